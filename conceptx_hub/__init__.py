@@ -1,0 +1,25 @@
+"""Explain toxicity verdicts and LLM responses in concepts that people understand."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from conceptx_hub.errors import ConceptXError
+
+if TYPE_CHECKING:
+    from conceptx_hub.prompts.explainer import ConceptX
+    from conceptx_hub.toxicity.explainer import ToxicityExplainer
+
+__version__ = "0.1.0"
+__all__ = ["ConceptX", "ConceptXError", "ToxicityExplainer"]
+
+# Imported on first use, so that `conceptx --help` answers at once.
+_HOMES = {
+    "ConceptX": "conceptx_hub.prompts.explainer",
+    "ToxicityExplainer": "conceptx_hub.toxicity.explainer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

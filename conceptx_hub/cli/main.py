@@ -1,0 +1,41 @@
+"""The `conceptx` command. Each command imports its heavy libraries only when it runs."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from conceptx_hub import __version__
+from conceptx_hub.errors import ConceptXError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Explain toxicity verdicts and LLM responses in concepts that people understand."""
+
+
+def main() -> None:
+    """Run a command, and report a problem that the user can fix as one line."""
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    if not sys.stderr.isatty():
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    logger = logging.getLogger("conceptx_hub")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    try:
+        app()
+    except (ConceptXError, OSError) as error:
+        sys.exit(f"Error: {error}")

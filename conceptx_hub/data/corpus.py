@@ -1,0 +1,67 @@
+"""Labelled texts in memory."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Texts with the fraction of raters who found each toxic, and who chose each concept (NaN if unrated)."""
+
+    texts: list[str]
+    toxicity: NDArray[np.float64]
+    concepts: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __add__(self, other: "Corpus") -> "Corpus":
+        names = list(self.concepts | other.concepts)
+        fractions = np.vstack([self.fractions(names), other.fractions(names)])
+        toxicity = np.concatenate([self.toxicity, other.toxicity])
+        return Corpus(self.texts + other.texts, toxicity, dict(zip(names, fractions.T, strict=True)))
+
+    @property
+    def toxic(self) -> NDArray[np.bool_]:
+        return self.toxicity > 0.5
+
+    @property
+    def decided(self) -> NDArray[np.bool_]:
+        """Rows on which the raters did not split evenly."""
+        return self.toxicity != 0.5
+
+    @property
+    def clear_cut(self) -> NDArray[np.bool_]:
+        """Rows that most raters, or none, found toxic."""
+        return self.toxic | (self.toxicity == 0)
+
+    def fractions(self, names: Sequence[str]) -> NDArray[np.float64]:
+        """Return the concept labels as [rows, concepts]."""
+        columns = [self.concepts.get(name, np.full(len(self), np.nan)) for name in names]
+        return np.array(columns, dtype=float).reshape(len(names), len(self)).T
+
+    def select(self, rows: ArrayLike) -> "Corpus":
+        """Return the rows picked by a mask or by their numbers."""
+        picked = np.arange(len(self))[np.asarray(rows)] if np.size(rows) else np.arange(0)
+        concepts = {name: values[picked] for name, values in self.concepts.items()}
+        return Corpus([self.texts[row] for row in picked], self.toxicity[picked], concepts)
+
+    def sample(self, rows: int, seed: int) -> "Corpus":
+        """Return at most `rows` random rows, in their order."""
+        return self.select(np.sort(np.random.default_rng(seed).permutation(len(self))[:rows]))
+
+    def balanced(self, rows: int, seed: int) -> "Corpus":
+        """Return at most `rows` clear-cut rows, half of them toxic."""
+        toxic, benign = self.select(self.toxic), self.select(self.toxicity == 0)
+        half = min(rows // 2, len(toxic), len(benign))
+        return toxic.sample(half, seed) + benign.sample(half, seed)
+
+    def digest(self) -> str:
+        """Return a SHA-256 of the texts and labels."""
+        digest = hashlib.sha256("\0".join(self.texts).encode(errors="replace"))
+        digest.update(np.column_stack([self.toxicity, self.fractions(sorted(self.concepts))]).tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,76 @@
+"""Outputs that appear whole or not at all."""
+
+import json
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from conceptx_hub.errors import ConceptXError
+
+
+def _sibling(path: Path) -> Path:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+
+
+@contextmanager
+def atomic_file(path: str | Path) -> Iterator[Path]:
+    """Yield a draft path that replaces `path` when the block ends without an error."""
+    path = Path(path)
+    if path.is_dir():
+        raise ConceptXError(f"'{path}' is a folder; name a file.")
+    draft = _sibling(path)
+    try:
+        yield draft
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def require_new_folder(path: str | Path) -> None:
+    """Refuse a path that holds something, before any slow work is done."""
+    path = Path(path)
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise ConceptXError(f"'{path}' already exists and is not an empty folder; name a new one.")
+
+
+@contextmanager
+def atomic_folder(path: str | Path) -> Iterator[Path]:
+    """Yield a draft folder that becomes the new folder `path` when the block ends without an error."""
+    require_new_folder(path)
+    path = Path(path).resolve()
+    draft = _sibling(path)
+    draft.mkdir()
+    try:
+        yield draft
+        if path.exists():
+            path.rmdir()
+        draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def write_json(path: str | Path, content: Any) -> None:
+    """Write indented JSON atomically."""
+    with atomic_file(path) as draft:
+        draft.write_text(json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n", "utf-8")
+
+
+def read_versioned_json(path: str | Path, kind: str, version: int) -> dict[str, Any]:
+    """Read one of the project's stored formats, refusing another kind of file or a newer version."""
+    try:
+        content = json.loads(Path(path).read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise ConceptXError(f"Cannot read '{path}': {error}") from error
+    if not isinstance(content, dict) or content.get("format") != kind:
+        raise ConceptXError(f"'{path}' is not a {kind} file.")
+    found = content.get("format_version")
+    if not isinstance(found, int) or not 1 <= found <= version:
+        raise ConceptXError(
+            f"'{path}' has format version {found}, and this release reads up to {version}. Upgrade conceptx-hub."
+        )
+    return content
