@@ -1,0 +1,1 @@
+"""Reading and writing tables and labels, and building the project's datasets."""

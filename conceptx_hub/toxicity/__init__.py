@@ -1,0 +1,1 @@
+"""The model pair, Concept Gradients and word scores."""
