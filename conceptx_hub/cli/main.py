@@ -1,5 +1,6 @@
 """The `conceptx` command. Each command imports its heavy libraries only when it runs."""
 
+import io
 import logging
 import os
 import sys
@@ -8,9 +9,24 @@ from typing import Annotated
 import typer
 
 from conceptx_hub import __version__
+from conceptx_hub.cli.dataset import dataset
+from conceptx_hub.cli.evaluate import behaviour, evaluate
+from conceptx_hub.cli.explain import explain
+from conceptx_hub.cli.export import export
+from conceptx_hub.cli.steer import steer
+from conceptx_hub.cli.toxicity import toxicity
+from conceptx_hub.cli.train import train
 from conceptx_hub.errors import ConceptXError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(toxicity)
+app.command()(explain)
+app.command()(steer)
+app.command()(train)
+app.command()(evaluate)
+app.command()(behaviour)
+app.command()(export)
+app.command()(dataset)
 
 
 def _print_version(wanted: bool) -> None:
@@ -32,6 +48,8 @@ def main() -> None:
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("conceptx_hub")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)

@@ -1,0 +1,155 @@
+"""Greedy decoding of one batch: a fast way for the Llama family, and transformers' own for every other model."""
+
+from itertools import takewhile
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+from torch.nn.utils.rnn import pad_sequence
+
+from conceptx_hub.llm.llama import Llama
+from conceptx_hub.llm.protocol import Report
+
+# Attention reads whole blocks of positions, so a row's sums do not depend on its neighbours' lengths.
+BLOCK = 16
+
+
+def prefix_tree(prompts: list[list[int]]) -> tuple[list[tuple[int, int]], list[list[int]]]:
+    """Merge equal beginnings. Return the (row, position) where each node first occurs, and each prompt's nodes."""
+    children: dict[tuple[int, int], int] = {}
+    origins: list[tuple[int, int]] = []
+    paths = []
+    for row, prompt in enumerate(prompts):
+        node, path = -1, []
+        for position, token in enumerate(prompt):
+            node = children.setdefault((node, token), len(children))
+            if node == len(origins):
+                origins.append((row, position))
+            path.append(node)
+        paths.append(path)
+    return origins, paths
+
+
+def _whole_blocks(length: int) -> int:
+    return -(-length // BLOCK) * BLOCK
+
+
+class PrefixSharingDecoder:
+    """Computes each distinct prefix once, and drops a sequence from the batch as soon as it ends."""
+
+    def __init__(self, network: Any, stops: set[int], device: torch.device) -> None:
+        self.stops, self.device = stops, device
+        self.cache_dtype = torch.float32 if device.type == "cpu" else network.dtype
+        self.model = Llama(network, device).to(device)
+        self.bytes_per_token = (
+            2 * len(self.model.blocks) * self.model.kv_heads * self.model.width * self.cache_dtype.itemsize
+        )
+
+    @torch.inference_mode()
+    def generate(self, prompts: list[list[int]], max_new_tokens: int, report: Report) -> list[list[int]]:
+        """Return each prompt's new tokens, without the one that ended it."""
+        model = self.model
+        capacity = _whole_blocks(max(map(len, prompts)) + max_new_tokens)
+        shape = (len(model.blocks), len(prompts), 2, model.kv_heads, capacity, model.width)
+        cache = torch.zeros(shape, dtype=self.cache_dtype, device=self.device)
+        tokens = self._read_prompts(prompts, cache)
+        positions = torch.tensor([len(prompt) for prompt in prompts], device=self.device)
+        replies: list[list[int]] = [[] for _ in prompts]
+        live = list(replies)
+        for step in range(1, max_new_tokens + 1):
+            going = []
+            for slot, token in enumerate(tokens.tolist()):
+                if token not in self.stops:
+                    live[slot].append(token)
+                    going.append(slot)
+            if not going or step == max_new_tokens:
+                break
+            if len(going) < len(live):
+                slots = _close_gaps(cache, going)
+                live, tokens, positions = [live[slot] for slot in slots], tokens[slots], positions[slots]
+                cache = cache[:, : len(live)]
+            report(len(prompts) - len(live) + len(live) * step // max_new_tokens)
+            tokens = self._advance(tokens, positions, cache)
+            positions += 1
+        return replies
+
+    def _read_prompts(self, prompts: list[list[int]], cache: Tensor) -> Tensor:
+        """Fill the cache [layers, rows, 2, kv_heads, positions, width], and return each row's first new token."""
+        origins, paths = prefix_tree(prompts)
+        length = _whole_blocks(max(map(len, prompts)))
+        nodes = torch.tensor([path + path[-1:] * (length - len(path)) for path in paths], device=self.device)
+        rows, positions = torch.tensor(origins, device=self.device).T
+        tokens = torch.tensor([prompts[row][position] for row, position in origins], device=self.device)
+
+        def attend(layer: int, queries: Tensor, keys_values: Tensor) -> Tensor:
+            stored = cache[layer, :, :, :, :length]
+            stored.copy_(keys_values[nodes].permute(0, 2, 3, 1, 4))
+            queries = queries.to(cache.dtype)[nodes].transpose(1, 2)
+            mixed = scaled_dot_product_attention(queries, stored[:, 0], stored[:, 1], is_causal=True, enable_gqa=True)
+            return mixed[rows, :, positions].flatten(1)
+
+        return self.model.next_tokens(self.model(tokens, positions, attend)[nodes[:, -1]])
+
+    def _advance(self, tokens: Tensor, positions: Tensor, cache: Tensor) -> Tensor:
+        """Read one more token in each row, and return the token after it."""
+        length = _whole_blocks(int(positions.max()) + 1)
+        rows = torch.arange(len(tokens), device=self.device)
+        unwritten = torch.arange(length, device=self.device) > positions[:, None, None, None]
+        mask = torch.where(unwritten, -torch.inf, 0.0).to(cache.dtype)
+
+        def attend(layer: int, queries: Tensor, keys_values: Tensor) -> Tensor:
+            stored = cache[layer, :, :, :, :length]
+            stored[rows, :, :, positions] = keys_values.to(cache.dtype)
+            # Heads that share keys act as one head with several queries, which reads the cache once.
+            queries = queries.to(cache.dtype).unflatten(1, (self.model.kv_heads, -1))
+            return scaled_dot_product_attention(queries, stored[:, 0], stored[:, 1], mask).flatten(1)
+
+        return self.model.next_tokens(self.model(tokens, positions, attend))
+
+
+def _close_gaps(cache: Tensor, going: list[int]) -> list[int]:
+    """Move the last live rows into the slots of finished ones, and return the slot that each row came from."""
+    slots = list(range(len(going)))
+    gaps = sorted(set(slots) - set(going))
+    for gap, source in zip(gaps, reversed(going), strict=False):
+        cache[:, gap] = cache[:, source]
+        slots[gap] = source
+    return slots
+
+
+class TransformersDecoder:
+    """Padded batches through `generate`."""
+
+    def __init__(self, network: Any, stops: set[int], device: torch.device) -> None:
+        from transformers import GenerationConfig
+
+        self.network, self.stops, self.device = network.to(device), stops, device
+        # The model's own settings may ask for sampling or penalties.
+        network.generation_config = GenerationConfig(
+            do_sample=False,
+            eos_token_id=sorted(stops) or None,
+            pad_token_id=min(stops, default=0),
+            decoder_start_token_id=network.generation_config.decoder_start_token_id,
+        )
+        config = network.config.get_text_config()
+        self.bytes_per_token = 2 * config.num_hidden_layers * config.hidden_size * network.dtype.itemsize
+
+    @torch.inference_mode()
+    def generate(self, prompts: list[list[int]], max_new_tokens: int, report: Report) -> list[list[int]]:
+        """Return each prompt's new tokens, without the one that ended it."""
+        continues = not self.network.config.is_encoder_decoder
+        side = "left" if continues else "right"
+        rows = [torch.tensor(prompt, device=self.device) for prompt in prompts]
+        ids = pad_sequence(rows, batch_first=True, padding_side=side)
+        mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True, padding_side=side)
+        start = ids.shape[1] if continues else 1
+
+        def watch(so_far: Tensor, scores: Tensor) -> Tensor:
+            report(len(prompts) * (so_far.shape[1] - start) // max_new_tokens)
+            return scores
+
+        output = self.network.generate(
+            ids, attention_mask=mask, max_new_tokens=max_new_tokens, logits_processor=[watch]
+        )
+        return [list(takewhile(lambda token: token not in self.stops, row)) for row in output[:, start:].tolist()]

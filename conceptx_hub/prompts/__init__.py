@@ -1,0 +1,1 @@
+"""ConceptX: which concepts of a prompt shape an LLM's response."""

@@ -1,0 +1,188 @@
+"""Everything about an explanation that is settled before the LLM runs: checks, concepts and coalitions."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.prompts.concepts import Span, find_concepts, locate_concepts, name_key
+from conceptx_hub.prompts.editing import edit_prompt
+from conceptx_hub.prompts.replacements import check_kind, replacement_for
+from conceptx_hub.prompts.shapley import all_coalitions, sample_coalitions, smallest_budget
+
+MAX_CHARACTERS = 100_000
+MAX_BUDGET = 4096
+MAX_NEW_TOKENS = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """A checked request, with the prompt that each coalition makes. The first coalition keeps every concept."""
+
+    prompt: str
+    aspect: str | None
+    reference: str | None
+    system: str | None
+    replace: str
+    max_new_tokens: int
+    spans: tuple[Span, ...]
+    replacements: tuple[str, ...]
+    skipped: tuple[Span, ...]
+    coalitions: np.ndarray
+    prompts: tuple[str, ...]
+
+    @property
+    def exact(self) -> bool:
+        return len(self.coalitions) == 2 ** len(self.spans)
+
+    @property
+    def requests(self) -> list[str]:
+        """Return the prompts that the LLM will get."""
+        return worth_asking(self.prompts)
+
+    @property
+    def generations(self) -> int:
+        return len(self.requests)
+
+
+def worth_asking(prompts: Iterable[str]) -> list[str]:
+    """Return each prompt once. A blank one, which many APIs refuse, has an empty response without being sent."""
+    return [prompt for prompt in dict.fromkeys(prompts) if prompt.strip()]
+
+
+def plan_explanation(
+    prompt: str,
+    *,
+    aspect: str | None = None,
+    reference: str | None = None,
+    replace: str = "remove",
+    replacements: Mapping[str, str] | None = None,
+    concepts: Sequence[str] | None = None,
+    system: str | None = None,
+    budget: int = 64,
+    max_new_tokens: int = 48,
+    seed: int = 0,
+) -> Plan:
+    """Check the arguments of `ConceptX.explain` and choose its coalitions. Neither the LLM nor the embedder runs."""
+    check_text("prompt", prompt)
+    check_options(
+        aspect=aspect,
+        reference=reference,
+        replace=replace,
+        system=system,
+        budget=budget,
+        max_new_tokens=max_new_tokens,
+        seed=seed,
+    )
+
+    found = find_spans(prompt, concepts)
+    chosen = _chosen_replacements(replacements or {}, found)
+    spans = found if concepts else _most_meaningful(found, _affordable(budget), chosen)
+    stand_ins = [chosen.get(name_key(span.text), replacement_for(span, replace)) for span in spans]
+    coalitions, prompts = choose_coalitions(prompt, spans, stand_ins, budget, seed)
+    return Plan(
+        prompt=prompt,
+        aspect=aspect,
+        reference=reference,
+        system=system or None,
+        replace=replace,
+        max_new_tokens=max_new_tokens,
+        spans=tuple(spans),
+        replacements=tuple(stand_ins),
+        skipped=tuple(sorted(set(found) - set(spans), key=lambda span: span.start)),
+        coalitions=coalitions,
+        prompts=prompts,
+    )
+
+
+def find_spans(prompt: str, concepts: Sequence[str] | None) -> list[Span]:
+    """Return the concepts that the user named, or else those found in the prompt."""
+    if not concepts:
+        return find_concepts(prompt)
+    if isinstance(concepts, str) or not all(isinstance(name, str) for name in concepts):
+        raise ConceptXError("concepts must be a list of words or phrases.")
+    return locate_concepts(prompt, concepts)
+
+
+def choose_coalitions(
+    prompt: str, spans: Sequence[Span], stand_ins: Sequence[str], budget: int, seed: int
+) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Return every coalition and its prompt if the budget allows, or else a sample."""
+
+    def prompts_of(coalitions: np.ndarray) -> tuple[str, ...]:
+        edits = [(span.start, span.end, stand_in) for span, stand_in in zip(spans, stand_ins, strict=True)]
+        return tuple(edit_prompt(prompt, [edits[at] for at in np.flatnonzero(~kept)]) for kept in coalitions)
+
+    players = len(spans)
+    # Coalitions can share a prompt ("very very"), so a few more of them than the budget may still fit.
+    if 2**players <= 2 * budget + 2:
+        coalitions = all_coalitions(players)
+        prompts = prompts_of(coalitions)
+        if len(worth_asking(prompts)) <= budget:
+            return coalitions, prompts
+    if budget < smallest_budget(players):
+        raise ConceptXError(f"{players} concepts need a budget of at least {smallest_budget(players)}, not {budget}.")
+    coalitions = sample_coalitions(players, budget, np.random.default_rng(seed))
+    return coalitions, prompts_of(coalitions)
+
+
+def check_options(
+    *,
+    aspect: str | None,
+    reference: str | None,
+    replace: str,
+    system: str | None,
+    budget: int,
+    max_new_tokens: int,
+    seed: int,
+) -> None:
+    """Refuse options that would fail with any prompt."""
+    for name, text in (("aspect", aspect), ("reference", reference), ("system prompt", system or None)):
+        if text is not None:
+            check_text(name, text)
+    if aspect is not None and reference is not None:
+        raise ConceptXError("Give an aspect or a reference, not both.")
+    check_kind(replace)
+    _check_range("budget", budget, 2, MAX_BUDGET)
+    _check_range("max_new_tokens", max_new_tokens, 1, MAX_NEW_TOKENS)
+    _check_range("seed", seed, 0, 2**63)
+
+
+def check_text(name: str, text: object) -> None:
+    if not isinstance(text, str):
+        raise ConceptXError(f"The {name} must be a string, not {type(text).__name__}.")
+    if len(text) > MAX_CHARACTERS:
+        raise ConceptXError(f"The {name} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
+    if not text.strip():
+        raise ConceptXError(f"The {name} is blank.")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ConceptXError(f"The {name} is not valid Unicode text.") from None
+
+
+def _check_range(name: str, number: object, lowest: int, highest: int) -> None:
+    if not isinstance(number, Integral) or not lowest <= int(number) <= highest:
+        raise ConceptXError(f"{name} must be a whole number from {lowest} to {highest:,}, not {number!r}.")
+
+
+def _chosen_replacements(replacements: Mapping[str, str], spans: Sequence[Span]) -> dict[str, str]:
+    names = {name_key(span.text) for span in spans}
+    for name, stand_in in replacements.items():
+        if stand_in != "":
+            check_text("replacement", stand_in)
+        if name_key(name) not in names:
+            raise ConceptXError(f"{name[:60]!r} has a replacement but is not a concept of the prompt; name it as one.")
+    return {name_key(name): stand_in for name, stand_in in replacements.items()}
+
+
+def _affordable(budget: int) -> int:
+    """Return how many concepts a budget can tell apart: all exactly, or at three generations or more for each."""
+    return max(int(budget).bit_length() - 1, min(budget // 3, (budget - 6) // 2))
+
+
+def _most_meaningful(spans: list[Span], count: int, chosen: Mapping[str, str]) -> list[Span]:
+    ranked = sorted(spans, key=lambda span: (name_key(span.text) not in chosen, not span.is_negation, -span.relations))
+    return sorted(ranked[:count], key=lambda span: span.start)

@@ -1,0 +1,131 @@
+"""Shapley values of a game, exact or estimated with intervals. A coalition is a row of booleans, one per player."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb
+
+import numpy as np
+from scipy.special import stdtrit
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One value and one interval for each player."""
+
+    values: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def smallest_budget(players: int) -> int:
+    """Return the fewest coalitions that give every player a value and an interval."""
+    return min(2**players, 2 * players + 6)
+
+
+def all_coalitions(players: int) -> np.ndarray:
+    """Return [2**players, players], from the full coalition down to the empty one."""
+    return (np.arange(2**players)[:, None] >> np.arange(players)) & 1 == 0
+
+
+def _marginal_weights(coalitions: np.ndarray) -> np.ndarray:
+    """Return the weight of each coalition's value in each player's Shapley value [coalitions, players]."""
+    players = coalitions.shape[1]
+    joining = np.array([1 / (players * comb(players - 1, size)) for size in range(players)] + [0.0])
+    sizes = coalitions.sum(axis=1, keepdims=True)
+    return np.where(coalitions, joining[sizes - 1], -joining[sizes])
+
+
+def exact_values(coalitions: np.ndarray, values: np.ndarray) -> Estimate:
+    """Apply Shapley's formula to the values of every coalition."""
+    shapley = (values - values[0]) @ _marginal_weights(coalitions)
+    return Estimate(shapley, shapley, shapley)
+
+
+def _pairs_of_size(players: int, size: int) -> int:
+    """Count the ways to split the players into `size` of them and the rest."""
+    return comb(players, size) // (2 if 2 * size == players else 1)
+
+
+def _size_mass(players: int, size: int) -> float:
+    """Return the Shapley kernel's total weight on those splits."""
+    return (1 if 2 * size == players else 2) / (size * (players - size))
+
+
+def _allocate(players: int, pairs: int) -> dict[int, int]:
+    """Share the pairs out over sizes by Neyman's rule, for values that are equally noisy at every size."""
+    counts = dict.fromkeys(range(1, players // 2 + 1), 0)
+    room = {size: _pairs_of_size(players, size) for size in counts}
+    wanted = {size: _size_mass(players, size) * (size * (players - size)) ** 0.5 for size in counts}
+    for _ in range(pairs):
+        open_sizes = (size for size in counts if counts[size] < room[size])
+        counts[max(open_sizes, key=lambda size: wanted[size] / (counts[size] + 1e-9))] += 1
+    return counts
+
+
+def _draw(players: int, size: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw different splits of one size, in which each player is on the small side about equally often."""
+    halves = 2 * size == players
+    chosen: dict[tuple[int, ...], None] = {}
+    if _pairs_of_size(players, size) <= 2 * count:
+        every = [members for members in combinations(range(players), size) if not halves or 0 in members]
+        chosen = dict.fromkeys(every[at] for at in rng.permutation(len(every))[:count])
+    while len(chosen) < count:
+        order = rng.permutation(players).tolist()
+        for start in range(0, players - size + 1, size):
+            members = tuple(sorted(order[start : start + size]))
+            if not halves or 0 in members:
+                chosen[members] = None
+    rows = np.zeros((count, players), dtype=bool)
+    for row, members in zip(rows, chosen, strict=False):
+        row[list(members)] = True
+    return rows
+
+
+def sample_coalitions(players: int, budget: int, rng: np.random.Generator) -> np.ndarray:
+    """Return at most `budget` coalitions: the full one, the empty one, then pairs of a coalition and its complement."""
+    if not smallest_budget(players) <= budget < 2**players:
+        raise ValueError(f"A budget of {budget} is not one to sample {players} players with.")
+    counts = _allocate(players, budget // 2 - 1)
+    while True:
+        drawn = np.concatenate([_draw(players, size, count, rng) for size, count in counts.items()])
+        if np.linalg.matrix_rank(2.0 * drawn - 1) == players:
+            firsts = np.vstack([np.ones(players, dtype=bool), drawn])
+            return np.stack([firsts, ~firsts], axis=1).reshape(-1, players)
+
+
+def estimate_values(coalitions: np.ndarray, values: np.ndarray) -> Estimate:
+    """Estimate Shapley values from the coalitions of `sample_coalitions`.
+
+    This is KernelSHAP's weighted regression, on the difference within each pair. Differences cancel every two-player
+    interaction, and the total is shared out after the fit, so that an odd value of the full coalition adds no noise.
+    """
+    players = coalitions.shape[1]
+    drawn, differences = coalitions[2::2], values[2::2] - values[3::2]
+    sizes = drawn.sum(axis=1)
+    counts = np.bincount(sizes)[sizes]
+    weights = np.array([_size_mass(players, size) for size in sizes.tolist()]) / counts
+    sampled = np.array([int(n) / _pairs_of_size(players, int(size)) for n, size in zip(counts, sizes, strict=True)])
+
+    signs = 2.0 * drawn - 1
+    solver = np.linalg.solve(signs.T * weights @ signs, signs.T * weights)  # [players, pairs]
+    influence = solver - solver.mean(axis=0)
+    shapley = influence @ differences + (values[0] - values[1]) / players
+
+    margin = _margin(influence, signs @ solver, differences, sampled)
+    return Estimate(shapley, shapley - margin, shapley + margin)
+
+
+def _margin(influence: np.ndarray, hat: np.ndarray, differences: np.ndarray, sampled: np.ndarray) -> np.ndarray:
+    """Return Student's half-width, which shrinks to nothing as the share of pairs `sampled` at each size nears 1."""
+    players, pairs = influence.shape
+    residual_maker = np.eye(pairs) - hat
+    noise = np.sum((residual_maker @ differences) ** 2) / np.sum(residual_maker**2)
+    return stdtrit(pairs - players, (1 + CONFIDENCE) / 2) * np.sqrt(noise * influence**2 @ (1 - sampled))
+
+
+def shares(values: np.ndarray) -> np.ndarray:
+    """Scale as the original method does: shift the lowest value to 0, and make the sum 1."""
+    shifted = values - values.min()
+    return shifted / shifted.sum() if shifted.sum() > 1e-12 else np.full(len(values), 1 / len(values))
