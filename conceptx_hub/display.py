@@ -1,8 +1,9 @@
 """Showing users' text, as text, in a terminal or a page."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -21,3 +22,10 @@ def templates(package: str) -> "Environment":
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     return Environment(loader=PackageLoader(package), autoescape=True, undefined=StrictUndefined)
+
+
+def with_interval(estimate: Mapping[str, Any], style: str = ".3f") -> str:
+    """Write `{value, low, high}` as "0.912 (0.894 to 0.930)"."""
+    if estimate["value"] is None:
+        return "n/a"
+    return f"{estimate['value']:{style}} ({estimate['low']:{style}} to {estimate['high']:{style}})"

@@ -10,7 +10,18 @@ from typing import Any
 from conceptx_hub.data.delimited import find_layout
 from conceptx_hub.errors import ConceptXError, first_line
 
-TEXT_COLUMNS = ("text", "comment_text", "comment", "comments", "sentence", "message", "content", "body", "post", "tweet")
+TEXT_COLUMNS = (
+    "text",
+    "comment_text",
+    "comment",
+    "comments",
+    "sentence",
+    "message",
+    "content",
+    "body",
+    "post",
+    "tweet",
+)
 
 Row = dict[str, Any]
 

@@ -1,0 +1,1 @@
+"""Training a pair: the target classifier, then the concept model on its frozen trunk."""

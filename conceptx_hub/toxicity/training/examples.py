@@ -29,7 +29,9 @@ class Examples:
             self.corpus.texts, truncation=True, max_length=recipe.window, split_special_tokens=True
         )["input_ids"]
         if long_rows := sum(len(ids) == recipe.window for ids in self.ids):
-            logger.warning("%d texts fill the window of %d tokens; training reads no further.", long_rows, recipe.window)
+            logger.warning(
+                "%d texts fill the window of %d tokens; training reads no further.", long_rows, recipe.window
+            )
 
     def tensors(self, rows: Rows, device: torch.device) -> tuple[Tensor, Tensor]:
         """Return the rows' padded token ids and attention mask."""

@@ -39,6 +39,11 @@ def plan_batches(lengths: Sequence[int], size: int, rng: np.random.Generator) ->
     return [tuple(order[at : at + size]) for at in range(0, len(order), size)]
 
 
+def own_share(rows: Rows, accelerator: Accelerator) -> Rows:
+    """Return this process's part of a batch. It is never empty, since all processes must step together."""
+    return rows[accelerator.process_index :: accelerator.num_processes] or rows[:1]
+
+
 @dataclass(frozen=True)
 class Schedule:
     """Every batch of a run, in order. It is the same in each process."""
@@ -83,13 +88,10 @@ class _Trainer:
         self.optimizer = torch.optim.AdamW(self.weights.values(), lr=schedule.learning_rate, fused=True)
         self.best: dict[str, Tensor] = {}
 
-    def _share(self, rows: Rows) -> Rows:
-        return rows[self.accelerator.process_index :: self.accelerator.num_processes] or rows[:1]
-
     def step(self, rows: Rows, step: int) -> float:
         self.module.train()
         torch.manual_seed(self.schedule.seed + step)  # A resumed run then draws the same dropout.
-        loss = self.module(self._share(rows))
+        loss = self.module(own_share(rows, self.accelerator))
         self.accelerator.backward(loss)
         nn.utils.clip_grad_norm_(self.weights.values(), 1.0)
         self.optimizer.step()
@@ -100,7 +102,8 @@ class _Trainer:
     def validation_loss(self) -> float:
         self.module.eval()
         batches = self.schedule.validation
-        total = torch.stack([self.module(self._share(rows)) * len(rows) for rows in batches]).sum()
+        losses = [self.module(own_share(rows, self.accelerator)) * len(rows) for rows in batches]
+        total = torch.stack(losses).sum()
         return self.accelerator.reduce(total, "mean").item() / sum(map(len, batches))
 
     def state(self) -> dict[str, Tensor]:

@@ -19,7 +19,7 @@ class _TargetLoss(nn.Module):
     def __init__(self, model: Classifier, toxic_label: int, examples: Examples) -> None:
         super().__init__()
         self.model, self.examples = model, examples
-        self.verdict = verdict_weights(model.config.num_labels, toxic_label)
+        self.verdict = verdict_weights(model.config, toxic_label)
         corpus, recipe = examples.corpus, examples.recipe
         if recipe.soft_labels:
             self.labels = torch.tensor(corpus.toxicity, dtype=torch.float32)
@@ -56,8 +56,8 @@ def train_target(start: Target, examples: Examples, accelerator: Accelerator, wo
     recipe = examples.recipe
     torch.manual_seed(recipe.seed)
     if recipe.adapter_rank:
-        model = load_classifier(start.base, new_head=start.adapter is not None)
-        earlier = start.adapter or {}
+        model = load_classifier(start.base, new_head=start.new_head)
+        earlier = start.changes
         rank = next((len(weight) for name, weight in earlier.items() if ".lora_A." in name), recipe.adapter_rank)
         add_adapters(model, rank, bf16=accelerator.mixed_precision == "bf16")
     else:

@@ -1,0 +1,18 @@
+"""Options that several toxicity commands share."""
+
+from typing import Annotated
+
+import typer
+
+Data = Annotated[
+    str, typer.Argument(help="A labelled file, a folder of train, validation and test files, or a Hub dataset.")
+]
+Model = Annotated[
+    str | None,
+    typer.Option("--model", help="A pair or ONNX export: a folder or Hub id. Default: the starter pair."),
+]
+Column = Annotated[str | None, typer.Option("--column", help="The text column, if its name is unusual.")]
+Label = Annotated[str | None, typer.Option("--label", help="The toxicity label's column, if its name is unusual.")]
+Split = Annotated[str, typer.Option("--split", help="For a folder or Hub dataset: train, validation or test.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
+Seed = Annotated[int, typer.Option("--seed", min=0, max=2**31)]

@@ -1,0 +1,69 @@
+"""`conceptx train`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conceptx_hub.cli.options import Column, Data, Label, Seed
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import require_new_folder
+from conceptx_hub.toxicity.training.recipes import DEFAULT_BASE, choose_recipe
+
+
+def train(
+    data: Data,
+    output: Annotated[Path, typer.Option(help="A new folder for the pair.")],
+    recipe: Annotated[
+        str, typer.Option(help="adapter (fits a CPU) or paper (full fine-tuning, for a GPU).")
+    ] = "adapter",
+    base: Annotated[str | None, typer.Option(help=f"The encoder to train. Default: {DEFAULT_BASE}.")] = None,
+    target: Annotated[
+        str | None, typer.Option(help="A trained classifier to keep as it is and fit concepts to.")
+    ] = None,
+    toxic_label: Annotated[str | None, typer.Option(help="With --target, the class to explain.")] = None,
+    extra: Annotated[list[str] | None, typer.Option(help="More training rows, which need no concept labels.")] = None,
+    column: Column = None,
+    label: Label = None,
+    concepts: Annotated[str | None, typer.Option(help="Comma-separated columns. Default: all other labels.")] = None,
+    rows: Annotated[int | None, typer.Option(min=10, help="Train on a random sample of this size.")] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="The target's epochs.")] = None,
+    concept_epochs: Annotated[int | None, typer.Option(min=1, help="The concept model's epochs.")] = None,
+    batch_size: Annotated[int | None, typer.Option(min=1, help="Rows in a step, over all processes.")] = None,
+    learning_rate: Annotated[float | None, typer.Option(min=1e-9, help="The target's learning rate.")] = None,
+    standalone: Annotated[bool, typer.Option("--standalone", help="Store the base model's weights too.")] = False,
+    seed: Seed = 0,
+) -> None:
+    """Train a target classifier and its concept model. Run it again to resume after an interruption."""
+    if base and target:
+        raise ConceptXError("Give --base to train a classifier, or --target to keep one, not both.")
+    if toxic_label and not target:
+        raise ConceptXError("--toxic-label names a class of the --target model, so it needs --target.")
+    settings = choose_recipe(
+        recipe,
+        epochs=epochs,
+        concept_epochs=concept_epochs,
+        batch_size=batch_size,
+        learning_rate=learning_rate,
+        seed=seed,
+    )
+    require_new_folder(output)
+
+    from conceptx_hub.toxicity.training.data import load_training_data
+
+    names = [name.strip() for name in concepts.split(",") if name.strip()] if concepts else None
+    loaded = load_training_data(
+        data, settings, extra=extra or (), rows=rows, column=column, label=label, concepts=names
+    )
+    typer.echo(
+        f"{len(loaded.train)} training and {len(loaded.validation)} validation rows. "
+        f"Concepts: {', '.join(loaded.train.concepts)}.",
+        err=True,
+    )
+
+    from conceptx_hub.toxicity.target import Target
+    from conceptx_hub.toxicity.training.run import train_pair
+
+    start = Target.from_classifier(target, toxic_label) if target else Target(base or DEFAULT_BASE)
+    if train_pair(loaded, output, settings, start, standalone=standalone):
+        typer.echo(f"Wrote the pair to {output}. Use it with --model {output}", err=True)

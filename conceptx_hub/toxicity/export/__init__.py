@@ -1,0 +1,1 @@
+"""Export a pair as one ONNX graph."""

@@ -1,0 +1,62 @@
+"""Turn a model's name (none, a folder or a Hub id) into a local folder."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from conceptx_hub.errors import ConceptXError, loading
+from conceptx_hub.files import read_versioned_json
+from conceptx_hub.toxicity.manifest import FORMAT, FORMAT_VERSION, MANIFEST_FILE, STARTER, Manifest
+
+_COMMITS_TO_SEARCH = 50
+
+
+def _download_manifest(repo: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download, model_info
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    with loading(repo):
+        try:
+            return Path(hf_hub_download(repo, MANIFEST_FILE, revision=revision))
+        except RemoteEntryNotFoundError as error:
+            model_info(repo, revision=revision)  # Raises if it is the whole repo that is missing.
+            raise ConceptXError(
+                f"'{repo}' is not a ConceptX model: it has no {MANIFEST_FILE}. "
+                "To explain a classifier of your own, run `conceptx train --target`."
+            ) from error
+
+
+def locate(model: str | Path | None, revision: str | None = None) -> Path:
+    """Return the folder of a model, downloading it if it is on the Hub. None means the starter pair."""
+    if model is None:
+        return STARTER
+    if Path(model).is_file():
+        raise ConceptXError(f"'{model}' is a file; name the model's folder.")
+    if Path(model).is_dir() and str(model):
+        return Path(model)
+    from huggingface_hub import snapshot_download
+
+    _download_manifest(str(model), revision)  # A small file first, so that a wrong repo is refused at once.
+    with loading(model):
+        return Path(snapshot_download(str(model), revision=revision))
+
+
+def locate_partner(folder: Path, manifest: Manifest) -> Path:
+    """Return the other half of a published pair: a staged folder beside this one, or its Hub repo."""
+    from huggingface_hub import list_repo_commits
+
+    repo = manifest.storage["partner"]
+    beside = folder.resolve().parent / repo.rpartition("/")[2]
+    if (beside / MANIFEST_FILE).is_file():
+        return beside
+
+    def belongs(revision: str | None) -> bool:
+        stored = read_versioned_json(_download_manifest(repo, revision), FORMAT, FORMAT_VERSION)
+        return bool(stored["storage"].get("digests") == manifest.storage["digests"])
+
+    if not belongs(None):
+        # An older revision of one half goes with an older revision of the other.
+        with suppress(ConceptXError), loading(repo):
+            for commit in list_repo_commits(repo)[:_COMMITS_TO_SEARCH]:
+                if belongs(commit.commit_id):
+                    return locate(repo, commit.commit_id)
+    return locate(repo)

@@ -1,0 +1,60 @@
+"""What a pair stores beside its networks: concepts, thresholds, baselines and linear probes."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import read_versioned_json, write_json
+
+MANIFEST_FILE = "conceptx.json"
+PROBES_FILE = "probes.safetensors"
+FORMAT = "conceptx-model"
+FORMAT_VERSION = 1
+STARTER = Path(__file__).parent / "starter"
+
+
+@dataclass(frozen=True)
+class Probes:
+    """A logistic regression for each concept on the trunk's first-token vector. Its weights are the CAVs."""
+
+    weights: np.ndarray  # [concepts, width]
+    biases: np.ndarray
+    thresholds: np.ndarray
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """Lists with one entry for each output hold the verdict's first, then the concepts' in order."""
+
+    concepts: list[str]
+    thresholds: list[float]
+    benign_logits: list[float]  # Each output's mean on harmless validation text.
+    window: int
+    probes: Probes
+    training: dict[str, Any] = field(default_factory=dict)  # How the pair was made, for its card.
+    storage: dict[str, Any] = field(default_factory=dict)  # Where the networks are; `layout` says in what form.
+
+    def save(self, folder: Path) -> None:
+        content = asdict(self)
+        probes = {name: np.ascontiguousarray(array, np.float32) for name, array in content.pop("probes").items()}
+        save_file(probes, folder / PROBES_FILE)
+        write_json(folder / MANIFEST_FILE, {"format": FORMAT, "format_version": FORMAT_VERSION, **content})
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        if not (folder / MANIFEST_FILE).is_file():
+            raise ConceptXError(
+                f"'{folder}' is not a ConceptX model: it has no {MANIFEST_FILE}. "
+                "To explain a classifier of your own, run `conceptx train --target`."
+            )
+        content = read_versioned_json(folder / MANIFEST_FILE, FORMAT, FORMAT_VERSION)
+        del content["format"], content["format_version"]
+        try:
+            return cls(**content, probes=Probes(**load_file(folder / PROBES_FILE)))
+        except (TypeError, OSError, SafetensorError) as error:
+            raise ConceptXError(f"The model in '{folder}' is damaged: {error}") from error

@@ -1,0 +1,43 @@
+"""Run an export with ONNX Runtime. Nothing here imports torch."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from conceptx_hub.errors import ConceptXError, first_line
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.signals import Signals
+
+GRAPH_FILE = "model.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+# Two batches at once fill the gaps that small operators and Python leave.
+_BATCHES_AT_ONCE = 2
+
+
+class OnnxBackend:
+    batch_tokens = 768
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        options = onnxruntime.SessionOptions()
+        options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Without VNNI, x86 saturates in int8 products unless it is asked for the exact, slower kernel.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        try:
+            self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
+            self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        except Exception as error:  # Both libraries raise bare exceptions from native code.
+            raise ConceptXError(f"The ONNX export in '{folder}' is damaged: {first_line(error)}") from error
+        self.tokenizer.encode_special_tokens = True
+        self.pad_id: int = manifest.storage["pad_id"]
+
+    def _run_batch(self, batch: tuple[np.ndarray, np.ndarray]) -> Signals:
+        return Signals(*self.session.run(Signals._fields, {"input_ids": batch[0], "attention_mask": batch[1]}))
+
+    def run(self, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[Signals]:
+        with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
+            yield from pool.map(self._run_batch, batches)

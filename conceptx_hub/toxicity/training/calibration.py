@@ -1,0 +1,61 @@
+"""Choose a pair's thresholds and harmless baseline on validation rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.toxicity.gradients import sigmoid
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.scores import Scores
+
+_CANDIDATES = np.linspace(0.05, 0.95, 91)
+_SMOOTHING = 0.03
+
+Quality = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def _balanced_accuracy(flags: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    return (flags[:, truth].mean(1) + 1 - flags[:, ~truth].mean(1)) / 2
+
+
+def _f1(flags: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    return 2 * flags[:, truth].sum(1) / (flags.sum(1) + truth.sum())
+
+
+def best_threshold(
+    probabilities: np.ndarray, truth: np.ndarray, protocols: Sequence[np.ndarray], quality: Quality
+) -> float:
+    """Return the threshold with the best quality summed over some sets of rows, or 0.5 if none has both classes.
+
+    Rows near a threshold count in part, so that a small validation set does not favour a lucky gap.
+    """
+    flags = sigmoid((probabilities - _CANDIDATES[:, None]) / _SMOOTHING)
+    curves = [quality(flags[:, rows], truth[rows]) for rows in protocols if len(set(truth[rows])) == 2]
+    return round(float(_CANDIDATES[np.sum(curves, 0).argmax()]), 2) if curves else 0.5
+
+
+def verdict_threshold(toxicity: np.ndarray, validation: Corpus) -> float:
+    protocols = (validation.decided, validation.clear_cut)
+    return best_threshold(toxicity, validation.toxic, protocols, _balanced_accuracy)
+
+
+def calibrate(scores: Scores, validation: Corpus) -> Manifest:
+    """Return the manifest with thresholds that serve both protocols: all rows, and clear-cut rows."""
+    manifest = scores.manifest
+    fractions = validation.fractions(manifest.concepts)
+
+    def concept_thresholds(probabilities: np.ndarray) -> list[float]:
+        return [
+            best_threshold(found, rated > 0, (np.isfinite(rated), np.isfinite(rated) & validation.clear_cut), _f1)
+            for found, rated in zip(probabilities.T, fractions.T, strict=True)
+        ]
+
+    harmless = validation.toxicity <= np.quantile(validation.toxicity, 0.1)
+    return replace(
+        manifest,
+        thresholds=[verdict_threshold(scores.toxicity, validation), *concept_thresholds(scores.probabilities[:, 1:])],
+        benign_logits=scores.logits[harmless].mean(0).round(4).tolist(),
+        probes=replace(manifest.probes, thresholds=np.array(concept_thresholds(scores.probe_probabilities))),
+    )

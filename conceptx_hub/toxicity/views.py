@@ -1,0 +1,71 @@
+"""Show a verdict in a terminal, a notebook or a page."""
+
+from collections.abc import Iterator
+from io import StringIO
+
+from rich.console import Console, Group
+from rich.table import Table
+from rich.text import Text
+
+from conceptx_hub.display import printable, templates
+from conceptx_hub.toxicity.results import ToxicityResult
+
+_FAINTEST = 0.15
+_BAR_CELLS = 12
+
+
+def highlights(result: ToxicityResult, concept: str | None = None) -> Iterator[tuple[str, float]]:
+    """Cut the text into pieces, each with a strength from 0 to 1 toward the verdict or one concept.
+
+    Strengths shrink with the probability, so that a harmless comment does not light up.
+    """
+    scores = [word.concepts[concept] if concept else word.score for word in result.words]
+    probability = result.concepts[concept].probability if concept else result.toxicity
+    scale = min(1.0, 2 * probability) / max([*scores, 1e-9])
+    shown = 0
+    for word, score in zip(result.words, scores, strict=True):
+        if score * scale >= _FAINTEST:
+            yield result.text[shown : word.start], 0.0
+            yield word.text, score * scale
+            shown = word.end
+    yield result.text[shown:], 0.0
+
+
+def terminal_view(result: ToxicityResult) -> Group:
+    verdict = Text("TOXIC" if result.toxic else "Not toxic", "bold red" if result.toxic else "bold green")
+    verdict.append(f"  toxicity {result.toxicity:.2f}", "not bold default")
+    text = Text()
+    for piece, strength in highlights(result):
+        text.append(
+            printable(piece), "bold underline red" if strength > 0.5 else "underline yellow" if strength else ""
+        )
+    table = Table("concept", "probability", "present", "gradient", "contribution", box=None, pad_edge=False)
+    for name, score in sorted(result.concepts.items(), key=lambda item: -item[1].contribution):
+        filled = round(score.probability * _BAR_CELLS)
+        table.add_row(
+            Text(printable(name)),
+            f"{'█' * filled}{'·' * (_BAR_CELLS - filled)} {score.probability:.2f}",
+            "yes" if score.present else "no",
+            f"{score.gradient:+.2f}",
+            f"{score.contribution:+.2f}",
+        )
+    words = ", ".join(printable(word.text) for word in result.top_words())
+    return Group(verdict, text, *([Text(f"Top words: {words}")] if result.toxic else []), table)
+
+
+def plain_view(result: ToxicityResult) -> str:
+    output = StringIO()
+    Console(file=output, width=100, force_jupyter=False, color_system=None).print(terminal_view(result))
+    return output.getvalue().rstrip()
+
+
+def html_view(result: ToxicityResult, concept: str | None = None) -> str:
+    """Return self-styled HTML in which the text is escaped, with words marked for the verdict or one concept."""
+    template = templates(__package__).get_template("result.html")
+    return template.render(
+        result=result,
+        concept=concept,
+        pieces=list(highlights(result, concept)),
+        concepts=sorted(result.concepts.items(), key=lambda item: -item[1].contribution),
+        widest=max(3.0, *(abs(score.contribution) for score in result.concepts.values())),
+    )
