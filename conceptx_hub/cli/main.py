@@ -9,8 +9,10 @@ from typing import Annotated
 import typer
 
 from conceptx_hub import __version__
+from conceptx_hub.cli.audit import audit
 from conceptx_hub.cli.dataset import dataset
 from conceptx_hub.cli.evaluate import behaviour, evaluate
+from conceptx_hub.cli.evaluate_prompts import evaluate_prompts
 from conceptx_hub.cli.explain import explain
 from conceptx_hub.cli.export import export
 from conceptx_hub.cli.steer import steer
@@ -22,10 +24,12 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 app.command()(toxicity)
 app.command()(explain)
 app.command()(steer)
+app.command()(evaluate_prompts)
 app.command()(train)
 app.command()(evaluate)
 app.command()(behaviour)
 app.command()(export)
+app.command()(audit)
 app.command()(dataset)
 
 

@@ -5,14 +5,11 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 from torch.nn.utils.rnn import pad_sequence
 
+from conceptx_hub.llm.attention import Cache, whole_blocks
 from conceptx_hub.llm.llama import Llama
 from conceptx_hub.llm.protocol import Report
-
-# Attention reads whole blocks of positions, so a row's sums do not depend on its neighbours' lengths.
-BLOCK = 16
 
 
 def prefix_tree(prompts: list[list[int]]) -> tuple[list[tuple[int, int]], list[list[int]]]:
@@ -31,28 +28,18 @@ def prefix_tree(prompts: list[list[int]]) -> tuple[list[tuple[int, int]], list[l
     return origins, paths
 
 
-def _whole_blocks(length: int) -> int:
-    return -(-length // BLOCK) * BLOCK
-
-
 class PrefixSharingDecoder:
     """Computes each distinct prefix once, and drops a sequence from the batch as soon as it ends."""
 
     def __init__(self, network: Any, stops: set[int], device: torch.device) -> None:
         self.stops, self.device = stops, device
-        self.cache_dtype = torch.float32 if device.type == "cpu" else network.dtype
-        self.model = Llama(network, device).to(device)
-        self.bytes_per_token = (
-            2 * len(self.model.blocks) * self.model.kv_heads * self.model.width * self.cache_dtype.itemsize
-        )
+        self.model = model = Llama(network, device).to(device)
+        self.bytes_per_token = len(model.blocks) * model.kv_heads * model.width * (4 + model.embedding.itemsize)
 
     @torch.inference_mode()
-    def generate(self, prompts: list[list[int]], max_new_tokens: int, report: Report) -> list[list[int]]:
-        """Return each prompt's new tokens, without the one that ended it."""
-        model = self.model
-        capacity = _whole_blocks(max(map(len, prompts)) + max_new_tokens)
-        shape = (len(model.blocks), len(prompts), 2, model.kv_heads, capacity, model.width)
-        cache = torch.zeros(shape, dtype=self.cache_dtype, device=self.device)
+    def generate(self, prompts: list[list[int]], shared: int, max_new_tokens: int, report: Report) -> list[list[int]]:
+        """Return each prompt's new tokens, without the one that ended it. All prompts open with `shared` tokens."""
+        cache = Cache(self.model, len(prompts), shared, max(map(len, prompts)) + max_new_tokens)
         tokens = self._read_prompts(prompts, cache)
         positions = torch.tensor([len(prompt) for prompt in prompts], device=self.device)
         replies: list[list[int]] = [[] for _ in prompts]
@@ -66,56 +53,22 @@ class PrefixSharingDecoder:
             if not going or step == max_new_tokens:
                 break
             if len(going) < len(live):
-                slots = _close_gaps(cache, going)
+                slots = cache.keep(going)
                 live, tokens, positions = [live[slot] for slot in slots], tokens[slots], positions[slots]
-                cache = cache[:, : len(live)]
             report(len(prompts) - len(live) + len(live) * step // max_new_tokens)
-            tokens = self._advance(tokens, positions, cache)
+            tokens = self.model.next_tokens(self.model(tokens, positions, cache.reader_of_step(positions)))
             positions += 1
         return replies
 
-    def _read_prompts(self, prompts: list[list[int]], cache: Tensor) -> Tensor:
-        """Fill the cache [layers, rows, 2, kv_heads, positions, width], and return each row's first new token."""
+    def _read_prompts(self, prompts: list[list[int]], cache: Cache) -> Tensor:
+        """Fill the cache, and return each row's first new token."""
         origins, paths = prefix_tree(prompts)
-        length = _whole_blocks(max(map(len, prompts)))
+        length = whole_blocks(max(map(len, prompts)))
         nodes = torch.tensor([path + path[-1:] * (length - len(path)) for path in paths], device=self.device)
         rows, positions = torch.tensor(origins, device=self.device).T
         tokens = torch.tensor([prompts[row][position] for row, position in origins], device=self.device)
-
-        def attend(layer: int, queries: Tensor, keys_values: Tensor) -> Tensor:
-            stored = cache[layer, :, :, :, :length]
-            stored.copy_(keys_values[nodes].permute(0, 2, 3, 1, 4))
-            queries = queries.to(cache.dtype)[nodes].transpose(1, 2)
-            mixed = scaled_dot_product_attention(queries, stored[:, 0], stored[:, 1], is_causal=True, enable_gqa=True)
-            return mixed[rows, :, positions].flatten(1)
-
-        return self.model.next_tokens(self.model(tokens, positions, attend)[nodes[:, -1]])
-
-    def _advance(self, tokens: Tensor, positions: Tensor, cache: Tensor) -> Tensor:
-        """Read one more token in each row, and return the token after it."""
-        length = _whole_blocks(int(positions.max()) + 1)
-        rows = torch.arange(len(tokens), device=self.device)
-        unwritten = torch.arange(length, device=self.device) > positions[:, None, None, None]
-        mask = torch.where(unwritten, -torch.inf, 0.0).to(cache.dtype)
-
-        def attend(layer: int, queries: Tensor, keys_values: Tensor) -> Tensor:
-            stored = cache[layer, :, :, :, :length]
-            stored[rows, :, :, positions] = keys_values.to(cache.dtype)
-            # Heads that share keys act as one head with several queries, which reads the cache once.
-            queries = queries.to(cache.dtype).unflatten(1, (self.model.kv_heads, -1))
-            return scaled_dot_product_attention(queries, stored[:, 0], stored[:, 1], mask).flatten(1)
-
-        return self.model.next_tokens(self.model(tokens, positions, attend))
-
-
-def _close_gaps(cache: Tensor, going: list[int]) -> list[int]:
-    """Move the last live rows into the slots of finished ones, and return the slot that each row came from."""
-    slots = list(range(len(going)))
-    gaps = sorted(set(slots) - set(going))
-    for gap, source in zip(gaps, reversed(going), strict=False):
-        cache[:, gap] = cache[:, source]
-        slots[gap] = source
-    return slots
+        hidden = self.model(tokens, positions, cache.reader_of_prompts(nodes, rows, positions))
+        return self.model.next_tokens(hidden[nodes[:, -1]])
 
 
 class TransformersDecoder:
@@ -136,7 +89,7 @@ class TransformersDecoder:
         self.bytes_per_token = 2 * config.num_hidden_layers * config.hidden_size * network.dtype.itemsize
 
     @torch.inference_mode()
-    def generate(self, prompts: list[list[int]], max_new_tokens: int, report: Report) -> list[list[int]]:
+    def generate(self, prompts: list[list[int]], shared: int, max_new_tokens: int, report: Report) -> list[list[int]]:
         """Return each prompt's new tokens, without the one that ended it."""
         continues = not self.network.config.is_encoder_decoder
         side = "left" if continues else "right"

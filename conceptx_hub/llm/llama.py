@@ -107,6 +107,15 @@ class Llama(nn.Module):
     def next_tokens(self, hidden: Tensor) -> Tensor:
         """Return each row's likeliest token. bf16 logits tie often, so the best few are scored again in fp32."""
         hidden = self.norm(hidden)
-        finalists = self.head(hidden).topk(FINALISTS).indices
+        finalists = _largest(self.head(hidden), FINALISTS)
         logits = (self.unembedding[finalists] * hidden[:, None]).sum(-1)
         return finalists.gather(1, logits.argmax(1, keepdim=True))[:, 0]
+
+
+def _largest(scores: Tensor, count: int, group: int = 128) -> Tensor:
+    """Return `topk(count).indices`, several times as fast: the best scores lie in the groups with the best maxima."""
+    if scores.shape[1] % group or scores.shape[1] < count * group:
+        return scores.topk(count).indices
+    groups = scores.unflatten(1, (-1, group)).amax(dim=2).topk(count).indices
+    columns = (groups[:, :, None] * group + torch.arange(group, device=scores.device)).flatten(1)
+    return columns.gather(1, scores.gather(1, columns).topk(count).indices)

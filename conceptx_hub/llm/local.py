@@ -1,6 +1,7 @@
 """A transformers model on this machine, decoded greedily in batches."""
 
 import math
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,9 @@ class LocalLLM(ChatModel):
 
     def _respond(self, prompts: list[str], system: str | None, max_new_tokens: int, report: Report) -> list[str]:
         encoded = [self._encode(prompt, system, max_new_tokens) for prompt in prompts]
+        # The template's opening and the system prompt: what any other prompt would begin with too.
+        others = [self._encode(prompt, system, 0) for prompt in ("a", "?")]
+        shared = sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*encoded, *others, strict=False)))
         # Sorted, prompts that begin alike share a batch, and the order they came in changes nothing.
         order = sorted(range(len(prompts)), key=encoded.__getitem__)
         row_bytes = (max(map(len, encoded)) + max_new_tokens) * self._decoder.bytes_per_token
@@ -53,6 +57,7 @@ class LocalLLM(ChatModel):
             rows = order[start : start + size]
             replies = self._decoder.generate(
                 [encoded[row] for row in rows],
+                shared,
                 max_new_tokens,
                 lambda done, start=start: report(start + done),  # type: ignore[misc]
             )

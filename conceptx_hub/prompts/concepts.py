@@ -12,7 +12,7 @@ from conceptx_hub.prompts.lexicon import lexicon
 
 TAGGER = "en_core_web_sm"
 NEGATIONS = frozenset(
-    {"not", "no", "never", "neither", "nor", "none", "nothing", "nobody", "nowhere", "without", "cannot"}
+    {"not", "n't", "no", "never", "neither", "nor", "none", "nothing", "nobody", "nowhere", "without", "cannot"}
 )
 CONTRACTED_NEGATION = re.compile(r"(\w+)n['\u2019]t|(do|does|did|is|was|are|ca|could|would|should)nt", re.IGNORECASE)
 _CONTENT = {"NOUN": "n", "PROPN": "n", "VERB": "v", "ADJ": "a"}
