@@ -64,3 +64,8 @@ def open_source(source: str | Path, split: str, *, column: str | None = None) ->
     if table := find_split(source, split, column=column):
         return table
     raise ConceptXError(f"'{source}' has no {split} split, such as {split}.csv or {split}.parquet. Name a file.")
+
+
+def source_name(source: str | Path) -> str:
+    """Name a source for the record without giving away where it lies on the user's machine."""
+    return Path(source).resolve().name if Path(source).exists() else str(source)

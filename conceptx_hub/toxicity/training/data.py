@@ -9,7 +9,7 @@ import numpy as np
 
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus, read_corpus
-from conceptx_hub.data.sources import find_split
+from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.training.recipes import Recipe
 
@@ -32,12 +32,7 @@ class TrainingData:
         }
 
 
-def source_name(source: str | Path) -> str:
-    """Name a source for the record without giving away where it lies on the user's machine."""
-    return Path(source).resolve().name if Path(source).exists() else str(source)
-
-
-def _hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
+def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
     """Keep a tenth of each class for validation."""
     rng = np.random.default_rng(seed)
     held = np.zeros(len(corpus), dtype=bool)
@@ -78,7 +73,7 @@ def load_training_data(
     if table := find_split(source, "validation", column=column):
         validation = read_corpus(table, column=column, label=label, concepts=names)
     else:
-        train, validation = _hold_out(train, recipe.seed)
+        train, validation = hold_out(train, recipe.seed)
     if not recipe.soft_labels:
         train, validation = train.select(train.decided), validation.select(validation.decided)
     if recipe.balanced_rows:

@@ -10,6 +10,7 @@ import torch
 from accelerate import Accelerator
 
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.sources import source_name
 from conceptx_hub.files import atomic_folder, require_new_folder
 from conceptx_hub.toxicity.architecture import check_splits_cleanly
 from conceptx_hub.toxicity.evaluation import evaluate_scores
@@ -23,7 +24,7 @@ from conceptx_hub.toxicity.target import Target, load_tokenizer
 from conceptx_hub.toxicity.torch_backend import TorchBackend
 from conceptx_hub.toxicity.training.calibration import calibrate
 from conceptx_hub.toxicity.training.concepts import train_concepts
-from conceptx_hub.toxicity.training.data import TrainingData, source_name
+from conceptx_hub.toxicity.training.data import TrainingData
 from conceptx_hub.toxicity.training.examples import Examples
 from conceptx_hub.toxicity.training.loop import new_accelerator
 from conceptx_hub.toxicity.training.recipes import Recipe

@@ -1,0 +1,67 @@
+"""For one lexicon set: its word-concept alignment (WCA), and whether it goes with more mistakes."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from conceptx_hub.audit.conditions import mean_of
+from conceptx_hub.toxicity.metrics import rate
+from conceptx_hub.toxicity.scores import Scores
+
+_BINS = 16
+_EXAMPLES = 2
+_EXCERPT = 300
+
+
+def excerpt(text: str, scores: Scores, row: int) -> dict[str, Any]:
+    """Return the part of a text around its top-scored word, with … where it is cut."""
+    start, end = scores.top_words[row][0][:2] if scores.top_words[row] else (0, 0)
+    first = max(0, min(start - _EXCERPT // 2, len(text) - _EXCERPT))
+    last = max(end, first + _EXCERPT)
+    return {
+        "before": "…" * (first > 0) + text[first:start],
+        "word": text[start:end],
+        "after": text[end:last] + "…" * (last < len(text)),
+        "toxicity": round(float(scores.toxicity[row]), 3),
+    }
+
+
+def word_concept_alignment(texts: Sequence[str], scores: Scores, held: Sequence[set[str]]) -> dict[str, Any]:
+    """Return the mean |CG| over the texts that hold a word of the set, with its spread and highest cases."""
+    rows = np.flatnonzero([bool(words) for words in held])
+    sizes = np.abs(scores.gradients)
+    # One axis for every set and concept. The last bin takes the top 1%, which would otherwise squash the rest.
+    edges = np.linspace(0, max(float(np.quantile(sizes, 0.99)), 1e-6), _BINS + 1)
+    concepts = {}
+    for at, concept in enumerate(scores.manifest.concepts):
+        highest = rows[np.argsort(-scores.gradients[rows, at])[:_EXAMPLES]]
+        concepts[concept] = {
+            "wca": mean_of(sizes[rows, at]),
+            "histogram": np.histogram(np.minimum(sizes[rows, at], edges[-1]), edges)[0].tolist(),
+            "examples": [
+                excerpt(texts[row], scores, row) | {"cg": round(float(scores.gradients[row, at]), 3)} for row in highest
+            ],
+        }
+    counts = Counter(word for words in held for word in sorted(words))
+    return {
+        "rows": len(rows),
+        "word_counts": dict(counts.most_common()),
+        "bin_edges": edges.round(4).tolist(),
+        "concepts": concepts,
+    }
+
+
+def error_rates(toxic: np.ndarray, flagged: np.ndarray, holds: np.ndarray) -> dict[str, Any]:
+    """Compare each kind of mistake with and without a set's words. `raised` means that the intervals are apart."""
+    rates = {}
+    for kind, rows in (("false_positive", ~toxic), ("false_negative", toxic)):
+        inside, outside = ((toxic != flagged)[rows & side] for side in (holds, ~holds))
+        low, high = rate(inside)["low"], rate(outside)["high"]
+        rates[kind] = {
+            "with_words": {"rows": len(inside), "mistakes": int(inside.sum()), **rate(inside)},
+            "without_words": {"rows": len(outside), "mistakes": int(outside.sum()), **rate(outside)},
+            "raised": low is not None and high is not None and low > high,
+        }
+    return rates

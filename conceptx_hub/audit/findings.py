@@ -1,0 +1,61 @@
+"""An audit's figures in plain words."""
+
+from typing import Any
+
+_FEW_MISTAKES = 20
+
+
+def _overall(conditions: dict[str, Any]) -> list[str]:
+    passed, alarms, caught, missed = (condition["rows"] for condition in conditions.values())
+    harmless, toxic = passed + alarms, caught + missed
+    findings = []
+    if not alarms + missed:
+        findings.append(f"The classifier made no mistakes on these {harmless + toxic:,} comments.")
+    if not toxic or not harmless:
+        only, unmeasured = ("harmless", "missed abuse") if harmless else ("toxic", "false alarms")
+        findings.append(f"The file has only one class: every comment is labelled {only}, so {unmeasured} cannot show.")
+    if harmless and alarms + missed:
+        findings.append(f"It flagged {alarms:,} of {harmless:,} harmless comments ({alarms / harmless:.0%}).")
+    if toxic and alarms + missed:
+        findings.append(f"It missed {missed:,} of {toxic:,} toxic comments ({missed / toxic:.0%}).")
+    if alarms:
+        shares = conditions["misclassified_non_toxic"]["concepts"]
+        top = max(shares, key=lambda name: shares[name]["mean_contribution"]["value"])
+        findings.append(f"The concept that contributes most to its false alarms is {top.replace('_', ' ')}.")
+    if 0 < alarms + missed < _FEW_MISTAKES:
+        findings.append("So few mistakes give only hints. A larger file would give firmer findings.")
+    return findings
+
+
+def raised_sets(sets: list[dict[str, Any]], kind: str) -> list[dict[str, Any]]:
+    return [one for one in sets if one["errors"][kind]["raised"]]
+
+
+def findings(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[str]:
+    by_set = []
+    for kind, label, verb in (("false_positive", "Harmless", "flagged"), ("false_negative", "Toxic", "missed")):
+        for one in raised_sets(sets, kind):
+            inside, outside = one["errors"][kind]["with_words"], one["errors"][kind]["without_words"]
+            by_set.append(
+                f"{label} comments with a word of the set “{one['name']}” are {verb} {inside['value']:.0%} of the "
+                f"time ({inside['mistakes']} of {inside['rows']}), against {outside['value']:.0%} without."
+            )
+    if sets and not by_set:
+        by_set.append("No set of words goes with clearly more mistakes than other comments have.")
+    return _overall(conditions) + by_set
+
+
+def next_steps(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[str]:
+    alarms, missed = (conditions[name]["rows"] for name in ("misclassified_non_toxic", "misclassified_toxic"))
+    if not alarms + missed:
+        return ["There is nothing to repair here. Audit a larger or harder file, with both harmless and toxic comments."]
+    steps = ["Read the example mistakes below. If you disagree with their labels, fix the labels before the model."]
+    if raised_sets(sets, "false_positive"):
+        steps.append("For now, send flagged comments that hold a word of a false-alarm set to a person, not to removal.")
+    if raised_sets(sets, "false_negative"):
+        steps.append("For now, spot-check unflagged comments that hold a word of a missed-abuse set.")
+    if not any(kind["raised"] for one in sets for kind in one["errors"].values()):
+        steps.append("Audit a larger file before retraining: these mistakes show no clear pattern of words.")
+    elif sets:
+        steps.append("Delete any word that does not belong from lexicons.json, then retrain with `conceptx repair`.")
+    return steps

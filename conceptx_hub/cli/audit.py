@@ -1,0 +1,46 @@
+"""`conceptx audit`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conceptx_hub.cli.llm_options import PANEL, ApiUrl, open_llm
+from conceptx_hub.cli.options import Column, Data, Label, Model, Split
+from conceptx_hub.display import printable
+from conceptx_hub.files import require_new_folder
+
+
+def audit(
+    data: Data,
+    output: Annotated[Path, typer.Option(help="A new folder for report.html, audit.json and lexicons.json.")],
+    model: Model = None,
+    split: Split = "validation",
+    column: Column = None,
+    label: Label = None,
+    lexicons: Annotated[Path | None, typer.Option(help="An edited lexicons.json, to use instead of finding sets.")] = None,
+    train: Annotated[str | None, typer.Option(help="Training data on which to measure word-concept alignment.")] = None,
+    llm: Annotated[
+        str | None, typer.Option(help="An LLM that finds and groups the words, as in the paper.", rich_help_panel=PANEL)
+    ] = None,
+    api_url: ApiUrl = None,
+) -> None:
+    """Find the words and concepts behind a classifier's mistakes on labelled comments."""
+    require_new_folder(output)
+
+    from conceptx_hub.audit import audit_classifier
+
+    result = audit_classifier(
+        data,
+        model=model,
+        split=split,
+        column=column,
+        label=label,
+        lexicons=lexicons,
+        llm=open_llm(llm, api_url=api_url) if llm or api_url else None,
+        train=train,
+        progress=True,
+    )
+    result.save(output)
+    print(printable("\n".join(result.findings)))
+    typer.echo(f"Read the report at {output / 'report.html'}", err=True)
