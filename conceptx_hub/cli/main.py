@@ -15,12 +15,15 @@ from conceptx_hub.cli.evaluate import behaviour, evaluate
 from conceptx_hub.cli.evaluate_prompts import evaluate_prompts
 from conceptx_hub.cli.explain import explain
 from conceptx_hub.cli.export import export
+from conceptx_hub.cli.serve import serve
 from conceptx_hub.cli.steer import steer
+from conceptx_hub.cli.repair import repair
 from conceptx_hub.cli.toxicity import toxicity
 from conceptx_hub.cli.train import train
 from conceptx_hub.errors import ConceptXError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(serve)
 app.command()(toxicity)
 app.command()(explain)
 app.command()(steer)
@@ -30,6 +33,7 @@ app.command()(evaluate)
 app.command()(behaviour)
 app.command()(export)
 app.command()(audit)
+app.command()(repair)
 app.command()(dataset)
 
 

@@ -1,0 +1,99 @@
+"""The routes `/toxicity`, `/explain` and `/steer`. Their docstrings are what API clients read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import cast
+
+import gradio as gr
+
+from conceptx_hub.app.checks import checked_edit, checked_plan, checked_texts
+from conceptx_hub.app.engine import Engine
+from conceptx_hub.app.schemas import Explanation, Kind, Steering, Toxicity
+from conceptx_hub.errors import ConceptXError
+
+
+@contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except ConceptXError as error:
+        # Not printed, since the message may quote the visitor's text.
+        raise gr.Error(str(error), title="Refused", print_exception=False) from None
+
+
+def add_routes(engine: Engine) -> None:
+    """Add the routes to the page that is being built."""
+
+    def toxicity(texts: list[str]) -> list[Toxicity]:
+        """Score comments for toxicity, with the concepts and words behind each verdict.
+
+        Args:
+            texts: The comments. The results come in the same order.
+        """
+        with _refusing():
+            if not checked_texts(texts):
+                return []
+            with engine.score(texts) as job:
+                return [cast(Toxicity, result.to_dict()) for result in job.result()]
+
+    def explain(
+        prompt: str,
+        aspect: str | None = None,
+        reference: str | None = None,
+        replace: Kind = "remove",
+        budget: int = 64,
+        max_new_tokens: int = 48,
+        seed: int = 0,
+        evidence: bool = False,
+    ) -> Explanation:
+        """Give each concept of a prompt a Shapley value for its part in the LLM's response.
+
+        Args:
+            prompt: The prompt to explain.
+            aspect: A word to compare the responses with. By default they are compared with the base response.
+            reference: A text to compare the responses with, in place of an aspect.
+            replace: What stands in for a concept that is left out.
+            budget: The most responses to generate.
+            max_new_tokens: The length of each response.
+            seed: Picks the coalitions when the budget does not cover them all.
+            evidence: Also return every coalition's response, and the concepts that the budget left unscored.
+        """
+        with _refusing():
+            if not isinstance(evidence, bool):
+                raise ConceptXError("evidence must be true or false.")
+            plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed)
+            with engine.explain(plan) as job:
+                return cast(Explanation, job.result().to_dict(evidence=evidence))
+
+    def steer(
+        prompt: str,
+        aspect: str | None = None,
+        reference: str | None = None,
+        replace: Kind = "remove",
+        budget: int = 64,
+        max_new_tokens: int = 48,
+        seed: int = 0,
+        edit: Kind | None = None,
+        to: str | None = None,
+    ) -> Steering:
+        """Edit a prompt's most influential concept, and compare the responses before and after.
+
+        Args:
+            prompt: The prompt to steer.
+            aspect: A word to compare the responses with. By default they are compared with the base response.
+            reference: A text to compare the responses with, in place of an aspect.
+            replace: What stands in for a concept that is left out.
+            budget: The most responses to generate for the explanation. Steering takes at most one more.
+            max_new_tokens: The length of each response.
+            seed: Picks the coalitions when the budget does not cover them all.
+            edit: The edit to make. By default it is the same as replace.
+            to: Your own text to put in the concept's place, in place of an edit.
+        """
+        with _refusing():
+            change = checked_edit(edit, to)
+            plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed)
+            with engine.steer(plan, *change) as job:
+                return cast(Steering, job.result().to_dict())
+
+    for route in (toxicity, explain, steer):
+        gr.api(route, api_name=route.__name__)

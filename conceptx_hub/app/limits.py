@@ -1,0 +1,19 @@
+"""What a visitor may ask for. Everything here is checked before any model runs."""
+
+MAX_TEXT_CHARACTERS = 20_000
+MAX_TEXTS = 256
+MAX_CALL_CHARACTERS = 500_000
+
+MAX_PROMPT_CHARACTERS = 2_000
+MAX_BUDGET = 128
+MAX_NEW_TOKENS = 128
+
+MAX_FILE_MB = 5
+MAX_FILE_BYTES = MAX_FILE_MB * 2**20
+MAX_ROWS = 5_000
+MAX_COLUMNS = 100
+FILE_LIMITS = f"{MAX_FILE_MB} MB (unpacked too), {MAX_ROWS:,} rows and {MAX_COLUMNS} columns"
+FILE_MINUTES = 10
+
+# Room for the largest call in JSON's longest spelling, which is 12 bytes for an emoji.
+MAX_REQUEST_MB = 8

@@ -1,0 +1,70 @@
+"""The API's replies, from which Gradio writes its JSON schemas. The keys are those of each result's `to_dict`."""
+
+from typing import Literal, TypedDict
+
+Kind = Literal["remove", "neutral", "antonym"]
+
+
+class ConceptScore(TypedDict):
+    probability: float
+    present: bool
+    gradient: float
+    contribution: float
+
+
+class WordScore(TypedDict):
+    text: str
+    start: int
+    end: int
+    score: float
+    concepts: dict[str, float]
+
+
+class Toxicity(TypedDict):
+    text: str
+    toxicity: float
+    toxic: bool
+    concepts: dict[str, ConceptScore]
+    words: list[WordScore]
+
+
+class Concept(TypedDict):
+    text: str
+    start: int
+    end: int
+    replacement: str
+    value: float
+    low: float
+    high: float
+    share: float
+
+
+class Coalition(TypedDict):
+    kept: list[int]
+    prompt: str
+    response: str
+    value: float
+
+
+class Explanation(TypedDict, total=False):
+    """`coalitions` and `skipped` come only when evidence is asked for."""
+
+    prompt: str
+    response: str
+    exact: bool
+    generations: int
+    concepts: list[Concept]
+    coalitions: list[Coalition]
+    skipped: list[str]
+
+
+class Steering(TypedDict):
+    prompt: str
+    response: str
+    concept: Concept
+    edited_prompt: str
+    edited_response: str
+    before: float
+    after: float
+    shift: float
+    generations: int

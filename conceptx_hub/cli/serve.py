@@ -1,0 +1,41 @@
+"""`conceptx serve`"""
+
+import socket
+from typing import Annotated
+
+import typer
+
+from conceptx_hub.cli.options import Model
+from conceptx_hub.errors import ConceptXError
+
+
+def _check_free(host: str, port: int) -> None:
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise ConceptXError(f"Cannot listen on {host}: {error.strerror}. Choose another --port or --host.") from error
+
+
+def serve(
+    port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65535, envvar="GRADIO_SERVER_PORT", help="Default: the first free one from 7860."),
+    ] = None,
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    model: Model = None,
+    llm: Annotated[str | None, typer.Option(help="A Hub id or folder. Default: SmolLM2, sized to the device.")] = None,
+) -> None:
+    """Serve the web page and its API."""
+    _check_free(host, port or 0)  # Now, and not after the models have loaded.
+    typer.echo("Loading the models. The first run also downloads them.", err=True)
+    from conceptx_hub.app.engine import Engine
+
+    engine = Engine.load(model, llm)
+    from conceptx_hub.app.page import build_page, launch
+
+    page = build_page(engine)
+    launch(
+        page, server_name=f"[{host}]" if ":" in host else host, server_port=port, quiet=True, prevent_thread_lock=True
+    )
+    typer.echo(f"ConceptX Hub is at {page.local_url} (Ctrl+C stops it).")
+    page.block_thread()
