@@ -47,6 +47,8 @@ def atomic_folder(path: str | Path) -> Iterator[Path]:
     draft.mkdir()
     try:
         yield draft
+        for file in draft.rglob("*.safetensors"):
+            file.chmod(draft.stat().st_mode & 0o666)  # Their writer leaves them readable by the owner alone.
         if path.exists():
             path.rmdir()
         draft.rename(path)

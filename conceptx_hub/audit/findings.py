@@ -48,10 +48,14 @@ def findings(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[str
 def next_steps(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[str]:
     alarms, missed = (conditions[name]["rows"] for name in ("misclassified_non_toxic", "misclassified_toxic"))
     if not alarms + missed:
-        return ["There is nothing to repair here. Audit a larger or harder file, with both harmless and toxic comments."]
+        return [
+            "There is nothing to repair here. Audit a larger or harder file, with both harmless and toxic comments."
+        ]
     steps = ["Read the example mistakes below. If you disagree with their labels, fix the labels before the model."]
     if raised_sets(sets, "false_positive"):
-        steps.append("For now, send flagged comments that hold a word of a false-alarm set to a person, not to removal.")
+        steps.append(
+            "For now, send flagged comments that hold a word of a false-alarm set to a person, not to removal."
+        )
     if raised_sets(sets, "false_negative"):
         steps.append("For now, spot-check unflagged comments that hold a word of a missed-abuse set.")
     if not any(kind["raised"] for one in sets for kind in one["errors"].values()):

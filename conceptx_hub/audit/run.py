@@ -108,14 +108,20 @@ def _describe_sets(corpus: Corpus, scores: Scores, sets: _Sets, aligned: tuple[l
                 "words": words,
                 "mistakes": len(behind),
                 "errors": error_rates(corpus.toxic[decided], flagged[decided], holds[decided]),
-                "examples": [excerpt(corpus.texts[row], scores, row) | {"flagged": bool(flagged[row])} for row in worst],
+                "examples": [
+                    excerpt(corpus.texts[row], scores, row) | {"flagged": bool(flagged[row])} for row in worst
+                ],
                 "alignment": word_concept_alignment(*aligned, [found & members for found in held_in_aligned]),
             }
         )
-    return sorted(described, key=lambda one: (not any(kind["raised"] for kind in one["errors"].values()), -one["mistakes"]))
+    return sorted(
+        described, key=lambda one: (not any(kind["raised"] for kind in one["errors"].values()), -one["mistakes"])
+    )
 
 
-def _assemble(corpus: Corpus, scores: Scores, sets: _Sets, name: str, training: tuple[list[str], Scores] | None) -> Audit:
+def _assemble(
+    corpus: Corpus, scores: Scores, sets: _Sets, name: str, training: tuple[list[str], Scores] | None
+) -> Audit:
     decided = corpus.decided
     if not decided.any():
         raise ConceptXError("Every label is exactly 0.5, which is neither toxic nor harmless.")

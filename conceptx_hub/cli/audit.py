@@ -18,7 +18,9 @@ def audit(
     split: Split = "validation",
     column: Column = None,
     label: Label = None,
-    lexicons: Annotated[Path | None, typer.Option(help="An edited lexicons.json, to use instead of finding sets.")] = None,
+    lexicons: Annotated[
+        Path | None, typer.Option(help="An edited lexicons.json, to use instead of finding sets.")
+    ] = None,
     train: Annotated[str | None, typer.Option(help="Training data on which to measure word-concept alignment.")] = None,
     llm: Annotated[
         str | None, typer.Option(help="An LLM that finds and groups the words, as in the paper.", rich_help_panel=PANEL)

@@ -27,7 +27,13 @@ def _sst2(source: str | None) -> "Splits":
     return build_sst2(source or HUB_SOURCE)
 
 
-BUILDERS: dict[str, Callable[[str | None], "Splits"]] = {"genderbias": _genderbias, "sst2": _sst2}
+def _augmented(source: str | None) -> "Splits":
+    from conceptx_hub.audit.augmented_set import HUB_SOURCE, build_augmented
+
+    return build_augmented(source or HUB_SOURCE)
+
+
+BUILDERS: dict[str, Callable[[str | None], "Splits"]] = {"genderbias": _genderbias, "sst2": _sst2, "augmented": _augmented}
 
 
 def dataset(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from conceptx_hub.cli.options import AsJson, Column, Data, Label, Model, Split
+from conceptx_hub.cli.options import AsJson, Column, Data, Hate, Label, Model, Split
 from conceptx_hub.errors import ConceptXError
 
 Record = Annotated[
@@ -68,7 +68,7 @@ def evaluate(
 
 def behaviour(
     model: Model = None,
-    hate: Annotated[str | None, typer.Option(help="Labelled hate speech, such as HateXplain's test rows.")] = None,
+    hate: Hate = None,
     record: Record = None,
     as_json: AsJson = False,
 ) -> None:

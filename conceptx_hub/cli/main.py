@@ -15,9 +15,9 @@ from conceptx_hub.cli.evaluate import behaviour, evaluate
 from conceptx_hub.cli.evaluate_prompts import evaluate_prompts
 from conceptx_hub.cli.explain import explain
 from conceptx_hub.cli.export import export
+from conceptx_hub.cli.repair import repair
 from conceptx_hub.cli.serve import serve
 from conceptx_hub.cli.steer import steer
-from conceptx_hub.cli.repair import repair
 from conceptx_hub.cli.toxicity import toxicity
 from conceptx_hub.cli.train import train
 from conceptx_hub.errors import ConceptXError

@@ -16,3 +16,6 @@ Label = Annotated[str | None, typer.Option("--label", help="The toxicity label's
 Split = Annotated[str, typer.Option("--split", help="For a folder or Hub dataset: train, validation or test.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, max=2**31)]
+Hate = Annotated[
+    str | None, typer.Option("--hate", help="Labelled hate speech for the behaviour suite, such as HateXplain's.")
+]

@@ -1,12 +1,16 @@
 """CSV and TSV as people save them: any usual separator, a title above the header, empty rows."""
 
 import csv
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError
+
+logger = logging.getLogger(__name__)
 
 _SEPARATORS = (",", "\t", ";", "|")
 _WHOLE_LINE = "\x1f"  # A separator that text does not hold, for a file with one column.
@@ -67,27 +71,32 @@ class Layout:
             yield line, [*cells[:width], *[None] * (width - len(cells))]
 
 
-def _header_candidates(path: Path, is_known: Callable[[str], bool]) -> Iterator[tuple[tuple[int, ...], Layout]]:
-    for separator in _SEPARATORS:
-        opening = Layout(path, separator).opening()
-        for at, (line, cells) in enumerate(opening):
-            named = sum(bool(cell.strip()) for cell in cells)
-            known = any(is_known(cell.strip(' "')) for cell in cells)
-            fits = all(len(later) == len(cells) for _, later in opening[at + 1 : at + 3])
-            above = max((sum(bool(cell.strip()) for cell in row) for _, row in opening[:at]), default=0)
-            # Only narrower rows (a title, export details) are passed over without a familiar column name.
-            if (known and (named > above or not at or fits)) or (named > max(above, 1) and fits):
-                yield (known and named >= above, named > 1, -at, named), Layout(path, separator, tuple(cells), line)
+def _find_header(path: Path, separator: str, is_known: Callable[[str], bool]) -> tuple[tuple[int, ...], Layout]:
+    """Return the header under one separator, with a rank by which to compare separators."""
+    opening = Layout(path, separator).opening()
+    widths = [sum(bool(cell.strip()) for cell in cells) for _, cells in opening]
+    known = [at for at, (_, cells) in enumerate(opening) if any(is_known(cell.strip(' "')) for cell in cells)]
+
+    def heads_a_table(at: int) -> bool:
+        return all(len(cells) == len(opening[at][1]) for _, cells in opening[at + 1 : at + 3])
+
+    # Without a familiar name to go by, only narrower rows (a title, export details) are passed over.
+    wider = [at for at, width in enumerate(widths) if width > max(widths[:at], default=1) and heads_a_table(at)]
+    at = next(iter(known or wider), 0)
+    if at + 1 in known[1:] and at + 2 < len(opening) and heads_a_table(at + 1):
+        set_apart = opening[at + 1][0] > opening[at][0] + 1
+        at += set_apart or widths[at + 1] > widths[at]  # The first was a title, such as "Comments".
+    line, cells = opening[at] if opening else (0, [])
+    return (bool(known), len(cells) > 1, -line, len(cells)), Layout(path, separator, tuple(cells), line)
 
 
 def find_layout(path: Path, is_known: Callable[[str], bool]) -> Layout:
     """Find the separator and header, preferring a row that holds a column name for which `is_known` is true."""
-    opening = Layout(path, _WHOLE_LINE).opening()
-    if not opening:
+    _, layout = max((_find_header(path, separator, is_known) for separator in _SEPARATORS), key=itemgetter(0))
+    if not layout.header:
         raise ConceptXError(f"'{path.name}' is empty.")
-    one_column = Layout(path, _WHOLE_LINE, (opening[0][1][0],), opening[0][0])
-    candidates = list(_header_candidates(path, is_known))
-    layout = max(candidates, key=lambda candidate: candidate[0])[1] if candidates else one_column
+    if layout.header_line > 1:
+        logger.info("'%s': the header is on line %d; the lines above it are not data.", path.name, layout.header_line)
     if len(layout.header) == 1:
         return replace(layout, separator=_WHOLE_LINE)
     if all(cell.startswith(" ") for cell in layout.header[1:]):

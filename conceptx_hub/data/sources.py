@@ -68,4 +68,8 @@ def open_source(source: str | Path, split: str, *, column: str | None = None) ->
 
 def source_name(source: str | Path) -> str:
     """Name a source for the record without giving away where it lies on the user's machine."""
-    return Path(source).resolve().name if Path(source).exists() else str(source)
+    if not Path(source).exists():
+        return str(source)
+    path = Path(source).resolve()
+    is_split = re.fullmatch("|".join(_SPLIT_NAMES.values()), path.stem, re.IGNORECASE)
+    return f"{path.parent.name}/{path.name}" if is_split else path.name

@@ -1,0 +1,1 @@
+"""Augment the training data around an audit's lexicon sets, retrain, and compare."""

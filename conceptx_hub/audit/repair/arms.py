@@ -1,0 +1,98 @@
+"""Train the three arms from one start, with the same seed and number of steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+from safetensors.numpy import load_file, save_file
+
+from conceptx_hub.audit.repair.augment import PAPER_KIND
+from conceptx_hub.audit.repair.pool import Sentence
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.files import atomic_file
+from conceptx_hub.progress import progress_bar
+from conceptx_hub.toxicity.gradients import sigmoid
+from conceptx_hub.toxicity.networks import scoring_tokenizer
+from conceptx_hub.toxicity.signals import pad, sorted_batches
+from conceptx_hub.toxicity.target import Target, load_tokenizer, verdict_weights
+from conceptx_hub.toxicity.tokens import encode
+from conceptx_hub.toxicity.training.calibration import verdict_threshold
+from conceptx_hub.toxicity.training.examples import Examples
+from conceptx_hub.toxicity.training.recipes import Recipe
+from conceptx_hub.toxicity.training.target import train_target
+
+_ROWS_TO_WATCH_LOSS = 48
+
+
+def _as_corpus(sentences: Sequence[Sentence], train: Corpus) -> Corpus:
+    typical = train.toxicity[train.toxic].mean()  # Keeps unrated toxic rows on the training labels' scale.
+    labels = [one.toxic * typical if one.fraction is None else one.fraction for one in sentences]
+    return Corpus([one.text for one in sentences], np.array(labels, dtype=float))
+
+
+def arm_corpora(train: Corpus, added: Sequence[Sentence], *, rows: int, seed: int) -> dict[str, Corpus]:
+    """Return equally long training sets. Each fills up from the same shuffled training rows.
+
+    Our arm sees `rows` of them; the others see more, in place of the sentences that they lack.
+    """
+    total = min(rows, len(train)) + len(added)
+    order = np.resize(np.random.default_rng(seed).permutation(len(train)), total)
+    arms = {"ours": list(added), "control": [], "paper": [one for one in added if one.kind == PAPER_KIND]}
+    return {arm: train.select(order[: total - len(extra)]) + _as_corpus(extra, train) for arm, extra in arms.items()}
+
+
+@dataclass(frozen=True)
+class Arm:
+    target: Target
+    threshold: float
+    toxicity: np.ndarray  # For each test text.
+
+    @property
+    def flagged(self) -> np.ndarray:
+        return self.toxicity >= self.threshold
+
+
+@torch.no_grad()
+def _toxicity(target: Target, texts: list[str], window: int, accelerator: Accelerator) -> np.ndarray:
+    """Score with the target alone, in training's precision: the arms have no concept model."""
+    model, tokenizer = target.merged().to(accelerator.device), scoring_tokenizer(load_tokenizer(target.base))
+    verdict = verdict_weights(model.config, target.toxic_label)
+    encoded = encode(tokenizer.backend_tokenizer, texts, window)
+    windows = [(row, ids) for row, one in enumerate(encoded) for ids in one.windows]
+    batches = sorted_batches([len(ids) for _, ids in windows], 2048)
+    own = batches[accelerator.process_index :: accelerator.num_processes]
+    logits = np.full(len(texts), -np.inf)
+    for batch in progress_bar(own, label="Scoring", show=accelerator.is_main_process):
+        ids, mask = pad([windows[at][1] for at in batch], tokenizer.pad_token_id)
+        with accelerator.autocast():
+            output = model(*(torch.from_numpy(array).to(accelerator.device) for array in (ids, mask))).logits
+        np.maximum.at(logits, [windows[at][0] for at in batch], (output.float().cpu() @ verdict).numpy())
+    return sigmoid(np.max(gather_object([logits]), 0))
+
+
+def run_arm(
+    start: Target,
+    train: Corpus,
+    validation: Corpus,
+    tests: list[str],
+    recipe: Recipe,
+    accelerator: Accelerator,
+    work: Path,
+) -> Arm:
+    """Train one arm, choose its threshold on validation rows, and score the test texts. Resumes from `work`."""
+    watched = validation.sample(_ROWS_TO_WATCH_LOSS, recipe.seed)
+    target, _ = train_target(start, Examples(train, watched, load_tokenizer(start.base), recipe), accelerator, work)
+    texts = validation.texts + tests
+    kept = work / f"scores-{Corpus(texts, np.zeros(len(texts))).digest()[:16]}.safetensors"
+    if kept.exists():
+        toxicity = load_file(kept)["toxicity"]
+    else:
+        toxicity = _toxicity(target, texts, recipe.window, accelerator)
+        if accelerator.is_main_process:
+            with atomic_file(kept) as draft:
+                save_file({"toxicity": toxicity}, draft)
+    return Arm(target, verdict_threshold(toxicity[: len(validation)], validation), toxicity[len(validation) :])

@@ -1,0 +1,78 @@
+"""`conceptx repair`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from conceptx_hub.cli.llm_options import PANEL, ApiUrl, open_llm
+from conceptx_hub.cli.options import Column, Hate, Label, Seed
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import require_new_folder
+
+
+def _print_comparison(report: dict[str, Any]) -> None:
+    from conceptx_hub.cli.figures import print_table
+
+    folds = {"cross-validation": report["cross_validation"]} if "cross_validation" in report else {}
+    for name, test in (report["tests"] | folds).items():
+        arms = test["arms"]
+        rows = ([key.replace("_", " "), *(arm.get(key, "") for arm in arms.values())] for key in arms["ours"])
+        print_table(f"{name}: {test['rows']} rows, {test['rows_with_words']} with a word of a set", ["", *arms], rows)
+        if test["rows_behind_the_sets"]:
+            print(
+                f"The sets came in part from {test['rows_behind_the_sets']} of these rows, which flatters the repair.\n"
+            )
+    suites = report["behaviour"]
+    rows = ([case, *(f"{suite[case]['right']['value']:.0%}" for suite in suites.values())] for case in suites["ours"])
+    print_table("Behaviour suite: right verdicts", ["", *suites], rows)
+
+
+def repair(
+    audit: Annotated[Path, typer.Argument(help="The folder that `conceptx audit` wrote.")],
+    train: Annotated[str, typer.Option(help="Training data with the pair's concepts: a file, folder or Hub dataset.")],
+    output: Annotated[Path, typer.Option(help="A new folder for the repaired pair and the comparison.")],
+    model: Annotated[str | None, typer.Option(help="The pair that was audited. Default: the starter pair.")] = None,
+    pool: Annotated[list[str] | None, typer.Option(help="More labelled rows in which to find sentences.")] = None,
+    test: Annotated[list[str] | None, typer.Option(help="More labelled rows on which to compare the arms.")] = None,
+    hate: Hate = None,
+    sentences: Annotated[
+        int, typer.Option(min=1, help="Toxic sentences to add; other kinds are in proportion.")
+    ] = 1000,
+    rows: Annotated[int, typer.Option(min=1, help="Training rows to mix with the added sentences.")] = 1500,
+    folds: Annotated[int | None, typer.Option(min=2, help="Also cross-validate; the paper uses 5 folds.")] = None,
+    column: Column = None,
+    label: Label = None,
+    seed: Seed = 0,
+    llm: Annotated[str | None, typer.Option(help="An LLM that writes more sentences.", rich_help_panel=PANEL)] = None,
+    api_url: ApiUrl = None,
+) -> None:
+    """Retrain a pair around an audit's words, beside two controls. Run it again to resume after an interruption."""
+    require_new_folder(output)
+
+    from conceptx_hub.audit.repair.inputs import read_audit, read_tests
+
+    lexicons, audited = read_audit(audit)
+
+    from conceptx_hub.audit.behaviour import load_suite
+    from conceptx_hub.audit.repair.generation import generate
+    from conceptx_hub.audit.repair.pool import load_pools
+    from conceptx_hub.audit.repair.run import REPAIR_RECIPE, Repair, repair_pair
+    from conceptx_hub.toxicity.locate import locate
+    from conceptx_hub.toxicity.pair import Pair
+    from conceptx_hub.toxicity.training.data import load_training_data
+
+    pair, recipe, record = Pair.load(locate(model)), replace(REPAIR_RECIPE, seed=seed), audited.to_dict()
+    if (record["concepts"], record["threshold"]) != (pair.manifest.concepts, pair.manifest.thresholds[0]):
+        raise ConceptXError("This audit is of another model. Name the pair that was audited with --model.")
+    data = load_training_data(train, recipe, column=column, label=label, concepts=pair.manifest.concepts)
+    data, tests = read_tests(train, data, test or (), column=column, label=label)
+    candidates, suite = load_pools(pool or (), column, label), load_suite(hate)
+    if llm or api_url:
+        candidates += generate(open_llm(llm, api_url=api_url), lexicons, sentences)
+    mistakes = set(record["mistake_fingerprints"])
+    plan = Repair(lexicons, mistakes, data, candidates, tests, suite, recipe, sentences, rows, folds)
+    if report := repair_pair(pair, plan, output):
+        _print_comparison(report)
+        typer.echo(f"Wrote the repaired pair and repair.json to {output}. Use it with --model {output}", err=True)

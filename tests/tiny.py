@@ -1,0 +1,42 @@
+"""Small models and data on which training takes seconds."""
+
+import csv
+import random
+
+import torch
+from transformers import AutoTokenizer, RobertaConfig, RobertaModel
+
+TRAINING_OPTIONS = ("--epochs", "4", "--concept-epochs", "4", "--learning-rate", "0.01", "--batch-size", "12")
+FILLER = ["the", "river", "was", "calm", "and", "we", "walked", "home", "after", "lunch", "today"]
+
+
+def save_tiny_encoder(folder):
+    tokenizer = AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
+    config = RobertaConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        intermediate_size=64,
+        max_position_embeddings=514,
+        type_vocab_size=1,
+        initializer_range=0.1,
+    )
+    torch.manual_seed(0)
+    RobertaModel(config, add_pooling_layer=False).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def save_toy_data(folder):
+    rng = random.Random(0)
+    for split, size in (("train", 240), ("validation", 48), ("test", 48)):
+        with (folder / f"{split}.csv").open("w", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["id", "text", "toxic", "insult", "grumble"])
+            for number in range(size):
+                insult, grumble = number % 4 == 0, number % 4 == 1
+                words = rng.sample(FILLER, rng.randint(3, 7)) + ["idiot"] * insult + ["rubbish"] * grumble
+                text = "So " + " ".join(rng.sample(words, len(words)))
+                writer.writerow([number, text, int(insult or grumble), int(insult), int(grumble)])
+    return folder
