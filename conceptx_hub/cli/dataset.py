@@ -33,7 +33,11 @@ def _augmented(source: str | None) -> "Splits":
     return build_augmented(source or HUB_SOURCE)
 
 
-BUILDERS: dict[str, Callable[[str | None], "Splits"]] = {"genderbias": _genderbias, "sst2": _sst2, "augmented": _augmented}
+BUILDERS: dict[str, Callable[[str | None], "Splits"]] = {
+    "genderbias": _genderbias,
+    "sst2": _sst2,
+    "augmented": _augmented,
+}
 
 
 def dataset(

@@ -21,6 +21,8 @@ _PARTS = _CONTENT | {"ADV": "r"}
 _LETTERS = r"[\w\p{M}]+"
 _WORD = rf"(?:{_LETTERS}(?:-|(?<=\d)[.,](?=\d)))*{_LETTERS}(?:(?<=[nN])['\u2019][tT]\b)?"
 _CLITIC = r"['\u2019](?i:s|re|ve|ll|d|m)\b"
+# Thai, Chinese and other scripts written without spaces have no word edges to respect.
+_SPACED_LETTER = r"[^\W\u0e00-\u1cff\u2e80-\U0010ffff]"
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +69,8 @@ def language() -> Any:
 
 def find_words(prompt: str) -> list[Span]:
     """Return every word of the prompt, in order."""
-    document = language()(prompt)
+    # The tagger misreads shouting and curly apostrophes. Neither change moves an offset.
+    document = language()(re.sub(r"\b[A-Z]{4,}\b", lambda word: word[0].lower(), prompt).replace("\u2019", "'"))
     tagged = document.has_annotation("POS")
     words = []
     for start, end in word_offsets(prompt):
@@ -77,7 +80,7 @@ def find_words(prompt: str) -> list[Span]:
         is_stop = all(token.is_stop for token in tokens) or not any(map(str.isalnum, text))
         # The tagger has no good class for an identifier or a compound.
         if tagged and "_" not in text and "-" not in text:
-            lemma = head.lemma_.lower() if head.text == text else text.lower()
+            lemma = head.lemma_.lower() if len(head) == len(text) else text.lower()
             part, tag, is_content = _PARTS.get(head.pos_, ""), head.tag_, head.pos_ in _CONTENT
         else:
             lemma, part, tag = lexicon().guess(text.lower())
@@ -113,9 +116,9 @@ def locate_concepts(prompt: str, names: Sequence[str]) -> list[Span]:
         if not name.strip():
             raise ConceptXError("A concept's name is blank.")
         pattern = r"\s+".join(map(re.escape, name.split()))
-        # Scripts without spaces have no word edges to respect.
-        edge = r"[\w\u0300-\u036f]" if name.strip()[0] < "\u0e00" else "(?!)"
-        matches = list(re.finditer(rf"(?<!{edge}){pattern}(?!{edge})", prompt, re.IGNORECASE))
+        before = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, name.strip()[0]) else ""
+        after = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, name.strip()[-1]) else ""
+        matches = list(re.finditer(before + pattern + after, prompt, re.IGNORECASE))
         free = [match for match in matches if not any(taken[match.start() : match.end()])]
         if not free:
             problem = "overlaps another concept" if matches else "is not in the prompt"

@@ -106,23 +106,44 @@ def estimate_values(coalitions: np.ndarray, values: np.ndarray) -> Estimate:
     sizes = drawn.sum(axis=1)
     counts = np.bincount(sizes)[sizes]
     weights = np.array([_size_mass(players, size) for size in sizes.tolist()]) / counts
-    sampled = np.array([int(n) / _pairs_of_size(players, int(size)) for n, size in zip(counts, sizes, strict=True)])
 
     signs = 2.0 * drawn - 1
     solver = np.linalg.solve(signs.T * weights @ signs, signs.T * weights)  # [players, pairs]
     influence = solver - solver.mean(axis=0)
     shapley = influence @ differences + (values[0] - values[1]) / players
 
-    margin = _margin(influence, signs @ solver, differences, sampled)
+    margin = _margin(drawn, differences, influence, np.eye(len(drawn)) - signs @ solver)
     return Estimate(shapley, shapley - margin, shapley + margin)
 
 
-def _margin(influence: np.ndarray, hat: np.ndarray, differences: np.ndarray, sampled: np.ndarray) -> np.ndarray:
-    """Return Student's half-width, which shrinks to nothing as the share of pairs `sampled` at each size nears 1."""
-    players, pairs = influence.shape
-    residual_maker = np.eye(pairs) - hat
-    noise = np.sum((residual_maker @ differences) ** 2) / np.sum(residual_maker**2)
-    return stdtrit(pairs - players, (1 + CONFIDENCE) / 2) * np.sqrt(noise * influence**2 @ (1 - sampled))
+def _margin(
+    drawn: np.ndarray, differences: np.ndarray, influence: np.ndarray, residual_maker: np.ndarray
+) -> np.ndarray:
+    """Return each player's 95% half-width.
+
+    The estimate and the exact value are both weighted sums over pairs, and they agree on an additive game. So the
+    error is the sum, over all pairs, of the gap between the two weights times the part that is not additive. That part
+    is taken as noise, whose variance at each size is read from the residuals.
+    """
+    pairs, players = drawn.shape
+    sizes = drawn.sum(axis=1)
+    squares = np.bincount(sizes, (residual_maker @ differences) ** 2, players // 2 + 1)
+    freedom = np.bincount(sizes, np.sum(residual_maker**2, axis=1), players // 2 + 1)
+    # A size with few pairs borrows two pairs' worth of the overall variance.
+    noise = (squares + 2 * squares.sum() / freedom.sum()) / (freedom + 2)
+
+    if_none_drawn = (
+        sum(
+            noise[size]
+            * (1 / comb(players - 1, size - 1) + 1 / comb(players - 1, size))
+            / (2 if 2 * size == players else 1)
+            for size in range(1, players // 2 + 1)
+        )
+        / players**2
+    )
+    exact = _marginal_weights(drawn).T
+    variance = if_none_drawn + ((influence - exact) ** 2 - exact**2) @ noise[sizes]
+    return stdtrit(pairs - players, (1 + CONFIDENCE) / 2) * np.sqrt(np.maximum(variance, 0))
 
 
 def shares(values: np.ndarray) -> np.ndarray:
