@@ -1,7 +1,6 @@
 """Outputs that appear whole or not at all."""
 
 import json
-import os
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -26,7 +25,7 @@ def atomic_file(path: str | Path) -> Iterator[Path]:
     draft = _sibling(path)
     try:
         yield draft
-        os.replace(draft, path)
+        draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
 
