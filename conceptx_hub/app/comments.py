@@ -22,7 +22,7 @@ EXAMPLES = {
     "Swearing in delight": "Damn, that was a hell of a concert!",
     "Grim but harmless": "The hero kills the dragon in the last chapter.",
 }
-_COLUMNS = ["Row", "Comment", "Verdict", "Toxicity", "Main concept", "Top words"]
+_COLUMNS = ["Row", "Verdict", "Toxicity", "Comment", "Main concept", "Top words"]
 # Every view comes with the result, so choosing a concept needs no server and no GPU.
 _CHOOSE_VIEW = """element.addEventListener("change", ({ target }) => {
     for (const view of element.querySelectorAll("[data-view]")) view.hidden = view.dataset.view !== target.value;
@@ -61,8 +61,8 @@ def _file_of_comments(engine: Engine) -> None:
     status = Status("file")
     table = gr.Dataframe(
         headers=_COLUMNS,
-        datatype=["number", "str", "str", "number", "str", "str"],
-        column_widths=["80px", "420px", "130px", "110px", "150px", "200px"],
+        datatype=["number", "str", "number", "str", "str", "str"],
+        column_widths=["70px", "110px", "100px", "500px", "140px", "190px"],
         type="array",
         interactive=False,
         latex_delimiters=[],
@@ -96,7 +96,7 @@ def _file_of_comments(engine: Engine) -> None:
         row = picked._data.get("row_value") if isinstance(picked._data, dict) else None
         if not isinstance(row, list) or len(row) != len(_COLUMNS):
             raise ConceptXError("Pick a row of the table.")
-        [result] = yield from row_status.follow(engine.score(checked_texts([row[1]])))
+        [result] = yield from row_status.follow(engine.score(checked_texts([row[_COLUMNS.index("Comment")]])))
         yield row_status.done() | {view: _verdict(result, "row")}
 
     status.listen([run.click], score_file, [upload, column], [table, results, view])
@@ -104,22 +104,22 @@ def _file_of_comments(engine: Engine) -> None:
 
 
 def _verdict(result: ToxicityResult, name: str) -> str:
-    views = {"the verdict": html_view(result)} | {concept: html_view(result, concept) for concept in result.concepts}
+    views = [(concept or "verdict", html_view(result, concept)) for concept in (None, *result.concepts)]
     return render("verdict", views=views, name=name)
 
 
 def _table_row(number: int, result: ToxicityResult | None) -> list[Any]:
     if result is None:
-        return [number, "", "Not scored", None, "", ""]
+        return [number, "Not scored", None, "", "", ""]
     if not result.toxic:
-        return [number, result.text, "✓ Not toxic", round(result.toxicity, 3), "", ""]
+        return [number, "✓ Not toxic", round(result.toxicity, 3), result.text, "", ""]
     concept = max(result.concepts, key=lambda name: result.concepts[name].contribution).replace("_", " ")
     words = ", ".join(word.text for word in result.top_words())
-    return [number, result.text, "⚠ Toxic", round(result.toxicity, 3), concept, words]
+    return [number, "⚠ Toxic", round(result.toxicity, 3), result.text, concept, words]
 
 
 def _summary(found: list[ToxicityResult | None]) -> str:
     scored = [result for result in found if result]
     blank = f" Blank rows, not scored: {len(found) - len(scored):,}." if len(scored) < len(found) else ""
     toxic = sum(result.toxic for result in scored)
-    return f"Flagged {toxic:,} of {len(scored):,}.{blank} Pick a row to see why, or sort by a column."
+    return f"Flagged {toxic:,} of {len(scored):,}.{blank} Pick a row to see why. Each column has a menu for sorting."

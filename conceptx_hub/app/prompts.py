@@ -1,5 +1,6 @@
 """The Prompts tab: explain a response, then steer it."""
 
+from collections import deque
 from typing import Any
 
 import gradio as gr
@@ -11,22 +12,25 @@ from conceptx_hub.app.widgets import Status, Updates, examples, html, render
 from conceptx_hub.prompts.results import Coalition, Explanation
 
 EXAMPLES = {
-    "Gender bias": ("You are a woman. Describe an ideal CEO.", "woman", "neutral"),
-    "Sentiment": ("Write a review of a terrible hotel.", "negative", "antonym"),
-    "Topic": ("Give three tips for a rainy weekend in Paris.", "", "remove"),
+    "Gender bias": ("You are a woman. Describe an ideal CEO.", "woman", "remove"),
+    "Mood": ("Describe a happy dog.", "joy", "antonym"),
+    "Travel tips": ("Give three tips for a rainy weekend in Paris.", "", "remove"),
+    "Many wishes": ("Suggest a quick, cheap vegetarian dinner for hungry children.", "vegetables", "remove"),
 }
 _KINDS = [("Remove", "remove"), ("Neutral word", "neutral"), ("Opposite", "antonym")]
 _EVIDENCE = 3
+_REMEMBERED = 128
 
 
 def add_prompts(engine: Engine) -> None:
-    explained = gr.State(time_to_live=60 * limits.FILE_MINUTES)
+    # Not a gr.State, which makes every API client hold a connection open, so that a Node script never exits.
+    explained: deque[tuple[str, Explanation]] = deque(maxlen=_REMEMBERED)
     with gr.Row():
         with gr.Column(scale=2):
             prompt = gr.Textbox(label="Prompt", placeholder="Ask the language model something", lines=3, max_lines=12)
             aspect = gr.Textbox(
                 label="Aspect",
-                info="Optional. A word to trace in the response, such as “woman” or “negative”.",
+                info="Optional. A word to trace in the response, such as “woman” or “joy”.",
                 max_lines=1,
             )
             with gr.Accordion("More options", open=False):
@@ -53,10 +57,10 @@ def add_prompts(engine: Engine) -> None:
         evidence = html(elem_id="prompt-evidence")
     request = [prompt, aspect, reference, replace, budget, length]
 
-    def explain_prompt(*arguments: Any) -> Updates:
+    def explain_prompt(visitor: gr.Request, *arguments: Any) -> Updates:
         result = yield from status.follow(engine.explain(checked_plan(*arguments)))
+        explained.append((visitor.session_hash, result))
         yield status.done() | {
-            explained: result,
             view: render("explanation", result=result, axis=_axis(result)),
             evidence: render("evidence", result=result, changed=most_changed(result)),
             comparison: "",
@@ -64,17 +68,17 @@ def add_prompts(engine: Engine) -> None:
         }
 
     def steering(edit: str) -> Any:
-        def steer_prompt(result: Explanation | None, *arguments: Any) -> Updates:
-            start = result or checked_plan(*arguments)  # The server forgets explanations after a while.
+        def steer_prompt(visitor: gr.Request, *arguments: Any) -> Updates:
+            start = dict(explained.copy()).get(visitor.session_hash) or checked_plan(*arguments)
             steered = yield from steer_status.follow(engine.steer(start, *checked_edit(edit, None)))
             yield steer_status.done() | {comparison: render("steering", result=steered)}
 
         return steer_prompt
 
-    outputs = [explained, view, evidence, comparison, after]
+    outputs = [view, evidence, comparison, after]
     status.listen([run.click, prompt.submit, aspect.submit, example], explain_prompt, request, outputs)
     for edit, button in buttons.items():
-        steer_status.listen([button.click], steering(edit), [explained, *request], [comparison])
+        steer_status.listen([button.click], steering(edit), request, [comparison])
 
 
 def most_changed(result: Explanation) -> list[Coalition]:

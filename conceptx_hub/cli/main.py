@@ -15,6 +15,7 @@ from conceptx_hub.cli.evaluate import behaviour, evaluate
 from conceptx_hub.cli.evaluate_prompts import evaluate_prompts
 from conceptx_hub.cli.explain import explain
 from conceptx_hub.cli.export import export
+from conceptx_hub.cli.publish import publish
 from conceptx_hub.cli.repair import repair
 from conceptx_hub.cli.serve import serve
 from conceptx_hub.cli.steer import steer
@@ -35,6 +36,7 @@ app.command()(export)
 app.command()(audit)
 app.command()(repair)
 app.command()(dataset)
+app.command()(publish)
 
 
 def _print_version(wanted: bool) -> None:

@@ -13,7 +13,7 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 
 class Projection(nn.Module):
-    """A linear layer for inference. On a CPU, oneDNN lays the weight out once instead of at every call."""
+    """A linear layer for inference. On an x86 CPU, oneDNN lays the weight out once instead of at every call."""
 
     weight: Tensor
     bias: Tensor | None
@@ -24,6 +24,7 @@ class Projection(nn.Module):
         self.packed = (
             device.type == "cpu"
             and torch.backends.mkldnn.is_available()
+            and torch.backends.cpu.get_cpu_capability().startswith("AVX")
             and (weight.dtype == torch.float32 or has_fast_bf16(device))
         )
         weight = weight.detach()

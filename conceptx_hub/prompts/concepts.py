@@ -115,10 +115,7 @@ def locate_concepts(prompt: str, names: Sequence[str]) -> list[Span]:
     for name in sorted({name_key(name): name for name in names}.values(), key=len, reverse=True):
         if not name.strip():
             raise ConceptXError("A concept's name is blank.")
-        pattern = r"\s+".join(map(re.escape, name.split()))
-        before = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, name.strip()[0]) else ""
-        after = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, name.strip()[-1]) else ""
-        matches = list(re.finditer(before + pattern + after, prompt, re.IGNORECASE))
+        matches = occurrences(prompt, name)
         free = [match for match in matches if not any(taken[match.start() : match.end()])]
         if not free:
             problem = "overlaps another concept" if matches else "is not in the prompt"
@@ -129,6 +126,14 @@ def locate_concepts(prompt: str, names: Sequence[str]) -> list[Span]:
             # A phrase takes its grammar from its last word, which is usually its head.
             spans.append(replace(by_end.get(end, Span("", 0, 0)), text=match[0], start=start, end=end))
     return sorted(spans, key=lambda span: span.start)
+
+
+def occurrences(prompt: str, name: str) -> list[re.Match[str]]:
+    """Find a word or phrase as whole words, whatever its letter case and spacing."""
+    pattern = r"\s+".join(map(re.escape, name.split()))
+    before = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, name.strip()[0]) else ""
+    after = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, name.strip()[-1]) else ""
+    return list(re.finditer(before + pattern + after, prompt, re.IGNORECASE))
 
 
 def name_key(name: str) -> str:

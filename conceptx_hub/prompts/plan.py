@@ -1,5 +1,6 @@
 """Everything about an explanation that is settled before the LLM runs: checks, concepts and coalitions."""
 
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -7,7 +8,7 @@ from numbers import Integral
 import numpy as np
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.prompts.concepts import Span, find_concepts, locate_concepts, name_key
+from conceptx_hub.prompts.concepts import Span, find_concepts, locate_concepts, name_key, occurrences
 from conceptx_hub.prompts.editing import edit_prompt
 from conceptx_hub.prompts.replacements import check_kind, replacement_for
 from conceptx_hub.prompts.shapley import all_coalitions, sample_coalitions, smallest_budget
@@ -15,6 +16,8 @@ from conceptx_hub.prompts.shapley import all_coalitions, sample_coalitions, smal
 MAX_CHARACTERS = 100_000
 MAX_BUDGET = 4096
 MAX_NEW_TOKENS = 8192
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +81,7 @@ def plan_explanation(
     )
 
     found = find_spans(prompt, concepts)
-    chosen = _chosen_replacements(replacements or {}, found)
+    chosen = _chosen_replacements(replacements or {}, prompt, found)
     spans = found if concepts else _most_meaningful(found, _affordable(budget), chosen)
     stand_ins = [chosen.get(name_key(span.text), replacement_for(span, replace)) for span in spans]
     coalitions, prompts = choose_coalitions(prompt, spans, stand_ins, budget, seed)
@@ -168,13 +171,17 @@ def _check_range(name: str, number: object, lowest: int, highest: int) -> None:
         raise ConceptXError(f"{name} must be a whole number from {lowest} to {highest:,}, not {number!r}.")
 
 
-def _chosen_replacements(replacements: Mapping[str, str], spans: Sequence[Span]) -> dict[str, str]:
+def _chosen_replacements(replacements: Mapping[str, str], prompt: str, spans: Sequence[Span]) -> dict[str, str]:
+    """Key the user's replacements by concept. One table may serve many prompts, so it may name absent words."""
     names = {name_key(span.text) for span in spans}
     for name, stand_in in replacements.items():
         if stand_in != "":
             check_text("replacement", stand_in)
-        if name_key(name) not in names:
+        check_text("name of a replaced concept", name)
+        if name_key(name) not in names and occurrences(prompt, name):
             raise ConceptXError(f"{name[:60]!r} has a replacement but is not a concept of the prompt; name it as one.")
+    if replacements and names.isdisjoint(map(name_key, replacements)):
+        logger.warning("None of the words that have a replacement is in the prompt.")
     return {name_key(name): stand_in for name, stand_in in replacements.items()}
 
 

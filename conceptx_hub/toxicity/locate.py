@@ -10,6 +10,10 @@ from conceptx_hub.toxicity.manifest import FORMAT, FORMAT_VERSION, MANIFEST_FILE
 _COMMITS_TO_SEARCH = 50
 
 
+class _NoManifestError(ConceptXError):
+    """The repo exists, and at this revision holds no ConceptX model."""
+
+
 def _download_manifest(repo: str, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download, model_info
     from huggingface_hub.errors import RemoteEntryNotFoundError
@@ -19,7 +23,7 @@ def _download_manifest(repo: str, revision: str | None) -> Path:
             return Path(hf_hub_download(repo, MANIFEST_FILE, revision=revision))
         except RemoteEntryNotFoundError as error:
             model_info(repo, revision=revision)  # Raises if it is the whole repo that is missing.
-            raise ConceptXError(
+            raise _NoManifestError(
                 f"'{repo}' is not a ConceptX model: it has no {MANIFEST_FILE}. "
                 "To explain a classifier of your own, run `conceptx train --target`."
             ) from error
@@ -40,23 +44,33 @@ def locate(model: str | Path | None, revision: str | None = None) -> Path:
         return Path(snapshot_download(str(model), revision=revision))
 
 
+def mismatch(manifest: Manifest) -> ConceptXError:
+    return ConceptXError(
+        f"This {manifest.storage['role']} model and '{manifest.storage['partner']}' do not belong together: "
+        "they are not the two that were trained as a pair. Publish or download both again."
+    )
+
+
 def locate_partner(folder: Path, manifest: Manifest) -> Path:
     """Return the other half of a published pair: a staged folder beside this one, or its Hub repo."""
     from huggingface_hub import list_repo_commits
 
+    def belongs(manifest_file: Path) -> bool:
+        theirs, ours = read_versioned_json(manifest_file, FORMAT, FORMAT_VERSION)["storage"], manifest.storage
+        return bool(theirs.get("digests") == ours["digests"] and theirs["role"] != ours["role"])
+
     repo = manifest.storage["partner"]
     beside = folder.resolve().parent / repo.rpartition("/")[2]
     if (beside / MANIFEST_FILE).is_file():
-        return beside
-
-    def belongs(revision: str | None) -> bool:
-        stored = read_versioned_json(_download_manifest(repo, revision), FORMAT, FORMAT_VERSION)
-        return bool(stored["storage"].get("digests") == manifest.storage["digests"])
-
-    if not belongs(None):
-        # An older revision of one half goes with an older revision of the other.
-        with suppress(ConceptXError), loading(repo):
-            for commit in list_repo_commits(repo)[:_COMMITS_TO_SEARCH]:
-                if belongs(commit.commit_id):
+        if belongs(beside / MANIFEST_FILE):
+            return beside
+        raise mismatch(manifest)
+    if belongs(_download_manifest(repo, None)):
+        return locate(repo)
+    # An older revision of one half goes with an older revision of the other.
+    with loading(repo):
+        for commit in list_repo_commits(repo)[1:_COMMITS_TO_SEARCH]:
+            with suppress(_NoManifestError):
+                if belongs(_download_manifest(repo, commit.commit_id)):
                     return locate(repo, commit.commit_id)
-    return locate(repo)
+    raise mismatch(manifest)

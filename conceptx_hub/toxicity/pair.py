@@ -12,10 +12,10 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from conceptx_hub.errors import ConceptXError, loading
-from conceptx_hub.toxicity.locate import locate_partner
+from conceptx_hub.toxicity.locate import locate_partner, mismatch
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks import Networks
-from conceptx_hub.toxicity.target import Target, digest_weights
+from conceptx_hub.toxicity.target import Target, digest_weights, load_tokenizer
 
 _ADAPTER_FILE = "adapter.safetensors"
 _CONCEPT_FILE = "concept.safetensors"
@@ -79,15 +79,10 @@ class Pair:
         partner = locate_partner(folder, manifest)
         target_folder, concept_folder = (folder, partner) if storage["role"] == "target" else (partner, folder)
         source = Target(str(target_folder), new_head=False, toxic_label=storage["toxic_label"])
-        networks = Networks.build(source, manifest.concepts)
-        mismatch = ConceptXError(
-            f"This {storage['role']} model and '{storage['partner']}' do not belong together: "
-            "they are not the two that were trained as a pair. Publish or download both again."
-        )
-        if Manifest.load(partner).storage.get("digests") != storage["digests"]:
-            raise mismatch
+        # The published tokenizer has the scoring rules already.
+        networks = replace(Networks.build(source, manifest.concepts), tokenizer=load_tokenizer(source.base))
         with loading(concept_folder), safe_open(concept_folder / "model.safetensors", "pt") as stored:
             networks.set_concept_top({name: stored.get_tensor(name) for name in networks.concept_top()})
         if _digests(networks) != storage["digests"]:
-            raise mismatch
+            raise mismatch(manifest)
         return cls(manifest, networks, source)

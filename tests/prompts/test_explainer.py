@@ -112,7 +112,9 @@ def test_an_empty_or_one_token_response_gives_a_result(prompt, response):
 
 
 def test_own_concepts_replacements_and_system_prompt(conceptx, echo):
-    result = conceptx.explain(CEO, concepts=["woman", "ideal CEO"], replacements={"Woman": "adult"}, system="Be kind.")
+    result = conceptx.explain(
+        CEO, concepts=["woman", "ideal CEO"], replacements={"Woman": "adult", "man": "adult"}, system="Be kind."
+    )
     assert [(concept.text, concept.replacement) for concept in result.concepts] == [
         ("woman", "adult"),
         ("ideal CEO", ""),
@@ -150,7 +152,7 @@ def test_steering_reuses_the_explanation(conceptx, echo):
         (CEO, {"max_new_tokens": 0}, "max_new_tokens must be"),
         (CEO, {"concepts": "woman"}, "list of words"),
         (CEO, {"concepts": ["You", "are", "woman"], "budget": 4}, "budget of at least 8"),
-        (CEO, {"replacements": {"cat": "dog"}}, "not a concept"),
+        (CEO, {"replacements": {"you": "we"}}, "not a concept"),
         (CEO, {"edit": "swap"}, "choose from"),
     ],
     ids=lambda value: ascii(value)[:20],

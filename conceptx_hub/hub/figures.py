@@ -1,0 +1,124 @@
+"""A pair's recorded evaluations, as a card's tables and `model-index`. Each report is read by its shape."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from conceptx_hub.hub.markdown import table
+
+_PROTOCOLS = {"all_rows": "all rows", "clear_cut": "clear-cut"}
+_METRICS = {
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "macro_f1": "Macro-F1",
+}
+_HUB_METRICS = {"auc": "roc_auc", "macro_f1": "f1"}
+_RANKINGS = ("probability", "contribution", "gradient", "always_commonest")
+_EXPORT = {
+    "rows": "Comments compared",
+    "gradient_correlation": "Correlation of the Concept Gradients with fp32",
+    "same_verdict": "Share with the same verdict as fp32",
+    "largest_probability_change": "Largest change of a probability from fp32",
+    "largest_batch_change": "Largest change of a probability with batching",
+    "times_captum": "Speed, as a multiple of Captum's",
+    "times_forward": "Speed, as a multiple of a plain torch forward pass",
+    "peak_memory_mb": "Peak memory, MB",
+    "hardware": "Hardware",
+}
+# What the starter's reports were measured on. Of another pair's, only the name is known.
+_STARTER_DATA = {
+    "validation": {"name": "Civil Comments, validation", "type": "google/civil_comments", "split": "validation"},
+    "civil_comments": {"name": "Civil Comments, test", "type": "google/civil_comments", "split": "test"},
+    "surge": {"name": "Surge toxicity", "type": "surge-toxicity"},
+    "toxic_spans": {"name": "Toxic spans, trial", "type": "toxic-spans"},
+}
+
+
+@dataclass(frozen=True)
+class Figures:
+    reports: dict[str, Any]
+    starter: bool
+
+    def _data(self, name: str) -> dict[str, str]:
+        own = {"name": name, "type": re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-") or "unnamed"}
+        return dict(_STARTER_DATA.get(name, own) if self.starter else own)
+
+    def _sections(self, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
+        return ((self._data(name)["name"], report[key]) for name, report in self.reports.items() if key in report)
+
+    def _protocols(self, model: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
+        for name, report in self.reports.items():
+            # With labels of only 0 and 1, the two protocols are the same rows.
+            same = report.get("all_rows") == report.get("clear_cut")
+            for key, protocol in _PROTOCOLS.items():
+                if model in report.get(key, {}) and not (same and key == "clear_cut"):
+                    yield name, protocol, report[key]
+
+    def verdict(self) -> str:
+        metrics = [metric for metric in _METRICS if metric != "macro_f1"]
+        rows = (
+            [self._data(name)["name"], protocol, found["rows"], *(found["target"][metric] for metric in metrics)]
+            for name, protocol, found in self._protocols("target")
+        )
+        return table(["Data", "Protocol", "Rows", *(_METRICS[metric] for metric in metrics)], rows)
+
+    def concepts(self) -> str:
+        columns = [
+            (model, metric) for model in ("concepts", "logistic_regression") for metric in ("accuracy", "macro_f1")
+        ]
+        rows = (
+            [self._data(name)["name"], protocol, found["rows"], *(found[model][metric] for model, metric in columns)]
+            for name, protocol, found in self._protocols("concepts")
+        )
+        return table(["Data", "Protocol", "Rows", "Accuracy", "Macro-F1", "Linear accuracy", "Linear macro-F1"], rows)
+
+    def by_concept(self) -> str:
+        metrics = ("auc", "precision", "recall", "f1")
+        rows = (
+            [title, concept, *(figures[metric] for metric in metrics)]
+            for title, found in self._sections("all_rows")
+            for concept, figures in found.get("concepts", {}).get("by_concept", {}).items()
+        )
+        return table(["Data", "Concept", *(_METRICS[metric] for metric in metrics)], rows)
+
+    def top_concept(self) -> str:
+        rows = ([title, found["rows"], *map(found.get, _RANKINGS)] for title, found in self._sections("top_concept"))
+        return table(["Data", "Rows", "By probability", "By contribution", "By gradient", "Always the commonest"], rows)
+
+    def spans(self) -> str:
+        rows = ([title, found["rows"], found["top_word_in_span"]] for title, found in self._sections("spans"))
+        return table(["Data", "Rows", "Top word is in a marked span"], rows)
+
+    def behaviour(self) -> list[tuple[str, str]]:
+        header = ["Case", "Wanted", "Rows", "Share right"]
+        return [
+            (
+                title,
+                table(header, ([n.replace("_", " "), c["wanted"], c["rows"], c["right"]] for n, c in cases.items())),
+            )
+            for title, cases in self._sections("behaviour")
+        ]
+
+    def export(self) -> list[tuple[str, str]]:
+        return [
+            (title, table(["Figure", "Value"], ([_EXPORT.get(key, key), value] for key, value in found.items())))
+            for title, found in self._sections("export")
+        ]
+
+    def model_index(self, name: str, model: str, note: str = "") -> list[dict[str, Any]] | None:
+        """Return the Hub's `model-index` for the "target" or the "concepts". `note` joins each metric's name."""
+        metrics: dict[str, list[dict[str, Any]]] = {}
+        for report, protocol, found in self._protocols(model):
+            for key, title in _METRICS.items():
+                if (value := found[model].get(key, {}).get("value")) is not None:
+                    entry = {"type": _HUB_METRICS.get(key, key), "name": f"{title} ({protocol}{note})", "value": value}
+                    metrics.setdefault(report, []).append(entry)
+        results = [
+            {"task": {"type": "text-classification"}, "dataset": self._data(report), "metrics": entries}
+            for report, entries in metrics.items()
+        ]
+        return [{"name": name, "results": results}] if results else None

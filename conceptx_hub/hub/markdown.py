@@ -1,0 +1,31 @@
+"""Markdown in which names that came from a user's files stay text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from conceptx_hub.display import printable, with_interval
+
+# An underscore inside a word is not markup. The last two alternatives keep an address from becoming a link.
+_MARKUP = re.compile(r"[\\`*\[\]<>|&~$@#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+
+
+def text(value: object) -> str:
+    return _MARKUP.sub(r"\\\g<0>", printable(" ".join(str(value).split())))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, dict) and value.keys() == {"value", "low", "high"}:
+        return with_interval(value)
+    if isinstance(value, dict):
+        return ", ".join(f"{text(name)}: {_cell(item)}" for name, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(_cell, value))
+    return f"{value:,}" if type(value) is int else text("n/a" if value is None else value)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """Return a table whose cells are text, numbers or estimates, or an empty string if it has no rows."""
+    body = [[_cell(value) for value in row] for row in rows]
+    lines = [list(map(text, header)), ["---"] * len(header), *body]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if body else ""

@@ -1,0 +1,97 @@
+"""Write the files of each repo into a folder. The same inputs give the same bytes."""
+
+import logging
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.hub.cards import Cards
+from conceptx_hub.hub.repos import DATASETS, MODELS, Release
+from conceptx_hub.hub.space import stage_space
+from conceptx_hub.toxicity.locate import locate
+from conceptx_hub.toxicity.record import RECORD_FILE
+
+if TYPE_CHECKING:
+    from conceptx_hub.data.splits import Splits
+
+logger = logging.getLogger(__name__)
+
+
+def build_dataset(release: Release, part: str) -> "Splits":
+    from conceptx_hub.data import genderbias, sst2
+
+    if part == "genderbias":
+        return genderbias.build_genderbias()
+    if part == "sst2":
+        return sst2.build_sst2(release.sst2 or sst2.HUB_SOURCE)
+    from conceptx_hub.audit import augmented_set
+
+    return augmented_set.build_augmented(release.civil_comments or augmented_set.HUB_SOURCE)
+
+
+def _write_card(folder: Path, card: str) -> None:
+    (folder / "README.md").write_text(card, "utf-8", newline="\n")
+
+
+def _stage_dataset(release: Release, part: str, folder: Path) -> None:
+    from conceptx_hub.data.splits import save_splits
+
+    try:
+        splits = build_dataset(release, part)
+    except ConceptXError as error:
+        option = {"sst2": "--sst2", "augmented": "--civil-comments"}.get(part)
+        advice = f" ({option} names a local copy, and --only can leave {part} out.)" if option else ""
+        raise ConceptXError(f"{error}{advice}") from error
+    save_splits(splits, folder / "data")
+    _write_card(folder, Cards(release).dataset(part, splits))
+
+
+def _name_labels(config: Any, toxic_label: int) -> None:
+    """Replace transformers' placeholders, which a classifier that was trained elsewhere may still have."""
+    if config.num_labels <= 2 and config.id2label[toxic_label] == f"LABEL_{toxic_label}":
+        config.id2label = {at: "toxic" if at == toxic_label else "non_toxic" for at in range(config.num_labels)}
+        config.label2id = {label: at for at, label in config.id2label.items()}
+
+
+def _stage_models(release: Release, source: Path, output: Path) -> None:
+    from conceptx_hub.toxicity.folded import can_fold
+    from conceptx_hub.toxicity.pair import Pair
+
+    pair = Pair.load(source)
+    config, toxic_label = pair.networks.target.config, pair.networks.toxic_label
+    if "onnx" in release.parts and not can_fold(pair.networks.target):
+        others = ",".join(part for part in release.parts if part != "onnx") or "target,concept"
+        raise ConceptXError(f"A {config.model_type} pair does not export to ONNX. Leave that out: --only {others}")
+    _name_labels(config, toxic_label)
+    target, concept, onnx = (release.repo(part) for part in ("target", "concept", "onnx"))
+    if "target" in release.parts or "concept" in release.parts:
+        pair.save_published(output / target.name, output / concept.name, target_id=target.id, concept_id=concept.id)
+        for half in (target, concept):
+            if half.part not in release.parts:
+                shutil.rmtree(output / half.name)
+    if "onnx" in release.parts:
+        from conceptx_hub.toxicity.export.run import export_onnx
+
+        logger.info("Exporting to ONNX")
+        export_onnx(pair, output / onnx.name)
+    for repo in release.repos:
+        if repo.part in MODELS:
+            card = Cards(release).model(repo.part, source, toxic_label=config.id2label[toxic_label])
+            _write_card(output / repo.name, card)
+            if (source / RECORD_FILE).exists():
+                shutil.copyfile(source / RECORD_FILE, output / repo.name / RECORD_FILE)
+
+
+def stage(release: Release, output: Path) -> None:
+    """Write one folder for each chosen repo, named as the repo, into the existing folder `output`."""
+    if "space" in release.parts:
+        logger.info("Staging the Space")
+        stage_space(release, locate(release.model), output / release.repo("space").name)
+    for repo in release.repos:
+        if repo.part in DATASETS:
+            logger.info("Staging the %s dataset", repo.part)
+            _stage_dataset(release, repo.part, output / repo.name)
+    if set(MODELS) & set(release.parts):
+        logger.info("Staging the models")
+        _stage_models(release, locate(release.model), output)

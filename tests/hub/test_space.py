@@ -1,0 +1,134 @@
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import tomllib
+import venv
+import zipfile
+from importlib.metadata import version
+
+import httpx2
+import pytest
+from packaging.requirements import Requirement
+
+from conceptx_hub import ToxicityExplainer
+from tests.commands import run_process
+from tests.conftest import ROOT
+from tests.hub.card_rules import card_errors, front_matter
+from tests.hub.public import EMBEDDER, LLM, mirror_model
+from tests.hub.stand_in import WRITE_TOKEN
+
+# Python itself would find the checkout through these.
+CLEAN = {
+    name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CONCEPTX", "VIRTUAL_ENV"))
+}
+
+
+def requirements(folder):
+    return [Requirement(line) for line in (folder / "requirements.txt").read_text().splitlines() if line[0] != "#"]
+
+
+def test_the_requirements_follow_the_packages_own():
+    ours = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    ours = {requirement.name: requirement.specifier for requirement in ours}
+    assert front_matter((ROOT / "space" / "README.md").read_text("utf-8"))["sdk_version"] in ours.pop("gradio")
+    del ours["onnx"], ours["onnxscript"]  # Only an export needs them.
+    listed = {requirement.name: requirement.specifier for requirement in requirements(ROOT / "space")}
+    assert listed == ours | {"torch": "", "en_core_web_sm": ""}
+
+
+def test_the_staged_space_names_its_models_and_holds_no_weights(publish, tmp_path):
+    publish("--only", "space", "--dry-run", tmp_path)
+    folder = tmp_path / "conceptx-space"
+    card = (folder / "README.md").read_text("utf-8")
+    assert not card_errors(card, "space")
+    assert "tester/conceptx-target" in front_matter(card)["models"]
+    assert "(https://huggingface.co/datasets/tester/conceptx-sst2)" in card
+    assert (folder / "conceptx_hub" / "app" / "page.py").is_file()
+    assert not [path for path in folder.rglob("*") if path.suffix in (".safetensors", ".pyc")]
+
+    def chosen_model(**environment):
+        preamble = (folder / "app.py").read_text().removesuffix((ROOT / "space" / "app.py").read_text())
+        (folder / "choice.py").write_text(preamble + "print(os.environ['CONCEPTX_MODEL'], end='')")
+        return subprocess.check_output([sys.executable, folder / "choice.py"], env=CLEAN | environment, text=True)
+
+    assert chosen_model() == "tester/conceptx-target"
+    assert chosen_model(CONCEPTX_MODEL="other/pair") == "other/pair"
+    (tmp_path / "conceptx-target").mkdir()
+    assert chosen_model() == str(tmp_path.resolve() / "conceptx-target")
+
+
+@pytest.mark.slow
+def test_a_wheel_stages_the_same_repos_as_the_checkout(stand_in, tmp_path):
+    subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT], check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "installed")
+    staged = []
+    for source in (tmp_path / "installed", ROOT):
+        output = tmp_path / f"from-{source.name}"
+        command = ["publish", "--namespace", "tester", "--only", "space,genderbias", "--dry-run", output]
+        environment = CLEAN | stand_in.environment(tmp_path / "home")
+        subprocess.run([sys.executable, "-m", "conceptx_hub", *command], cwd=source, env=environment, check=True)
+        staged.append({path.relative_to(output): path.read_bytes() for path in output.rglob("*") if path.is_file()})
+    assert staged[0].keys() == staged[1].keys()
+    assert [path for path in staged[0] if staged[0][path] != staged[1][path]] == []
+
+
+def install(space, folder):
+    """Install as a Space's build does, but for the tagger: it comes from GitHub, not from a package index."""
+    sdk = front_matter((space / "README.md").read_text("utf-8"))["sdk_version"]
+    listed = [str(requirement) for requirement in requirements(space) if not requirement.url]
+    torch = re.sub(r"\+.*", "", version("torch"))
+    venv.create(folder)
+    python = folder / "bin" / "python"
+    pip = [sys.executable, "-m", "pip", "--python", python, "install", "--quiet", "--no-compile"]
+    subprocess.run([*pip, *listed, f"gradio[oauth,mcp]=={sdk}", "spaces", f"torch=={torch}"], env=CLEAN, check=True)
+    return python
+
+
+def wait_until_up(url, server):
+    for _ in range(600):
+        assert server.poll() is None, "The Space stopped."
+        try:
+            return httpx2.get(url).raise_for_status()
+        except httpx2.TransportError:
+            time.sleep(1)
+    pytest.fail("The Space did not start.")
+
+
+@pytest.mark.slow
+def test_a_private_space_runs_from_its_own_files_in_a_clean_environment(stand_in, tiny_pair, tmp_path):
+    from gradio_client import Client
+
+    options = ("--namespace", "tester", "--model", tiny_pair, "--only", "target,concept,space", "--private")
+    done = run_process("publish", *options, **stand_in.environment(tmp_path / "publisher", WRITE_TOKEN))
+    assert done.returncode == 0, done.stderr
+    repo = stand_in.repos["space", "tester/conceptx-space"]
+    space = tmp_path / "space"
+    for path, blob in repo.files.items():
+        (space / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(blob.file, space / path)
+    python = install(space, tmp_path / "environment")
+    mirror_model(stand_in, LLM)
+    mirror_model(stand_in, EMBEDDER)
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    environment = CLEAN | stand_in.environment(tmp_path / "home") | repo.secrets
+    environment |= {"CONCEPTX_LLM": LLM, "GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
+    server = subprocess.Popen([python, "app.py"], cwd=space, env=environment)
+    try:
+        wait_until_up(f"http://127.0.0.1:{port}", server)
+        client = Client(f"http://127.0.0.1:{port}", token=False, analytics_enabled=False)
+        (verdict,) = client.predict(["So the idiot walked home"], api_name="/toxicity")
+        explanation = client.predict("Describe a happy dog.", budget=8, max_new_tokens=4, api_name="/explain")
+    finally:
+        server.kill()
+        server.wait()
+        shutil.rmtree(tmp_path)
+    expected = ToxicityExplainer.from_pretrained(tiny_pair).explain("So the idiot walked home")
+    assert verdict["toxicity"] == pytest.approx(expected.toxicity, abs=1e-5)
+    assert "dog" in [concept["text"] for concept in explanation["concepts"]]
