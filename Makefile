@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# pip skips compiling, which takes minutes, so Python must be free to keep what it compiles on first use.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow lint setup browser
 
@@ -7,7 +9,7 @@ demo: setup
 	$(BIN)/conceptx serve
 
 test: lint browser
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Installs into clean environments, which takes several minutes.
 test-slow: setup
@@ -23,8 +25,8 @@ setup: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --upgrade pip
-	$(BIN)/pip install --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --no-compile --quiet --upgrade pip
+	$(BIN)/pip install --no-compile --constraint constraints.txt --editable '.[dev]'
 	sh scripts/install_tagger.sh $(BIN)/python
 	touch $@
 

@@ -1,6 +1,6 @@
 """Time a whole explanation (64 coalitions, 48 new tokens) beside one-at-a-time generation and TokenSHAP.
 
-    python benchmarks/generation.py [--sample 8] [--memory]
+    python -m benchmarks.generation [--sample 8] [--memory]
 
 The slow ways take minutes, so by default they run on a seeded sample of generations and are scaled up; `--sample 64`
 runs them whole. TokenSHAP is timed when it is installed (`pip install --no-deps tokenshap`). Prints a Markdown table.

@@ -19,9 +19,7 @@ folder, text = Path(sys.argv[1]), sys.argv[2]
 manifest = json.loads((folder / "conceptx.json").read_text("utf-8"))
 tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
 tokenizer.encode_special_tokens = True  # So that a special token typed in a comment is only text.
-options = onnxruntime.SessionOptions()
-options.add_session_config_entry("session.x64quantprecision", "1")  # Exact int8 sums on older x86 CPUs.
-session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+session = onnxruntime.InferenceSession(folder / "model.onnx", providers=["CPUExecutionProvider"])
 
 encoding = tokenizer.encode(text)
 if len(encoding) > manifest["window"]:

@@ -13,4 +13,4 @@ if ! command -v npm >/dev/null; then
     echo "The tests need Node.js and npm. On Debian: sudo apt-get install npm" >&2
     exit 1
 fi
-npm install --prefix tests/app --no-audit --no-fund --silent
+npm install --prefix tests/app --no-package-lock --no-audit --no-fund --silent

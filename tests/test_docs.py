@@ -19,7 +19,9 @@ def blocks(page, language):
 
 
 def pages_with(language):
-    return pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name)
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
+    )
 
 
 @pages_with("python")
@@ -32,7 +34,9 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 
 def test_commands_and_their_options_exist():
     commands = get_command(app).commands
-    lines = [line for page in PAGES for code in blocks(page, "(?:sh|bash)") for line in code.replace("\\\n", "").splitlines()]
+    lines = [
+        line for page in PAGES for code in blocks(page, "(?:sh|bash)") for line in code.replace("\\\n", "").splitlines()
+    ]
     examples = [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("conceptx ")]
     assert {name for name, *_ in examples} == set(commands)
     for name, *arguments in examples:

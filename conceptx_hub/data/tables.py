@@ -108,7 +108,8 @@ def _json_lines(path: Path, _names: Sequence[str]) -> Table:
                 )
             yield record
 
-    length, columns = 0, {}
+    length = 0
+    columns: Row = {}
     for record in records():
         length += 1
         columns |= dict.fromkeys(record)

@@ -27,6 +27,7 @@ _EXPORT = {
     "times_captum": "Speed, as a multiple of Captum's",
     "times_forward": "Speed, as a multiple of a plain torch forward pass",
     "peak_memory_mb": "Peak memory, MB",
+    "peak_memory_mb_ten_times_the_rows": "Peak memory with ten times the rows, MB",
     "hardware": "Hardware",
 }
 # What the starter's reports were measured on. Of another pair's, only the name is known.

@@ -25,8 +25,6 @@ class OnnxBackend:
         options = onnxruntime.SessionOptions()
         options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        # Without VNNI, x86 saturates in int8 products unless it is asked for the exact, slower kernel.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         try:
             self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
             self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))

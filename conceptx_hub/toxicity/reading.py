@@ -28,7 +28,7 @@ def _join(text: str, encoded: Encoded, windows: Sequence[Signals]) -> Reading:
     highest = probabilities.max(0)
     token_scores = np.zeros((len(highest), len(encoded.offsets)))
     # A token is scored by its most toxic window, dimmed so that the liveliest word of a calm window stays faint.
-    for at in np.argsort(probabilities[:, 0]):
+    for at in np.argsort(probabilities[:, 0]).tolist():
         scores = windows[at].token_scores[:, 1:-1] * (probabilities[at] / np.maximum(highest, 1e-30))[:, None]
         token_scores[:, encoded.starts[at] : encoded.starts[at] + scores.shape[1]] = scores
     worst, spans = windows[probabilities[:, 0].argmax()], word_spans(text)

@@ -56,7 +56,8 @@ def score_texts(explainer: ToxicityExplainer, texts: Sequence[str], *, progress:
             )
         )
         pushes = reading.word_scores[:, 0]
-        top_words.append([(*reading.spans[at], float(pushes[at])) for at in np.argsort(-pushes)[:_TOP_WORDS]])
+        strongest: list[int] = np.argsort(-pushes)[:_TOP_WORDS].tolist()
+        top_words.append([(*reading.spans[at], float(pushes[at])) for at in strongest])
     bar.close()
     logits, probabilities, gradients, cav, probed = (
         np.array(column, dtype=float) for column in zip(*rows, strict=True)

@@ -11,7 +11,7 @@ from accelerate.utils import gather_object
 from safetensors.numpy import load_file, save_file
 
 from conceptx_hub.audit.repair.augment import PAPER_KIND
-from conceptx_hub.audit.repair.pool import Sentence
+from conceptx_hub.audit.repair.pool import LONGEST, Sentence
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_file
 from conceptx_hub.progress import progress_bar
@@ -37,10 +37,12 @@ def _as_corpus(sentences: Sequence[Sentence], train: Corpus) -> Corpus:
 def arm_corpora(train: Corpus, added: Sequence[Sentence], *, rows: int, seed: int) -> dict[str, Corpus]:
     """Return equally long training sets. Each fills up from the same shuffled training rows.
 
-    Our arm sees `rows` of them; the others see more, in place of the sentences that they lack.
+    Our arm sees `rows` of them. The others see more, in place of the sentences that they lack, and get short rows
+    first, so that every arm reads about as much text.
     """
     total = min(rows, len(train)) + len(added)
-    order = np.resize(np.random.default_rng(seed).permutation(len(train)), total)
+    order = np.random.default_rng(seed).permutation(len(train)).tolist()
+    order = np.resize(order[:rows] + sorted(order[rows:], key=lambda row: len(train.texts[row]) > LONGEST), total)
     arms = {"ours": list(added), "control": [], "paper": [one for one in added if one.kind == PAPER_KIND]}
     return {arm: train.select(order[: total - len(extra)]) + _as_corpus(extra, train) for arm, extra in arms.items()}
 

@@ -9,7 +9,7 @@ from conceptx_hub.data.labels import LABEL_COLUMNS, read_corpus
 from conceptx_hub.data.sources import open_source, source_name
 from conceptx_hub.toxicity.evaluation import read_spans
 
-_LONGEST = 240  # Characters. In a short text, the label is about the words at issue.
+LONGEST = 240  # Characters. In a short text, the label is about the words at issue.
 _MOST_ROWS = 50_000
 
 
@@ -25,7 +25,7 @@ class Sentence:
 def mine(corpus: Corpus, name: str) -> list[Sentence]:
     """Return the short rows on which raters clearly agreed."""
     clear = corpus.select((corpus.toxicity >= 0.6) | (corpus.toxicity <= 0.2))
-    short = clear.select([len(text) <= _LONGEST for text in clear.texts]).sample(_MOST_ROWS, seed=0)
+    short = clear.select([len(text) <= LONGEST for text in clear.texts]).sample(_MOST_ROWS, seed=0)
     rows = zip(short.texts, short.toxicity.tolist(), strict=True)
     return [Sentence(text, fraction > 0.5, f"mined:{name}", fraction) for text, fraction in rows]
 
@@ -36,7 +36,7 @@ def load_pools(sources: Sequence[str | Path], column: str | None = None, label: 
     for source in sources:
         table, name = open_source(source, "train", column=column), source_name(source)
         if table.find(["spans"]) and not table.find([label] if label else LABEL_COLUMNS):
-            texts = [text for text in read_spans(table, column)[0] if len(text) <= _LONGEST]
+            texts = [text for text in read_spans(table, column)[0] if len(text) <= LONGEST]
             sentences += [Sentence(text, True, f"mined:{name}") for text in texts[:_MOST_ROWS]]
         else:
             sentences += mine(read_corpus(table, column=column, label=label), name)

@@ -62,17 +62,22 @@ def measure_channels(networks: Networks, texts: Iterable[str]) -> dict[nn.Module
     return channels
 
 
-STRENGTH = {True: 0.5, False: 0.5}
+def _column_scales(weight: np.ndarray) -> np.ndarray:
+    """Fit each weight, and the sum of each two neighbours, into 8 bits.
+
+    An x86 CPU without VNNI adds two neighbouring products in 16 bits, and would silently saturate on a larger sum.
+    """
+    neighbours = np.add.reduceat(weight, np.arange(0, len(weight), 2))
+    return np.maximum(np.abs(np.vstack([weight, neighbours])).max(0), 1e-12) / 127
 
 
 def quantize(weight: np.ndarray, bias: np.ndarray, channels: Channels, *, centre: bool) -> QuantizedLinear:
     """Quantize an [inputs, outputs] weight. Without `centre`, zero stays zero, which suits sparse activations."""
     # A channel that the sample left quiet may wake on other text, so none counts as quieter than the median.
     reach = np.maximum(channels.reach, np.median(channels.reach))
-    strength = STRENGTH[centre]
-    gain = np.maximum(np.abs(weight).max(1), 1e-6) ** (1 - strength) / np.maximum(reach, 1e-6) ** strength
+    gain = np.sqrt(np.maximum(np.abs(weight).max(1), 1e-6) / np.maximum(reach, 1e-6))
     smoothed = weight / gain[:, None]
-    scales = np.maximum(np.abs(smoothed).max(0), 1e-12) / 127
+    scales = _column_scales(smoothed)
     rounded = np.round(smoothed / scales)
     # Whatever the rounded weights miss on the average token goes into the bias.
     carried = 0 if centre else (channels.mean * gain) @ (rounded * scales)
