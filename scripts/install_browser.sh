@@ -1,7 +1,7 @@
 #!/bin/sh
 # Make sure that the tests have Chromium, and Gradio's JavaScript client.
 set -e
-if ! command -v chromium >/dev/null && ! command -v chromium-browser >/dev/null && ! command -v google-chrome >/dev/null; then
+if ! command -v chromium >/dev/null && ! command -v chromium-browser >/dev/null; then
     if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
         echo "The tests need Chromium on PATH. On Debian: sudo apt-get install chromium" >&2
         exit 1

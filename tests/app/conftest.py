@@ -100,7 +100,6 @@ def browser():
 
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        # Playwright's own build serves where the system has none.
         path = shutil.which("chromium") or shutil.which("chromium-browser")
         yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
 
