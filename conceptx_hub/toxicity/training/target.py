@@ -51,8 +51,13 @@ class _TargetLoss(nn.Module):
         return loss
 
 
-def train_target(start: Target, examples: Examples, accelerator: Accelerator, work: Path) -> tuple[Target, list[float]]:
-    """Train on from `start`, which is left as it was. Returns the new target and its validation losses."""
+def train_target(
+    start: Target, examples: Examples, accelerator: Accelerator, work: Path, *, kept_share: float = 1.0
+) -> tuple[Target, list[float]]:
+    """Train on from `start`, which is left as it was, and keep `kept_share` of each weight's change.
+
+    Returns the new target and its validation losses.
+    """
     recipe = examples.recipe
     torch.manual_seed(recipe.seed)
     if recipe.adapter_rank:
@@ -65,6 +70,7 @@ def train_target(start: Target, examples: Examples, accelerator: Accelerator, wo
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     for name, weight in earlier.items():
         trained[name].data.copy_(weight)
+    before = {name: weight.detach().clone() for name, weight in trained.items()}
     if accelerator.device.type == "cpu":
         model.set_attn_implementation("eager")  # The fused kernel's backward pass is slow on a CPU.
     losses = fit(
@@ -74,5 +80,5 @@ def train_target(start: Target, examples: Examples, accelerator: Accelerator, wo
         examples.checkpoint(work / "target.safetensors", start.digest()),
         label="Target model",
     )
-    weights = {name: weight.detach().cpu() for name, weight in trained.items()}
+    weights = {name: before[name].lerp(weight.detach().cpu(), kept_share) for name, weight in trained.items()}
     return start.updated(weights), losses
