@@ -117,11 +117,13 @@ class FoldedTop(nn.Module):
         as_key = d_affinity[..., 0] @ trace.query
         as_value = (attention[..., :1] * d_mixture.unflatten(1, (outputs, heads))).sum(2)
 
-        # A token's gradient dotted with its centred activation, from products that are already at hand.
+        # In each head, a token's gradient dotted with its centred activation, from products already at hand.
         share = (mask / mask.sum(-1, keepdim=True))[:, None, None]
 
         def centred(values: Tensor) -> Tensor:
             return values - (values * share).sum(-1, keepdim=True)
 
-        scores = (attention * centred(d_attention) + d_affinity * centred(trace.affinity[:, None])).sum(2)
+        pushes = attention * centred(d_attention) + d_affinity * centred(trace.affinity[:, None])
+        # Heads often cancel on the very word that they look at most, which would leave a filler word on top.
+        scores = pushes.relu().sum(2) * attention.mean(2)
         return self.classify(trace.pooled) @ self.mix.T, d_attended + as_query + as_key + as_value, scores

@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 class Signals(NamedTuple):
     logits: np.ndarray  # [batch, outputs]
     gradients: np.ndarray  # [batch, outputs, width]: of each logit, at the trunk's first-token vector
-    token_scores: np.ndarray  # [batch, outputs, tokens]: gradient times mean-centred activation
+    token_scores: np.ndarray  # [batch, outputs, tokens]: each token's push toward each output
     first_token: np.ndarray  # [batch, width]
 
 
