@@ -78,7 +78,8 @@ def top_parameters(model: Classifier) -> dict[str, nn.Parameter]:
 
 def output_layer(model: Classifier) -> tuple[str, nn.Linear]:
     """Return the linear layer that gives the logits, with its name."""
-    return [(name, module) for name, module in model.named_modules() if isinstance(module, nn.Linear)][-1]
+    head = ((name, module) for name, module in model.named_modules() if not name.startswith(model.base_model_prefix))
+    return [(name, module) for name, module in head if isinstance(module, nn.Linear)][-1]
 
 
 def new_concept_model(target: Classifier, concepts: Sequence[str]) -> Classifier:

@@ -4,11 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TypeVar, overload
 
-import numpy as np
-
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.progress import progress_bar
-from conceptx_hub.toxicity.gradients import METHODS, contributions, sensitivities
+from conceptx_hub.toxicity.gradients import METHODS, contributions, independent_gradients, sensitivities
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.reading import Reading, read_texts
@@ -125,7 +123,8 @@ class ToxicityExplainer:
     def _result(self, reading: Reading, method: str) -> ToxicityResult:
         manifest, text = self._manifest, reading.text
         gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
-        contribution = contributions(reading.logits, np.array(manifest.benign_logits), gradient)
+        independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
+        contribution = contributions(reading.logits, independent, manifest.benign_logits, manifest.benign_gradients)
         toxicity, *probabilities = reading.probabilities.tolist()
         toxic, *present = (reading.probabilities >= manifest.thresholds).tolist()
         scores = map(ConceptScore, probabilities, present, gradient.tolist(), contribution.tolist())

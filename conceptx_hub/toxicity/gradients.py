@@ -3,6 +3,8 @@
 `target` is the verdict logit's gradient, [..., width], and `concepts` the concept logits', [..., concepts, width].
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 METHODS = ("independent", "joint", "cav")
@@ -36,13 +38,17 @@ def sensitivities(method: str, gradients: np.ndarray, directions: np.ndarray) ->
     return (joint_gradients if method == "joint" else independent_gradients)(target, concepts)
 
 
-def contributions(logits: np.ndarray, benign_logits: np.ndarray, sensitivity: np.ndarray) -> np.ndarray:
+def contributions(
+    logits: np.ndarray, gradients: np.ndarray, benign_logits: Sequence[float], benign_gradients: Sequence[float]
+) -> np.ndarray:
     """Share the verdict's distance from a harmless comment, in log-odds, among the concepts.
 
-    A concept's claim is its sensitivity times its rise above harmless text. The rise is measured in softplus, so
-    a concept that goes from very unlikely to merely unlikely claims little. The shares add up to the distance
-    when all claims point its way, and never exceed it.
+    A concept's claim is its rise above harmless text times its Concept Gradient, averaged over both ends of that
+    rise: on plain abuse the verdict saturates, and the gradient there alone is mostly noise. The rise is measured in
+    softplus, so a concept that goes from very unlikely to merely unlikely claims little. The shares add up to the
+    distance when all claims point its way, and never exceed it.
     """
     distance = logits[..., :1] - benign_logits[0]
-    claims = sensitivity * (np.logaddexp(0, logits[..., 1:]) - np.logaddexp(0, benign_logits[1:]))
+    rise = np.logaddexp(0, logits[..., 1:]) - np.logaddexp(0, benign_logits[1:])
+    claims = rise * (gradients + benign_gradients) / 2
     return np.abs(distance) * claims / np.maximum(np.abs(claims).sum(-1, keepdims=True), 1e-2)

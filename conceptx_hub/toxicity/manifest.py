@@ -34,6 +34,7 @@ class Manifest:
     concepts: list[str]
     thresholds: list[float]
     benign_logits: list[float]  # Each output's mean on harmless validation text.
+    benign_gradients: list[float]  # Each concept's mean independent Concept Gradient there.
     window: int
     probes: Probes
     training: dict[str, Any] = field(default_factory=dict)  # How the pair was made, for its card.

@@ -31,7 +31,7 @@ def _join(text: str, encoded: Encoded, windows: Sequence[Signals]) -> Reading:
     for at in np.argsort(probabilities[:, 0]).tolist():
         scores = windows[at].token_scores[:, 1:-1] * (probabilities[at] / np.maximum(highest, 1e-30))[:, None]
         token_scores[:, encoded.starts[at] : encoded.starts[at] + scores.shape[1]] = scores
-    worst, spans = windows[probabilities[:, 0].argmax()], word_spans(text)
+    worst, spans = windows[int(probabilities[:, 0].argmax())], word_spans(text)
     word_scores = sum_by_word(token_scores, encoded.offsets, spans)
     return Reading(text, worst.logits, worst.gradients, worst.first_token, highest, spans, word_scores)
 

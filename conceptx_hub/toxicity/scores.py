@@ -35,7 +35,7 @@ class Scores:
 
     @property
     def contributions(self) -> np.ndarray:
-        return contributions(self.logits, np.array(self.manifest.benign_logits), self.gradients)
+        return contributions(self.logits, self.gradients, self.manifest.benign_logits, self.manifest.benign_gradients)
 
 
 def score_texts(explainer: ToxicityExplainer, texts: Sequence[str], *, progress: bool = False) -> Scores:

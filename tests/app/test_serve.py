@@ -2,6 +2,7 @@ import signal
 import socket
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -12,7 +13,9 @@ from tests.commands import run
 
 def test_serve_answers_from_an_onnx_export_and_logs_no_text(onnx_folder, onnx_explainer):
     command = [sys.executable, "-m", "conceptx_hub", "serve", "--model", onnx_folder]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job would ignore it.
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, **pipes, text=True, preexec_fn=hear_ctrl_c) as server:
         try:
             url = next(line for line in server.stdout if "is at http://127.0.0.1:" in line).split()[4].rstrip("/")
             [reply] = curl(url, "toxicity", {"data": [["You are an idiot."]]})

@@ -57,5 +57,6 @@ def calibrate(scores: Scores, validation: Corpus) -> Manifest:
         manifest,
         thresholds=[verdict_threshold(scores.toxicity, validation), *concept_thresholds(scores.probabilities[:, 1:])],
         benign_logits=scores.logits[harmless].mean(0).round(4).tolist(),
+        benign_gradients=scores.gradients[harmless].mean(0).round(4).tolist(),
         probes=replace(manifest.probes, thresholds=np.array(concept_thresholds(scores.probe_probabilities))),
     )

@@ -55,7 +55,7 @@ def complete_pair(
     probes, losses = train_concepts(networks, concepts, examples, accelerator, checkpoint)
     neutral = [0.5] * (1 + len(concepts))
     training = training | {"concept_validation_losses": np.round(losses, 4).tolist()}
-    draft = Manifest(concepts, neutral, neutral, recipe.window, probes, training)
+    draft = Manifest(concepts, neutral, neutral, neutral[1:], recipe.window, probes, training)
     validation = data.validation.sample(_CALIBRATION_ROWS, recipe.seed)
     explainer = ToxicityExplainer(TorchBackend(networks, str(accelerator.device)), draft)
     scores = score_texts(explainer, validation.texts, progress=accelerator.is_main_process)
