@@ -45,7 +45,7 @@ def build_page(engine: Engine) -> gr.Blocks:
 
 def launch(page: gr.Blocks, **options: Any) -> None:
     """Serve the page with its guards. `options` go to Gradio's `launch`."""
-    font = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 600, 700)), "system-ui", "sans-serif"]
+    font = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"]
     page.launch(
         theme=gr.themes.Default(primary_hue="indigo", neutral_hue="slate", font=font).set(
             button_primary_background_fill="*primary_600",

@@ -42,8 +42,9 @@ class ToxicityResult:
     words: list[WordScore]
 
     def top_words(self, count: int = 3) -> list[WordScore]:
-        """Return the words that push hardest toward "toxic", strongest first."""
-        return sorted((word for word in self.words if word.score > 0), key=lambda word: -word.score)[:count]
+        """Return the words that push hardest toward "toxic", strongest first, less any that barely push."""
+        least = 0.25 * max([0.0, *(word.score for word in self.words)])
+        return sorted((word for word in self.words if word.score > least), key=lambda word: -word.score)[:count]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the keys that `--json` and the web API give."""

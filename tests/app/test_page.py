@@ -101,7 +101,7 @@ def test_a_file_is_scored_sorted_picked_from_and_downloaded(page, tmp_path):
 def test_a_file_that_is_too_large_is_refused(page, tmp_path, no_model_runs):
     (tmp_path / "large.csv").write_text("text\n" + "a" * 6 * 2**20)
     page.locator("#comments-upload input[type=file]").set_input_files(tmp_path / "large.csv")
-    expect(page.get_by_text("5 MB").filter(has_text="exceed").first).to_be_visible()
+    expect(page.get_by_text("exceed the maximum allowed size of 5")).to_be_visible()
 
 
 def test_a_prompt_is_explained_and_steered(page, conceptx):

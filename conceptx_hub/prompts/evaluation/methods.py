@@ -12,6 +12,7 @@ from conceptx_hub.prompts.plan import Plan, choose_coalitions, plan_explanation,
 from conceptx_hub.prompts.shapley import smallest_budget
 
 CONCEPTX, TOKENS, RANDOM_CONCEPT, RANDOM = "ConceptX", "Token Shapley", "Random concept", "Random"
+ANTONYM, RANDOM_ANTONYM = f"{CONCEPTX}, antonym", f"{RANDOM}, antonym"
 
 Scores = dict[str, np.ndarray]
 

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from conceptx_hub.files import atomic_file
-from conceptx_hub.prompts.evaluation.methods import RANDOM, RANDOM_CONCEPT, TOKENS
+from conceptx_hub.prompts.evaluation.methods import RANDOM, RANDOM_ANTONYM, RANDOM_CONCEPT, TOKENS
 from conceptx_hub.prompts.evaluation.metrics import SHARES
 
 TITLES = {
@@ -14,7 +14,7 @@ TITLES = {
     "shift": "Sentiment shift after one edit",
     "faithfulness": "Area under the faithfulness curve",
 }
-_COLOURS = {TOKENS: "#2878c8", RANDOM_CONCEPT: "#6b6b6b", RANDOM: "#b0b0b0"}
+_COLOURS = {TOKENS: "#2878c8", RANDOM_CONCEPT: "#6b6b6b", RANDOM: "#b0b0b0", RANDOM_ANTONYM: "#b0b0b0"}
 _CONCEPTX_COLOUR = "#e07818"
 
 

@@ -15,7 +15,14 @@ from conceptx_hub.llm import ChatModel
 from conceptx_hub.llm.store import ResponseStore
 from conceptx_hub.prompts.concepts import word_offsets
 from conceptx_hub.prompts.evaluation import tasks
-from conceptx_hub.prompts.evaluation.methods import RANDOM, RANDOM_CONCEPT, RememberingEmbedder, Trial
+from conceptx_hub.prompts.evaluation.methods import (
+    ANTONYM,
+    RANDOM,
+    RANDOM_ANTONYM,
+    RANDOM_CONCEPT,
+    RememberingEmbedder,
+    Trial,
+)
 from conceptx_hub.prompts.evaluation.metrics import summarise
 from conceptx_hub.prompts.evaluation.plots import plot_task
 from conceptx_hub.prompts.evaluation.recording import RecordedLLM
@@ -89,6 +96,11 @@ def evaluate_task(
     return report
 
 
+def _chance_for(method: str) -> str:
+    """Return the method that makes the same kind of edit to a random word."""
+    return RANDOM_ANTONYM if method in (ANTONYM, RANDOM_ANTONYM) else RANDOM
+
+
 def _summaries(results: list[tasks.Measures]) -> dict[str, Any]:
     """Summarise each measure of each method, and its paired difference from the two kinds of chance."""
     summaries: dict[str, Any] = {}
@@ -97,7 +109,7 @@ def _summaries(results: list[tasks.Measures]) -> dict[str, Any]:
         summaries[measure] = {
             method: {
                 **summarise(own, proportion=measure in ("first", "top_two")),
-                "over_random": summarise(np.subtract(own, values[RANDOM]).tolist()),
+                "over_random": summarise(np.subtract(own, values[_chance_for(method)]).tolist()),
                 "over_random_concept": summarise(np.subtract(own, values[RANDOM_CONCEPT]).tolist()),
             }
             for method, own in sorted(values.items(), key=lambda pair: not pair[0].startswith("ConceptX"))

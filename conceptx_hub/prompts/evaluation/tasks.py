@@ -8,14 +8,12 @@ import numpy as np
 
 from conceptx_hub.prompts.concepts import Span
 from conceptx_hub.prompts.editing import edit_prompt
-from conceptx_hub.prompts.evaluation.methods import CONCEPTX, Scores, Trial
+from conceptx_hub.prompts.evaluation.methods import ANTONYM, CONCEPTX, RANDOM, RANDOM_ANTONYM, Scores, Trial
 from conceptx_hub.prompts.evaluation.metrics import SHARES, chance_in_top, dropped_words, mean_rank
 from conceptx_hub.prompts.replacements import replacement_for
 
 Row = dict[str, Any]
 Measures = dict[str, dict[str, float]]
-
-ANTONYM = f"{CONCEPTX}, antonym"
 
 
 def faithfulness(trial: Trial, rows: list[Row]) -> list[Measures]:
@@ -94,7 +92,7 @@ def _top_edits(prompt: str, words: list[Span], scores: Scores) -> dict[str, list
         return [edit_prompt(prompt, [(word.start, word.end, replacement_for(word, kind))]) for word in tops]
 
     removals = {method: edits(values, "remove") for method, values in scores.items()}
-    return removals | {ANTONYM: edits(scores[CONCEPTX], "antonym")}
+    return removals | {ANTONYM: edits(scores[CONCEPTX], "antonym"), RANDOM_ANTONYM: edits(scores[RANDOM], "antonym")}
 
 
 def _ranks(words: list[Span], scores: Scores, label: str) -> Measures:
