@@ -81,7 +81,9 @@ def export_onnx(pair: Pair, output: Path, *, precision: str = "int8") -> None:
         )
     with atomic_folder(output) as draft:
         onnx.save(_whole_model(networks, precision), draft / GRAPH_FILE)
+        # A tokenizer keeps the settings of its last call, and would store them.
         networks.tokenizer.backend_tokenizer.no_truncation()
+        networks.tokenizer.backend_tokenizer.no_padding()
         networks.tokenizer.backend_tokenizer.save(str(draft / TOKENIZER_FILE))
         storage = {"layout": "onnx", "precision": precision, "pad_id": networks.tokenizer.pad_token_id}
         replace(pair.manifest, storage=storage).save(draft)
