@@ -43,12 +43,12 @@ def contributions(
 ) -> np.ndarray:
     """Share the verdict's distance from a harmless comment, in log-odds, among the concepts.
 
-    A concept's claim is its rise above harmless text times its Concept Gradient, averaged over both ends of that
-    rise: on plain abuse the verdict saturates, and the gradient there alone is mostly noise. The rise is measured in
+    A concept's claim is its rise above harmless text times its Concept Gradient at the steeper end of that
+    rise: where the verdict saturates, as on plain abuse, the gradient is mostly noise. The rise is measured in
     softplus, so a concept that goes from very unlikely to merely unlikely claims little. The shares add up to the
     distance when all claims point its way, and never exceed it.
     """
     distance = logits[..., :1] - benign_logits[0]
     rise = np.logaddexp(0, logits[..., 1:]) - np.logaddexp(0, benign_logits[1:])
-    claims = rise * (gradients + benign_gradients) / 2
+    claims = rise * np.maximum(gradients, benign_gradients)
     return np.abs(distance) * claims / np.maximum(np.abs(claims).sum(-1, keepdims=True), 1e-2)
