@@ -14,7 +14,8 @@ def first_line(error: BaseException) -> str:
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
 
 
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
+def causes_of(error: BaseException | None) -> Iterator[BaseException]:
+    """Yield an error, then each one that led to it."""
     while error is not None:
         yield error
         error = error.__cause__ or error.__context__
@@ -32,7 +33,7 @@ def loading(name: str | Path, kind: str = "model") -> Iterator[None]:
     except ConceptXError:
         raise
     except (OSError, ValueError, httpx2.HTTPError, SafetensorError) as error:
-        causes = list(_causes(error))
+        causes = list(causes_of(error))
 
         def caused_by(*types: type[BaseException]) -> bool:
             return any(isinstance(cause, types) for cause in causes)

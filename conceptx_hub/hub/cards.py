@@ -17,7 +17,7 @@ from conceptx_hub.hub.markdown import table, text
 from conceptx_hub.hub.repos import PARTS, Release, Repo
 from conceptx_hub.toxicity.manifest import STARTER, Manifest
 from conceptx_hub.toxicity.record import recorded_evaluations
-from conceptx_hub.toxicity.tokens import LONG_TEXT_WINDOW
+from conceptx_hub.toxicity.tokens import long_text_window
 
 if TYPE_CHECKING:
     from conceptx_hub.data.splits import Splits
@@ -123,7 +123,7 @@ class Cards:
             figures=figures,
             license=license_id,
             toxic_label=toxic_label,
-            long_window=min(LONG_TEXT_WINDOW, manifest.window - 2),
+            long_window=long_text_window(manifest.window),
         )
 
     def dataset(self, part: str, splits: "Splits") -> str:

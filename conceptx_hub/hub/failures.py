@@ -8,7 +8,7 @@ from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import parse_ratelimit_headers
 
 from conceptx_hub.display import printable
-from conceptx_hub.errors import ConceptXError, _causes
+from conceptx_hub.errors import ConceptXError, causes_of
 from conceptx_hub.hub.repos import Repo
 
 GET_A_TOKEN = "Make a write token at https://huggingface.co/settings/tokens, then run `hf auth login` or set HF_TOKEN."
@@ -48,7 +48,7 @@ def _refusal(error: HfHubHTTPError, repo: Repo | None) -> str:
 
 
 def _reason(error: Exception, repo: Repo | None) -> str:
-    for cause in _causes(error):
+    for cause in causes_of(error):
         if isinstance(cause, HfHubHTTPError):
             return _refusal(cause, repo)
         if isinstance(cause, OfflineModeIsEnabled):

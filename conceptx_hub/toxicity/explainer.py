@@ -122,8 +122,9 @@ class ToxicityExplainer:
 
     def _result(self, reading: Reading, method: str) -> ToxicityResult:
         manifest, text = self._manifest, reading.text
-        gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
-        independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
+        gradient = independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
+        if method != "independent":
+            gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
         contribution = contributions(reading.logits, independent, manifest.benign_logits, manifest.benign_gradients)
         toxicity, *probabilities = reading.probabilities.tolist()
         toxic, *present = (reading.probabilities >= manifest.thresholds).tolist()

@@ -13,14 +13,21 @@ from conceptx_hub.toxicity.architecture import Classifier, new_concept_model, to
 from conceptx_hub.toxicity.target import Target, load_tokenizer
 
 
+def uncut_copy(tokenizer: Any) -> Tokenizer:
+    """Return a copy that neither truncates nor pads. A tokenizer keeps those settings from its last call."""
+    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    backend.no_truncation()
+    backend.no_padding()
+    backend.encode_special_tokens = tokenizer.backend_tokenizer.encode_special_tokens  # JSON does not carry it.
+    return backend
+
+
 def scoring_tokenizer(base: Any) -> Any:
     """Return a tokenizer for which invisible differences change no score, and `</s>` in a text is only text.
 
     The rules live in the tokenizer, so that they travel with published models and ONNX exports.
     """
-    backend = Tokenizer.from_str(base.backend_tokenizer.to_str())
-    backend.no_truncation()
-    backend.no_padding()
+    backend = uncut_copy(base)
     steps = [
         normalizers.NFC(),
         normalizers.Replace(Regex("[\u200b\u2060\ufeff\u00ad\r]"), ""),

@@ -33,6 +33,11 @@ class Encoded:
     offsets: np.ndarray  # [tokens, 2], in code points
 
 
+def long_text_window(window: int) -> int:
+    """Return how many of a long text's tokens are read at once, leaving room for the two special tokens."""
+    return min(LONG_TEXT_WINDOW, window - 2)
+
+
 def _window_starts(tokens: int, size: int) -> list[int]:
     return [*range(0, tokens - size, min(LONG_TEXT_STRIDE, size * 2 // 3)), tokens - size]
 
@@ -45,7 +50,7 @@ def encode(tokenizer: Tokenizer, texts: Sequence[str], window: int) -> list[Enco
         if len(body) + 2 <= window:
             size, starts = len(body), [0]
         else:
-            size = min(LONG_TEXT_WINDOW, window - 2)
+            size = long_text_window(window)
             starts = _window_starts(len(body), size)
         windows = [[first, *body[start : start + size], last] for start in starts]
         encoded.append(Encoded(windows, starts, np.array(encoding.offsets[1:-1], dtype=int).reshape(-1, 2)))

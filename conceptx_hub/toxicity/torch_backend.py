@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.toxicity.architecture import Classifier, run_top, run_trunk
 from conceptx_hub.toxicity.folded import FoldedTop, can_fold
-from conceptx_hub.toxicity.networks import Networks
+from conceptx_hub.toxicity.networks import Networks, uncut_copy
 from conceptx_hub.toxicity.signals import Signals
 from conceptx_hub.toxicity.target import verdict_weights
 
@@ -65,7 +65,7 @@ class TorchBackend:
         except (RuntimeError, AssertionError) as error:
             raise ConceptXError(f"Cannot use the device '{device}': {first_line(error)}") from error
         self.tops = Tops(networks)
-        self.tokenizer = networks.tokenizer.backend_tokenizer
+        self.tokenizer = uncut_copy(networks.tokenizer)
         self.pad_id: int = networks.tokenizer.pad_token_id
         self.batch_tokens = 1024 if self.device.type == "cpu" else 16_384
 

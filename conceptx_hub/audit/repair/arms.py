@@ -26,8 +26,6 @@ from conceptx_hub.toxicity.training.recipes import Recipe
 from conceptx_hub.toxicity.training.target import train_target
 
 _ROWS_TO_WATCH_LOSS = 48
-# Going only part of the way keeps what the pair knew, and most of what it learns (Wortsman et al., 2022).
-_KEPT_SHARE = 0.6
 
 
 def _as_corpus(sentences: Sequence[Sentence], train: Corpus) -> Corpus:
@@ -86,12 +84,12 @@ def run_arm(
     recipe: Recipe,
     accelerator: Accelerator,
     work: Path,
+    kept_share: float,
 ) -> Arm:
     """Train one arm, choose its threshold on validation rows, and score the test texts. Resumes from `work`."""
     watched = validation.sample(_ROWS_TO_WATCH_LOSS, recipe.seed)
     examples = Examples(train, watched, load_tokenizer(start.base), recipe)
-    untrained = start.new_head and not start.changes
-    target, _ = train_target(start, examples, accelerator, work, kept_share=1.0 if untrained else _KEPT_SHARE)
+    target, _ = train_target(start, examples, accelerator, work, kept_share=kept_share)
     texts = validation.texts + tests
     kept = work / f"scores-{Corpus(texts, np.zeros(len(texts))).digest()[:16]}.safetensors"
     if kept.exists():

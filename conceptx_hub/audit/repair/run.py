@@ -50,6 +50,8 @@ class Repair:
     sentences: int
     rows: int
     folds: int | None = None
+    # Of each weight's change. Going only part of the way keeps what the pair knew, and most of what it learns.
+    kept_share: float = 0.6
 
     def added(self, train: Corpus, held_out: list[str]) -> list[Sentence]:
         pool = [*self.pool, *mine(train, self.data.sources[0])]
@@ -69,14 +71,17 @@ def _run_arms(
     for name, corpus in corpora.items():
         if accelerator.is_main_process:
             logger.info("Arm '%s': %d rows.", name, len(corpus))
-        arms[name] = run_arm(start, corpus, repair.data.validation, texts, repair.recipe, accelerator, work / name)
+        validation, recipe = repair.data.validation, repair.recipe
+        arms[name] = run_arm(start, corpus, validation, texts, recipe, accelerator, work / name, repair.kept_share)
     return arms
 
 
 def _cross_validate(repair: Repair, pair: Pair, folds: int, accelerator: Accelerator, work: Path) -> dict[str, Any]:
     """The paper's protocol. Folds start from the pair's base, since the pair has already seen the training rows."""
     start = replace(pair.source, changes={})
-    if not start.new_head:
+    if start.new_head:
+        repair = replace(repair, kept_share=1.0)  # An untrained head knows nothing worth keeping.
+    else:
         logger.warning("The folds start from a trained classifier. If it saw the training rows, their scores flatter.")
     repair = replace(repair, recipe=replace(repair.recipe, learning_rate=RECIPES["adapter"].learning_rate))
     train, seed = repair.data.train, repair.recipe.seed
