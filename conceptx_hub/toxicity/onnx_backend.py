@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from joblib import cpu_count
 from tokenizers import Tokenizer
 
 from conceptx_hub.errors import ConceptXError, first_line
@@ -23,6 +24,8 @@ class OnnxBackend:
 
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         options = onnxruntime.SessionOptions()
+        # Each batch's own thread works too, and more threads than cores only wait for each other.
+        options.intra_op_num_threads = max(1, cpu_count(only_physical_cores=True) - _BATCHES_AT_ONCE + 1)
         options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:

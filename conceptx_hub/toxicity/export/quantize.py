@@ -1,8 +1,9 @@
-"""Eight-bit linear layers that stay faithful, and that treat each token on its own.
+"""Eight-bit linear layers that stay faithful, and in which no text sees another.
 
 Plain dynamic int8 gives a whole batch one scale, so a text's scores depend on its neighbours, and RoBERTa's few
-huge channels leave the others almost no levels. Here each token gets its own scale, and each channel is first
-centred and shrunk, with the inverse folded into the weights (SmoothQuant, Xiao et al., 2023).
+huge channels leave the others almost no levels. Here a norm's output, which is bounded, gets a fixed scale for each
+channel, with the inverse folded into the weights (SmoothQuant, Xiao et al., 2023). Other inputs vary widely from
+token to token, so the graph scales each token on its own.
 """
 
 from collections.abc import Iterable
@@ -17,10 +18,12 @@ from conceptx_hub.toxicity.architecture import layers, run_trunk
 from conceptx_hub.toxicity.networks import Networks
 from conceptx_hub.toxicity.signals import pad, sorted_batches
 
+_HEADROOM = 1.2  # For text that reaches further than the sample did.
+
 
 @dataclass(frozen=True)
 class Channels:
-    """Statistics of a linear layer's input on sample text. They only steer precision: nothing is clipped."""
+    """Statistics of a linear layer's input on sample text."""
 
     mean: np.ndarray
     reach: np.ndarray  # The furthest that each channel went from its mean.
@@ -28,10 +31,8 @@ class Channels:
 
 @dataclass(frozen=True)
 class QuantizedLinear:
-    """y = ((x - shift) * gain) @ (weights * scales) + bias."""
+    """y = x @ (weights * scales) + bias."""
 
-    shift: np.ndarray | None
-    gain: np.ndarray
     weights: np.ndarray  # int8, [inputs, outputs]
     scales: np.ndarray
     bias: np.ndarray
@@ -71,15 +72,17 @@ def _column_scales(weight: np.ndarray) -> np.ndarray:
     return np.maximum(np.abs(np.vstack([weight, neighbours])).max(0), 1e-12) / 127
 
 
-def quantize(weight: np.ndarray, bias: np.ndarray, channels: Channels, *, centre: bool) -> QuantizedLinear:
-    """Quantize an [inputs, outputs] weight. Without `centre`, zero stays zero, which suits sparse activations."""
+def quantize(weight: np.ndarray, bias: np.ndarray, mean: np.ndarray) -> QuantizedLinear:
+    """Round an [inputs, outputs] weight. What the rounding misses on the `mean` input goes into the bias."""
+    scales = _column_scales(weight)
+    rounded = np.round(weight / scales)
+    return QuantizedLinear(rounded.astype(np.int8), scales, bias + mean @ (weight - rounded * scales))
+
+
+def quantize_smoothed(weight: np.ndarray, bias: np.ndarray, channels: Channels) -> tuple[np.ndarray, QuantizedLinear]:
+    """Return each channel's gain, and the layer whose input is `(x - channels.mean) * gain`, which fits 8 bits."""
     # A channel that the sample left quiet may wake on other text, so none counts as quieter than the median.
-    reach = np.maximum(channels.reach, np.median(channels.reach))
-    gain = np.sqrt(np.maximum(np.abs(weight).max(1), 1e-6) / np.maximum(reach, 1e-6))
-    smoothed = weight / gain[:, None]
-    scales = _column_scales(smoothed)
-    rounded = np.round(smoothed / scales)
-    # Whatever the rounded weights miss on the average token goes into the bias.
-    carried = 0 if centre else (channels.mean * gain) @ (rounded * scales)
-    corrected = bias + channels.mean @ weight - carried
-    return QuantizedLinear(channels.mean if centre else None, gain, rounded.astype(np.int8), scales, corrected)
+    reach = np.maximum(channels.reach, max(np.median(channels.reach), 1e-6))
+    gain = np.sqrt(np.maximum(np.abs(weight).max(1), 1e-6) / reach)
+    gain *= 127 / (_HEADROOM * (reach * gain).max())
+    return gain, quantize(weight / gain[:, None], bias + channels.mean @ weight, np.zeros_like(gain))

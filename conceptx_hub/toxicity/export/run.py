@@ -15,14 +15,14 @@ from conceptx_hub.files import atomic_folder
 from conceptx_hub.toxicity.export.quantize import measure_channels
 from conceptx_hub.toxicity.export.trunk import RUNTIME_DOMAIN, trunk_graph
 from conceptx_hub.toxicity.folded import can_fold
-from conceptx_hub.toxicity.networks import Networks
+from conceptx_hub.toxicity.networks import Networks, uncut_copy
 from conceptx_hub.toxicity.onnx_backend import GRAPH_FILE, TOKENIZER_FILE
 from conceptx_hub.toxicity.pair import Pair
 from conceptx_hub.toxicity.signals import Signals
 from conceptx_hub.toxicity.torch_backend import Tops
 
 PRECISIONS = ("int8", "fp32")
-_OPSET = 18
+_OPSET = 23
 _OUTPUTS = ("toxicity", "concept_probabilities", "concept_gradients", *Signals._fields)
 
 
@@ -81,9 +81,6 @@ def export_onnx(pair: Pair, output: Path, *, precision: str = "int8") -> None:
         )
     with atomic_folder(output) as draft:
         onnx.save(_whole_model(networks, precision), draft / GRAPH_FILE)
-        # A tokenizer keeps the settings of its last call, and would store them.
-        networks.tokenizer.backend_tokenizer.no_truncation()
-        networks.tokenizer.backend_tokenizer.no_padding()
-        networks.tokenizer.backend_tokenizer.save(str(draft / TOKENIZER_FILE))
+        uncut_copy(networks.tokenizer).save(str(draft / TOKENIZER_FILE))
         storage = {"layout": "onnx", "precision": precision, "pad_id": networks.tokenizer.pad_token_id}
         replace(pair.manifest, storage=storage).save(draft)

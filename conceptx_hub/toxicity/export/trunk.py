@@ -1,6 +1,7 @@
-"""Write the trunk as an ONNX graph, node by node, with ONNX Runtime's fused operators.
+"""Write the trunk as an ONNX graph, node by node.
 
-Activations are [batch * tokens, width] throughout, except inside attention.
+Activations are packed, [real tokens, width], so padding costs nothing outside attention. The runtime's fused
+SkipLayerNormalization, BiasGelu and MultiHeadAttention are slower on a CPU than the standard operators used here.
 """
 
 from collections.abc import Mapping, Sequence
@@ -11,12 +12,17 @@ from onnx import GraphProto, TensorProto, helper, numpy_helper
 from torch import nn
 
 from conceptx_hub.toxicity.architecture import Classifier, layers
-from conceptx_hub.toxicity.export.quantize import Channels, quantize
+from conceptx_hub.toxicity.export.quantize import Channels, quantize, quantize_smoothed
 
 RUNTIME_DOMAIN = "com.microsoft"
-_RUNTIME_OPERATORS = {"BiasGelu", "MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization"}
-# GELU's outputs are barely negative, so most of the 256 levels go above zero.
-_ZERO_POINTS = {True: 128, False: 32}
+_INT8_PRODUCT = "MatMulIntegerToFloat"
+_CENTRED_ZERO = np.uint8(128)
+_GELU_ZERO = np.uint8(32)  # GELU's outputs are barely negative, so most of the 256 levels go above zero.
+
+
+def _side_by_side(parts: Sequence[nn.Linear]) -> tuple[np.ndarray, np.ndarray]:
+    weight = np.concatenate([part.weight.detach().numpy() for part in parts]).T
+    return weight, np.concatenate([part.bias.detach().numpy() for part in parts])
 
 
 class _Trunk:
@@ -26,6 +32,14 @@ class _Trunk:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
+        flat, shape = self.op("Reshape", "attention_mask", [-1]), self.op("Shape", "attention_mask")
+        self.real_tokens = self.op("Reshape", self.op("NonZero", flat), [-1])
+        # Each [batch, tokens] place's packed row. Padding repeats its text's last token, and attention masks it.
+        self.places = self.op("Reshape", self.op("Sub", self.op("CumSum", flat, 0), 1), shape)
+        visible = self.op("Cast", self.op("Unsqueeze", "attention_mask", [1, 2]), to=TensorProto.BOOL)
+        each_query = self.op("Concat", self.op("Shape", "attention_mask", start=1), [1], axis=0)
+        self.attention_bias = self.op("Expand", self.op("Where", visible, 0.0, -1e9), each_query)
+
     def _name(self, value: Any) -> str:
         if isinstance(value, str):
             return value
@@ -34,29 +48,40 @@ class _Trunk:
         self.constants.append(numpy_helper.from_array(array, f"trunk_constant_{len(self.constants)}"))
         return str(self.constants[-1].name)
 
-    def many(self, operator: str, outputs: int, *inputs: Any, **attributes: Any) -> list[str]:
-        names = [f"trunk_{len(self.nodes)}_{at}" for at in range(outputs)]
-        domain = RUNTIME_DOMAIN if operator in _RUNTIME_OPERATORS else ""
-        self.nodes.append(helper.make_node(operator, list(map(self._name, inputs)), names, domain=domain, **attributes))
-        return names
-
     def op(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        return self.many(operator, 1, *inputs, **attributes)[0]
+        name, domain = f"trunk_{len(self.nodes)}", RUNTIME_DOMAIN if operator == _INT8_PRODUCT else ""
+        names = list(map(self._name, inputs))
+        self.nodes.append(helper.make_node(operator, names, [name], domain=domain, **attributes))
+        return name
 
-    def linear(self, rows: str, parts: Sequence[nn.Linear], *, centre: bool = True) -> tuple[str, np.ndarray]:
-        """Multiply by some layers side by side. The bias is returned, for the next operator to add for free."""
-        weight = np.concatenate([part.weight.detach().numpy() for part in parts]).T
-        bias = np.concatenate([part.bias.detach().numpy() for part in parts])
+    def pack(self, padded: str) -> str:
+        return self.op("Gather", self.op("Reshape", padded, [-1, self.width]), self.real_tokens)
+
+    def linear_after_norm(self, rows: str, *parts: nn.Linear) -> str:
+        """Multiply by some layers side by side, with a fixed scale for each input channel."""
         if self.channels is None:
-            return self.op("MatMul", rows, weight), bias
-        layer, zero = quantize(weight, bias, self.channels[parts[0]], centre=centre), _ZERO_POINTS[centre]
-        rows = self.op("Mul", rows if layer.shift is None else self.op("Sub", rows, layer.shift), layer.gain)
-        above = self.op("Mul", self.op("ReduceMax", rows, [1]), 1 / (255 - zero))
-        below = self.op("Mul", self.op("ReduceMin", rows, [1]), -1 / zero)
+            return self.op("Gemm", rows, *_side_by_side(parts))
+        channels = self.channels[parts[0]]
+        gain, layer = quantize_smoothed(*_side_by_side(parts), channels)
+        levels = self.op(
+            "QuantizeLinear", self.op("Mul", self.op("Sub", rows, channels.mean), gain), 1.0, _CENTRED_ZERO
+        )
+        return self.op(_INT8_PRODUCT, levels, layer.weights, 1.0, layer.scales, _CENTRED_ZERO, "", layer.bias)
+
+    def linear_by_token(self, rows: str, linear: nn.Linear, zero: np.uint8) -> str:
+        """Multiply by a layer, with a scale for each token that clips nothing."""
+        if self.channels is None:
+            return self.op("Gemm", rows, *_side_by_side([linear]))
+        layer = quantize(*_side_by_side([linear]), self.channels[linear].mean)
+        above = self.op("Mul", self.op("ReduceMax", rows, [1], keepdims=0), 1 / (255 - int(zero)))
+        below = self.op("Mul", self.op("ReduceMin", rows, [1], keepdims=0), -1 / int(zero))
         step = self.op("Max", above, below, 1e-12)
-        levels = self.op("QuantizeLinear", self.op("Div", rows, step), 1.0, np.uint8(zero))
-        product = self.op("MatMulIntegerToFloat", levels, layer.weights, 1.0, layer.scales, np.uint8(zero))
-        return self.op("Mul", product, step), layer.bias
+        levels = self.op("QuantizeLinear", rows, step, self.op("Expand", zero, self.op("Shape", step)), axis=0)
+        product = self.op(_INT8_PRODUCT, levels, layer.weights, 1.0, layer.scales, zero)
+        return self.op("Add", self.op("Mul", product, self.op("Unsqueeze", step, [1])), layer.bias)
+
+    def add_and_norm(self, update: str, rows: str, norm: nn.LayerNorm) -> str:
+        return self.op("LayerNormalization", self.op("Add", update, rows), norm.weight, norm.bias, epsilon=norm.eps)
 
     def embed(self) -> str:
         embeddings, config = self.model.base_model.embeddings, self.model.config
@@ -64,36 +89,35 @@ class _Trunk:
         words = self.op("Gather", table if self.channels is None else table.astype(np.float16), "input_ids")
         first_position = -1 if config.model_type == "bert" else config.pad_token_id
         positions = self.op("Add", self.op("CumSum", "attention_mask", 1), first_position)
-        places = (embeddings.position_embeddings.weight + embeddings.token_type_embeddings.weight[0]).detach().numpy()
-        summed = self.op("Add", self.op("Cast", words, to=TensorProto.FLOAT), self.op("Gather", places, positions))
-        norm = embeddings.LayerNorm
-        return self.op("LayerNormalization", summed, norm.weight, norm.bias, epsilon=norm.eps)
-
-    def add_and_norm(self, update: tuple[str, np.ndarray], rows: str, norm: nn.LayerNorm) -> str:
-        return self.op("SkipLayerNormalization", update[0], rows, norm.weight, norm.bias, update[1], epsilon=norm.eps)
-
-    def layer(self, layer: Any, rows: str, shape: str, mask: str) -> str:
-        attention = layer.attention.self
-        projected, bias = self.linear(rows, [attention.query, attention.key, attention.value])
-        parts = [self.op("Reshape", part, shape) for part in self.many("Split", 3, projected, axis=1, num_outputs=3)]
-        context = self.op("MultiHeadAttention", *parts, bias, mask, num_heads=self.model.config.num_attention_heads)
-        merged = self.linear(self.op("Reshape", context, [-1, self.width]), [layer.attention.output.dense])
-        rows = self.add_and_norm(merged, rows, layer.attention.output.LayerNorm)
-        expanded = self.op("BiasGelu", *self.linear(rows, [layer.intermediate.dense]))
-        return self.add_and_norm(
-            self.linear(expanded, [layer.output.dense], centre=False), rows, layer.output.LayerNorm
+        by_position = (
+            (embeddings.position_embeddings.weight + embeddings.token_type_embeddings.weight[0]).detach().numpy()
         )
+        words = self.pack(self.op("Cast", words, to=TensorProto.FLOAT))
+        return self.add_and_norm(words, self.pack(self.op("Gather", by_position, positions)), embeddings.LayerNorm)
+
+    def attend(self, attention: Any, rows: str) -> str:
+        projected = self.linear_after_norm(rows, attention.query, attention.key, attention.value)
+        in_threes, first = self.op("Reshape", projected, [-1, self.width]), self.op("Mul", self.places, 3)
+        parts = [self.op("Gather", in_threes, self.op("Add", first, part)) for part in range(3)]
+        heads = self.model.config.num_attention_heads
+        return self.pack(self.op("Attention", *parts, self.attention_bias, q_num_heads=heads, kv_num_heads=heads))
+
+    def layer(self, layer: Any, rows: str) -> str:
+        merge = layer.attention.output
+        merged = self.linear_by_token(self.attend(layer.attention.self, rows), merge.dense, _CENTRED_ZERO)
+        rows = self.add_and_norm(merged, rows, merge.LayerNorm)
+        expanded = self.op("Gelu", self.linear_after_norm(rows, layer.intermediate.dense))
+        contracted = self.linear_by_token(expanded, layer.output.dense, _GELU_ZERO)
+        return self.add_and_norm(contracted, rows, layer.output.LayerNorm)
 
 
 def trunk_graph(model: Classifier, channels: Mapping[nn.Module, Channels] | None) -> GraphProto:
     """Return the graph from `input_ids` and `attention_mask` to `hidden`: int8 given `channels`, or else fp32."""
     trunk = _Trunk(model, channels)
-    embedded = trunk.embed()
-    shape, mask = trunk.op("Shape", embedded), trunk.op("Cast", "attention_mask", to=TensorProto.INT32)
-    rows = trunk.op("Reshape", embedded, [-1, trunk.width])
+    rows = trunk.embed()
     for layer in layers(model)[:-1]:
-        rows = trunk.layer(layer, rows, shape, mask)
-    trunk.nodes.append(helper.make_node("Reshape", [rows, shape], ["hidden"]))
+        rows = trunk.layer(layer, rows)
+    trunk.nodes.append(helper.make_node("Gather", [rows, trunk.places], ["hidden"]))
     inputs = [
         helper.make_tensor_value_info(name, TensorProto.INT64, ["batch", "tokens"])
         for name in ("input_ids", "attention_mask")

@@ -1,17 +1,32 @@
 import numpy as np
 import pytest
 
-from conceptx_hub.toxicity.export.quantize import Channels, quantize
+from conceptx_hub.toxicity.export.quantize import Channels, quantize, quantize_smoothed
 
 
-@pytest.mark.parametrize("centre", [True, False])
-@pytest.mark.parametrize("seed", range(3))
-def test_a_quantized_layer_is_close_and_cannot_saturate(seed, centre):
+def random_layer(seed):
     rng = np.random.default_rng(seed)
-    weight, bias = rng.normal(size=(64, 200)), rng.normal(size=200)
     rows = rng.normal(size=(50, 64)) * rng.lognormal(size=64) + rng.normal(size=64)
-    layer = quantize(weight, bias, Channels(rows.mean(0), np.abs(rows - rows.mean(0)).max(0)), centre=centre)
-    found = ((rows - (layer.shift if centre else 0)) * layer.gain) @ (layer.weights * layer.scales) + layer.bias
-    expected = rows @ weight + bias
+    return rows, rng.normal(size=(64, 200)), rng.normal(size=200)
+
+
+def check_close_and_cannot_saturate(layer, inputs, expected):
+    found = inputs @ (layer.weights * layer.scales) + layer.bias
     assert np.linalg.norm(found - expected) < 0.02 * np.linalg.norm(expected)
+    np.testing.assert_allclose(found.mean(0), expected.mean(0))
     assert 255 * np.abs(layer.weights[::2].astype(int) + layer.weights[1::2]).max() < 2**15
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_quantized_layer_is_close_and_cannot_saturate(seed):
+    rows, weight, bias = random_layer(seed)
+    check_close_and_cannot_saturate(quantize(weight, bias, rows.mean(0)), rows, rows @ weight + bias)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_smoothed_inputs_fill_eight_bits_with_room_to_spare(seed):
+    rows, weight, bias = random_layer(seed)
+    centred = rows - rows.mean(0)
+    gain, layer = quantize_smoothed(weight, bias, Channels(rows.mean(0), np.abs(centred).max(0)))
+    assert 90 < np.abs(centred * gain).max() < 120
+    check_close_and_cannot_saturate(layer, centred * gain, rows @ weight + bias)
