@@ -111,7 +111,9 @@ def test_a_prompt_is_explained_and_steered(page, conceptx):
     page.get_by_role("textbox", name="Prompt").fill(expected.prompt)
     page.get_by_role("textbox", name="Aspect").first.fill("dog")
     click(page, "More options")
-    page.get_by_role("spinbutton", name="Tokens in a response").fill("8")
+    length = page.get_by_role("spinbutton", name="Tokens in a response")
+    length.click(delay=300)  # Gradio sets a field's default again about 30 ms after it first appears.
+    length.fill("8")
     click(page, "Explain the response")
     expect(page.locator("#prompt-result .cx-response")).to_have_text(expected.response)
     expect(page.locator("#prompt-result mark")).to_have_text(["Describe", "dog"])
