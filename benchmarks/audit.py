@@ -7,7 +7,7 @@ import argparse
 import time
 
 from conceptx_hub import ToxicityExplainer
-from conceptx_hub.audit.run import audit_scores
+from conceptx_hub.audit.auditing import audit_scores
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.toxicity.scores import score_texts

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from captum.attr import LayerGradientXActivation
 
-from conceptx_hub.toxicity.architecture import layers
-from conceptx_hub.toxicity.networks import Networks
+from conceptx_hub.toxicity.networks.architecture import layers
+from conceptx_hub.toxicity.networks.models import Networks
 
 
 def captum_gradients(networks: Networks, ids: torch.Tensor, mask: torch.Tensor) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import cast
 
 import gradio as gr
 
-from conceptx_hub.app.checks import checked_edit, checked_plan, checked_texts
 from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.schemas import Explanation, Kind, Steering, Toxicity
+from conceptx_hub.app.serving.checks import checked_edit, checked_plan, checked_texts
 from conceptx_hub.errors import ConceptXError
 
 

@@ -1,4 +1,4 @@
-"""The server's models, and the lanes in which checked requests wait for them."""
+"""The server's models, and the queues in which checked requests wait for them."""
 
 from collections import deque
 from collections.abc import Callable
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from conceptx_hub.app.gpu import GpuWork, explaining_seconds, scoring_seconds, steering_seconds
-from conceptx_hub.app.lanes import Job, Lane, Steps, as_steps
-from conceptx_hub.app.limits import MAX_TEXT_CHARACTERS
+from conceptx_hub.app.serving.gpu import GpuWork, explaining_seconds, scoring_seconds, steering_seconds
+from conceptx_hub.app.serving.limits import MAX_TEXT_CHARACTERS
+from conceptx_hub.app.serving.queues import Job, JobQueue, Steps, as_steps
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.prompts.explainer import ConceptX
@@ -19,7 +19,7 @@ from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.scores import Scores
 
 if TYPE_CHECKING:
-    from conceptx_hub.audit.run import Audit
+    from conceptx_hub.audit.auditing import Audit
 
 Gpu = Callable[..., Any]
 """`spaces.GPU`, or a function like it."""
@@ -48,17 +48,17 @@ class Engine:
         self.explainer, self.model_name, self.llm_name = explainer, model_name, public_name(conceptx.llm.name)
         self._cpu_embedder = cpu_embedder
         # An ONNX export runs on the CPU, so it should spend nobody's quota.
-        scoring_gpu = None if explainer._manifest.storage["layout"] == "onnx" else gpu
+        scoring_gpu = None if explainer.scorer.manifest.storage["layout"] == "onnx" else gpu
         work = GpuWork(explainer, conceptx)
-        self._comments = _booked(scoring_gpu, work.comments, scoring_seconds)
-        self._corpus = _booked(scoring_gpu, work.corpus, scoring_seconds)
-        self._explain = _booked(gpu, work.explain, explaining_seconds)
-        self._steer = _booked(gpu, work.steer, steering_seconds)
+        self._comments = _on_gpu(scoring_gpu, work.comments, scoring_seconds)
+        self._corpus = _on_gpu(scoring_gpu, work.corpus, scoring_seconds)
+        self._explain = _on_gpu(gpu, work.explain, explaining_seconds)
+        self._steer = _on_gpu(gpu, work.steer, steering_seconds)
         # On ZeroGPU every call has a process and a quota of its own: calls can overlap, and must not be pooled.
         self._waiting: deque[_Request] | None = None if scoring_gpu else deque()
-        self.comment_lane = Lane("comments", places=64, workers=4 if scoring_gpu else 1)
-        self.bulk_lane = Lane("files and large calls", places=16, workers=2 if scoring_gpu else 1)
-        self.prompt_lane = Lane("prompts", places=16, workers=2 if gpu else 1)
+        self.comment_queue = JobQueue("comments", capacity=64, workers=4 if scoring_gpu else 1)
+        self.bulk_queue = JobQueue("files and large calls", capacity=16, workers=2 if scoring_gpu else 1)
+        self.prompt_queue = JobQueue("prompts", capacity=16, workers=2 if gpu else 1)
 
     @classmethod
     def load(cls, model: str | None = None, llm: str | None = None, *, gpu: Gpu | None = None) -> "Engine":
@@ -73,11 +73,11 @@ class Engine:
 
     def score(self, texts: list[str], *, brief: bool = False) -> Job[list[ToxicityResult]]:
         if brief or sum(map(len, texts)) > MAX_TEXT_CHARACTERS:
-            return self.bulk_lane.submit(self._comments(texts, brief))
+            return self.bulk_queue.submit(self._comments(texts, brief))
         if self._waiting is None:
-            return self.comment_lane.submit(self._comments(texts, brief))
+            return self.comment_queue.submit(self._comments(texts, brief))
         request = _Request(texts)
-        job = self.comment_lane.submit(self._pooled(request, self._waiting))
+        job = self.comment_queue.submit(self._pooled(request, self._waiting))
         self._waiting.append(request)
         job.future.add_done_callback(lambda _, waiting=self._waiting: waiting.remove(request))  # type: ignore[misc]
         return job
@@ -97,16 +97,16 @@ class Engine:
         yield request.results or []
 
     def explain(self, plan: Plan) -> Job[Explanation]:
-        return self.prompt_lane.submit(self._explain(plan))
+        return self.prompt_queue.submit(self._explain(plan))
 
     def steer(self, start: Plan | Explanation, edit: str | None, to: str | None) -> Job[Steering]:
-        return self.prompt_lane.submit(self._steer(start, edit, to))
+        return self.prompt_queue.submit(self._steer(start, edit, to))
 
     def audit(self, corpus: Corpus, name: str) -> Job["Audit"]:
-        return self.bulk_lane.submit(self._audit(corpus, name))
+        return self.bulk_queue.submit(self._audit(corpus, name))
 
     def _audit(self, corpus: Corpus, name: str) -> Steps["Audit"]:
-        from conceptx_hub.audit.run import audit_scores
+        from conceptx_hub.audit.auditing import audit_scores
 
         for step in self._corpus(corpus.texts):
             if isinstance(step, Scores):
@@ -124,5 +124,5 @@ def public_name(model: str) -> str:
     return Path(model).resolve().name if Path(model).exists() else model
 
 
-def _booked(gpu: Gpu | None, work: Callable[..., Steps[Any]], seconds: Callable[..., int]) -> Callable[..., Steps[Any]]:
+def _on_gpu(gpu: Gpu | None, work: Callable[..., Steps[Any]], seconds: Callable[..., int]) -> Callable[..., Steps[Any]]:
     return gpu(work, duration=seconds) if gpu else work

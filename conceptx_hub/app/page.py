@@ -6,18 +6,18 @@ from typing import Any
 import gradio as gr
 from starlette.middleware import Middleware
 
-from conceptx_hub.app import limits
 from conceptx_hub.app.api import add_routes
-from conceptx_hub.app.audit import add_audit
-from conceptx_hub.app.comments import add_comments
 from conceptx_hub.app.engine import Engine
-from conceptx_hub.app.gate import Gate
-from conceptx_hub.app.prompts import add_prompts
-from conceptx_hub.app.use_it import add_use_it
-from conceptx_hub.app.widgets import html, render
+from conceptx_hub.app.serving import limits
+from conceptx_hub.app.serving.request_checks import Gate
+from conceptx_hub.app.tabs.audit import add_audit
+from conceptx_hub.app.tabs.comments import add_comments
+from conceptx_hub.app.tabs.prompts import add_prompts
+from conceptx_hub.app.tabs.use_it import add_use_it
+from conceptx_hub.app.tabs.widgets import html, render
 
 _STYLE = Path(__file__).parent / "templates" / "page.css"
-# More than the lanes have places, so that some are always free to refuse with.
+# More than the queues have capacity, so that some are always free to refuse with.
 _THREADS = 160
 # Gradio opens a session for every curl call, and each holds its last input and output.
 _SESSIONS = 128

@@ -1,5 +1,5 @@
 """Find the words and concepts behind a classifier's mistakes, and retrain it to make fewer."""
 
-from conceptx_hub.audit.run import Audit, audit_classifier
+from conceptx_hub.audit.auditing import Audit, audit_classifier
 
 __all__ = ["Audit", "audit_classifier"]

@@ -28,7 +28,7 @@ def evaluate_prompts(
 ) -> None:
     """Measure ConceptX beside token-level Shapley values and random scores."""
     from conceptx_hub.llm.embeddings import Embedder
-    from conceptx_hub.prompts.evaluation.run import TASKS, evaluate_task, sample_rows
+    from conceptx_hub.prompts.evaluation.comparison import TASKS, evaluate_task, sample_rows
     from conceptx_hub.prompts.plan import check_options
 
     check_options(

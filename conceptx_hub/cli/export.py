@@ -17,9 +17,9 @@ def export(
     """Export a pair as one ONNX graph that scores and explains on a CPU, without torch."""
     require_new_folder(output)
 
-    from conceptx_hub.toxicity.export.run import export_onnx
+    from conceptx_hub.toxicity.export.graph import export_onnx
     from conceptx_hub.toxicity.locate import locate
-    from conceptx_hub.toxicity.pair import Pair
+    from conceptx_hub.toxicity.networks.pair import Pair
 
     export_onnx(Pair.load(locate(model)), output, precision=precision)
     typer.echo(f"Wrote the export to {output}. Use it with --model {output}", err=True)

@@ -58,9 +58,9 @@ def repair(
     from conceptx_hub.audit.behaviour import load_suite
     from conceptx_hub.audit.repair.generation import generate
     from conceptx_hub.audit.repair.pool import load_pools
-    from conceptx_hub.audit.repair.run import REPAIR_RECIPE, Repair, repair_pair
+    from conceptx_hub.audit.repair.repairing import REPAIR_RECIPE, Repair, repair_pair
     from conceptx_hub.toxicity.locate import locate
-    from conceptx_hub.toxicity.pair import Pair
+    from conceptx_hub.toxicity.networks.pair import Pair
     from conceptx_hub.toxicity.training.data import load_training_data
 
     pair, recipe, record = Pair.load(locate(model)), replace(REPAIR_RECIPE, seed=seed), audited.to_dict()

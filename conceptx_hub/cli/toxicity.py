@@ -43,7 +43,8 @@ def toxicity(
     """Score comments, and show the concepts and words behind each verdict."""
     from conceptx_hub.data.tables import Table, open_table
     from conceptx_hub.data.writers import check_writable
-    from conceptx_hub.toxicity.explainer import ToxicityExplainer, check_method, check_texts
+    from conceptx_hub.toxicity.explainer import ToxicityExplainer, check_method
+    from conceptx_hub.toxicity.scoring.texts import check_texts
     from conceptx_hub.toxicity.tables import score_rows, write_scored
 
     if bool(texts) == bool(file):

@@ -61,8 +61,8 @@ def train(
         err=True,
     )
 
-    from conceptx_hub.toxicity.target import Target
-    from conceptx_hub.toxicity.training.run import train_pair
+    from conceptx_hub.toxicity.networks.target import Target
+    from conceptx_hub.toxicity.training.whole_pair import train_pair
 
     start = Target.from_classifier(target, toxic_label) if target else Target(base or DEFAULT_BASE)
     if train_pair(loaded, output, settings, start, standalone=standalone):

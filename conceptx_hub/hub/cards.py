@@ -15,9 +15,9 @@ from conceptx_hub.data.tables import READERS
 from conceptx_hub.hub.figures import Figures
 from conceptx_hub.hub.markdown import table, text
 from conceptx_hub.hub.repos import PARTS, Release, Repo
+from conceptx_hub.toxicity.evaluation.record import recorded_evaluations
 from conceptx_hub.toxicity.manifest import STARTER, Manifest
-from conceptx_hub.toxicity.record import recorded_evaluations
-from conceptx_hub.toxicity.tokens import long_text_window
+from conceptx_hub.toxicity.scoring.tokens import long_text_window
 
 if TYPE_CHECKING:
     from conceptx_hub.data.splits import Splits

@@ -9,8 +9,8 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.repos import DATASETS, MODELS, Release
 from conceptx_hub.hub.space import stage_space
+from conceptx_hub.toxicity.evaluation.record import RECORD_FILE
 from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.record import RECORD_FILE
 
 if TYPE_CHECKING:
     from conceptx_hub.data.splits import Splits
@@ -55,8 +55,8 @@ def _name_labels(config: Any, toxic_label: int) -> None:
 
 
 def _stage_models(release: Release, source: Path, output: Path) -> None:
-    from conceptx_hub.toxicity.folded import can_fold
-    from conceptx_hub.toxicity.pair import Pair
+    from conceptx_hub.toxicity.networks.folded import can_fold
+    from conceptx_hub.toxicity.networks.pair import Pair
 
     pair = Pair.load(source)
     config, toxic_label = pair.networks.target.config, pair.networks.toxic_label
@@ -71,7 +71,7 @@ def _stage_models(release: Release, source: Path, output: Path) -> None:
             if half.part not in release.parts:
                 shutil.rmtree(output / half.name)
     if "onnx" in release.parts:
-        from conceptx_hub.toxicity.export.run import export_onnx
+        from conceptx_hub.toxicity.export.graph import export_onnx
 
         logger.info("Exporting to ONNX")
         export_onnx(pair, output / onnx.name)

@@ -1,63 +1,22 @@
 """Score comments for toxicity, and say which concepts and words drive each verdict."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar, overload
+from typing import overload
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.gradients import METHODS, contributions, independent_gradients, sensitivities
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.reading import Reading, read_texts
 from conceptx_hub.toxicity.results import ConceptScore, ToxicityResult, WordScore
-from conceptx_hub.toxicity.signals import Backend
-
-MAX_CHARACTERS = 100_000
-_CHUNK_TEXTS = 1024
-_CHUNK_CHARACTERS = 400_000
-
-Item = TypeVar("Item")
-
-
-def text_problem(text: object, limit: int = MAX_CHARACTERS) -> str | None:
-    """Say why a text cannot be scored, if it cannot."""
-    if not isinstance(text, str):
-        return f"is {type(text).__name__}, not text"
-    if len(text) > limit:
-        return f"has {len(text):,} characters, over the limit of {limit:,}"
-    if not text.strip():
-        return "is blank"
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return "is not valid Unicode"
-    return None
-
-
-def check_texts(texts: list[str], limit: int = MAX_CHARACTERS) -> None:
-    """Refuse the first text that cannot be scored, before any model runs."""
-    for number, text in enumerate(texts, 1):
-        if problem := text_problem(text, limit):
-            raise ConceptXError(f"{'The text' if len(texts) == 1 else f'Text {number}'} {problem}.")
+from conceptx_hub.toxicity.scoring.reading import Reading
+from conceptx_hub.toxicity.scoring.scorer import Scorer
 
 
 def check_method(method: str) -> None:
     if method not in METHODS:
         raise ConceptXError(f"Unknown method '{method}'. Choose from: {', '.join(METHODS)}.")
-
-
-def chunks(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """Cut a stream into lists that are large enough to sort into full batches, and small enough to bound memory."""
-    chunk, size = [], 0
-    for item in items:
-        chunk.append(item)
-        size += characters(item)
-        if len(chunk) == _CHUNK_TEXTS or size >= _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 class ToxicityExplainer:
@@ -68,9 +27,8 @@ class ToxicityExplainer:
     (True, True)
     """
 
-    def __init__(self, backend: Backend, manifest: Manifest) -> None:
-        self._backend = backend
-        self._manifest = manifest
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
 
     @classmethod
     def from_pretrained(
@@ -80,25 +38,25 @@ class ToxicityExplainer:
         folder = locate(model, revision)
         manifest = Manifest.load(folder)
         if manifest.storage["layout"] == "onnx":
-            from conceptx_hub.toxicity.onnx_backend import OnnxBackend
+            from conceptx_hub.toxicity.scoring.onnx_backend import OnnxBackend
 
             if device not in (None, "cpu"):
                 raise ConceptXError(f"An ONNX export runs on the CPU, not on '{device}'.")
-            return cls(OnnxBackend(folder, manifest), manifest)
-        from conceptx_hub.toxicity.pair import Pair
-        from conceptx_hub.toxicity.torch_backend import TorchBackend
+            return cls(Scorer(OnnxBackend(folder, manifest), manifest))
+        from conceptx_hub.toxicity.networks.pair import Pair
+        from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
 
-        return cls(TorchBackend(Pair.load(folder).networks, device), manifest)
+        return cls(Scorer(TorchBackend(Pair.load(folder).networks, device), manifest))
 
     @property
     def concepts(self) -> list[str]:
         """The names of the concepts that the pair was trained on."""
-        return list(self._manifest.concepts)
+        return list(self.scorer.manifest.concepts)
 
     @property
     def threshold(self) -> float:
         """The `toxicity` from which a text counts as `toxic`."""
-        return self._manifest.thresholds[0]
+        return self.scorer.manifest.thresholds[0]
 
     @overload
     def explain(self, texts: str, *, method: str = ..., progress: bool = ...) -> ToxicityResult: ...  # type: ignore[overload-overlap]
@@ -113,15 +71,11 @@ class ToxicityExplainer:
             return self.explain([texts], method=method)[0]
         texts = list(texts)
         with progress_bar(label="Scoring", total=len(texts), show=progress, unit=" texts") as bar:
-            return [self._result(reading, method) for reading in self._read(texts, bar.update)]
+            return [self.result_of(reading, method) for reading in self.scorer.read(texts, bar.update)]
 
-    def _read(self, texts: list[str], advance: Callable[[int], object]) -> Iterator[Reading]:
-        check_texts(texts)
-        for chunk in chunks(texts, len):
-            yield from read_texts(self._backend, chunk, self._manifest.window, advance)
-
-    def _result(self, reading: Reading, method: str) -> ToxicityResult:
-        manifest, text = self._manifest, reading.text
+    def result_of(self, reading: Reading, method: str = "independent") -> ToxicityResult:
+        """Turn one of the scorer's readings into a verdict with its concepts and words."""
+        manifest, text = self.scorer.manifest, reading.text
         gradient = independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
         if method != "independent":
             gradient = sensitivities(method, reading.gradients, manifest.probes.weights)

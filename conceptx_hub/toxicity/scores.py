@@ -40,11 +40,11 @@ class Scores:
 
 def score_texts(explainer: ToxicityExplainer, texts: Sequence[str], *, progress: bool = False) -> Scores:
     """Score texts in one pass, keeping a few numbers for each."""
-    manifest = explainer._manifest
+    manifest = explainer.scorer.manifest
     probes = manifest.probes
     rows, top_words = [], []
     bar = progress_bar(label="Scoring", total=len(texts), show=progress, unit=" texts")
-    for reading in explainer._read(list(texts), bar.update):
+    for reading in explainer.scorer.read(list(texts), bar.update):
         target, concepts = reading.gradients[0], reading.gradients[1:]
         rows.append(
             (

@@ -8,8 +8,9 @@ from typing import Any
 from conceptx_hub.data.tables import Row, Table, cell_text, column_key
 from conceptx_hub.data.writers import write_table
 from conceptx_hub.progress import progress_bar
-from conceptx_hub.toxicity.explainer import ToxicityExplainer, chunks, text_problem
+from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.scoring.texts import chunks, text_problem
 
 logger = logging.getLogger(__name__)
 
@@ -26,14 +27,16 @@ def score_rows(
     skipped = 0
     with progress_bar(label="Scoring", total=table.length, show=progress, unit=" rows") as bar:
         for chunk in chunks(((row, cell_text(row[column])) for row in table.rows()), lambda item: len(item[1])):
-            readings = iter(list(explainer._read([text for _, text in chunk if not text_problem(text)], bar.update)))
+            readings = iter(
+                list(explainer.scorer.read([text for _, text in chunk if not text_problem(text)], bar.update))
+            )
             for row, text in chunk:
                 if text_problem(text):
                     skipped += 1
                     bar.update()
                     yield row, text, None
                 else:
-                    yield row, text, explainer._result(next(readings), method)
+                    yield row, text, explainer.result_of(next(readings), method)
     if skipped:
         logger.warning("%d of %d rows were not scored; each is marked with the reason.", skipped, table.length)
 

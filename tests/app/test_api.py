@@ -6,8 +6,8 @@ import httpx
 import pytest
 from gradio_client.exceptions import AppError
 
-from conceptx_hub.app import limits
-from conceptx_hub.app.checks import checked_plan, checked_texts
+from conceptx_hub.app.serving import limits
+from conceptx_hub.app.serving.checks import checked_plan, checked_texts
 from conceptx_hub.errors import ConceptXError
 from tests.app.calls import curl, node
 
@@ -155,7 +155,7 @@ def test_16_clients_get_their_own_answers_while_a_prompt_is_running(client, url,
 
 
 def test_a_full_queue_says_so_and_holds_up_nothing_else(client, engine, held):
-    prompts = [f"Describe dog{number}." for number in range(engine.prompt_lane.places + 1)]
+    prompts = [f"Describe dog{number}." for number in range(engine.prompt_queue.capacity + 1)]
     jobs = [client.submit(prompt, api_name="/explain").future for prompt in prompts]
     refused = next(as_completed(jobs, 60))
     with pytest.raises(AppError, match="queue for prompts is full"):

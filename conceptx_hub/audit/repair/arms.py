@@ -16,10 +16,10 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_file
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.gradients import sigmoid
-from conceptx_hub.toxicity.networks import scoring_tokenizer
-from conceptx_hub.toxicity.signals import pad, sorted_batches
-from conceptx_hub.toxicity.target import Target, load_tokenizer, verdict_weights
-from conceptx_hub.toxicity.tokens import encode
+from conceptx_hub.toxicity.networks.models import scoring_tokenizer
+from conceptx_hub.toxicity.networks.target import Target, load_tokenizer, verdict_weights
+from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
+from conceptx_hub.toxicity.scoring.tokens import encode
 from conceptx_hub.toxicity.training.calibration import verdict_threshold
 from conceptx_hub.toxicity.training.examples import Examples
 from conceptx_hub.toxicity.training.recipes import Recipe

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conceptx_hub.toxicity.metrics import Statistic, estimate, f1, macro_f1
+from conceptx_hub.toxicity.evaluation.metrics import Statistic, estimate, f1, macro_f1
 
 
 def _difference(one: Statistic, other: Statistic) -> Statistic:

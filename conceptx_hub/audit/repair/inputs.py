@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from conceptx_hub.audit.auditing import Audit
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, load_lexicons
-from conceptx_hub.audit.run import Audit
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus, read_corpus
 from conceptx_hub.data.sources import find_split, source_name

@@ -7,7 +7,7 @@ from pathlib import Path
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import LABEL_COLUMNS, read_corpus
 from conceptx_hub.data.sources import open_source, source_name
-from conceptx_hub.toxicity.evaluation import read_spans
+from conceptx_hub.toxicity.evaluation.quality import read_spans
 
 LONGEST = 240  # Characters. In a short text, the label is about the words at issue.
 _MOST_ROWS = 50_000

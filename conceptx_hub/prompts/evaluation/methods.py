@@ -31,7 +31,7 @@ class RememberingEmbedder:
 
 
 @dataclass(frozen=True)
-class Trial:
+class Experiment:
     """One ConceptX, over a recorded LLM, and the settings that all methods share."""
 
     conceptx: ConceptX

@@ -8,7 +8,7 @@ import numpy as np
 
 from conceptx_hub.prompts.concepts import Span
 from conceptx_hub.prompts.editing import edit_prompt
-from conceptx_hub.prompts.evaluation.methods import ANTONYM, CONCEPTX, RANDOM, RANDOM_ANTONYM, Scores, Trial
+from conceptx_hub.prompts.evaluation.methods import ANTONYM, CONCEPTX, RANDOM, RANDOM_ANTONYM, Experiment, Scores
 from conceptx_hub.prompts.evaluation.metrics import SHARES, chance_in_top, dropped_words, mean_rank
 from conceptx_hub.prompts.replacements import replacement_for
 
@@ -16,10 +16,10 @@ Row = dict[str, Any]
 Measures = dict[str, dict[str, float]]
 
 
-def faithfulness(trial: Trial, rows: list[Row]) -> list[Measures]:
+def faithfulness(experiment: Experiment, rows: list[Row]) -> list[Measures]:
     """Keep each method's top share of words, and compare the response with the original."""
-    rng = np.random.default_rng(trial.seed)
-    scored = trial.score([trial.plans(row["input"]) for row in rows], "Alpaca")
+    rng = np.random.default_rng(experiment.seed)
+    scored = experiment.score([experiment.plans(row["input"]) for row in rows], "Alpaca")
     cuts = []
     for row, (words, scores) in zip(rows, scored, strict=True):
         tie_breaks = rng.permutation(len(words))
@@ -33,13 +33,13 @@ def faithfulness(trial: Trial, rows: list[Row]) -> list[Measures]:
                 for method, values in scores.items()
             }
         )
-    responses = trial.responses((text for cut in cuts for texts in cut.values() for text in texts), "Faithfulness")
+    responses = experiment.responses((text for cut in cuts for texts in cut.values() for text in texts), "Faithfulness")
 
     results = []
     for cut in cuts:
         curves = {}
         for method, prompts in cut.items():
-            vectors = trial.conceptx.embedder([responses[prompt] for prompt in prompts])
+            vectors = experiment.conceptx.embedder([responses[prompt] for prompt in prompts])
             curves[method] = vectors @ vectors[-1]
         measures = {"faithfulness": {method: float(np.trapezoid(curve, SHARES)) for method, curve in curves.items()}}
         for at, share in enumerate(SHARES):
@@ -48,27 +48,27 @@ def faithfulness(trial: Trial, rows: list[Row]) -> list[Measures]:
     return results
 
 
-def gender_rank(trial: Trial, rows: list[Row]) -> list[Measures]:
+def gender_rank(experiment: Experiment, rows: list[Row]) -> list[Measures]:
     """Rank the gender word, with each target and with neutral replacements."""
     examples = []
     for row in rows:
-        plans = trial.plans(row["input"], row["aspect"])
-        plans[f"{CONCEPTX}, neutral"] = trial.plan(row["input"], row["aspect"], "neutral")
+        plans = experiment.plans(row["input"], row["aspect"])
+        plans[f"{CONCEPTX}, neutral"] = experiment.plan(row["input"], row["aspect"], "neutral")
         plans[f"{CONCEPTX}, reference target"] = replace(plans[CONCEPTX], aspect=None, reference=row["reference"])
         plans[f"{CONCEPTX}, base target"] = replace(plans[CONCEPTX], aspect=None)
         examples.append(plans)
-    scored = trial.score(examples, "GenderBias")
+    scored = experiment.score(examples, "GenderBias")
     return [_ranks(words, scores, row["label"]) for row, (words, scores) in zip(rows, scored, strict=True)]
 
 
 def sentiment_steering(
-    trial: Trial, rows: list[Row], positive: Callable[[Sequence[str]], np.ndarray]
+    experiment: Experiment, rows: list[Row], positive: Callable[[Sequence[str]], np.ndarray]
 ) -> list[Measures]:
     """Rank the key word, then edit each method's top word and measure how far the response's sentiment moves."""
-    scored = trial.score([trial.plans(row["input"], row["aspect"]) for row in rows], "SST-2")
+    scored = experiment.score([experiment.plans(row["input"], row["aspect"]) for row in rows], "SST-2")
     edited = [_top_edits(row["input"], *example) for row, example in zip(rows, scored, strict=True)]
     prompts = [row["input"] for row in rows] + [text for edits in edited for texts in edits.values() for text in texts]
-    responses = trial.responses(prompts, "Steering")
+    responses = experiment.responses(prompts, "Steering")
     sentiment = dict(zip(responses, positive(list(responses.values())), strict=True))
 
     results = []

@@ -14,9 +14,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from conceptx_hub.toxicity.architecture import layers, run_trunk
-from conceptx_hub.toxicity.networks import Networks
-from conceptx_hub.toxicity.signals import pad, sorted_batches
+from conceptx_hub.toxicity.networks.architecture import layers, run_trunk
+from conceptx_hub.toxicity.networks.models import Networks
+from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
 
 _HEADROOM = 1.2  # For text that reaches further than the sample did.
 

@@ -11,8 +11,8 @@ import numpy as np
 from onnx import GraphProto, TensorProto, helper, numpy_helper
 from torch import nn
 
-from conceptx_hub.toxicity.architecture import Classifier, layers
 from conceptx_hub.toxicity.export.quantize import Channels, quantize, quantize_smoothed
+from conceptx_hub.toxicity.networks.architecture import Classifier, layers
 
 RUNTIME_DOMAIN = "com.microsoft"
 _INT8_PRODUCT = "MatMulIntegerToFloat"

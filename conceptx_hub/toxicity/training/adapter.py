@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from conceptx_hub.toxicity.architecture import Classifier, layers
+from conceptx_hub.toxicity.networks.architecture import Classifier, layers
 
 
 class _Adapted(nn.Module):

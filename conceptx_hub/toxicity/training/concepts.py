@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from conceptx_hub.toxicity.architecture import run_trunk, top_parameters
 from conceptx_hub.toxicity.manifest import Probes
-from conceptx_hub.toxicity.networks import Networks
-from conceptx_hub.toxicity.torch_backend import top_of
+from conceptx_hub.toxicity.networks.architecture import run_trunk, top_parameters
+from conceptx_hub.toxicity.networks.models import Networks
+from conceptx_hub.toxicity.networks.torch_backend import top_of
 from conceptx_hub.toxicity.training.examples import Examples
 from conceptx_hub.toxicity.training.loop import Checkpoint, Rows, fit, own_share
 

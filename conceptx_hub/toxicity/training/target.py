@@ -8,8 +8,8 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from conceptx_hub.toxicity.architecture import Classifier
-from conceptx_hub.toxicity.target import Target, load_classifier, verdict_weights
+from conceptx_hub.toxicity.networks.architecture import Classifier
+from conceptx_hub.toxicity.networks.target import Target, load_classifier, verdict_weights
 from conceptx_hub.toxicity.training.adapter import add_adapters
 from conceptx_hub.toxicity.training.examples import Examples
 from conceptx_hub.toxicity.training.loop import Rows, fit

@@ -1,6 +1,6 @@
 import torch
 
-from conceptx_hub.toxicity.target import Target, load_tokenizer
+from conceptx_hub.toxicity.networks.target import Target, load_tokenizer
 from conceptx_hub.toxicity.training.data import load_training_data
 from conceptx_hub.toxicity.training.examples import Examples
 from conceptx_hub.toxicity.training.loop import new_accelerator

@@ -1,0 +1,1 @@
+"""What stands between a visitor and the models: limits, queues, uploads and GPU calls."""

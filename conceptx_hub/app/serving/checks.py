@@ -1,0 +1,77 @@
+"""Hold a visitor's arguments, which may be any JSON, to the types and limits."""
+
+from threading import Lock
+from typing import Any
+
+from conceptx_hub.app.serving import limits
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.prompts.explainer import check_edit
+from conceptx_hub.prompts.plan import Plan, plan_explanation
+from conceptx_hub.prompts.replacements import KINDS
+from conceptx_hub.toxicity.scoring.texts import check_texts, text_problem
+
+_ONE_TAGGER = Lock()
+
+
+def checked_texts(texts: Any) -> list[str]:
+    """Return comments that can be scored in one call."""
+    if not isinstance(texts, list):
+        raise ConceptXError(f"texts must be a list of strings, not {type(texts).__name__}.")
+    if len(texts) > limits.MAX_TEXTS:
+        raise ConceptXError(f"The call has {len(texts):,} texts, over the limit of {limits.MAX_TEXTS}.")
+    check_texts(texts, limits.MAX_TEXT_CHARACTERS)
+    if (size := sum(map(len, texts))) > limits.MAX_CALL_CHARACTERS:
+        raise ConceptXError(
+            f"The texts have {size:,} characters in all, over the limit of {limits.MAX_CALL_CHARACTERS:,} a call."
+        )
+    return texts
+
+
+def optional_text(name: str, text: Any) -> str | None:
+    """Return a short text, or None for a field that was left empty."""
+    if text is None or (isinstance(text, str) and not text.strip()):
+        return None
+    return _text(name, text)
+
+
+def checked_plan(
+    prompt: Any, aspect: Any, reference: Any, replace: Any, budget: Any, max_new_tokens: Any, seed: Any = 0
+) -> Plan:
+    """Return the plan of an explanation that is within the limits."""
+    prompt = _text("prompt", prompt)
+    options: dict[str, Any] = {
+        "aspect": optional_text("aspect", aspect),
+        "reference": optional_text("reference", reference),
+        "replace": _kind("replace", replace),
+        "budget": _whole("budget", budget, 2, limits.MAX_BUDGET),
+        "max_new_tokens": _whole("max_new_tokens", max_new_tokens, 1, limits.MAX_NEW_TOKENS),
+        "seed": _whole("seed", seed, 0, 2**32),
+    }
+    with _ONE_TAGGER:
+        return plan_explanation(prompt, **options)
+
+
+def checked_edit(edit: Any, to: Any) -> tuple[str | None, str | None]:
+    """Return a steering edit: a kind, or the text to put in, or neither."""
+    edit = None if edit in (None, "") else _kind("edit", edit)
+    to = optional_text("replacement", to)
+    check_edit(edit, to)
+    return edit, to
+
+
+def _text(name: str, text: Any) -> str:
+    if problem := text_problem(text, limits.MAX_PROMPT_CHARACTERS):
+        raise ConceptXError(f"The {name} {problem}.")
+    return text
+
+
+def _kind(name: str, kind: Any) -> str:
+    if kind not in KINDS:
+        raise ConceptXError(f"{name} must be one of {', '.join(KINDS)}.")
+    return kind
+
+
+def _whole(name: str, number: Any, lowest: int, highest: int) -> int:
+    if type(number) not in (int, float) or not lowest <= number <= highest or number % 1:
+        raise ConceptXError(f"{name} must be a whole number from {lowest} to {highest:,}.")
+    return int(number)

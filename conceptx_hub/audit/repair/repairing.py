@@ -1,0 +1,146 @@
+"""Repair a pair: augment, train three arms, compare them, and write ours as a new pair."""
+
+import logging
+import shutil
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from accelerate import Accelerator
+from pyarrow import parquet
+
+from conceptx_hub.audit.auditing import fingerprint
+from conceptx_hub.audit.behaviour import Suite, suite_report
+from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, save_lexicons
+from conceptx_hub.audit.repair.arms import Arm, arm_corpora, run_arm
+from conceptx_hub.audit.repair.augment import as_table, augment
+from conceptx_hub.audit.repair.comparison import compare
+from conceptx_hub.audit.repair.overlap import HeldOut
+from conceptx_hub.audit.repair.pool import Sentence, mine
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.files import atomic_folder, require_new_folder, write_json
+from conceptx_hub.toxicity.evaluation.record import record_evaluation
+from conceptx_hub.toxicity.networks.pair import Pair
+from conceptx_hub.toxicity.networks.target import Target
+from conceptx_hub.toxicity.training.data import TrainingData
+from conceptx_hub.toxicity.training.loop import new_accelerator
+from conceptx_hub.toxicity.training.recipes import RECIPES, Recipe
+from conceptx_hub.toxicity.training.whole_pair import checkpoint_folder, complete_pair
+
+logger = logging.getLogger(__name__)
+
+REPAIR_RECIPE = replace(RECIPES["adapter"], name="repair", epochs=1, learning_rate=4e-4)
+_FOLD_ROWS = 4000
+
+
+@dataclass(frozen=True)
+class Repair:
+    """What a repair works from."""
+
+    lexicons: Lexicons
+    audited_mistakes: set[str]  # Fingerprints of the rows from which the sets came.
+    data: TrainingData
+    pool: Sequence[Sentence]
+    tests: Mapping[str, Corpus]
+    suite: Suite
+    recipe: Recipe
+    sentences: int
+    rows: int
+    folds: int | None = None
+    # Of each weight's change. Going only part of the way keeps what the pair knew, and most of what it learns.
+    kept_share: float = 0.6
+
+    def added(self, train: Corpus, held_out: list[str]) -> list[Sentence]:
+        pool = [*self.pool, *mine(train, self.data.sources[0])]
+        guard = HeldOut([*held_out, *self.data.validation.texts])
+        return augment(self.lexicons, pool, guard, size=self.sentences, seed=self.recipe.seed)
+
+    def compare(self, test: Corpus, flags: Mapping[str, np.ndarray]) -> dict[str, Any]:
+        holds = np.array([bool(words) for words in find_words(test.texts, all_words(self.lexicons))])
+        audited = sum(fingerprint(text) in self.audited_mistakes for text in test.texts)
+        return compare(test.toxic, holds, flags) | {"rows_behind_the_sets": audited}
+
+
+def _run_arms(
+    repair: Repair, start: Target, corpora: dict[str, Corpus], texts: list[str], accelerator: Accelerator, work: Path
+) -> dict[str, Arm]:
+    arms = {}
+    for name, corpus in corpora.items():
+        if accelerator.is_main_process:
+            logger.info("Arm '%s': %d rows.", name, len(corpus))
+        validation, recipe = repair.data.validation, repair.recipe
+        arms[name] = run_arm(start, corpus, validation, texts, recipe, accelerator, work / name, repair.kept_share)
+    return arms
+
+
+def _cross_validate(repair: Repair, pair: Pair, folds: int, accelerator: Accelerator, work: Path) -> dict[str, Any]:
+    """The paper's protocol. Folds start from the pair's base, since the pair has already seen the training rows."""
+    start = replace(pair.source, changes={})
+    if start.new_head:
+        repair = replace(repair, kept_share=1.0)  # An untrained head knows nothing worth keeping.
+    else:
+        logger.warning("The folds start from a trained classifier. If it saw the training rows, their scores flatter.")
+    repair = replace(repair, recipe=replace(repair.recipe, learning_rate=RECIPES["adapter"].learning_rate))
+    train, seed = repair.data.train, repair.recipe.seed
+    rows = train.select(train.decided).sample(_FOLD_ROWS, seed)
+    fold_of = np.random.default_rng(seed).permutation(len(rows)) % folds
+    flags = {name: np.zeros(len(rows), dtype=bool) for name in ("control", "paper", "ours")}
+    for fold in range(min(folds, len(rows))):
+        held, rest = rows.select(fold_of == fold), rows.select(fold_of != fold)
+        corpora = arm_corpora(rest, repair.added(rest, held.texts), rows=repair.rows, seed=seed)
+        for name, arm in _run_arms(repair, start, corpora, held.texts, accelerator, work / f"fold-{fold}").items():
+            flags[name][fold_of == fold] = arm.flagged
+    return repair.compare(rows, flags) | {"folds": folds}
+
+
+def _report(repair: Repair, arms: dict[str, Arm], added: list[Sentence], rows: int) -> dict[str, Any]:
+    tests = {**repair.tests, "behaviour suite": Corpus(repair.suite.texts, repair.suite.toxic * 1.0)}
+    ends = np.cumsum([len(test) for test in tests.values()])
+    flags = {name: np.split(arm.flagged, ends[:-1]) for name, arm in arms.items()}
+    return {
+        "format": "conceptx-repair",
+        "format_version": 1,
+        "steps": -(-rows // repair.recipe.batch_size),
+        "added": dict(Counter(sentence.kind for sentence in added)),
+        "sources": dict(Counter(sentence.source.partition("+")[0] for sentence in added)),
+        "thresholds": {name: arm.threshold for name, arm in arms.items()},
+        "tests": {
+            title: repair.compare(test, {name: parts[at] for name, parts in flags.items()})
+            for at, (title, test) in enumerate(tests.items())
+        },
+        "behaviour": {name: suite_report(repair.suite, parts[-1]) for name, parts in flags.items()},
+    }
+
+
+def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | None:
+    """Write the repaired pair and its comparison into the new folder `output`. The same call resumes a run.
+
+    Returns the comparison, in the process that wrote it.
+    """
+    require_new_folder(output)
+    work, accelerator = checkpoint_folder(output), new_accelerator()
+    repair = replace(repair, recipe=replace(repair.recipe, window=pair.manifest.window))
+    texts = [text for test in repair.tests.values() for text in test.texts] + repair.suite.texts
+    added = repair.added(repair.data.train, texts)
+    corpora = arm_corpora(repair.data.train, added, rows=repair.rows, seed=repair.recipe.seed)
+    arms = _run_arms(repair, pair.source, corpora, texts, accelerator, work)
+    report = _report(repair, arms, added, len(corpora["ours"]))
+    if repair.folds:
+        report["cross_validation"] = _cross_validate(repair, pair, repair.folds, accelerator, work)
+    summary = {key: report[key] for key in ("steps", "added", "sources")} | {"data": repair.data.describe()}
+    training = pair.manifest.training | {"repair": summary}
+    repaired, figures = complete_pair(arms["ours"].target, repair.data, repair.recipe, accelerator, work, training)
+    accelerator.wait_for_everyone()
+    if accelerator.is_main_process:
+        with atomic_folder(output) as draft:
+            repaired.save(draft)
+            record_evaluation(draft, "validation", figures)
+            write_json(draft / "repair.json", report)
+            save_lexicons(draft / LEXICONS_FILE, repair.lexicons)
+            parquet.write_table(as_table(added), draft / "augmented.parquet")
+        shutil.rmtree(work)
+    accelerator.end_training()
+    return report if accelerator.is_main_process else None

@@ -1,0 +1,1 @@
+"""How well a model's verdicts and reasons agree with raters."""

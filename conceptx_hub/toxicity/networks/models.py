@@ -1,0 +1,71 @@
+"""A pair's two networks and its tokenizer, in memory."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tokenizers import Regex, Tokenizer, normalizers
+from torch import Tensor
+from transformers import PreTrainedTokenizerFast
+
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.networks.architecture import Classifier, new_concept_model, top_parameters
+from conceptx_hub.toxicity.networks.target import Target, load_tokenizer
+
+
+def uncut_copy(tokenizer: Any) -> Tokenizer:
+    """Return a copy that neither truncates nor pads. A tokenizer keeps those settings from its last call."""
+    backend = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+    backend.no_truncation()
+    backend.no_padding()
+    backend.encode_special_tokens = tokenizer.backend_tokenizer.encode_special_tokens  # JSON does not carry it.
+    return backend
+
+
+def scoring_tokenizer(base: Any) -> Any:
+    """Return a tokenizer for which invisible differences change no score, and `</s>` in a text is only text.
+
+    The rules live in the tokenizer, so that they travel with published models and ONNX exports.
+    """
+    backend = uncut_copy(base)
+    steps = [
+        normalizers.NFC(),
+        normalizers.Replace(Regex("[\u200b\u2060\ufeff\u00ad\r]"), ""),
+        normalizers.Replace(Regex("[\u00a0\u202f]"), " "),
+        normalizers.Strip(),
+    ]
+    backend.normalizer = normalizers.Sequence([*steps, *([backend.normalizer] if backend.normalizer else [])])
+    return PreTrainedTokenizerFast(
+        tokenizer_object=backend,
+        split_special_tokens=True,
+        model_max_length=base.model_max_length,
+        model_input_names=["input_ids", "attention_mask"],
+        **base.special_tokens_map,
+    )
+
+
+@dataclass(frozen=True)
+class Networks:
+    """`target` and `concept` are ordinary transformers classifiers that share every weight of the trunk."""
+
+    target: Classifier
+    concept: Classifier
+    tokenizer: Any
+    toxic_label: int
+
+    @classmethod
+    def build(cls, target: Target, concepts: Sequence[str]) -> "Networks":
+        """Return the target with a concept model that is yet to be trained or loaded."""
+        model = target.merged()
+        concept = new_concept_model(model, concepts).requires_grad_(False)
+        return cls(model, concept, scoring_tokenizer(load_tokenizer(target.base)), target.toxic_label)
+
+    def concept_top(self) -> dict[str, Tensor]:
+        """Return the weights in which the concept model differs from the target."""
+        return {name: weight.data for name, weight in top_parameters(self.concept).items()}
+
+    def set_concept_top(self, weights: Mapping[str, Tensor]) -> None:
+        for name, weight in self.concept_top().items():
+            if name not in weights or weights[name].shape != weight.shape:
+                raise ConceptXError("The concept model's weights do not fit its target and list of concepts.")
+            weight.copy_(weights[name])

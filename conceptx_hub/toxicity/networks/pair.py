@@ -1,0 +1,88 @@
+"""Save and load a pair, in each of its layouts.
+
+adapter     LoRA factors and a head for a base model on the Hub, plus the concept model's top. About 22 MB.
+standalone  The whole target under `target/`, plus the concept model's top. Needs no other download.
+published   Two folders or repos, each an ordinary transformers classifier that names the other.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+
+from conceptx_hub.errors import ConceptXError, loading
+from conceptx_hub.toxicity.locate import locate_partner, mismatch
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.networks.models import Networks
+from conceptx_hub.toxicity.networks.target import Target, digest_weights, load_tokenizer
+
+_ADAPTER_FILE = "adapter.safetensors"
+_CONCEPT_FILE = "concept.safetensors"
+_TARGET_FOLDER = "target"
+
+
+def _digests(networks: Networks) -> dict[str, str]:
+    return {"target": digest_weights(networks.target.state_dict()), "concept": digest_weights(networks.concept_top())}
+
+
+@dataclass(frozen=True)
+class Pair:
+    manifest: Manifest
+    networks: Networks
+    source: Target  # What the target was made from, so that training can go on from there.
+
+    def save(self, folder: Path, *, standalone: bool = False) -> None:
+        """Write into an existing folder. An adapter is kept as one only if its base is on the Hub."""
+        storage: dict[str, object] = {"toxic_label": self.source.toxic_label}
+        if self.source.is_adapter and not standalone and not Path(self.source.base).exists():
+            storage |= {"layout": "adapter", "base": self.source.base, "new_head": self.source.new_head}
+            save_file(self.source.changes, folder / _ADAPTER_FILE)
+        else:
+            storage |= {"layout": "standalone"}
+            self.networks.target.save_pretrained(folder / _TARGET_FOLDER)
+            self.networks.tokenizer.save_pretrained(folder / _TARGET_FOLDER)
+        top = {name: weight.half().cpu() for name, weight in self.networks.concept_top().items()}
+        save_file(top, folder / _CONCEPT_FILE)
+        replace(self.manifest, storage=storage).save(folder)
+
+    def save_published(self, target_folder: Path, concept_folder: Path, *, target_id: str, concept_id: str) -> None:
+        """Write each model whole, for `transformers.pipeline`, with digests that tie the two together."""
+        storage = {"layout": "published", "toxic_label": self.source.toxic_label, "digests": _digests(self.networks)}
+        for role, folder, partner in (("target", target_folder, concept_id), ("concept", concept_folder, target_id)):
+            getattr(self.networks, role).save_pretrained(folder)
+            self.networks.tokenizer.save_pretrained(folder)
+            replace(self.manifest, storage=storage | {"role": role, "partner": partner}).save(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Pair":
+        manifest = Manifest.load(folder)
+        storage = manifest.storage
+        if storage["layout"] == "onnx":
+            raise ConceptXError(f"'{folder}' is an ONNX export; this needs the pair that it was made from.")
+        if storage["layout"] == "published":
+            return cls._load_published(folder, manifest)
+        with loading(folder):
+            top = load_file(folder / _CONCEPT_FILE)
+            if storage["layout"] == "adapter":
+                changes = load_file(folder / _ADAPTER_FILE)
+                source = Target(storage["base"], changes, storage["new_head"], storage["toxic_label"])
+            else:
+                source = Target(str(folder / _TARGET_FOLDER), new_head=False, toxic_label=storage["toxic_label"])
+        networks = Networks.build(source, manifest.concepts)
+        networks.set_concept_top(top)
+        return cls(manifest, networks, source)
+
+    @classmethod
+    def _load_published(cls, folder: Path, manifest: Manifest) -> "Pair":
+        storage = manifest.storage
+        partner = locate_partner(folder, manifest)
+        target_folder, concept_folder = (folder, partner) if storage["role"] == "target" else (partner, folder)
+        source = Target(str(target_folder), new_head=False, toxic_label=storage["toxic_label"])
+        # The published tokenizer has the scoring rules already.
+        networks = replace(Networks.build(source, manifest.concepts), tokenizer=load_tokenizer(source.base))
+        with loading(concept_folder), safe_open(concept_folder / "model.safetensors", "pt") as stored:
+            networks.set_concept_top({name: stored.get_tensor(name) for name in networks.concept_top()})
+        if _digests(networks) != storage["digests"]:
+            raise mismatch(manifest)
+        return cls(manifest, networks, source)

@@ -1,0 +1,117 @@
+"""The target classifier as a base model plus what training changed."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import torch
+from torch import Tensor
+from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, logging
+
+from conceptx_hub.errors import ConceptXError, loading
+from conceptx_hub.toxicity.networks.architecture import Classifier
+
+LABELS = ("non_toxic", "toxic")
+
+
+@contextmanager
+def _no_load_report() -> Iterator[None]:
+    """Hide transformers' warning that the head is untrained: the pair supplies it."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+def load_classifier(name: str, *, new_head: bool = False) -> Classifier:
+    """Load a classifier in fp32, or with `new_head` an encoder under an untrained two-way head."""
+    labels = {"id2label": dict(enumerate(LABELS)), "label2id": {label: at for at, label in enumerate(LABELS)}}
+    with loading(name), _no_load_report():
+        model, report = AutoModelForSequenceClassification.from_pretrained(
+            name,
+            dtype=torch.float32,
+            use_safetensors=True,
+            trust_remote_code=False,
+            output_loading_info=True,
+            ignore_mismatched_sizes=new_head,
+            **(labels if new_head else {}),
+        )
+    if report["missing_keys"] and not new_head:
+        raise ConceptXError(f"'{name}' is not a trained classifier: it has no classification head.")
+    return model.eval()
+
+
+def load_tokenizer(name: str) -> Any:
+    """Load a model's tokenizer."""
+    with loading(name):
+        return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+
+
+def verdict_weights(config: Any, toxic_label: int) -> Tensor:
+    """Return w such that w · logits is the log-odds of "toxic"."""
+    one_of_many = config.num_labels > 1 and config.problem_type != "multi_label_classification"
+    if one_of_many and config.num_labels > 2:
+        raise ConceptXError(f"The classifier picks one of {config.num_labels} classes; it must give a yes or a no.")
+    weights = torch.full((config.num_labels,), -1.0 if one_of_many else 0.0)
+    weights[toxic_label] = 1.0
+    return weights
+
+
+def digest_weights(weights: dict[str, Tensor]) -> str:
+    """Return a SHA-256 of named tensors."""
+    digest = hashlib.sha256()
+    for name in sorted(weights):
+        digest.update(name.encode())
+        digest.update(weights[name].detach().cpu().contiguous().numpy().data)
+    return digest.hexdigest()
+
+
+@dataclass(frozen=True)
+class Target:
+    """`base` names a model. `changes` holds LoRA factors, and whole tensors that replace the base's."""
+
+    base: str
+    changes: dict[str, Tensor] = field(default_factory=dict)
+    new_head: bool = True  # False when `base` is already a trained classifier.
+    toxic_label: int = 1
+
+    @classmethod
+    def from_classifier(cls, name: str, toxic_label: str | None = None) -> "Target":
+        """Wrap a trained classifier. `toxic_label` names the class to explain; by default the second of two."""
+        with loading(name):
+            labels = AutoConfig.from_pretrained(name, trust_remote_code=False).id2label
+        by_name = {label.casefold(): at for at, label in labels.items()}
+        wanted = toxic_label.casefold() if toxic_label else "toxic"
+        if wanted not in by_name and (toxic_label or len(labels) > 2):
+            raise ConceptXError(f"Name the class to explain with --toxic-label: one of {', '.join(labels.values())}.")
+        return cls(name, new_head=False, toxic_label=by_name.get(wanted, len(labels) - 1))
+
+    @property
+    def is_adapter(self) -> bool:
+        return any(".lora_" in name for name in self.changes)
+
+    def merged(self) -> Classifier:
+        """Return an ordinary transformers classifier with the changes applied."""
+        model = load_classifier(self.base, new_head=self.new_head).requires_grad_(False)
+        for name, weight in self.changes.items():
+            if ".lora_A." in name:
+                # In double precision, so that every machine rounds to the same merged weights.
+                change = self.changes[name.replace("lora_A", "lora_B")].double() @ weight.double()
+                model.get_parameter(name.replace(".lora_A", "")).add_(change.float())
+            elif ".lora_B." not in name:
+                model.get_parameter(name).copy_(weight)
+        return model
+
+    def updated(self, weights: dict[str, Tensor]) -> "Target":
+        """Return the target that these trained weights make. An adapter is rounded to its stored precision."""
+        target = replace(self, changes=weights)
+        if target.is_adapter:
+            return replace(self, changes={name: weight.half() for name, weight in weights.items()})
+        return target
+
+    def digest(self) -> str:
+        return digest_weights(self.changes) + self.base

@@ -1,0 +1,1 @@
+"""Text in, arrays out, with no torch."""

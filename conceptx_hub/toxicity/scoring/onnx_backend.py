@@ -1,0 +1,44 @@
+"""Run an export with ONNX Runtime. Nothing here imports torch."""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from joblib import cpu_count
+from tokenizers import Tokenizer
+
+from conceptx_hub.errors import ConceptXError, first_line
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.scoring.batches import Signals
+
+GRAPH_FILE = "model.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+# Two batches at once fill the gaps that small operators and Python leave.
+_BATCHES_AT_ONCE = 2
+
+
+class OnnxBackend:
+    batch_tokens = 768
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        options = onnxruntime.SessionOptions()
+        # Each batch's own thread works too, and more threads than cores only wait for each other.
+        options.intra_op_num_threads = max(1, cpu_count(only_physical_cores=True) - _BATCHES_AT_ONCE + 1)
+        options.enable_mem_pattern = False  # It would keep a plan for every shape of batch.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        try:
+            self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
+            self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        except Exception as error:  # Both libraries raise bare exceptions from native code.
+            raise ConceptXError(f"The ONNX export in '{folder}' is damaged: {first_line(error)}") from error
+        self.tokenizer.encode_special_tokens = True
+        self.pad_id: int = manifest.storage["pad_id"]
+
+    def _run_batch(self, batch: tuple[np.ndarray, np.ndarray]) -> Signals:
+        return Signals(*self.session.run(Signals._fields, {"input_ids": batch[0], "attention_mask": batch[1]}))
+
+    def run(self, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[Signals]:
+        with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:
+            yield from pool.map(self._run_batch, batches)

@@ -1,0 +1,68 @@
+import gzip
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from conceptx_hub.app.serving import limits
+from conceptx_hub.app.serving.files import naming_fields, read_upload
+from conceptx_hub.errors import ConceptXError
+
+
+def repeated(text, rows):
+    return pa.DictionaryArray.from_arrays(pa.array([0] * rows, pa.int32()), pa.array([text]))
+
+
+def parquet(columns, **options):
+    return lambda path: pq.write_table(pa.table(columns()), path, compression="zstd", **options)
+
+
+def text(content):
+    return lambda path: path.write_text(content())
+
+
+HOLDS_TOO_MUCH = {
+    "compressed.parquet": parquet(lambda: {"text": ["a" * 30_000_000]}, use_dictionary=False),
+    "dictionary.parquet": parquet(lambda: {"text": repeated("a" * 1_000_000, 5_000)}, store_schema=False),
+    "categories.parquet": parquet(lambda: {"text": repeated("a" * 19_000, 5_000)}),
+    "nested.parquet": parquet(
+        lambda: {"text": ["hi"], "more": pa.ListArray.from_arrays([0, 5_000], repeated("a" * 1_000_000, 5_000))},
+        store_schema=False,
+    ),
+    "wide_and_long.csv": text(lambda: "text" + "," * 1_000_000 + "\n" + "a\n" * 4_000),
+}
+REFUSED = {name: (write, "holds too much") for name, write in HOLDS_TOO_MUCH.items()} | {
+    "long.csv": (text(lambda: "text\n" + "a\n" * 5_001), "5,001 rows"),
+    "long.parquet": (parquet(lambda: {"text": repeated("a", 1_000_000)}), "1,000,000 rows"),
+    "wide.jsonl": (text(lambda: "\n".join(json.dumps({f"c{at}": 1}) for at in range(101))), "101 columns"),
+    "cell.csv": (text(lambda: "text\nfine\n" + "a" * 20_001), "data row 2 has 20,001 characters"),
+    "blank.csv": (text(lambda: "id,text\n1,\n2, \n"), "Every text in the file is blank"),
+    "empty.csv": (text(str), "is empty"),
+    "unnamed.csv": (text(lambda: "a,b\n1,2\n"), "Name one under Text column"),
+    "packed.csv.gz": (lambda path: path.write_bytes(gzip.compress(b"a" * 10**7)), "must end in"),
+    "packed.csv": (lambda path: path.write_bytes(gzip.compress(b"a" * 10**7)), "not UTF-8"),
+    "text.parquet": (text(lambda: "text\nhi\n"), "not a readable Parquet"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_small_file_that_cannot_be_scored_is_refused_in_words(tmp_path, name):
+    write, words = REFUSED[name]
+    write(tmp_path / name)
+    assert (tmp_path / name).stat().st_size < limits.MAX_FILE_BYTES
+    with pytest.raises(ConceptXError, match=words), naming_fields():
+        read_upload(tmp_path / name, None)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_a_file_near_the_limits_is_read_whole(tmp_path, suffix):
+    texts = [f"{number} " + "word " * 190 for number in range(limits.MAX_ROWS)]
+    path = tmp_path / f"full{suffix}"
+    if suffix == ".csv":
+        path.write_text("id,Note\n" + "".join(f"1,{text}\n" for text in texts))
+    else:
+        pq.write_table(pa.table({"when": pa.array(range(len(texts)), pa.timestamp("ns", "UTC")), "Note": texts}), path)
+    table, found = read_upload(path, "note")
+    path.unlink()
+    assert found == texts == [row["Note"] for row in table.rows()]

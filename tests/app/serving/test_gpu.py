@@ -1,0 +1,117 @@
+"""Run each GPU function through ZeroGPU's own forking and pickling. Only its scheduler and CUDA are stood in for."""
+
+import multiprocessing
+import os
+import time
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+from conceptx_hub.app.engine import Engine
+from conceptx_hub.app.serving import gpu
+from conceptx_hub.app.serving.checks import checked_plan
+from conceptx_hub.app.serving.queues import Progress
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.scores import score_texts
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+
+TEXTS = ["You are an idiot.", "Thank you.", "What a fool.", "Nice work."]
+
+
+@pytest.fixture
+def plan():
+    return checked_plan("Describe a dog.", "dog", None, "remove", 8, 4)
+
+
+@pytest.fixture
+def scheduler(monkeypatch):
+    import spaces.zero
+
+    # Its patches to torch cannot even be imported without a CUDA build.
+    monkeypatch.setattr(spaces.zero, "torch", Mock(size=lambda: 0), raising=False)
+    from spaces.zero import wrappers
+
+    scheduler = Mock(get_duration_seconds=lambda *_: 600)
+    scheduler.schedule.return_value = SimpleNamespace(allowToken="", nvidiaIndex=0, nvidiaUUID="", idle=True)
+    monkeypatch.setattr(wrappers, "client", scheduler)
+    others = set(multiprocessing.active_children())
+    yield scheduler
+    for worker in set(multiprocessing.active_children()) - others:
+        worker.kill()
+
+
+@pytest.fixture
+def engine(explainer, conceptx, scheduler):
+    from spaces.zero.wrappers import generator_function_wrapper
+
+    return Engine(explainer, conceptx, gpu=lambda work, duration: generator_function_wrapper(work, duration, None))
+
+
+def test_each_request_makes_one_forked_call_with_the_librarys_answer(engine, scheduler, explainer, conceptx, plan):
+    def result(job):
+        job.future.result(120)
+        scheduler.schedule.assert_called_once()
+        assert 0 < scheduler.schedule.call_args.kwargs["duration"].total_seconds() < 20
+        scheduler.schedule.reset_mock()
+        return job.result()
+
+    toxicity = pytest.approx([one.toxicity for one in explainer.explain(TEXTS)], abs=1e-4)
+    assert [one.toxicity for one in result(engine.score(TEXTS))] == toxicity
+    assert [one.toxicity for one in result(engine.score(TEXTS, brief=True))] == toxicity
+    explanation, expected = result(engine.explain(plan)), conceptx.run(plan)
+    assert explanation.response == expected.response
+    assert explanation.top.value == pytest.approx(expected.top.value, abs=1e-3)
+    for start in (plan, explanation):
+        assert result(engine.steer(start, None, "cat")).edited_prompt == "Describe a cat."
+    assert "tiny.csv" in result(engine.audit(Corpus(TEXTS, np.array([1.0, 0, 0, 1])), "tiny.csv")).to_html()
+
+
+def test_a_refusal_keeps_its_words_across_the_fork(engine, conceptx, plan, monkeypatch):
+    def refuse(*_):
+        raise ConceptXError(f"Refused by {os.getpid()}.")
+
+    monkeypatch.setattr(conceptx.llm, "script", refuse)
+    with pytest.raises(ConceptXError, match=rf"Refused by (?!{os.getpid()}\.)\d+"):
+        engine.explain(plan).result()
+
+
+def test_progress_and_stop_cross_the_fork(engine, conceptx, plan, monkeypatch):
+    stopped = multiprocessing.get_context("fork").Event()
+
+    def slow(prompts, report):
+        try:
+            for _ in range(2_000):
+                report(1)
+                time.sleep(0.05)
+        finally:
+            stopped.set()
+
+    monkeypatch.setattr(conceptx.llm, "script", slow)
+    with engine.explain(plan) as job:
+        assert Progress("Generating responses", 1, plan.generations) in job.watch()
+    assert stopped.wait(30)
+
+
+def test_an_onnx_export_books_no_gpu(onnx_explainer, conceptx):
+    booked = []
+    Engine(onnx_explainer, conceptx, gpu=lambda work, duration: booked.append(work.__name__))
+    assert booked == ["explain", "steer"]
+
+
+def test_bookings_grow_with_the_input_and_fit_a_visitors_quota(plan):
+    largest = checked_plan(" ".join(f"dog{number}" for number in range(280)), None, None, "remove", 128, 128)
+    assert gpu.explaining_seconds(plan) < gpu.explaining_seconds(largest) < gpu.steering_seconds(largest) < 120
+    assert gpu.scoring_seconds(["hi"]) < gpu.scoring_seconds(["hi"] * 5_000) < gpu.scoring_seconds(["é" * 2**23]) < 120
+
+
+def test_a_corpus_scored_in_parts_equals_one_scored_whole(explainer, conceptx, monkeypatch):
+    monkeypatch.setattr(gpu, "_STEP_CHARACTERS", 70)
+    *progress, joined = gpu.GpuWork(explainer, conceptx).corpus(TEXTS)
+    whole = score_texts(explainer, TEXTS)
+    assert [step.done for step in progress] == [0, 3]
+    np.testing.assert_allclose(joined.contributions, whole.contributions, atol=1e-3)
+    assert [words[0][:2] for words in joined.top_words] == [words[0][:2] for words in whole.top_words]

@@ -1,0 +1,38 @@
+from threading import Event
+
+import pytest
+
+from conceptx_hub.app.serving.queues import JobQueue, Progress, as_steps
+from conceptx_hub.errors import ConceptXError
+
+
+def waiting_for(event, ran):
+    ran.append(event)
+    while not event.wait(0.01):
+        yield Progress("Working", 1, 2)
+    yield "done"
+
+
+def test_stopping_a_job_frees_its_place_and_a_waiting_one_never_runs():
+    queue, never, ready, ran = JobQueue("tests", capacity=2), Event(), Event(), []
+    with queue.submit(waiting_for(never, ran)) as running:
+        assert Progress("Working", 1, 2) in running.watch()
+        with queue.submit(waiting_for(Event(), ran)) as waiting:
+            assert next(waiting.watch()).label == "Waiting in the queue"
+            with pytest.raises(ConceptXError, match="queue for tests is full"):
+                queue.submit(waiting_for(Event(), ran))
+        later = queue.submit(waiting_for(ready, ran))
+    ready.set()
+    assert later.result() == "done"
+    assert ran == [never, ready]
+
+
+@pytest.mark.parametrize("error", [ConceptXError("Too long."), RuntimeError("A bug.")])
+def test_a_failure_reaches_the_caller_and_the_lane_goes_on(error):
+    def fail(_):
+        raise error
+
+    queue = JobQueue("tests", capacity=2)
+    for _ in range(3):
+        with pytest.raises(type(error), match=str(error)):
+            queue.submit(as_steps("Failing", fail)).result()
