@@ -9,7 +9,9 @@ from typing import Annotated
 import typer
 
 from conceptx_hub import __version__
+from conceptx_hub.cli.api import api
 from conceptx_hub.cli.audit import audit
+from conceptx_hub.cli.calibrate import calibrate
 from conceptx_hub.cli.dataset import dataset
 from conceptx_hub.cli.evaluate import behaviour, evaluate
 from conceptx_hub.cli.evaluate_prompts import evaluate_prompts
@@ -17,17 +19,23 @@ from conceptx_hub.cli.explain import explain
 from conceptx_hub.cli.export import export
 from conceptx_hub.cli.publish import publish
 from conceptx_hub.cli.repair import repair
+from conceptx_hub.cli.score_dataset import score_dataset
 from conceptx_hub.cli.serve import serve
 from conceptx_hub.cli.steer import steer
 from conceptx_hub.cli.toxicity import toxicity
+from conceptx_hub.cli.trace import trace
 from conceptx_hub.cli.train import train
 from conceptx_hub.errors import ConceptXError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(serve)
+app.command()(api)
 app.command()(toxicity)
+app.command()(calibrate)
+app.command()(score_dataset)
 app.command()(explain)
 app.command()(steer)
+app.command()(trace)
 app.command()(evaluate_prompts)
 app.command()(train)
 app.command()(evaluate)

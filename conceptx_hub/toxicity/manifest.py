@@ -14,8 +14,9 @@ from conceptx_hub.files import read_versioned_json, write_json
 MANIFEST_FILE = "conceptx.json"
 PROBES_FILE = "probes.safetensors"
 FORMAT = "conceptx-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STARTER = Path(__file__).parent / "starter"
+SMALL = Path(__file__).parent / "small"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Manifest:
     probes: Probes
     training: dict[str, Any] = field(default_factory=dict)  # How the pair was made, for its card.
     storage: dict[str, Any] = field(default_factory=dict)  # Where the networks are; `layout` says in what form.
+    # Version 1 lacks the rest. The defaults give its pairs the meaning and the scores that they had.
+    rater_shares: bool = False  # A concept's probability is the share of raters, not the chance that any one chose it.
+    flagging_concepts: list[str] = field(default_factory=list)  # Any of these, if present, flags a text by itself.
+    undisguise: bool = False  # Read Unicode disguises as the plain letters that they stand for.
+    long_text_discount: float = 0.0  # Taken off a long text's logits for each doubling of its windows.
 
     def save(self, folder: Path) -> None:
         content = asdict(self)

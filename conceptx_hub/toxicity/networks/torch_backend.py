@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from conceptx_hub.devices import best_device
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.toxicity.networks.architecture import Classifier, run_top, run_trunk
 from conceptx_hub.toxicity.networks.folded import FoldedTop, can_fold
@@ -59,7 +60,7 @@ class Tops(nn.Module):
 class TorchBackend:
     def __init__(self, networks: Networks, device: str | None = None) -> None:
         try:
-            self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+            self.device = torch.device(device or best_device())
             self.target = networks.target.eval().to(self.device)
             networks.concept.eval().to(self.device)
         except (RuntimeError, AssertionError) as error:
