@@ -1,5 +1,5 @@
 #!/bin/sh
-# Make sure that the tests have Chromium, and Gradio's JavaScript client.
+# Make sure that the tests have Chromium, and the JavaScript clients of the page and the service.
 set -e
 if ! command -v chromium >/dev/null && ! command -v chromium-browser >/dev/null; then
     if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
@@ -14,3 +14,4 @@ if ! command -v npm >/dev/null; then
     exit 1
 fi
 npm install --prefix tests/app --no-package-lock --no-audit --no-fund --silent
+npm install --prefix tests/service --no-package-lock --no-audit --no-fund --silent
