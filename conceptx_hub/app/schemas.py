@@ -26,6 +26,9 @@ class Toxicity(TypedDict):
     toxic: bool
     concepts: dict[str, ConceptScore]
     words: list[WordScore]
+    main_concept: str | None
+    reason: str
+    warnings: list[str]
 
 
 class Concept(TypedDict):

@@ -1,6 +1,8 @@
 """Score comments for toxicity, and say which concepts and words drive each verdict."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import overload
 
@@ -9,14 +11,38 @@ from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.gradients import METHODS, contributions, independent_gradients, sensitivities
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.policy import Policy, chosen_policy
+from conceptx_hub.toxicity.reasons import named_concepts, write_reason
 from conceptx_hub.toxicity.results import ConceptScore, ToxicityResult, WordScore
+from conceptx_hub.toxicity.scoring.batches import Backend
 from conceptx_hub.toxicity.scoring.reading import Reading
 from conceptx_hub.toxicity.scoring.scorer import Scorer
+from conceptx_hub.toxicity.verdicts import flagged
 
 
 def check_method(method: str) -> None:
     if method not in METHODS:
         raise ConceptXError(f"Unknown method '{method}'. Choose from: {', '.join(METHODS)}.")
+
+
+def _backend(folder: Path, manifest: Manifest, device: str | None, threads: int | None) -> Backend:
+    if threads is not None and (not isinstance(threads, int) or threads < 1):
+        raise ConceptXError(f"threads must be a whole number from 1 up, not {threads!r}.")
+    if manifest.storage["layout"] == "onnx":
+        from conceptx_hub.toxicity.scoring.onnx_backend import OnnxBackend
+
+        if device not in (None, "cpu"):
+            raise ConceptXError(f"An ONNX export runs on the CPU, not on '{device}'.")
+        return OnnxBackend(folder, manifest, *([threads] if threads else []))
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise ConceptXError(
+            "This model needs torch and transformers. Install the full package, conceptx-hub, "
+            "or use the model 'small' or an ONNX export."
+        )
+    from conceptx_hub.toxicity.networks.pair import Pair
+    from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
+
+    return TorchBackend(Pair.load(folder).networks, device)
 
 
 class ToxicityExplainer:
@@ -27,26 +53,30 @@ class ToxicityExplainer:
     (True, True)
     """
 
-    def __init__(self, scorer: Scorer) -> None:
-        self.scorer = scorer
+    def __init__(self, scorer: Scorer, policy: Policy | None = None) -> None:
+        self.policy = policy
+        self.scorer = replace(scorer, manifest=policy.applied_to(scorer.manifest)) if policy else scorer
 
     @classmethod
     def from_pretrained(
-        cls, model: str | Path | None = None, *, revision: str | None = None, device: str | None = None
+        cls,
+        model: str | Path | None = None,
+        *,
+        revision: str | None = None,
+        device: str | None = None,
+        threads: int | None = None,
+        threshold: float | None = None,
+        policy: str | Path | None = None,
     ) -> "ToxicityExplainer":
-        """Load the starter pair, or a pair or ONNX export from a folder or the Hub. A pair uses CUDA if it can."""
+        """Load the starter pair, "small", or a pair or ONNX export from a folder or the Hub.
+
+        A pair uses CUDA if it can. `threads` caps the cores that an export uses. `policy` names a policy file.
+        `threshold` replaces the verdict's threshold, and without a policy it is the only rule.
+        """
+        rules = chosen_policy(policy, threshold)
         folder = locate(model, revision)
         manifest = Manifest.load(folder)
-        if manifest.storage["layout"] == "onnx":
-            from conceptx_hub.toxicity.scoring.onnx_backend import OnnxBackend
-
-            if device not in (None, "cpu"):
-                raise ConceptXError(f"An ONNX export runs on the CPU, not on '{device}'.")
-            return cls(Scorer(OnnxBackend(folder, manifest), manifest))
-        from conceptx_hub.toxicity.networks.pair import Pair
-        from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
-
-        return cls(Scorer(TorchBackend(Pair.load(folder).networks, device), manifest))
+        return cls(Scorer(_backend(folder, manifest, device, threads), manifest), rules)
 
     @property
     def concepts(self) -> list[str]:
@@ -81,10 +111,15 @@ class ToxicityExplainer:
             gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
         contribution = contributions(reading.logits, independent, manifest.benign_logits, manifest.benign_gradients)
         toxicity, *probabilities = reading.probabilities.tolist()
-        toxic, *present = (reading.probabilities >= manifest.thresholds).tolist()
+        present = (reading.probabilities >= manifest.thresholds).tolist()[1:]
+        toxic = bool(flagged(reading.probabilities, manifest))
         scores = map(ConceptScore, probabilities, present, gradient.tolist(), contribution.tolist())
         words = [
             WordScore(text[start:end], start, end, score, dict(zip(manifest.concepts, by_concept, strict=True)))
             for (start, end), (score, *by_concept) in zip(reading.spans, reading.word_scores.tolist(), strict=True)
         ]
-        return ToxicityResult(text, toxicity, toxic, dict(zip(manifest.concepts, scores, strict=True)), words)
+        concepts = dict(zip(manifest.concepts, scores, strict=True))
+        named = named_concepts(concepts)
+        reason = write_reason(text, toxic, named, words)
+        main = named[0] if toxic and named else None
+        return ToxicityResult(text, toxicity, toxic, concepts, words, main, reason, [], None, manifest.rater_shares)

@@ -1,6 +1,6 @@
 """What `ToxicityExplainer` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ class ConceptScore:
     """One concept's part in a verdict."""
 
     probability: float
-    """Presence: the chance that at least one rater would name this concept."""
+    """Presence: the share of raters who would name this concept, or for some pairs the chance that any would."""
     present: bool
     gradient: float
     """Sensitivity: how far the verdict's log-odds would move if the concept rose. It is not presence."""
@@ -31,6 +31,16 @@ class WordScore:
     concepts: dict[str, float]
 
 
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A term of the policy as it stands in a text, `text[start:end]`. It is either blocked or allowed."""
+
+    text: str
+    start: int
+    end: int
+    blocked: bool
+
+
 @dataclass(frozen=True, repr=False)
 class ToxicityResult:
     """A verdict with its concepts and words."""
@@ -40,6 +50,16 @@ class ToxicityResult:
     toxic: bool
     concepts: dict[str, ConceptScore]
     words: list[WordScore]
+    main_concept: str | None = None
+    """The kind of abuse that the reason names first. None if the text is not flagged, or fits no concept."""
+    reason: str = ""
+    """A sentence that a moderator could send to the author."""
+    warnings: list[str] = field(default_factory=list)
+    """Codes for why the verdict may not hold: "language" if the text is not in English."""
+    deciding_term: Term | None = None
+    """The policy's term without which the verdict would be the opposite."""
+    rater_shares: bool = False
+    """Whether a concept's probability is the share of raters, not the chance that at least one would name it."""
 
     def top_words(self, count: int = 3) -> list[WordScore]:
         """Return the words that push hardest toward "toxic", strongest first, less any that barely push."""
@@ -58,6 +78,9 @@ class ToxicityResult:
             "toxic": self.toxic,
             "concepts": {name: fields(score) for name, score in self.concepts.items()},
             "words": [fields(word) | {"concepts": dict(word.concepts)} for word in self.words],
+            "main_concept": self.main_concept,
+            "reason": self.reason,
+            "warnings": list(self.warnings),
         }
 
     def __repr__(self) -> str:

@@ -9,6 +9,7 @@ from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.gradients import cav_scores, contributions, independent_gradients, sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.verdicts import flagged
 
 _TOP_WORDS = 3
 
@@ -31,7 +32,7 @@ class Scores:
 
     @property
     def flagged(self) -> np.ndarray:
-        return self.toxicity >= self.manifest.thresholds[0]
+        return flagged(self.probabilities, self.manifest)
 
     @property
     def contributions(self) -> np.ndarray:

@@ -1,0 +1,96 @@
+"""A forum's own rules: thresholds and terms, kept in a file that people edit."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, fields, replace
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import read_versioned_json, write_json
+from conceptx_hub.toxicity.manifest import Manifest
+
+logger = logging.getLogger(__name__)
+
+FORMAT = "conceptx-policy"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What is left out stays as the model has it."""
+
+    threshold: float | None = None
+    concept_thresholds: dict[str, float] = field(default_factory=dict)
+    flagging_concepts: list[str] | None = None
+    allow: list[str] = field(default_factory=list)
+    block: list[str] = field(default_factory=list)
+    calibration: dict[str, Any] = field(default_factory=dict)  # How the thresholds were chosen, and for which model.
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None:
+            _check_threshold("The threshold", self.threshold)
+        for key in ("concept_thresholds", "calibration"):
+            if not isinstance(getattr(self, key), dict):
+                raise ConceptXError(f'"{key}" must hold names and values, between braces.')
+        for name, threshold in self.concept_thresholds.items():
+            _check_threshold(f"The threshold of '{name}'", threshold)
+        lists = {"flagging_concepts": self.flagging_concepts or [], "allow": self.allow, "block": self.block}
+        for key, names in lists.items():
+            if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+                raise ConceptXError(f'"{key}" must be a list of quoted texts, such as ["one", "two"].')
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Policy":
+        content = read_versioned_json(path, FORMAT, FORMAT_VERSION)
+        del content["format"], content["format_version"]
+        try:
+            _check_known("key", content, [known.name for known in fields(cls)])
+            return cls(**content)
+        except ConceptXError as error:
+            raise ConceptXError(f"In the policy '{path}': {error}") from None
+
+    def save(self, path: str | Path) -> None:
+        write_json(path, {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)})
+
+    def applied_to(self, manifest: Manifest) -> Manifest:
+        """Return a model's manifest with this policy's thresholds and flagging concepts."""
+        flagging = manifest.flagging_concepts if self.flagging_concepts is None else self.flagging_concepts
+        _check_known("concept", [*self.concept_thresholds, *flagging], manifest.concepts)
+        if self.calibration.get("fingerprint") not in (None, fingerprint(manifest)):
+            logger.warning(
+                "Warning: the policy was calibrated on another model (%s), so its false-alarm rate does not hold "
+                "for this one. Use that model, or run `conceptx calibrate` again.",
+                self.calibration.get("model", "unnamed"),
+            )
+        verdict, *own = manifest.thresholds
+        by_concept = dict(zip(manifest.concepts, own, strict=True)) | self.concept_thresholds
+        thresholds = [verdict if self.threshold is None else self.threshold, *by_concept.values()]
+        return replace(manifest, thresholds=list(map(float, thresholds)), flagging_concepts=flagging)
+
+
+def chosen_policy(path: str | Path | None, threshold: float | None) -> Policy | None:
+    """Join a policy file and a threshold. A threshold alone is the only rule: no concept flags by itself."""
+    if path is None:
+        return None if threshold is None else Policy(threshold, flagging_concepts=[])
+    policy = Policy.load(path)
+    return policy if threshold is None else replace(policy, threshold=threshold)
+
+
+def fingerprint(manifest: Manifest) -> str:
+    """Tell one trained pair from another by its probes, which its exports and published halves share."""
+    return hashlib.sha256(manifest.probes.weights.astype("<f4").tobytes()).hexdigest()[:16]
+
+
+def _check_threshold(name: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ConceptXError(f"{name} must be a number from 0 to 1, not {json.dumps(value, default=str)}.")
+
+
+def _check_known(kind: str, names: Iterable[str], known: list[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise ConceptXError(f"A policy cannot have the {kind} '{name}'. Choose from: {', '.join(known)}.")
