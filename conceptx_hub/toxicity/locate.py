@@ -1,11 +1,12 @@
-"""Turn a model's name (none, a folder or a Hub id) into a local folder."""
+"""Turn a model's name (none, "small", a folder or a Hub id) into a local folder."""
 
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.files import read_versioned_json
-from conceptx_hub.toxicity.manifest import FORMAT, FORMAT_VERSION, MANIFEST_FILE, STARTER, Manifest
+from conceptx_hub.toxicity.manifest import FORMAT, FORMAT_VERSION, MANIFEST_FILE, SMALL, STARTER, Manifest
 
 _COMMITS_TO_SEARCH = 50
 
@@ -30,9 +31,15 @@ def _download_manifest(repo: str, revision: str | None) -> Path:
 
 
 def locate(model: str | Path | None, revision: str | None = None) -> Path:
-    """Return the folder of a model, downloading it if it is on the Hub. None means the starter pair."""
+    """Return the folder of a model, downloading it if it is on the Hub.
+
+    "small" is the export in the package, unless a folder has that name. None means the starter pair, or "small" where
+    torch or the starter is not installed.
+    """
     if model is None:
-        return STARTER
+        return STARTER if STARTER.is_dir() and find_spec("torch") else SMALL
+    if str(model) == SMALL.name and not Path(model).is_dir():
+        return SMALL
     if Path(model).is_file():
         raise ConceptXError(f"'{model}' is a file; name the model's folder.")
     if Path(model).is_dir() and str(model):

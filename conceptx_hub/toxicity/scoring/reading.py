@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from conceptx_hub.toxicity.gradients import sigmoid
+from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Backend, Signals, run_sorted
 from conceptx_hub.toxicity.scoring.tokens import Encoded, encode, sum_by_word, word_spans
+from conceptx_hub.toxicity.scoring.undisguise import Undisguised, undisguise_with_offsets
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Reading:
     word_scores: np.ndarray  # [words, outputs]
 
 
-def _join(text: str, encoded: Encoded, windows: Sequence[Signals]) -> Reading:
+def _join(text: Undisguised, encoded: Encoded, windows: Sequence[Signals]) -> Reading:
     probabilities = sigmoid(np.array([window.logits for window in windows]))
     highest = probabilities.max(0)
     token_scores = np.zeros((len(highest), len(encoded.offsets)))
@@ -31,14 +33,18 @@ def _join(text: str, encoded: Encoded, windows: Sequence[Signals]) -> Reading:
     for at in np.argsort(probabilities[:, 0]).tolist():
         scores = windows[at].token_scores[:, 1:-1] * (probabilities[at] / np.maximum(highest, 1e-30))[:, None]
         token_scores[:, encoded.starts[at] : encoded.starts[at] + scores.shape[1]] = scores
-    worst, spans = windows[int(probabilities[:, 0].argmax())], word_spans(text)
+    worst, spans = windows[int(probabilities[:, 0].argmax())], word_spans(text.plain)
     word_scores = sum_by_word(token_scores, encoded.offsets, spans)
-    return Reading(text, worst.logits, worst.gradients, worst.first_token, highest, spans, word_scores)
+    spans = [text.given_span(*span) for span in spans]
+    return Reading(text.given, worst.logits, worst.gradients, worst.first_token, highest, spans, word_scores)
 
 
-def read_texts(backend: Backend, texts: Sequence[str], window: int, advance: Callable[[int], object]) -> list[Reading]:
+def read_texts(
+    backend: Backend, texts: Sequence[str], manifest: Manifest, advance: Callable[[int], object]
+) -> list[Reading]:
     """Read texts in batches of similar length. `advance(1)` is called as each text finishes."""
-    encoded = encode(backend.tokenizer, texts, window)
+    read = [undisguise_with_offsets(text) if manifest.undisguise else Undisguised(text, text) for text in texts]
+    encoded = encode(backend.tokenizer, [text.plain for text in read], manifest.window)
     places = [(row, at) for row, one in enumerate(encoded) for at in range(len(one.windows))]
     pending: list[dict[int, Signals]] = [{} for _ in texts]
     readings = {}
@@ -46,6 +52,6 @@ def read_texts(backend: Backend, texts: Sequence[str], window: int, advance: Cal
         row, at = places[place]
         pending[row][at] = signals
         if len(pending[row]) == len(encoded[row].windows):
-            readings[row] = _join(texts[row], encoded[row], [pending[row].pop(at) for at in sorted(pending[row])])
+            readings[row] = _join(read[row], encoded[row], [pending[row].pop(at) for at in sorted(pending[row])])
             advance(1)
     return [readings[row] for row in range(len(texts))]

@@ -20,4 +20,4 @@ class Scorer:
         """Yield each text's reading in order, in bounded memory. `advance(n)` is called as n more texts finish."""
         check_texts(texts)
         for chunk in chunks(texts, len):
-            yield from read_texts(self.backend, chunk, self.manifest.window, advance)
+            yield from read_texts(self.backend, chunk, self.manifest, advance)

@@ -45,7 +45,8 @@ def _window_starts(tokens: int, size: int) -> list[int]:
 def encode(tokenizer: Tokenizer, texts: Sequence[str], window: int) -> list[Encoded]:
     """Tokenize texts whole, giving overlapping windows to those longer than `window`."""
     encoded = []
-    for encoding in tokenizer.encode_batch(list(texts)):
+    # Not `encode_batch`, which takes every core, whatever number of threads the back end was given.
+    for encoding in map(tokenizer.encode, texts):
         first, *body, last = encoding.ids
         if len(body) + 2 <= window:
             size, starts = len(body), [0]
