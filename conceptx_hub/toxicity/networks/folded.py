@@ -53,11 +53,14 @@ def _gelu_slope(x: Tensor) -> Tensor:
 
 
 class FoldedTop(nn.Module):
-    """Shares the classifier's own parameters. `mix`, [K, labels], turns its logits into the outputs wanted."""
+    """Shares the classifier's own parameters. `mix`, [K, labels], turns its logits into the outputs wanted.
+
+    `classify` stands in for the classifier's output layer.
+    """
 
     mix: Tensor
 
-    def __init__(self, model: Classifier, mix: Tensor) -> None:
+    def __init__(self, model: Classifier, mix: Tensor, classify: nn.Linear | None = None) -> None:
         super().__init__()
         layer = layers(model)[-1]
         self.heads, self.width = model.config.num_attention_heads, model.config.hidden_size
@@ -69,7 +72,7 @@ class FoldedTop(nn.Module):
             layer.output.LayerNorm,
         )
         self.pool = model.bert.pooler.dense if model.config.model_type == "bert" else model.classifier.dense
-        self.classify = output_layer(model)[1]
+        self.classify = classify or output_layer(model)[1]
         self.register_buffer("mix", mix.to(model.device))
 
     def _spread(self, rows: Tensor, linear: nn.Linear) -> Tensor:

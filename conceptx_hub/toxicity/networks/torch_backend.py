@@ -1,6 +1,7 @@
 """Run a pair in torch: one pass through the shared trunk, then both tops."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor, nn
 
 from conceptx_hub.devices import best_device
 from conceptx_hub.errors import ConceptXError, first_line
-from conceptx_hub.toxicity.networks.architecture import Classifier, run_top, run_trunk
+from conceptx_hub.toxicity.networks.architecture import Classifier, output_layer, run_top, run_trunk, top_parameters
 from conceptx_hub.toxicity.networks.folded import FoldedTop, can_fold
 from conceptx_hub.toxicity.networks.models import Networks, uncut_copy
 from conceptx_hub.toxicity.networks.target import verdict_weights
@@ -43,18 +44,42 @@ def top_of(model: Classifier, mix: Tensor) -> FoldedTop | AutogradTop:
     return FoldedTop(model, mix) if can_fold(model) else AutogradTop(model, mix)
 
 
+def _differ_only_in_output_layer(target: Classifier, concept: Classifier) -> bool:
+    """Compare the two tops, allowing for the concept model's being stored in half precision."""
+    output, theirs = f"{output_layer(target)[0]}.", top_parameters(concept)
+    return all(
+        name.startswith(output) or torch.equal(weight.half(), theirs[name].half())
+        for name, weight in top_parameters(target).items()
+    )
+
+
+def _stacked_output_layer(*models: Classifier) -> nn.Linear:
+    parts = [output_layer(model)[1] for model in models]
+    stacked = nn.Linear(parts[0].in_features, sum(part.out_features for part in parts), device="meta")
+    stacked.weight = nn.Parameter(torch.cat([part.weight for part in parts]), requires_grad=False)
+    stacked.bias = nn.Parameter(torch.cat([part.bias for part in parts]), requires_grad=False)
+    return stacked
+
+
+def distinct_tops(networks: Networks) -> list[FoldedTop | AutogradTop]:
+    """Return the tops that give the verdict and the concepts, in order: one where the models share a last layer."""
+    target, concept = networks.target, networks.concept
+    verdict, each = verdict_weights(target.config, networks.toxic_label)[None], torch.eye(concept.config.num_labels)
+    if can_fold(target) and _differ_only_in_output_layer(target, concept):
+        return [FoldedTop(target, torch.block_diag(verdict, each), _stacked_output_layer(target, concept))]
+    return [top_of(target, verdict), top_of(concept, each)]
+
+
 class Tops(nn.Module):
     """Both models' tops: the trunk's output in, the fields of `Signals` out."""
 
     def __init__(self, networks: Networks) -> None:
         super().__init__()
-        verdict = verdict_weights(networks.target.config, networks.toxic_label)
-        self.target = top_of(networks.target, verdict[None])
-        self.concept = top_of(networks.concept, torch.eye(networks.concept.config.num_labels))
+        self.parts: Any = nn.ModuleList(distinct_tops(networks))
 
     def forward(self, hidden: Tensor, ids: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
-        both = zip(self.target.explain(hidden, ids, mask), self.concept.explain(hidden, ids, mask), strict=True)
-        return *(torch.cat(parts, 1) for parts in both), hidden[:, 0].clone()
+        by_field = zip(*(top.explain(hidden, ids, mask) for top in self.parts), strict=True)
+        return *(torch.cat(parts, 1) for parts in by_field), hidden[:, 0].clone()
 
 
 class TorchBackend:
