@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.installation import require
 
 if TYPE_CHECKING:
     from conceptx_hub.prompts.explainer import ConceptX
@@ -22,4 +23,6 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "ConceptX":
+        require("spacy", "sentence_transformers")
     return getattr(import_module(_HOMES[name]), name)

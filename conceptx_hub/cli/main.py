@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -26,25 +27,20 @@ from conceptx_hub.cli.toxicity import toxicity
 from conceptx_hub.cli.trace import trace
 from conceptx_hub.cli.train import train
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.installation import missing_library, overlap_warning
+
+_GROUPS: dict[str, list[Callable[..., None]]] = {
+    "Score comments": [toxicity, calibrate, score_dataset],
+    "Explain an LLM": [explain, steer, trace, evaluate_prompts],
+    "Serve": [serve, api],
+    "Train and check a classifier": [train, evaluate, behaviour, audit, repair, export],
+    "Share": [dataset, publish],
+}
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(serve)
-app.command()(api)
-app.command()(toxicity)
-app.command()(calibrate)
-app.command()(score_dataset)
-app.command()(explain)
-app.command()(steer)
-app.command()(trace)
-app.command()(evaluate_prompts)
-app.command()(train)
-app.command()(evaluate)
-app.command()(behaviour)
-app.command()(export)
-app.command()(audit)
-app.command()(repair)
-app.command()(dataset)
-app.command()(publish)
+for group, commands in _GROUPS.items():
+    for command in commands:
+        app.command(rich_help_panel=group)(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -71,7 +67,13 @@ def main() -> None:
     logger = logging.getLogger("conceptx_hub")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
+    if warning := overlap_warning():
+        logger.warning(warning)
     try:
         app()
+    except ModuleNotFoundError as error:
+        if not error.name or error.name.startswith("conceptx_hub"):
+            raise
+        sys.exit(f"Error: {missing_library(error.name)}")
     except (ConceptXError, OSError) as error:
         sys.exit(f"Error: {error}")
