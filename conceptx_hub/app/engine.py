@@ -61,10 +61,20 @@ class Engine:
         self.prompt_queue = JobQueue("prompts", capacity=16, workers=2 if gpu else 1)
 
     @classmethod
-    def load(cls, model: str | None = None, llm: str | None = None, *, gpu: Gpu | None = None) -> "Engine":
+    def load(
+        cls,
+        model: str | None = None,
+        llm: str | None = None,
+        *,
+        gpu: Gpu | None = None,
+        threshold: float | None = None,
+        policy: Path | None = None,
+    ) -> "Engine":
         """Load every model now: ZeroGPU requires it, and a wrong name is better told to the host than a visitor."""
+        explainer = ToxicityExplainer.from_pretrained(model, threshold=threshold, policy=policy)
+        model = model or (explainer.policy and explainer.policy.shipped_model)
         return cls(
-            ToxicityExplainer.from_pretrained(model),
+            explainer,
             ConceptX(llm),
             cpu_embedder=Embedder(device="cpu"),
             model_name=public_name(model) if model else "the starter pair",

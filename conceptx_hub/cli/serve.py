@@ -1,6 +1,7 @@
 """`conceptx serve`"""
 
 import socket
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -24,13 +25,19 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
     model: Model = None,
     llm: Annotated[str | None, typer.Option(help="A Hub id or folder. Default: SmolLM2, sized to the device.")] = None,
+    threshold: Annotated[float | None, typer.Option(help="Flag from this toxicity up.")] = None,
+    policy: Annotated[Path | None, typer.Option(help="A policy file, from `conceptx calibrate`.")] = None,
 ) -> None:
     """Serve the web page and its API."""
-    _check_free(host, port or 0)  # Now, and not after the models have loaded.
+    from conceptx_hub.toxicity.policy import chosen_policy
+
+    # Now, and not after the models have loaded.
+    _check_free(host, port or 0)
+    chosen_policy(policy, threshold)
     typer.echo("Loading the models. The first run also downloads them.", err=True)
     from conceptx_hub.app.engine import Engine
 
-    engine = Engine.load(model, llm)
+    engine = Engine.load(model, llm, threshold=threshold, policy=policy)
     from conceptx_hub.app.page import build_page, launch
 
     page = build_page(engine)

@@ -1,5 +1,6 @@
 """Score comments for toxicity, and say which concepts and words drive each verdict."""
 
+import operator
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib.util import find_spec
@@ -9,15 +10,17 @@ from typing import overload
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.gradients import METHODS, contributions, independent_gradients, sensitivities
+from conceptx_hub.toxicity.language import language_of
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy, chosen_policy
-from conceptx_hub.toxicity.reasons import named_concepts, write_reason
-from conceptx_hub.toxicity.results import ConceptScore, ToxicityResult, WordScore
+from conceptx_hub.toxicity.reasons import write_reason
+from conceptx_hub.toxicity.results import ConceptScore, Term, ToxicityResult, WordScore
 from conceptx_hub.toxicity.scoring.batches import Backend
 from conceptx_hub.toxicity.scoring.reading import Reading
 from conceptx_hub.toxicity.scoring.scorer import Scorer
-from conceptx_hub.toxicity.verdicts import flagged
+from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
+from conceptx_hub.toxicity.verdicts import flagged, named_concepts
 
 
 def check_method(method: str) -> None:
@@ -33,7 +36,7 @@ def _backend(folder: Path, manifest: Manifest, device: str | None, threads: int 
 
         if device not in (None, "cpu"):
             raise ConceptXError(f"An ONNX export runs on the CPU, not on '{device}'.")
-        return OnnxBackend(folder, manifest, *([threads] if threads else []))
+        return OnnxBackend(folder, manifest, threads)
     if not (find_spec("torch") and find_spec("transformers")):
         raise ConceptXError(
             "This model needs torch and transformers. Install the full package, conceptx-hub, "
@@ -56,6 +59,7 @@ class ToxicityExplainer:
     def __init__(self, scorer: Scorer, policy: Policy | None = None) -> None:
         self.policy = policy
         self.scorer = replace(scorer, manifest=policy.applied_to(scorer.manifest)) if policy else scorer
+        self._terms = Terms(policy.allow, policy.block) if policy else Terms([], [])
 
     @classmethod
     def from_pretrained(
@@ -74,7 +78,7 @@ class ToxicityExplainer:
         `threshold` replaces the verdict's threshold, and without a policy it is the only rule.
         """
         rules = chosen_policy(policy, threshold)
-        folder = locate(model, revision)
+        folder = locate(rules.shipped_model if rules and model is None else model, revision)
         manifest = Manifest.load(folder)
         return cls(Scorer(_backend(folder, manifest, device, threads), manifest), rules)
 
@@ -85,7 +89,7 @@ class ToxicityExplainer:
 
     @property
     def threshold(self) -> float:
-        """The `toxicity` from which a text counts as `toxic`."""
+        """The `toxicity` from which a text counts as `toxic`. A flagging concept or a blocked term needs less."""
         return self.scorer.manifest.thresholds[0]
 
     @overload
@@ -104,22 +108,50 @@ class ToxicityExplainer:
             return [self.result_of(reading, method) for reading in self.scorer.read(texts, bar.update)]
 
     def result_of(self, reading: Reading, method: str = "independent") -> ToxicityResult:
-        """Turn one of the scorer's readings into a verdict with its concepts and words."""
+        """Turn one of the scorer's readings into a verdict with its concepts, words and reason."""
         manifest, text = self.scorer.manifest, reading.text
-        gradient = independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
-        if method != "independent":
-            gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
-        contribution = contributions(reading.logits, independent, manifest.benign_logits, manifest.benign_gradients)
-        toxicity, *probabilities = reading.probabilities.tolist()
-        present = (reading.probabilities >= manifest.thresholds).tolist()[1:]
+        reading, toxic, term = self._judge(reading)
+        concepts, words = _concept_scores(reading, manifest, method), _word_scores(reading, manifest)
+        named = named_concepts(concepts, manifest, toxic=toxic)
+        foreign = language_of(text) != "en"
+        return ToxicityResult(
+            text,
+            toxicity=float(reading.probabilities[0]),
+            toxic=toxic or bool(term and term.blocked),
+            concepts=concepts,
+            words=words,
+            main_concept=named[0] if toxic and named else None,
+            reason=write_reason(text, words, named, flagged=toxic, term=term, foreign=foreign),
+            warnings=["language"] if foreign else [],
+            deciding_term=term,
+            rater_shares=manifest.rater_shares,
+        )
+
+    def _judge(self, reading: Reading) -> tuple[Reading, bool, Term | None]:
+        """Return the reading that counts, the model's verdict on it, and the term that decides, if one does."""
+        manifest, terms = self.scorer.manifest, self._terms.find(reading.text)
         toxic = bool(flagged(reading.probabilities, manifest))
-        scores = map(ConceptScore, probabilities, present, gradient.tolist(), contribution.tolist())
-        words = [
-            WordScore(text[start:end], start, end, score, dict(zip(manifest.concepts, by_concept, strict=True)))
-            for (start, end), (score, *by_concept) in zip(reading.spans, reading.word_scores.tolist(), strict=True)
-        ]
-        concepts = dict(zip(manifest.concepts, scores, strict=True))
-        named = named_concepts(concepts)
-        reason = write_reason(text, toxic, named, words)
-        main = named[0] if toxic and named else None
-        return ToxicityResult(text, toxicity, toxic, concepts, words, main, reason, [], None, manifest.rater_shares)
+        deciding = next((term for term in terms if term.blocked), None)
+        if toxic and (allowed := [term for term in terms if not term.blocked]):
+            most_toxic = strongest_term(reading, allowed)
+            reading = read_without(self.scorer, reading, allowed)
+            toxic = bool(flagged(reading.probabilities, manifest))
+            deciding = deciding or (None if toxic else most_toxic)
+        return reading, toxic, deciding
+
+
+def _concept_scores(reading: Reading, manifest: Manifest, method: str) -> dict[str, ConceptScore]:
+    gradient = independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
+    if method != "independent":
+        gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
+    contribution = contributions(reading.logits, independent, manifest.benign_logits, manifest.benign_gradients)
+    probabilities = reading.probabilities[1:].tolist()
+    present = map(operator.ge, probabilities, manifest.thresholds[1:])
+    scores = map(ConceptScore, probabilities, present, gradient.tolist(), contribution.tolist())
+    return dict(zip(manifest.concepts, scores, strict=True))
+
+
+def _word_scores(reading: Reading, manifest: Manifest) -> list[WordScore]:
+    text, names, scores = reading.text, manifest.concepts, reading.word_scores
+    rows = zip(reading.spans, scores[:, 0].tolist(), scores[:, 1:].tolist(), strict=True)
+    return [WordScore(text[start:end], start, end, score, dict(zip(names, row))) for (start, end), score, row in rows]  # noqa: B905

@@ -11,7 +11,8 @@ from typing import Any
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import read_versioned_json, write_json
-from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.manifest import SMALL, Manifest
+from conceptx_hub.toxicity.terms import Terms
 
 logger = logging.getLogger(__name__)
 
@@ -38,10 +39,13 @@ class Policy:
                 raise ConceptXError(f'"{key}" must hold names and values, between braces.')
         for name, threshold in self.concept_thresholds.items():
             _check_threshold(f"The threshold of '{name}'", threshold)
-        lists = {"flagging_concepts": self.flagging_concepts or [], "allow": self.allow, "block": self.block}
+        lists = {"allow": self.allow, "block": self.block}
+        if self.flagging_concepts is not None:
+            lists["flagging_concepts"] = self.flagging_concepts
         for key, names in lists.items():
             if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
                 raise ConceptXError(f'"{key}" must be a list of quoted texts, such as ["one", "two"].')
+        Terms(self.allow, self.block)  # Refuses an empty term, or one in both lists.
 
     @classmethod
     def load(cls, path: str | Path) -> "Policy":
@@ -56,11 +60,20 @@ class Policy:
     def save(self, path: str | Path) -> None:
         write_json(path, {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)})
 
+    @property
+    def shipped_model(self) -> str | None:
+        """The model to use when none is named. A policy can ask only for one in the package, never a path."""
+        return SMALL.name if self.calibration.get("model") == SMALL.name else None
+
+    def suits(self, manifest: Manifest) -> bool:
+        """Whether the policy was calibrated on this model, or on none."""
+        return self.calibration.get("fingerprint") in (None, fingerprint(manifest))
+
     def applied_to(self, manifest: Manifest) -> Manifest:
         """Return a model's manifest with this policy's thresholds and flagging concepts."""
         flagging = manifest.flagging_concepts if self.flagging_concepts is None else self.flagging_concepts
         _check_known("concept", [*self.concept_thresholds, *flagging], manifest.concepts)
-        if self.calibration.get("fingerprint") not in (None, fingerprint(manifest)):
+        if not self.suits(manifest):
             logger.warning(
                 "Warning: the policy was calibrated on another model (%s), so its false-alarm rate does not hold "
                 "for this one. Use that model, or run `conceptx calibrate` again.",

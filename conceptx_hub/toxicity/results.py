@@ -57,7 +57,7 @@ class ToxicityResult:
     warnings: list[str] = field(default_factory=list)
     """Codes for why the verdict may not hold: "language" if the text is not in English."""
     deciding_term: Term | None = None
-    """The policy's term without which the verdict would be the opposite."""
+    """The policy's term that settled the verdict: a blocked one, or an allowed one that cleared the text."""
     rater_shares: bool = False
     """Whether a concept's probability is the share of raters, not the chance that at least one would name it."""
 

@@ -12,6 +12,15 @@ from conceptx_hub.toxicity.results import ToxicityResult
 
 _FAINTEST = 0.15
 _BAR_CELLS = 12
+_COLOURS = {"Toxic": "red", "Not toxic": "green", "Unsure": "yellow"}
+_SIGNS = {"Toxic": "⚠", "Not toxic": "✓", "Unsure": "?"}
+_WARNINGS = {"language": "The model reads only English, so the scores below may miss abuse or mistake harmless words."}
+
+
+def verdict_label(result: ToxicityResult, *, sign: bool = False) -> str:
+    """Name the verdict. A text with a warning never gets a plain all-clear."""
+    label = "Toxic" if result.toxic else "Unsure" if result.warnings else "Not toxic"
+    return f"{_SIGNS[label]} {label}" if sign else label
 
 
 def highlights(result: ToxicityResult, concept: str | None = None) -> Iterator[tuple[str, float]]:
@@ -32,7 +41,8 @@ def highlights(result: ToxicityResult, concept: str | None = None) -> Iterator[t
 
 
 def terminal_view(result: ToxicityResult) -> Group:
-    verdict = Text("TOXIC" if result.toxic else "Not toxic", "bold red" if result.toxic else "bold green")
+    label = verdict_label(result)
+    verdict = Text(label.upper() if result.toxic else label, f"bold {_COLOURS[label]}")
     verdict.append(f"  toxicity {result.toxicity:.2f}", "not bold default")
     text = Text()
     for piece, strength in highlights(result):
@@ -49,8 +59,9 @@ def terminal_view(result: ToxicityResult) -> Group:
             f"{score.gradient:+.2f}",
             f"{score.contribution:+.2f}",
         )
-    words = ", ".join(printable(word.text) for word in result.top_words())
-    return Group(verdict, text, *([Text(f"Top words: {words}")] if result.toxic else []), table)
+    warnings = [Text(f"Warning: {_WARNINGS[code]}", "yellow") for code in result.warnings]
+    reason = [Text(printable(result.reason), "bold")] if result.reason else []
+    return Group(verdict, *reason, *warnings, text, table)
 
 
 def plain_view(result: ToxicityResult) -> str:
@@ -64,6 +75,8 @@ def html_view(result: ToxicityResult, concept: str | None = None) -> str:
     template = templates(__package__).get_template("result.html")
     return template.render(
         result=result,
+        verdict=verdict_label(result, sign=True),
+        warnings=[_WARNINGS[code] for code in result.warnings],
         concept=concept,
         pieces=list(highlights(result, concept)),
         concepts=sorted(result.concepts.items(), key=lambda item: -item[1].contribution),

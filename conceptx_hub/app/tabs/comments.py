@@ -13,7 +13,7 @@ from conceptx_hub.app.tabs.widgets import Status, Updates, examples, html, rende
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.tables import write_scored
-from conceptx_hub.toxicity.views import html_view
+from conceptx_hub.toxicity.views import html_view, verdict_label
 
 EXAMPLES = {
     "An insult": "Only an idiot would write an article this stupid.",
@@ -22,7 +22,7 @@ EXAMPLES = {
     "Swearing in delight": "Damn, that was a hell of a concert!",
     "Grim but harmless": "The hero kills the dragon in the last chapter.",
 }
-_COLUMNS = ["Row", "Verdict", "Toxicity", "Comment", "Main concept", "Top words"]
+_COLUMNS = ["Row", "Verdict", "Toxicity", "Comment", "Main concept", "Reason"]
 # Every view comes with the result, so choosing a concept needs no server and no GPU.
 _CHOOSE_VIEW = """element.addEventListener("change", ({ target }) => {
     for (const view of element.querySelectorAll("[data-view]")) view.hidden = view.dataset.view !== target.value;
@@ -62,7 +62,7 @@ def _file_of_comments(engine: Engine) -> None:
     table = gr.Dataframe(
         headers=_COLUMNS,
         datatype=["number", "str", "number", "str", "str", "str"],
-        column_widths=["70px", "110px", "100px", "500px", "140px", "190px"],
+        column_widths=["70px", "110px", "100px", "380px", "140px", "380px"],
         type="array",
         interactive=False,
         latex_delimiters=[],
@@ -111,15 +111,16 @@ def _verdict(result: ToxicityResult, name: str) -> str:
 def _table_row(number: int, result: ToxicityResult | None) -> list[Any]:
     if result is None:
         return [number, "Not scored", None, "", "", ""]
-    if not result.toxic:
-        return [number, "✓ Not toxic", round(result.toxicity, 3), result.text, "", ""]
-    concept = max(result.concepts, key=lambda name: result.concepts[name].contribution).replace("_", " ")
-    words = ", ".join(word.text for word in result.top_words())
-    return [number, "⚠ Toxic", round(result.toxicity, 3), result.text, concept, words]
+    concept = (result.main_concept or "").replace("_", " ")
+    reason = result.reason if result.toxic or result.warnings or result.deciding_term else ""
+    return [number, verdict_label(result, sign=True), round(result.toxicity, 3), result.text, concept, reason]
 
 
 def _summary(found: list[ToxicityResult | None]) -> str:
     scored = [result for result in found if result]
     blank = f" Blank rows, not scored: {len(found) - len(scored):,}." if len(scored) < len(found) else ""
     toxic = sum(result.toxic for result in scored)
-    return f"Flagged {toxic:,} of {len(scored):,}.{blank} Pick a row to see why. Each column has a menu for sorting."
+    foreign = sum("language" in result.warnings for result in scored)
+    unread = f" Not in English, so not checked reliably: {foreign:,}." if foreign else ""
+    hint = "Pick a row to see why. Each column has a menu for sorting."
+    return f"Flagged {toxic:,} of {len(scored):,}.{blank}{unread} {hint}"

@@ -1,0 +1,83 @@
+"""Find a policy's allowed and blocked terms in a text, and read a text as if its allowed terms were not there."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import regex
+
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.results import Term
+from conceptx_hub.toxicity.scoring.reading import Reading
+from conceptx_hub.toxicity.scoring.scorer import Scorer
+from conceptx_hub.toxicity.scoring.undisguise import undisguise, undisguise_with_offsets
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+# A word, or any other character but those that part words. "don't" is one word, and "noob's" holds "noob".
+_PIECE = regex.compile(rf"(?V1)[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}\ufe0f]]+(?:'[tT]\b)?|[^\s_\-\ufe0f]")
+
+
+class Terms:
+    """Terms match whole words, in any letter case, through Unicode disguises."""
+
+    def __init__(self, allow: Iterable[str], block: Iterable[str]) -> None:
+        self._blocked: dict[tuple[str, ...], bool] = {}
+        for terms, blocked in ((allow, False), (block, True)):
+            for term in terms:
+                key = tuple(piece.casefold() for piece in _PIECE.findall(undisguise(term)))
+                if not key:
+                    raise ConceptXError(f"The term {term!r} holds no word or symbol.")
+                if self._blocked.setdefault(key, blocked) != blocked:
+                    raise ConceptXError(f"The term {term!r} is both allowed and blocked.")
+        self._lengths: dict[str, set[int]] = {}  # Of the terms that start with each piece.
+        for key in self._blocked:
+            self._lengths.setdefault(key[0], set()).add(len(key))
+
+    def find(self, text: str) -> list[Term]:
+        """Return the terms in a text, in order, less any that lie inside a longer one that is allowed."""
+        if not self._blocked:
+            return []
+        read = undisguise_with_offsets(text)
+        matches = list(_PIECE.finditer(read.plain))
+        pieces = tuple(match[0].casefold() for match in matches)
+        found, allowed_until = [], 0
+        for first, piece in enumerate(pieces):
+            for length in sorted(self._lengths.get(piece, ()), reverse=True):
+                stop = first + length
+                if (
+                    allowed_until < stop <= len(pieces)
+                    and (blocked := self._blocked.get(pieces[first:stop])) is not None
+                ):
+                    start, end = read.given_span(matches[first].start(), matches[stop - 1].end())
+                    found.append(Term(text[start:end], start, end, blocked))
+                    allowed_until = allowed_until if blocked else stop
+        return found
+
+
+def strongest_term(reading: Reading, terms: Sequence[Term]) -> Term:
+    """Return the term whose words push hardest toward a toxic verdict."""
+    starts, ends = np.array(reading.spans, dtype=int).reshape(-1, 2).T
+
+    def push(term: Term) -> float:
+        words = slice(ends.searchsorted(term.start, "right"), starts.searchsorted(term.end))
+        return float(reading.word_scores[words, 0].sum())
+
+    return max(terms, key=push)
+
+
+def read_without(scorer: Scorer, reading: Reading, terms: Sequence[Term]) -> Reading:
+    """Score a text again with some terms cut out. Its words keep their places, and those cut out score 0."""
+    text = reading.text
+    kept = np.ones(len(text), dtype=bool)
+    for term in terms:
+        leaves_two_spaces = text[term.end : term.end + 1] == " " and not text[term.start - 1 : term.start].strip()
+        kept[term.start : term.end + leaves_two_spaces] = False
+    places = np.flatnonzero(kept).tolist()
+    rest = "".join(text[place] for place in places)
+    [second] = scorer.read([rest if rest.strip() else "."])
+    rows = {places[start]: row for row, (start, _) in enumerate(second.spans)}
+    word_scores = np.zeros_like(reading.word_scores)
+    for at, (start, _) in enumerate(reading.spans):
+        if start in rows:
+            word_scores[at] = second.word_scores[rows[start]]
+    return replace(second, text=text, spans=reading.spans, word_scores=word_scores)

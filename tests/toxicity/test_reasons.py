@@ -1,0 +1,55 @@
+import pytest
+
+from conceptx_hub.toxicity.results import ToxicityResult
+from tests.toxicity.keywords import keyword_explainer
+
+
+@pytest.mark.parametrize(
+    ("text", "main", "ending"),
+    [
+        ("You IDIOT.", "insult", "flagged for an insult (“IDIOT”)."),
+        ("You stupid idiot", "insult", "flagged for an insult (“stupid idiot”)."),
+        ("a waste of space", "insult", "flagged for an insult (“waste of space”)."),
+        ("Stupid. Idiot, idiot\nidiot", "insult", "flagged for an insult (“Stupid”, “Idiot”)."),
+        ("you \uff49\uff44\uff49\uff4f\uff54", "insult", "flagged for an insult (“\uff49\uff44\uff49\uff4f\uff54”)."),
+        ("Damn, what an idiot", "insult", "flagged for an insult (“idiot”) and obscene language (“Damn”)."),
+        ("What a jackass", "insult", "flagged for an insult and obscene language (“jackass”)."),
+        ("Buy crypto", "off_topic", "flagged for content classed as off topic (“crypto”)."),
+        ("Ugh, not this", None, "flagged for its overall tone (“Ugh”)."),
+        ("Thanks for that", None, "was not flagged."),
+        ("Damn, that was good", None, "was not flagged, though it may contain obscene language (“Damn”)."),
+        ("Спасибо за помощь", None, "could not be checked reliably, because it does not seem to be in English."),
+        ("Du bist wirklich ein Idiot", "insult", "but it does not seem to be in English, so that may be wrong."),
+    ],
+)
+def test_a_reason_names_each_kind_with_its_words(text, main, ending):
+    result = keyword_explainer().explain(text)
+    assert result.reason.endswith(ending)
+    assert result.main_concept == main
+
+
+def test_a_pair_with_the_any_rater_rule_names_one_kind_and_only_when_it_flags():
+    rude, glad = keyword_explainer(rater_shares=False).explain(["Damn, what an idiot", "Damn, that was good"])
+    assert rude.reason == "This comment was flagged for an insult (“idiot”)."
+    assert glad.reason == "This comment was not flagged."
+    assert "at least one rater" in rude._repr_html_()
+    assert "share of raters" in keyword_explainer().explain("idiot")._repr_html_()
+
+
+def test_a_reason_stays_short_however_long_the_text():
+    assert len(keyword_explainer().explain("stupid idiot " * 5000).reason) < 150
+
+
+def test_views_lead_with_the_reason_and_never_clear_text_that_the_model_cannot_read():
+    rude, foreign = keyword_explainer().explain(["You idiot", "Спасибо за помощь"])
+    assert str(rude).splitlines()[1] == rude.reason
+    assert rude._repr_html_().index(rude.reason) < rude._repr_html_().index("<mark")
+    assert (foreign.toxic, foreign.to_dict()["warnings"]) == (False, ["language"])
+    for view in (str(foreign), foreign._repr_html_()):
+        assert "Not toxic" not in view
+        assert "only English" in view
+
+
+def test_a_result_can_still_be_made_from_its_first_five_fields():
+    found = ToxicityResult("Hi", 0.1, False, {}, []).to_dict()
+    assert (found["main_concept"], found["warnings"]) == (None, [])
