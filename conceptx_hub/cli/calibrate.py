@@ -1,8 +1,59 @@
 """`conceptx calibrate`"""
 
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conceptx_hub.cli.options import Column, Data, Label, Model, Split
 from conceptx_hub.errors import ConceptXError
 
 
-def calibrate() -> None:
-    """Choose thresholds on your own labelled rows."""
-    raise ConceptXError("This command is not built yet.")
+def calibrate(
+    data: Data,
+    false_alarms: Annotated[
+        float, typer.Option(help="The share of harmless comments that may be flagged: 0.02 is 2%.")
+    ] = 0.02,
+    output: Annotated[
+        Path, typer.Option(help="The policy to write. If it exists, its terms are kept. The plot goes beside it.")
+    ] = Path("policy.json"),
+    model: Model = None,
+    split: Split = "validation",
+    column: Column = None,
+    label: Label = None,
+) -> None:
+    """Choose thresholds on your own labelled rows, and write them as a policy."""
+    from rich.console import Console
+
+    from conceptx_hub.data.labels import load_corpus
+    from conceptx_hub.files import atomic_file
+    from conceptx_hub.toxicity.explainer import ToxicityExplainer
+    from conceptx_hub.toxicity.false_alarm_views import choices_plot, choices_table
+    from conceptx_hub.toxicity.false_alarms import calibrated_policy, check_enough_rows, score_labelled
+    from conceptx_hub.toxicity.locate import locate
+    from conceptx_hub.toxicity.policy import Policy
+
+    if not 0 < false_alarms < 1:
+        raise ConceptXError(f"--false-alarms is a share between 0 and 1, such as 0.02 for 2%, not {false_alarms:g}.")
+    if output.suffix.lower() != ".json":
+        raise ConceptXError("--output must name a .json file.")
+    earlier = Policy.load(output) if output.exists() else Policy()
+    labelled = load_corpus(data, split, column=column, label=label)
+    corpus = labelled.select(labelled.decided)
+    cautions = check_enough_rows(corpus, false_alarms)
+    model = model or earlier.shipped_model
+    rows = score_labelled(ToxicityExplainer.from_pretrained(model).scorer, corpus, earlier, progress=True)
+    name = model if model and not Path(model).is_dir() else locate(model).resolve().name
+    calibrated_policy(rows, earlier, false_alarms, name).save(output)
+    written = str(output)
+    if corpus.toxic.any():
+        with atomic_file(output.with_suffix(".svg")) as draft:
+            draft.write_text(choices_plot(rows, false_alarms), "utf-8")
+        written += f" and {output.with_suffix('.svg')}"
+
+    even = len(labelled) - len(corpus)
+    left_out = f" Left out: {even:,} on which the raters split evenly." * bool(even)
+    typer.echo(f"{(~corpus.toxic).sum():,} harmless and {corpus.toxic.sum():,} toxic rows.{left_out}")
+    Console(width=100).print(choices_table(rows, false_alarms))
+    for line in (*cautions, f"Wrote {written}."):
+        typer.echo(line)
