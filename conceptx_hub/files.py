@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import glob
 import json
 import shutil
 import uuid
@@ -9,11 +10,21 @@ from pathlib import Path
 from typing import Any
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.text_files import TextFile
 
 
 def _sibling(path: Path) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     return path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
+
+
+def remove_drafts(path: Path) -> None:
+    """Delete the drafts of `path` that killed runs left. No other run may be writing it."""
+    for draft in path.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(path.name)}"):
+        if draft.is_dir():
+            shutil.rmtree(draft, ignore_errors=True)
+        else:
+            draft.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -51,6 +62,7 @@ def atomic_folder(path: str | Path) -> Iterator[Path]:
         if path.exists():
             path.rmdir()
         draft.rename(path)
+        remove_drafts(path)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
@@ -58,14 +70,17 @@ def atomic_folder(path: str | Path) -> Iterator[Path]:
 def write_json(path: str | Path, content: Any) -> None:
     """Write indented JSON atomically."""
     with atomic_file(path) as draft:
-        draft.write_text(json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n", "utf-8")
+        draft.write_text(
+            json.dumps(content, indent=2, ensure_ascii=False, allow_nan=False) + "\n", "utf-8", "backslashreplace"
+        )
 
 
 def read_versioned_json(path: str | Path, kind: str, version: int) -> dict[str, Any]:
     """Read one of the project's stored formats, refusing another kind of file or a newer version."""
     try:
-        content = json.loads(Path(path).read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
+        with TextFile(Path(path)).open() as text:
+            content = json.load(text)
+    except (OSError, ValueError, RecursionError) as error:
         raise ConceptXError(f"Cannot read '{path}': {error}") from error
     if not isinstance(content, dict) or content.get("format") != kind:
         raise ConceptXError(f"'{path}' is not a {kind} file.")

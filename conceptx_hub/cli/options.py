@@ -9,10 +9,18 @@ Data = Annotated[
 ]
 Model = Annotated[
     str | None,
-    typer.Option("--model", help="A pair or ONNX export: a folder or Hub id. Default: the starter pair."),
+    typer.Option("--model", help="small, or a pair or ONNX export: a folder or Hub id. Default: the starter pair."),
 ]
 Column = Annotated[str | None, typer.Option("--column", help="The text column, if its name is unusual.")]
 Label = Annotated[str | None, typer.Option("--label", help="The toxicity label's column, if its name is unusual.")]
+ToxicValues = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--toxic-values",
+        metavar="A,B",
+        help="The labels that mean toxic, such as remove,ban. Every other label then means harmless.",
+    ),
+]
 Split = Annotated[str, typer.Option("--split", help="For a folder or Hub dataset: train, validation or test.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, max=2**31)]

@@ -1,101 +1,130 @@
-"""Labels in the spellings that people use, and labelled tables as a corpus."""
+"""Labelled tables as a corpus."""
 
 import logging
-import math
-import unicodedata
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from conceptx_hub.data.cells import text_only
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.label_values import LabelReader, ToxicValues, parse_label
 from conceptx_hub.data.sources import open_source
-from conceptx_hub.data.tables import Table, cell_text, column_key
+from conceptx_hub.data.tables import Table, column_key, counted
 from conceptx_hub.errors import ConceptXError
 
-logger = logging.getLogger(__name__)
+__all__ = [
+    "LABEL_COLUMNS",
+    "PAPER_CONCEPTS",
+    "LabelReader",
+    "label_column",
+    "load_corpus",
+    "parse_label",
+    "read_corpus",
+]
 
-LABEL_COLUMNS = ("toxicity", "toxic", "is_toxic", "label", "labels", "target", "hate", "class")
+_PLAIN_LABEL_COLUMNS = ("toxicity", "toxic", "is_toxic", "label", "labels")
+LABEL_COLUMNS = (*_PLAIN_LABEL_COLUMNS, "target", "hate", "class")  # These three often mean something else.
 PAPER_CONCEPTS = ("obscene", "threat", "sexual_explicit", "insult", "identity_attack")
 _NOT_CONCEPTS = {*LABEL_COLUMNS, "severe_toxicity", "severe_toxic", "id", "idx", "index"}
-
-_YES = ("true", "t", "yes", "y", "toxic", "hate", "hateful", "hatespeech", "offensive", "abusive")
-_NO = ("false", "f", "no", "n", "nontoxic", "nottoxic", "normal", "clean", "benign", "ok", "nothate", "nonhateful")
-_WORDS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0) | dict.fromkeys(("", "na", "n/a", "nan", "null"), math.nan)
+_ROWS_TO_SAMPLE = 1000
 
 
-def parse_label(cell: Any) -> float:
-    """Return a label as a fraction from 0 to 1, or NaN for none. Raises ValueError for anything else."""
-    if isinstance(cell, int | float) and 0 <= cell <= 1:
-        return float(cell)
-    spelled = unicodedata.normalize("NFKC", cell_text(cell)).strip()
-    word = column_key(spelled).replace("_", "").rstrip(".")
-    if word in _WORDS:
-        return _WORDS[word]
-    number = float(spelled.replace(",", ".").removesuffix("%")) / (100 if spelled.endswith("%") else 1)
-    if not 0 <= number <= 1:
-        raise ValueError(spelled)
-    return number
+def _label_or_none(cell: Any) -> float | None:
+    try:
+        return parse_label(cell)
+    except ValueError:
+        return None
 
 
-def _parse_column(table: Table, column: str, cells: list[Any]) -> np.ndarray:
-    values = np.empty(len(cells))
-    for at, cell in enumerate(cells):
-        try:
-            values[at] = parse_label(cell)
-        except ValueError:
-            raise ConceptXError(
-                f"'{table.name}', data row {at + 1}: {str(cell)[:40]!r} in column '{column}' is not a label. "
-                "Use 0 or 1, a fraction between them, true or false, or Toxic or Not Toxic."
-            ) from None
-    return values
+def _was_scored(table: Table) -> bool:
+    """Tell whether `toxicity` and `toxic` are the results that `conceptx toxicity` added."""
+    columns = set(table.columns)
+    return {"toxicity", "toxic", "status"} <= columns and not columns.isdisjoint(("top_words", "words"))
 
 
-def _guess_concepts(table: Table, cells: dict[str, list[Any]]) -> dict[str, np.ndarray]:
+def _disagreeing(table: Table, best: str, others: list[str]) -> str | None:
+    """Return a column that may be the label as well as `best`, and that would give other results."""
+    opening = list(islice(table.rows(), _ROWS_TO_SAMPLE)) if others else []
+    rivals = [
+        other
+        for other in others
+        if column_key(other) in _PLAIN_LABEL_COLUMNS
+        # Scoring tools call their output "toxicity".
+        or (column_key(best) == "toxicity" and all(_label_or_none(row[other]) is not None for row in opening))
+    ]
+    for row in table.rows() if rivals else ():
+        for other in rivals:
+            if str(_label_or_none(row[other])) != str(_label_or_none(row[best])):
+                return other
+    return None
+
+
+def label_column(table: Table, chosen: str | None = None) -> str:
+    """Return the column that the user chose, or else the one of a usual name. Two that disagree are a question."""
+    usual = LABEL_COLUMNS[2:] if _was_scored(table) else LABEL_COLUMNS
+    if not chosen and _was_scored(table) and not table.find(usual):
+        raise table.ask(
+            "has a model's scores in 'toxicity' and 'toxic', and no label column of a usual name", "--label"
+        )
+    found = table.column(chosen, usual, holding="label", option="--label")
+    others = [] if chosen else [other for name in usual if (other := table.find([name])) and other != found]
+    if rival := _disagreeing(table, found, others):
+        raise table.ask(f"has both {found!r} and {rival!r}, which differ; either may be the label", "--label")
+    table.note(f"The labels are in the column {found[:80]!r}.")
+    return found
+
+
+def _guessed_concepts(readers: dict[str, LabelReader]) -> dict[str, np.ndarray]:
     concepts = {}
-    for column, column_cells in cells.items():
-        try:
-            values = _parse_column(table, column, column_cells)
-        except ConceptXError:
-            if column_key(column) in PAPER_CONCEPTS:
-                raise
-            continue
-        if (values > 0).any() and (values == 0).any():
-            concepts[column_key(column)] = values
+    for column, reader in readers.items():
+        if reader.all_known or column_key(column) in PAPER_CONCEPTS:
+            values = reader.values()
+            if (values > 0).any() and (values == 0).any():
+                concepts[column_key(column)] = values
     return {name: concepts[name] for name in (*PAPER_CONCEPTS, *concepts) if name in concepts}
 
 
 def read_corpus(
-    table: Table, *, column: str | None = None, label: str | None = None, concepts: Sequence[str] | None = ()
+    table: Table,
+    *,
+    column: str | None = None,
+    label: str | None = None,
+    concepts: Sequence[str] | None = (),
+    toxic_values: ToxicValues = None,
 ) -> Corpus:
-    """Read texts, toxicity and whichever of `concepts` the table has; None takes every other column of labels."""
+    """Read texts, toxicity and whichever of `concepts` the table has; None takes every other column of labels.
+
+    `toxic_values` are the labels that mean toxic; every other label then means harmless.
+    """
     text_column = table.text_column(column)
-    label_column = table.column(label, LABEL_COLUMNS, holding="label", option="--label")
+    toxicity = LabelReader(table, label_column(table, label), toxic_values)
     if concepts is None:
-        taken = (text_column, label_column)
+        taken = (text_column, toxicity.column)
         wanted = {name: name for name in table.columns if name not in taken and column_key(name) not in _NOT_CONCEPTS}
     else:
         wanted = {name: found for name in concepts if (found := table.find([name]))}
-    cells: dict[str, list[Any]] = {name: [] for name in (text_column, label_column, *wanted.values())}
+    readers = {name: LabelReader(table, found, concept=True) for name, found in wanted.items()}
+    texts = []
     for row in table.rows():
-        for name, column_cells in cells.items():
-            column_cells.append(row[name])
-    if concepts is None:
-        fractions = _guess_concepts(table, {name: cells[name] for name in wanted})
-    else:
-        fractions = {name: _parse_column(table, found, cells[found]) for name, found in wanted.items()}
-    texts = [cell_text(cell) for cell in cells[text_column]]
-    corpus = Corpus(texts, _parse_column(table, label_column, cells[label_column]), fractions)
-    usable = np.isfinite(corpus.toxicity) & np.array([bool(text.strip()) for text in texts])
+        texts.append(text_only(row[text_column]))
+        has_text = bool(texts[-1].strip())  # A row of totals has no text, and a sum for its label.
+        for reader in (toxicity, *readers.values()):
+            reader.add(row[reader.column] if has_text else None)
+    labels = toxicity.values()
+    fractions = _guessed_concepts(readers) if concepts is None else {name: readers[name].values() for name in readers}
+    usable = np.isfinite(labels)
     if not usable.any():
         raise ConceptXError(f"'{table.name}' has no row with both a text and a label.")
     if not usable.all():
-        logger.warning(
-            "'%s': left out %d rows with no text or no label; the first is data row %d.",
-            *(table.name, (~usable).sum(), usable.argmin() + 1),
+        table.note(
+            f"Using {counted(int(usable.sum()))}; left out {counted(int((~usable).sum()))} with no text or no label. "
+            f"The first is data row {usable.argmin() + 1}.",
+            logging.WARNING,
         )
-    return corpus.select(usable)
+    return Corpus(texts, labels, fractions).select(usable)
 
 
 def load_corpus(
@@ -105,6 +134,8 @@ def load_corpus(
     column: str | None = None,
     label: str | None = None,
     concepts: Sequence[str] | None = (),
+    toxic_values: ToxicValues = None,
 ) -> Corpus:
     """Read a labelled file, or one split of a folder or Hub dataset."""
-    return read_corpus(open_source(source, split, column=column), column=column, label=label, concepts=concepts)
+    table = open_source(source, split, column=column)
+    return read_corpus(table, column=column, label=label, concepts=concepts, toxic_values=toxic_values)

@@ -3,36 +3,57 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
-from conceptx_hub.data.tables import READERS, Row, Table, open_table
-from conceptx_hub.errors import ConceptXError, loading
+from conceptx_hub.data.tables import Row, Table, is_table_name, open_table
+from conceptx_hub.errors import ConceptXError, first_line, loading
 
 _SPLIT_NAMES = {"train": "train", "validation": "validation|valid|val|dev", "test": "test"}
 
 
 def _folder_split(folder: Path, split: str, column: str | None) -> Table | None:
-    pattern = re.compile(rf"({_SPLIT_NAMES[split]})(-\d+-of-\d+.*)?", re.IGNORECASE)
+    pattern = re.compile(rf"({_SPLIT_NAMES[split]})(-\d+-of-\d+[^.]*)?(\.\w+)(\.gz)?", re.IGNORECASE)
     paths = sorted(
         path
         for path in chain(folder.glob("*"), folder.glob("data/*"))
-        if pattern.fullmatch(path.stem) and path.suffix.lower() in READERS
+        if pattern.fullmatch(path.name) and is_table_name(path)
     )
-    if len({path.suffix for path in paths}) > 1:
+    if len({tuple(path.suffixes) for path in paths}) > 1:
         raise ConceptXError(f"'{folder}' holds {' and '.join(path.name for path in paths)}. Keep or name only one.")
     shards = [open_table(path, column=column) for path in paths]
     if not shards:
         return None
-    length = sum(shard.length for shard in shards)
-    return replace(shards[0], length=length, rows=lambda: chain.from_iterable(shard.rows() for shard in shards))
+    if len(shards) == 1:
+        return shards[0]
+    empty = dict.fromkeys(column for shard in shards for column in shard.columns)
+    return replace(
+        shards[0],
+        name=f"{shards[0].name} and {len(shards) - 1} more",
+        columns=list(empty),
+        length=sum(shard.length for shard in shards),
+        rows=lambda: (empty | row for shard in shards for row in shard.rows()),
+        schema=shards[0].schema if all(shard.schema == shards[0].schema for shard in shards) else None,
+    )
 
 
 def _hub_split(name: str, split: str) -> Table | None:
+    if not find_spec("datasets"):
+        raise ConceptXError(f"There is no file or folder '{name}'. To read Hub datasets, run `pip install datasets`.")
     from datasets import load_dataset
+    from datasets.exceptions import DatasetsError
 
-    with loading(name, "dataset"):
-        splits = load_dataset(name)
+    try:
+        with loading(name, "dataset"):
+            splits = load_dataset(name)
+    except (RuntimeError, DatasetsError) as error:
+        if "scripts are no longer supported" in str(error):
+            raise ConceptXError(
+                f"The dataset '{name}' is a Python script, which is never run here. Download its data files and "
+                "name them, or use a copy that holds Parquet or CSV files."
+            ) from error
+        raise ConceptXError(f"Cannot load the dataset '{name}': {first_line(error.__cause__ or error)}") from error
     found = next((data for key, data in splits.items() if re.fullmatch(_SPLIT_NAMES[split], key)), None)
     if found is None:
         return None
@@ -49,7 +70,7 @@ def find_split(source: str | Path, split: str, *, column: str | None = None) -> 
     path = Path(source)
     if path.is_dir():
         return _folder_split(path, split, column)
-    if path.is_file() or path.suffix.lower() in READERS:
+    if path.is_file() or is_table_name(path):
         return None
     return _hub_split(str(source), split)
 
@@ -59,7 +80,7 @@ def open_source(source: str | Path, split: str, *, column: str | None = None) ->
     if split not in _SPLIT_NAMES:
         raise ConceptXError(f"Unknown split '{split}'. Choose from: {', '.join(_SPLIT_NAMES)}.")
     path = Path(source)
-    if path.is_file() or path.suffix.lower() in READERS:
+    if path.is_file() or is_table_name(path):
         return open_table(path, column=column)
     if table := find_split(source, split, column=column):
         return table

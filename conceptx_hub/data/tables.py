@@ -1,39 +1,46 @@
-"""The one reader of users' files: CSV, TSV, JSON lines, Parquet and plain text, streamed row by row."""
+"""The one way to a user's file: a checked table that streams its rows, and says how it was read."""
 
-import json
-import re
+import logging
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from conceptx_hub.data.delimited import find_layout
-from conceptx_hub.errors import ConceptXError, first_line
+from conceptx_hub.data.cells import Row, cell_text
+from conceptx_hub.data.columns import TEXT_COLUMNS, TextNames, column_key, kind_of_cell, spelling
+from conceptx_hub.data.formats.delimited import read_delimited, read_text
+from conceptx_hub.data.formats.json_tables import read_json, read_json_lines
+from conceptx_hub.data.formats.parquet import read_parquet
+from conceptx_hub.data.formats.workbook import read_workbook
+from conceptx_hub.errors import ConceptXError
 
-TEXT_COLUMNS = (
-    "text",
-    "comment_text",
-    "comment",
-    "comments",
-    "sentence",
-    "message",
-    "content",
-    "body",
-    "post",
-    "tweet",
-)
+__all__ = ["READERS", "TEXT_COLUMNS", "Row", "Table", "cell_text", "column_key", "is_table_name", "open_table"]
 
-Row = dict[str, Any]
+logger = logging.getLogger(__name__)
 
-
-def column_key(name: str) -> str:
-    """Return the form in which column names are compared: `Comment Text ` is `comment_text`."""
-    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+READERS = {
+    ".csv": read_delimited,
+    ".tsv": read_delimited,
+    ".txt": read_text,
+    ".json": read_json,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+    ".parquet": read_parquet,
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
+}
+_ROWS_TO_SAMPLE = 1000
+_LEAST_SHARE_OF_TEXT = 0.1  # A column of counts may hold a stray "hidden".
 
 
-def cell_text(cell: Any) -> str:
-    """Return a cell as text; a missing cell is empty."""
-    return "" if cell is None or cell != cell else str(cell)
+def counted(count: int, thing: str = "row") -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def listed(names: Sequence[str], most: int = 20) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(repr(name[:40]) for name in names[:most]) + more
 
 
 @dataclass(frozen=True)
@@ -45,129 +52,112 @@ class Table:
     length: int
     rows: Callable[[], Iterator[Row]]
     schema: Any = None  # The Arrow types, where the source has them.
+    repeated: frozenset[str] = frozenset()  # Names that several columns had; the later ones are numbered.
+    one_text_a_line: bool = False
+    notes: list[str] = field(default_factory=list)  # How it was read, in sentences for the user.
+    quiet: bool = False  # Keep the notes out of the log, as they quote the file.
+
+    def note(self, sentence: str, level: int = logging.INFO) -> None:
+        """Tell the user something about this table, once."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+            if not self.quiet:
+                logger.log(level, "'%s': %s", self.name, sentence)
 
     def find(self, names: Iterable[str]) -> str | None:
-        """Return the column that matches the earliest of `names`, in any letter case."""
+        """Return the column that matches the earliest of `names`, in any letter case and spacing."""
         for name in names:
             if name in self.columns:
                 return name
             for column in self.columns:
-                if column_key(column) == column_key(name):
+                if spelling(column) == spelling(name):
                     return column
         return None
 
     def column(self, chosen: str | None, usual: Sequence[str], *, holding: str, option: str) -> str:
         """Return the column that the user chose, or else one with a usual name."""
-        if found := self.find([chosen] if chosen else usual):
-            return found
-        problem = f"has no column '{chosen}'" if chosen else f"has no {holding} column that I recognise"
-        listed = ", ".join(repr(column[:40]) for column in self.columns[:20])
-        raise ConceptXError(f"'{self.name}' {problem}. Its columns are {listed}. Name one with {option}.")
+        found = self.find([chosen] if chosen else usual)
+        if found is None:
+            raise self.ask(
+                f"has no column '{chosen}'" if chosen else f"has no {holding} column of a usual name", option
+            )
+        if found in self.repeated and not chosen:
+            raise self.ask(f"has two columns named {found[:40]!r}", option)
+        return found
+
+    def ask(self, problem: str, option: str) -> ConceptXError:
+        """Return the error that asks the user to name a column."""
+        return ConceptXError(
+            f"'{self.name}' {problem}. Its columns are {listed(self.columns)}. Name one with {option}."
+        )
 
     def text_column(self, chosen: str | None = None, usual: Sequence[str] = TEXT_COLUMNS) -> str:
-        return self.column(chosen, usual, holding="text", option="--column")
+        """Return the column that the user chose, or else the one of a usual name that holds text, and say which."""
+        if self.one_text_a_line:
+            self.note(f"Reading {counted(self.length)}, one from each line that is not blank.")
+            return self.columns[0]
+        found, *others = [chosen] if chosen else self._columns_of_text(TextNames(usual))
+        found = self.column(chosen, [found], holding="text", option="--column")
+        instead = f", and not from {listed(others, 5)}" if others else ""
+        self.note(f"Reading {counted(self.length)} from the column {found[:80]!r}{instead}.")
+        return found
+
+    def _columns_of_text(self, names: TextNames) -> list[str]:
+        named = sorted((column for column in self.columns if column in names), key=lambda name: names.rank(name) or 0)
+        if not named:
+            no_header = len(self.columns) == 1 and " " in self.columns[0]
+            hint = " (if it has no header, add one, or save it as .txt)" * no_header
+            raise self.ask(f"has no text column of a usual name{hint}", "--column")
+        kinds: dict[str, Counter[str]] = {column: Counter() for column in named}
+        for row in islice(self.rows(), _ROWS_TO_SAMPLE):
+            for column, seen in kinds.items():
+                if kind := kind_of_cell(row[column], column):
+                    seen[kind] += 1
+        texts = [column for column, seen in kinds.items() if seen["text"] > _LEAST_SHARE_OF_TEXT * seen.total()]
+        if not texts:
+            if empty := [column for column, seen in kinds.items() if not seen]:
+                return empty[:1]
+            kind = kinds[named[0]].most_common(1)[0][0]
+            raise self.ask(f"has {kind}, not text, in its column {named[0][:40]!r}", "--column")
+        # "Comments" beside "Message" may be the replies, or a moderator's notes.
+        if len(texts) > 1 and (spelling(texts[0]) == "comments" or names.rank(texts[0]) == names.rank(texts[1])):
+            raise self.ask(f"has text in both {texts[0][:40]!r} and {texts[1][:40]!r}", "--column")
+        return texts
 
 
-def _delimited(path: Path, names: Sequence[str]) -> Table:
-    keys = {column_key(name) for name in names}
-    layout = find_layout(path, lambda cell: column_key(cell) in keys)
-    length, filled = 0, set()
-    for _, cells in layout.rows():
-        length += 1
-        filled |= {at for at, cell in enumerate(cells) if cell and cell.strip()}
-    positions: dict[str, int] = {}
-    for at, cell in enumerate(layout.header):
-        name = cell.strip() or (f"column_{at + 1}" if at in filled else "")
-        if name in positions:
-            raise ConceptXError(f"'{path.name}' has two columns named {name[:40]!r}. Rename one.")
-        if name:
-            positions[name] = at
-
-    def rows() -> Iterator[Row]:
-        return ({name: cells[at] for name, at in positions.items()} for _, cells in layout.rows())
-
-    return Table(path.name, list(positions), length, rows)
+def format_suffix(path: str | Path) -> str:
+    """Return the ending that gives a file's format: `.csv` for `Comments.CSV.gz`."""
+    return Path(Path(path).name.lower().removesuffix(".gz").removesuffix(".gzip")).suffix
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    with path.open(encoding="utf-8-sig") as lines:
-        yield from ((number, line.rstrip("\n")) for number, line in enumerate(lines, 1) if line.strip())
+def is_table_name(path: str | Path) -> bool:
+    return format_suffix(path) in READERS
 
 
-def _json_lines(path: Path, _names: Sequence[str]) -> Table:
-    def records() -> Iterator[Row]:
-        for number, line in _lines(path):
-            try:
-                record = json.loads(line)
-            except (ValueError, RecursionError):
-                record = None
-            if not isinstance(record, dict):
-                raise ConceptXError(
-                    f"'{path.name}', line {number}: {line[:30]!r} is not one JSON object. JSON lines hold one "
-                    "object on each line, with no array around them, no commas between them and no comments."
-                )
-            yield record
+def open_table(
+    path: str | Path, *, column: str | None = None, usual: Sequence[str] = TEXT_COLUMNS, quiet: bool = False
+) -> Table:
+    """Check a file from end to end, and return it ready to stream.
 
-    length = 0
-    columns: Row = {}
-    for record in records():
-        length += 1
-        columns |= dict.fromkeys(record)
-    return Table(path.name, list(columns), length, lambda: (columns | record for record in records()))
-
-
-def _plain_text(path: Path, names: Sequence[str]) -> Table:
-    length = sum(1 for _ in _lines(path))
-    return Table(path.name, [names[0]], length, lambda: ({names[0]: line} for _, line in _lines(path)))
-
-
-def _parquet(path: Path, _names: Sequence[str]) -> Table:
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetFile
-
-    def unreadable(error: Exception) -> ConceptXError:
-        return ConceptXError(f"'{path.name}' is not a readable Parquet file: {first_line(error)}")
-
-    def rows() -> Iterator[Row]:
-        try:
-            with ParquetFile(path) as file:
-                for batch in file.iter_batches(batch_size=1024):
-                    yield from batch.to_pylist()
-        except (pa.ArrowException, OSError) as error:
-            raise unreadable(error) from error
-
-    try:
-        with ParquetFile(path) as file:
-            return Table(path.name, file.schema_arrow.names, file.metadata.num_rows, rows, file.schema_arrow)
-    except (pa.ArrowException, OSError) as error:
-        raise unreadable(error) from error
-
-
-READERS = {
-    ".csv": _delimited,
-    ".tsv": _delimited,
-    ".jsonl": _json_lines,
-    ".ndjson": _json_lines,
-    ".json": _json_lines,
-    ".parquet": _parquet,
-    ".txt": _plain_text,
-}
-
-
-def open_table(path: str | Path, *, column: str | None = None, usual: Sequence[str] = TEXT_COLUMNS) -> Table:
-    """Check a file from end to end, in constant memory, and return it ready to stream.
-
-    `column`, or else `usual`, names the text column; it tells a header from a title above it.
+    `column`, or else `usual`, names the text column; it tells a header from a title, and finds an export's rows.
     """
     path = Path(path)
     if not path.is_file():
-        raise ConceptXError(f"There is no file '{path}'.")
-    if path.suffix.lower() not in READERS:
-        raise ConceptXError(f"Cannot read '{path.name}': its name must end in one of {', '.join(READERS)}.")
+        raise ConceptXError(f"'{path}' is a folder; name a file." if path.is_dir() else f"There is no file '{path}'.")
+    if path.suffix.lower() == ".zip":
+        raise ConceptXError(f"'{path.name}' is an archive. Unpack it, and name a file from it.")
+    if not is_table_name(path):
+        raise ConceptXError(f"Cannot read '{path.name}': its name must end in {', '.join(READERS)}, or that and .gz.")
     try:
-        table = READERS[path.suffix.lower()](path, [column] if column else usual)
-    except UnicodeDecodeError as error:
-        raise ConceptXError(f"'{path.name}' is not UTF-8 text. Save it as UTF-8 (in Excel: CSV UTF-8).") from error
-    if not table.length:
+        found = READERS[format_suffix(path)](path, TextNames([column] if column else usual, chosen=bool(column)))
+    except RecursionError as error:
+        raise ConceptXError(f"'{path.name}' is too deeply nested to be a table.") from error
+    if not found.length:
         raise ConceptXError(f"'{path.name}' has no rows.")
+    table = Table(
+        *(path.name, found.columns, found.length, found.rows, found.schema, found.repeated, found.one_text_a_line),
+        quiet=quiet,
+    )
+    for note in found.notes:
+        table.note(note)
     return table

@@ -2,25 +2,43 @@
 
 import csv
 import json
+import math
 import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from conceptx_hub.data.tables import Row
+from conceptx_hub.data.cells import Row, cell_text, valid_unicode
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_file
 
 WRITABLE = (".csv", ".tsv", ".jsonl", ".parquet")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,]*([eE][+-]?\d+)?\s*")
+_LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}  # JSON allows them; `splitlines` cuts there.
+
+
+def _finite(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def json_line(value: Any, *, ensure_ascii: bool = False) -> str:
+    """Return JSON that any parser takes: NaN and the infinities are null, and dates and bytes are text."""
+    try:
+        return json.dumps(value, ensure_ascii=ensure_ascii, allow_nan=False, default=cell_text)
+    except ValueError:
+        return json.dumps(_finite(value), ensure_ascii=ensure_ascii, default=cell_text)
 
 
 def _as_text(cell: Any) -> str | None:
     if isinstance(cell, dict | list):
-        return json.dumps(cell, ensure_ascii=False, default=str)
-    return None if cell is None else str(cell)
+        return valid_unicode(json_line(cell))
+    return None if cell is None or cell != cell else cell_text(cell)
 
 
 def spreadsheet_cell(cell: Any) -> str:
@@ -39,12 +57,15 @@ def _write_parquet(path: Path, columns: Mapping[str, Any], rows: Iterable[Row]) 
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    schema = pa.schema({name: kind or "string" for name, kind in columns.items()})
-    untyped = [name for name, kind in columns.items() if kind is None]
-    converted = (row | {name: _as_text(row.get(name)) for name in untyped} for row in rows)
+    schema = pa.schema((valid_unicode(name), kind or "string") for name, kind in columns.items())
+    remaining = iter(rows)
     with ParquetWriter(path, schema) as writer:
-        while batch := list(islice(converted, 4096)):
-            writer.write_table(pa.Table.from_pylist(batch, schema))
+        while batch := list(islice(remaining, 4096)):
+            cells = [
+                [_as_text(row.get(name)) if kind is None else row.get(name) for row in batch]
+                for name, kind in columns.items()
+            ]
+            writer.write_table(pa.Table.from_arrays(cells, schema=schema))
 
 
 def write_table(path: str | Path, columns: Mapping[str, Any], rows: Iterable[Row]) -> None:
@@ -55,9 +76,10 @@ def write_table(path: str | Path, columns: Mapping[str, Any], rows: Iterable[Row
         if suffix == ".parquet":
             _write_parquet(draft, columns, rows)
             return
-        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"  # Excel takes a CSV for UTF-8 only by its mark.
+        with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
             if suffix == ".jsonl":
-                file.writelines(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in rows)
+                file.writelines(json_line(row).translate(_LINE_BREAKS) + "\n" for row in rows)
                 return
             writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
             writer.writerow(map(spreadsheet_cell, columns))

@@ -78,10 +78,10 @@ def test_unquoted_tsv_keeps_its_quote_marks(tmp_path):
         ("a.csv", "id,text\n1,x\n2,one, two\n", "line 3: 3 cells"),
         ("a.csv", 'id,text\n1,"open\n2,x\n', "line 2: a quoted cell"),
         ("a.csv", "text,text\nx,y\n", "two columns named"),
-        ("a.csv", "id,text\n1,caf\xe9\n".encode("latin-1"), "not UTF-8"),
+        ("a.csv", "id,text\n1,x\n".encode("utf-32"), "not text in UTF-8"),
         ("a.jsonl", '{"text": "x"}\n[1]\n', "line 2"),
         ("a.parquet", "text", "not a readable Parquet"),
-        ("a.xlsx", "text", "must end in"),
+        ("a.pdf", "text", "must end in"),
     ],
 )
 def test_a_bad_file_names_its_cause(tmp_path, name, content, cause):

@@ -14,14 +14,16 @@ from typing import Any
 import gradio as gr
 
 from conceptx_hub.app.serving import limits, upload_probe
-from conceptx_hub.data.tables import Table, cell_text, open_table
+from conceptx_hub.data.cells import text_only
+from conceptx_hub.data.tables import Table, open_table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.scoring.texts import text_problem
 
-_TRIALS_AT_ONCE = Semaphore(4)
-_TRIAL_SECONDS = 30
+_PROBES_AT_ONCE = Semaphore(4)
+_PROBE_SECONDS = 30
 # Thread pools and Arrow's own allocator reserve more memory than a probe is allowed.
-_TRIAL_SETTINGS = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_PROBE_SETTINGS = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_FIELDS = {"--column": "Text column", "--label": "Label column", "--toxic-values": "Toxic values"}
 
 
 def uploaded_path(file: dict[str, Any] | None) -> Path:
@@ -31,32 +33,31 @@ def uploaded_path(file: dict[str, Any] | None) -> Path:
 
 
 def read_upload(path: Path, column: str | None) -> tuple[Table, list[str]]:
-    """Return a table that is within the limits, held in memory, and the text of each row."""
-    _try_reading(path, column)
-    table = open_table(path, column=column)
+    """Return a table that is within the limits, held in memory and never logged, and the text of each row."""
+    _probe(path, column)
+    table = open_table(path, column=column, quiet=True)
     text_column, rows = table.text_column(column), list(table.rows())
-    texts = [cell_text(row[text_column]) for row in rows]
+    texts = [text_only(row[text_column]) for row in rows]
     for number, text in enumerate(texts, 1):
         if text.strip() and (problem := text_problem(text, limits.MAX_TEXT_CHARACTERS)):
             raise ConceptXError(f"The text in data row {number:,} {problem}.")
     if not any(text.strip() for text in texts):
         raise ConceptXError("Every text in the file is blank.")
-    # The library logs a table's name, and even that is the visitor's own.
-    return replace(table, name=f"upload{path.suffix}", rows=lambda: iter(rows)), texts
+    return replace(table, rows=lambda: iter(rows)), texts
 
 
-def _try_reading(path: Path, column: str | None) -> None:
+def _probe(path: Path, column: str | None) -> None:
     if column and not column.isprintable():
         raise ConceptXError("A column's name cannot hold control characters.")
-    with _TRIALS_AT_ONCE:
+    with _PROBES_AT_ONCE:
         try:
             problem = subprocess.run(
                 [sys.executable, "-m", upload_probe.__name__, path.resolve(), column or ""],
                 cwd=Path(__file__).parents[3],
-                env=os.environ | _TRIAL_SETTINGS | {"PYTHONIOENCODING": "utf-8:replace"},
+                env=os.environ | _PROBE_SETTINGS | {"PYTHONIOENCODING": "utf-8:replace"},
                 capture_output=True,
                 encoding="utf-8",
-                timeout=_TRIAL_SECONDS,
+                timeout=_PROBE_SECONDS,
                 check=True,
             ).stdout.strip()
         except subprocess.SubprocessError:
@@ -71,7 +72,9 @@ def naming_fields() -> Iterator[None]:
     try:
         yield
     except ConceptXError as error:
-        message = str(error).replace("with --column", "under Text column").replace("with --label", "under Label column")
+        message = str(error)
+        for option, name in _FIELDS.items():
+            message = message.replace(f"with {option}", f"under {name}")
         raise ConceptXError(message) from None
 
 

@@ -1,16 +1,18 @@
 """Read an upload in a process that has little time and memory, and print why it must be refused, if it must.
 
 A small file can stand for a huge table in many ways: compression, Parquet's dictionaries, a footer that lies, a
-million columns. Reading it under limits catches them all.
+million columns, one cell in a sheet's far corner. Reading it under limits catches them all.
 """
 
 import signal
 import sys
+from importlib import import_module
 from pathlib import Path
 
 from conceptx_hub.app.serving import limits
-from conceptx_hub.data.tables import cell_text, open_table
+from conceptx_hub.data.tables import format_suffix, open_table
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.text_files import open_bytes
 
 TOO_LARGE = f"The file holds too much: the limits are {limits.FILE_LIMITS}."
 _CPU_SECONDS = 1.5  # Not time on the clock, which a busy server would use up on an honest file.
@@ -27,7 +29,10 @@ def _confine() -> None:
 
 
 def _check(path: Path, column: str | None) -> None:
-    table = open_table(path, column=column)
+    with open_bytes(path) as file:
+        if len(file.read(limits.MAX_FILE_BYTES + 1)) > limits.MAX_FILE_BYTES:
+            raise ConceptXError(TOO_LARGE)
+    table = open_table(path, column=column, quiet=True)
     for count, things, limit in (
         (table.length, "rows", limits.MAX_ROWS),
         (len(table.columns), "columns", limits.MAX_COLUMNS),
@@ -36,14 +41,13 @@ def _check(path: Path, column: str | None) -> None:
             raise ConceptXError(f"The file has {count:,} {things}, over the limit of {limit:,}.")
     size = 0
     for number, row in enumerate(table.rows(), 1):
-        size += sum(len(cell_text(cell)) for cell in row.values())
+        size += sum(len(str(cell)) for cell in row.values() if cell is not None)
         if size > limits.MAX_FILE_BYTES or number > limits.MAX_ROWS:
             raise ConceptXError(TOO_LARGE)
 
 
 def main(path: str, column: str) -> None:
-    if path.lower().endswith(".parquet"):
-        import pyarrow.parquet  # noqa: F401  Before the clock starts.
+    import_module("pyarrow.parquet" if format_suffix(path) == ".parquet" else "charset_normalizer")  # Off the clock.
     _confine()
     try:
         _check(Path(path), column or None)

@@ -40,8 +40,8 @@ REFUSED = {name: (write, "holds too much") for name, write in HOLDS_TOO_MUCH.ite
     "blank.csv": (text(lambda: "id,text\n1,\n2, \n"), "Every text in the file is blank"),
     "empty.csv": (text(str), "is empty"),
     "unnamed.csv": (text(lambda: "a,b\n1,2\n"), "Name one under Text column"),
-    "packed.csv.gz": (lambda path: path.write_bytes(gzip.compress(b"a" * 10**7)), "must end in"),
-    "packed.csv": (lambda path: path.write_bytes(gzip.compress(b"a" * 10**7)), "not UTF-8"),
+    "packed.csv.gz": (lambda path: path.write_bytes(gzip.compress(b"a" * 10**7)), "holds too much"),
+    "packed.csv": (lambda path: path.write_bytes(gzip.compress(b"a" * 10**7)), "holds too much"),
     "text.parquet": (text(lambda: "text\nhi\n"), "not a readable Parquet"),
 }
 

@@ -1,0 +1,206 @@
+"""CSV, TSV and plain text as people save them: any usual separator and quoting, a title, empty rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from conceptx_hub.data.cells import Row, is_number
+from conceptx_hub.data.columns import TextNames
+from conceptx_hub.data.formats.contents import Contents
+from conceptx_hub.data.formats.grid import (
+    ROWS_TO_INSPECT,
+    Line,
+    find_header,
+    grid_contents,
+    is_technical,
+    signs_of_header,
+)
+from conceptx_hub.data.formats.lines import unfenced
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.text_files import TextFile
+
+_SEPARATORS = (",", "\t", ";", "|")
+_WHOLE_LINE = "\x1f"  # A separator that text does not hold, for a file with one column.
+_MARKDOWN_RULE = re.compile(r"[\s:|]*-[\s:|-]*")
+_SPACES_AFTER_A_QUOTE = re.compile(r'(?<=") +(?=[\r\n]*$)')
+
+csv.field_size_limit(2**31 - 1)
+
+
+class _QuotingError(ConceptXError):
+    """The file does not make rows under this way of quoting."""
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    file: TextFile
+    separator: str
+    quoted: bool = True
+    spaced: bool = False  # A space follows each separator.
+    backslashes: bool = False  # A quote mark in a cell is \", as Spark and MySQL write it.
+    trailing_spaces: bool = False
+
+    def lines(self, *, strict: bool) -> Iterator[Line]:
+        with self.file.open() as text:
+            source: Iterable[str] = unfenced(text)
+            if self.trailing_spaces:
+                source = (_SPACES_AFTER_A_QUOTE.sub("", line) for line in source)
+            reader = csv.reader(
+                source,
+                delimiter=self.separator,
+                quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+                escapechar="\\" if self.backslashes else None,
+                skipinitialspace=self.spaced,
+                strict=strict,
+            )
+            finished = 0
+            try:
+                for cells in reader:
+                    # A lone "" is how one-column files spell an empty cell; other blank rows are only spacing.
+                    if any(map(str.strip, cells)) or (cells == [""] and self.separator == _WHOLE_LINE):
+                        yield Line(finished + 1, reader.line_num, cells)
+                    finished = reader.line_num
+            except csv.Error as error:
+                raise _QuotingError(
+                    f"'{self.file.path.name}', line {finished + 1}: a quoted cell is not closed properly. "
+                    'Write a quote mark inside a cell as "".'
+                ) from error
+
+    def body(self, header: Line) -> Iterator[Line]:
+        width = len(header.cells)
+        for line in self.lines(strict=True):
+            if line.last <= header.last:
+                continue
+            if len(line.cells) > width and any(map(str.strip, line.cells[width:])):
+                raise _QuotingError(
+                    f"'{self.file.path.name}', line {line.last}: {len(line.cells)} cells under a header of {width}. "
+                    f"Put quotes around a text that holds {self.separator!r}."
+                )
+            rule = self.separator == "|" and line.first == header.last + 1
+            if not (rule and _MARKDOWN_RULE.fullmatch("".join(line.cells))):
+                yield line
+
+
+@dataclass(frozen=True)
+class _Opening:
+    """The first rows of a file under one separator."""
+
+    dialect: _Dialect
+    header: Line
+    below: list[Line]
+    titled: bool
+
+
+def _find_opening(file: TextFile, names: TextNames) -> _Opening:
+    """Choose the separator that gives a header with the text column's name, or else the widest and earliest."""
+    found = []
+    for separator in _SEPARATORS:
+        dialect = _Dialect(file, separator)
+        lines = list(islice(dialect.lines(strict=False), ROWS_TO_INSPECT))
+        if lines and re.fullmatch(r"sep=.?\s*", separator.join(lines[0].cells).strip('"')):
+            del lines[0]  # It tells Excel the separator.
+        if lines:
+            at = find_header(lines, names)
+            found.append(_Opening(dialect, lines[at], lines[at + 1 :], titled=at > 0))
+    if not found:
+        raise ConceptXError(f"'{file.path.name}' is empty.")
+
+    def rank(opening: _Opening) -> tuple[int, ...]:
+        header = opening.header
+        return any(cell in names for cell in header.filled), len(header.cells) > 1, -header.first, len(header.cells)
+
+    return max(found, key=rank)
+
+
+def _may_be_several_rows(line: Line, separator: str) -> bool:
+    """Tell whether each line of a multi-line row would be a row like the others, were its quote marks only text."""
+    parts = [part.split(separator) for part in re.split(r"[\r\n]+", separator.join(line.cells))]
+    numbers = [at for at, cell in enumerate(line.cells) if is_number(cell) and "\n" not in cell]
+    return bool(numbers or separator == "\t") and all(
+        len(cells) == len(line.cells) and all(is_number(cells[at]) for at in numbers) for cells in parts
+    )
+
+
+def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Contents:
+    multi_line: Counter[bool] = Counter()
+    doubts: list[Line] = []
+
+    def body() -> Iterator[list[str]]:
+        for line in dialect.body(header):
+            if line.last > line.first:
+                doubtful = _may_be_several_rows(line, dialect.separator)
+                multi_line[doubtful] += 1
+                if doubtful and not doubts:
+                    doubts.append(line)
+            yield line.cells
+
+    contents = grid_contents(header, body, titled=titled)
+    notes = [*dialect.file.notes, *contents.notes]
+    if doubts:
+        lines = f"lines {doubts[0].first} to {doubts[0].last}"
+        if not multi_line[False]:
+            raise ConceptXError(
+                f"'{dialect.file.path.name}', {lines}: a quote mark joins these lines into one row, but each looks "
+                'like a row of its own. If they are, put each text in quotes and write the mark as ""; if not, save '
+                "the file as .xlsx or .jsonl."
+            )
+        notes.append(f"Quote marks join {lines} into one row; check that they are one text.")
+    return contents._replace(notes=notes)
+
+
+def _read_table(opening: _Opening) -> Contents:
+    dialect, header = opening.dialect, opening.header
+    if len(header.cells) == 1:
+        dialect = replace(dialect, separator=_WHOLE_LINE)
+    elif all(cell.startswith(" ") for cell in header.cells[1:] if cell):
+        dialect = replace(dialect, spaced=any(header.cells[1:]))
+        header = header._replace(cells=[cell.strip(' "') for cell in header.cells])
+    dialects = [dialect, replace(dialect, trailing_spaces=True), replace(dialect, backslashes=True)]
+    if dialect.separator in "\t|":
+        dialects.insert(2, replace(dialect, quoted=False))  # Many programs write these with no quoting at all.
+    errors = []
+    for candidate in dialects:
+        try:
+            contents = _read(candidate, header, titled=opening.titled)
+            if not candidate.backslashes or _escapes_quotes(dialect.file):
+                return contents
+        except _QuotingError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _escapes_quotes(file: TextFile) -> bool:
+    with file.open() as text:
+        return any('\\"' in line for line in text)
+
+
+def read_delimited(path: Path, names: TextNames) -> Contents:
+    return _read_table(_find_opening(TextFile(path), names))
+
+
+def _is_a_table(opening: _Opening, names: TextNames) -> bool:
+    header, tabs = opening.header, opening.dialect.separator == "\t"
+    technical = any(is_technical(cell, names) for cell in header.filled)
+    if len(header.cells) == 1:
+        return technical and not opening.titled and bool(opening.below)
+    named, signs = any(cell in names for cell in header.filled), signs_of_header(header, opening.below)
+    even = all(len(line.cells) == len(header.cells) for line in opening.below)
+    return (named and (technical or signs or tabs) and (even or signs)) or (tabs and even and signs)
+
+
+def read_text(path: Path, names: TextNames) -> Contents:
+    """Read a text from each line, unless there is a header: Excel saves tables as .txt too."""
+    file = TextFile(path)
+    opening = _find_opening(file, names)
+    if _is_a_table(opening, names):
+        return _read_table(opening)
+
+    def rows() -> Iterator[Row]:
+        with file.open() as text:
+            yield from ({names.names[0]: line.rstrip("\r\n")} for line in unfenced(text) if line.strip())
+
+    return Contents([names.names[0]], sum(1 for _ in rows()), rows, file.notes, one_text_a_line=True)

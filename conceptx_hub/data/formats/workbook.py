@@ -1,0 +1,92 @@
+"""Excel and OpenDocument workbooks. Their cells are read as the text that a CSV of the sheet would hold."""
+
+import datetime
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from conceptx_hub.data.cells import Row
+from conceptx_hub.data.columns import TextNames, distinct_names, kind_of_cell
+from conceptx_hub.data.formats.contents import Contents
+from conceptx_hub.data.formats.grid import ROWS_TO_INSPECT, Line, find_header, grid_contents
+from conceptx_hub.errors import ConceptXError, first_line
+from conceptx_hub.text_files import open_bytes
+
+
+def _shown(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() and abs(cell) < 1e21 else f"{cell:.15g}"
+    return cell.isoformat(" ") if isinstance(cell, datetime.datetime) else str(cell)
+
+
+def _read_sheet(sheet: Any, names: TextNames) -> Contents | None:
+    def lines() -> Iterator[Line]:
+        for number, row in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+            cells = [cell if isinstance(cell, str) else _shown(cell) for cell in row]
+            if any(map(str.strip, cells)):
+                yield Line(number, number, cells)
+
+    opening = list(islice(lines(), ROWS_TO_INSPECT))
+    if not opening:
+        return None
+    at = find_header(opening, names)
+    return grid_contents(opening[at], lambda: (line.cells for line in islice(lines(), at + 1, None)), titled=at > 0)
+
+
+def _read_sheets(path: Path, names: TextNames) -> tuple[dict[str, Contents], list[str]]:
+    """Return the visible sheets that hold anything, and the names of the hidden ones."""
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        with open_bytes(path) as file:
+            book = CalamineWorkbook.from_filelike(BytesIO(file.read()))
+        listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        hidden = [sheet.name for sheet in listed if sheet.visible != SheetVisibleEnum.Visible]
+        sheets = {sheet.name: book.get_sheet_by_name(sheet.name) for sheet in listed if sheet.name not in hidden}
+    except PasswordError as error:
+        raise ConceptXError(f"'{path.name}' is protected by a password. Save a copy without one.") from error
+    except CalamineError as error:
+        raise ConceptXError(
+            f"'{path.name}' is not a readable workbook ({first_line(error)}). Save it again as .xlsx or CSV."
+        ) from error
+    return {name: found for name, sheet in sheets.items() if (found := _read_sheet(sheet, names))}, hidden
+
+
+def _text_column(sheet: Contents, names: TextNames) -> str | None:
+    named = sorted((column for column in sheet.columns if column in names), key=lambda name: names.rank(name) or 0)
+    opening = list(islice(sheet.rows(), ROWS_TO_INSPECT))
+    return next((name for name in named if any(kind_of_cell(row[name], name) == "text" for row in opening)), None)
+
+
+def _joined(sheets: dict[str, Contents]) -> Contents:
+    own = list(dict.fromkeys(column for sheet in sheets.values() for column in sheet.columns))
+    (*_, source), _ = distinct_names([*own, "sheet"])
+    empty = dict.fromkeys([source, *own])
+
+    def rows() -> Iterator[Row]:
+        return (empty | {source: name} | row for name, sheet in sheets.items() for row in sheet.rows())
+
+    notes = [f"Sheet {name!r}: {note}" for name, sheet in sheets.items() for note in sheet.notes]
+    repeated = frozenset().union(*(sheet.repeated for sheet in sheets.values()))
+    return Contents(list(empty), sum(sheet.length for sheet in sheets.values()), rows, notes, repeated)
+
+
+def read_workbook(path: Path, names: TextNames) -> Contents:
+    """Read the longest sheet that has a text column, with every other sheet that has the same one."""
+    sheets, hidden = _read_sheets(path, names)
+    if not sheets:
+        raise ConceptXError(f"'{path.name}' is empty.")
+    columns = {name: _text_column(sheet, names) for name, sheet in sheets.items()}
+    main = max(sheets, key=lambda name: (columns[name] is not None, sheets[name].length))
+    used = [name for name in sheets if name == main or (columns[main] and columns[name] == columns[main])]
+    contents = sheets[main] if len(used) == 1 else _joined({name: sheets[name] for name in used})
+    notes = list(contents.notes)
+    if len(sheets) > 1 or hidden:
+        others = [repr(name) for name in sheets if name not in used] + [f"{name!r} (hidden)" for name in hidden]
+        not_read = f" Not read: {', '.join(others)}." if others else ""
+        notes.insert(0, f"Sheets read: {', '.join(map(repr, used))}.{not_read}")
+    return contents._replace(notes=notes)
