@@ -60,7 +60,7 @@ def echoing(conceptx, monkeypatch):
 @pytest.fixture
 def no_model_runs(explainer, conceptx, monkeypatch):
     runs = []
-    monkeypatch.setattr(explainer, "_read", lambda *_: runs.append("classifier"))
+    monkeypatch.setattr(explainer.scorer.backend, "run", lambda *_: runs.append("classifier"))
     monkeypatch.setattr(conceptx.llm, "script", lambda *_: runs.append("LLM"))
     yield
     assert not runs
