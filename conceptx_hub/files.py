@@ -4,6 +4,7 @@ import glob
 import json
 import shutil
 import uuid
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -75,17 +76,29 @@ def write_json(path: str | Path, content: Any) -> None:
         )
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    content = dict(pairs)
+    if len(content) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f'"{key}" is given twice. Join the two.')
+    return content
+
+
 def read_versioned_json(path: str | Path, kind: str, version: int) -> dict[str, Any]:
     """Read one of the project's stored formats, refusing another kind of file or a newer version."""
     try:
         with TextFile(Path(path)).open() as text:
-            content = json.load(text)
+            content = json.load(text, object_pairs_hook=_without_repeats)
     except (OSError, ValueError, RecursionError) as error:
         raise ConceptXError(f"Cannot read '{path}': {error}") from error
-    if not isinstance(content, dict) or content.get("format") != kind:
+    if not isinstance(content, dict) or content.get("format", kind) != kind:
         raise ConceptXError(f"'{path}' is not a {kind} file.")
     found = content.get("format_version")
-    if not isinstance(found, int) or not 1 <= found <= version:
+    if "format" not in content or not isinstance(found, int) or found < 1:
+        raise ConceptXError(
+            f'\'{path}\' is not a {kind} file, or it lacks the line "format": "{kind}", "format_version": {version}.'
+        )
+    if found > version:
         raise ConceptXError(
             f"'{path}' has format version {found}, and this release reads up to {version}. Upgrade conceptx-hub."
         )

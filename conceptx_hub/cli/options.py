@@ -1,5 +1,6 @@
 """Options that several toxicity commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,6 +11,12 @@ Data = Annotated[
 Model = Annotated[
     str | None,
     typer.Option("--model", help="small, or a pair or ONNX export: a folder or Hub id. Default: the starter pair."),
+]
+Threshold = Annotated[
+    float | None, typer.Option("--threshold", help="Flag from this toxicity, 0 to 1, and not by the model's own rule.")
+]
+PolicyFile = Annotated[
+    Path | None, typer.Option("--policy", help="Your own thresholds and terms, as `conceptx calibrate` writes them.")
 ]
 Column = Annotated[str | None, typer.Option("--column", help="The text column, if its name is unusual.")]
 Label = Annotated[str | None, typer.Option("--label", help="The toxicity label's column, if its name is unusual.")]

@@ -1,51 +1,64 @@
 """`conceptx toxicity`"""
 
-import json
-from collections.abc import Iterable, Iterator
+import os
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from conceptx_hub.cli.options import AsJson, Column, Model
+from conceptx_hub.cli.options import AsJson, Column, Model, PolicyFile, Threshold
 from conceptx_hub.errors import ConceptXError
 
 if TYPE_CHECKING:
-    from conceptx_hub.toxicity.tables import ScoredRow
+    from conceptx_hub.toxicity.file_scoring import TableScorer, Tally
 
 
-def _printed(scored: Iterable["ScoredRow"], *, as_json: bool) -> Iterator["ScoredRow"]:
+def _print_json(record: dict[str, Any]) -> None:
+    from conceptx_hub.data.writers import json_line
+
+    print(json_line(record, ensure_ascii=True))
+
+
+def _print_all(scorer: "TableScorer", *, as_json: bool) -> "Tally":
     from rich.console import Console
 
+    from conceptx_hub.toxicity.file_scoring import Tally
     from conceptx_hub.toxicity.tables import json_record, status
 
-    console = Console()
-    for number, (row, text, result) in enumerate(scored, 1):
-        if as_json:
-            print(json.dumps(json_record(text, result)))
-        else:
-            console.print(result or f"Row {number}: {status(text)}.")
-            console.print()
-        yield row, text, result
+    console, tally = Console(), Tally()
+    for chunk in scorer.chunks():
+        for cell, result in chunk:
+            tally.add(*((result.toxic, result.warnings) if result else (None, None)))
+            if as_json:
+                _print_json(json_record(cell, result))
+            else:
+                console.print(result or f"Row {tally.rows}: {status(cell)}.")
+                console.print()
+        sys.stdout.flush()  # A reader that has gone, such as `head`, ends the run here and not noisily at exit.
+    return tally
 
 
 def toxicity(
     texts: Annotated[list[str] | None, typer.Argument(help="Comments to score.", show_default=False)] = None,
-    file: Annotated[Path | None, typer.Option(help="A .csv, .tsv, .jsonl, .parquet or .txt file to score.")] = None,
+    file: Annotated[Path | None, typer.Option(help="A CSV, TSV, Excel, JSON, Parquet or text file to score.")] = None,
     column: Column = None,
     model: Model = None,
+    threshold: Threshold = None,
+    policy: PolicyFile = None,
     method: Annotated[str, typer.Option(help="How `gradient` is found: independent, joint or cav.")] = "independent",
     as_json: AsJson = False,
     output: Annotated[
-        Path | None, typer.Option(help="Write rows and results as .csv, .tsv, .jsonl or .parquet.")
+        Path | None,
+        typer.Option(help="Write rows and results as .csv, .tsv, .jsonl or .parquet. A killed run resumes."),
     ] = None,
 ) -> None:
     """Score comments, and show the concepts and words behind each verdict."""
-    from conceptx_hub.data.tables import Table, open_table
+    from conceptx_hub.data.tables import Table, counted, is_table_name, open_table
     from conceptx_hub.data.writers import check_writable
     from conceptx_hub.toxicity.explainer import ToxicityExplainer, check_method
+    from conceptx_hub.toxicity.file_scoring import TableScorer
     from conceptx_hub.toxicity.scoring.texts import check_texts
-    from conceptx_hub.toxicity.tables import score_rows, write_scored
 
     if bool(texts) == bool(file):
         raise ConceptXError("Give either comments or --file.")
@@ -60,14 +73,14 @@ def toxicity(
         given = texts or []
         check_texts(given)
         table = Table("the arguments", ["text"], len(given), lambda: ({"text": text} for text in given))
-    text_column = table.text_column(column)
-    explainer = ToxicityExplainer.from_pretrained(model)
-    scored = score_rows(explainer, table, text_column, method=method, progress=bool(file))
-    if as_json or not output:
-        scored = _printed(scored, as_json=as_json)
+        if len(given) == 1 and is_table_name(given[0]) and os.path.isfile(given[0]):  # noqa: PTH113  It never raises.
+            raise ConceptXError(f"'{given[0]}' is a file. To score what it holds, put --file before it.")
+    text_column = table.text_column(column) if file else "text"
+    explainer = ToxicityExplainer.from_pretrained(model, threshold=threshold, policy=policy)
+    scorer = TableScorer(explainer, table, text_column, method, progress=bool(file))
+    tally = scorer.write(output, _print_json if as_json else None) if output else _print_all(scorer, as_json=as_json)
+    sys.stdout.flush()
+    if file:
+        typer.echo(tally, err=True)
     if output:
-        write_scored(output, table, scored, explainer.concepts)
-        typer.echo(f"Wrote {table.length} rows to {output}", err=True)
-    else:
-        for _ in scored:
-            pass
+        typer.echo(f"Wrote {counted(table.length)} to {output}", err=True)

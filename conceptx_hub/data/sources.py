@@ -9,6 +9,7 @@ from pathlib import Path
 
 from conceptx_hub.data.tables import Row, Table, is_table_name, open_table
 from conceptx_hub.errors import ConceptXError, first_line, loading
+from conceptx_hub.installation import missing_library
 
 _SPLIT_NAMES = {"train": "train", "validation": "validation|valid|val|dev", "test": "test"}
 
@@ -40,7 +41,7 @@ def _folder_split(folder: Path, split: str, column: str | None) -> Table | None:
 
 def _hub_split(name: str, split: str) -> Table | None:
     if not find_spec("datasets"):
-        raise ConceptXError(f"There is no file or folder '{name}'. To read Hub datasets, run `pip install datasets`.")
+        raise ConceptXError(f"There is no file or folder '{name}'. Is it on the Hub? {missing_library('datasets')}")
     from datasets import load_dataset
     from datasets.exceptions import DatasetsError
 

@@ -1,83 +1,131 @@
-"""Score a table's rows as a stream, and lay the results out as columns."""
+"""Score a table's cells as a stream, and lay the results out as columns."""
 
-import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from conceptx_hub.data.tables import Row, Table, cell_text, column_key
+from conceptx_hub.data.cells import Row, cell_text, other_than_text, text_only
+from conceptx_hub.data.tables import Table, column_key
 from conceptx_hub.data.writers import write_table
-from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.scoring.texts import chunks, text_problem
 
-logger = logging.getLogger(__name__)
-
 _CONCEPT_FIELDS = {"probability": "float64", "present": "bool", "gradient": "float64", "contribution": "float64"}
+_NESTED_COLUMNS = ("toxicity", "toxic", "concepts", "words", "status")
+_REASON_COLUMNS = ("main_concept", "reason", "warnings")
 
-# A row, its text, and its result unless the text cannot be scored.
-ScoredRow = tuple[Row, str, ToxicityResult | None]
-
-
-def score_rows(
-    explainer: ToxicityExplainer, table: Table, column: str, *, method: str = "independent", progress: bool = False
-) -> Iterator[ScoredRow]:
-    """Yield every row in order, holding only about a thousand at a time."""
-    skipped = 0
-    with progress_bar(label="Scoring", total=table.length, show=progress, unit=" rows") as bar:
-        for chunk in chunks(((row, cell_text(row[column])) for row in table.rows()), lambda item: len(item[1])):
-            readings = iter(
-                list(explainer.scorer.read([text for _, text in chunk if not text_problem(text)], bar.update))
-            )
-            for row, text in chunk:
-                if text_problem(text):
-                    skipped += 1
-                    bar.update()
-                    yield row, text, None
-                else:
-                    yield row, text, explainer.result_of(next(readings), method)
-    if skipped:
-        logger.warning("%d of %d rows were not scored; each is marked with the reason.", skipped, table.length)
+# A text cell, and its result unless it cannot be scored.
+Scored = tuple[Any, ToxicityResult | None]
 
 
-def status(text: str) -> str:
-    problem = text_problem(text)
+def cell_problem(cell: Any) -> str | None:
+    """Say why a cell cannot be scored, if it cannot."""
+    other = other_than_text(cell)
+    return f"is {other}" if other else text_problem(cell_text(cell))
+
+
+def status(cell: Any) -> str:
+    problem = cell_problem(cell)
     return f"not scored: the text {problem}" if problem else "scored"
 
 
-def json_record(text: str, result: ToxicityResult | None) -> dict[str, Any]:
+def score_chunks(
+    explainer: ToxicityExplainer,
+    cells: Iterable[Any],
+    method: str = "independent",
+    advance: Callable[[int], object] = lambda _: None,
+) -> Iterator[list[Scored]]:
+    """Yield every cell in order, about a thousand at a time. Starting after any chunk gives the same later ones."""
+    for chunk in chunks(cells, lambda cell: len(text_only(cell))):
+        texts = {at: cell_text(cell) for at, cell in enumerate(chunk) if not cell_problem(cell)}
+        advance(len(chunk) - len(texts))
+        readings = explainer.scorer.read(list(texts.values()), advance)
+        results = {at: explainer.result_of(reading, method) for at, reading in zip(texts, readings, strict=True)}
+        yield [(cell, results.get(at)) for at, cell in enumerate(chunk)]
+
+
+def json_record(cell: Any, result: ToxicityResult | None) -> dict[str, Any]:
     """Return the documented keys. A row that was not scored has them empty, and a `status` that says why."""
     if result:
         return result.to_dict()
-    return {"text": text, "toxicity": None, "toxic": None, "concepts": {}, "words": [], "status": status(text)}
+    scores = {"text": cell_text(cell), "toxicity": None, "toxic": None, "concepts": {}, "words": []}
+    return scores | {"status": status(cell), "main_concept": None, "reason": "", "warnings": []}
 
 
-def _flat_columns(concepts: Sequence[str]) -> dict[str, str]:
+def flat_columns(concepts: Sequence[str]) -> dict[str, str]:
+    """Return the name and Arrow type of each result column of a CSV, TSV or Parquet file."""
     by_concept = {f"{name}_{field}": kind for name in concepts for field, kind in _CONCEPT_FIELDS.items()}
-    return {"toxicity": "float64", "toxic": "bool", **by_concept, "top_words": "string", "status": "string"}
+    texts = dict.fromkeys(("top_words", "status", *_REASON_COLUMNS), "string")
+    return {"toxicity": "float64", "toxic": "bool", **by_concept, **texts}
 
 
-def _flat_record(text: str, result: ToxicityResult | None) -> dict[str, Any]:
+def flat_record(cell: Any, result: ToxicityResult | None) -> dict[str, Any]:
+    """Return the values of `flat_columns`. A row that was not scored has only a `status`."""
     if result is None:
-        return {"status": status(text)}
-    record = {"toxicity": result.toxicity, "toxic": result.toxic, "status": status(text)}
+        return {"status": status(cell)}
+    record: dict[str, Any] = {"toxicity": result.toxicity, "toxic": result.toxic}
     for name, score in result.concepts.items():
         record |= {f"{name}_{field}": getattr(score, field) for field in _CONCEPT_FIELDS}
-    return record | {"top_words": ", ".join(word.text for word in result.top_words())}
+    return record | {
+        "top_words": ", ".join(word.text for word in result.top_words()),
+        "status": "scored",
+        "main_concept": result.main_concept,
+        "reason": result.reason,
+        "warnings": ", ".join(result.warnings),
+    }
 
 
-def write_scored(path: Path, table: Table, scored: Iterable[ScoredRow], concepts: Sequence[str]) -> None:
-    """Write the table's own columns, then the results. If a name is taken, every result column gets a prefix."""
-    nested = path.suffix.lower() == ".jsonl"
-    added = dict.fromkeys(("toxicity", "toxic", "concepts", "words", "status")) if nested else _flat_columns(concepts)
-    taken, prefix = {column_key(name) for name in table.columns}, ""
-    while any(column_key(prefix + name) in taken for name in added):
-        prefix += "conceptx_"
+def flat_results(explainer: ToxicityExplainer, cells: Iterable[Any], method: str = "independent") -> Iterator[Row]:
+    """Yield the `flat_record` of each text cell, in order."""
+    return (flat_record(*scored) for chunk in score_chunks(explainer, cells, method) for scored in chunk)
 
-    def joined(row: Row, text: str, result: ToxicityResult | None) -> Row:
-        record = json_record(text, result) | {"status": status(text)} if nested else _flat_record(text, result)
-        return row | {prefix + name: record.get(name) for name in added}
 
-    own = {name: table.schema.field(name).type if table.schema else None for name in table.columns}
-    write_table(path, own | {prefix + name: kind for name, kind in added.items()}, (joined(*one) for one in scored))
+def result_names(own_columns: Iterable[str], added: Iterable[str]) -> dict[str, str]:
+    """Return what each result column is called beside the user's own. If a name is taken, all get a prefix.
+
+    Moderators' files often have a `reason`, so that and its two neighbours are no cause to rename the scores.
+    """
+    taken, names = {column_key(name) for name in own_columns}, list(added)
+    scores = [name for name in names if name not in _REASON_COLUMNS]
+    prefix, renamed = "", {}
+    for group in (scores, [name for name in names if name in _REASON_COLUMNS]):
+        while any(column_key(prefix + name) in taken for name in group):
+            prefix += "conceptx_"
+        renamed |= {name: prefix + name for name in group}
+    return renamed
+
+
+def result_columns(own_columns: Iterable[str], concepts: Sequence[str]) -> dict[str, str]:
+    """Return `flat_columns`, in its order, under the names that they have beside the user's own."""
+    columns = flat_columns(concepts)
+    return {name: columns[plain] for plain, name in result_names(own_columns, columns).items()}
+
+
+class ScoredFile:
+    """An output file: a table's own columns, then the results."""
+
+    def __init__(self, path: Path, table: Table, concepts: Sequence[str]) -> None:
+        self.path, self.table = path, table
+        self.nested = path.suffix.lower() == ".jsonl"
+        self.added = dict.fromkeys((*_NESTED_COLUMNS, *_REASON_COLUMNS)) if self.nested else flat_columns(concepts)
+
+    def values(self, cell: Any, result: ToxicityResult | None) -> list[Any]:
+        """Return what is added to one row."""
+        record = json_record(cell, result) | {"status": status(cell)} if self.nested else flat_record(cell, result)
+        return [record.get(name) for name in self.added]
+
+    def write(self, rows: Iterable[tuple[Row, list[Any]]]) -> None:
+        """Write each row of the table with its `values`."""
+        table, names = self.table, result_names(self.table.columns, self.added).values()
+        own = {name: table.schema.field(name).type if table.schema else None for name in table.columns}
+        joined = (row | dict(zip(names, values, strict=True)) for row, values in rows)
+        write_table(self.path, own | dict(zip(names, self.added.values(), strict=True)), joined)
+
+
+def write_scored(
+    path: Path, table: Table, scored: Iterable[tuple[Row, Any, ToxicityResult | None]], concepts: Sequence[str]
+) -> None:
+    """Write a table whose rows are given with their text cells and results."""
+    output = ScoredFile(path, table, concepts)
+    output.write((row, output.values(cell, result)) for row, cell, result in scored)

@@ -1,0 +1,132 @@
+"""Score a whole table, to the screen or to a file. A run that writes a file resumes after a kill."""
+
+import hashlib
+import json
+import logging
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+from conceptx_hub import __version__
+from conceptx_hub.data.cells import Row
+from conceptx_hub.data.journal import Journal, journal_for
+from conceptx_hub.data.tables import Table, counted
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.progress import progress_bar
+from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.tables import Scored, ScoredFile, json_record, score_chunks
+
+logger = logging.getLogger(__name__)
+
+# Its scores change with the weights, their precision and the device, wherever those came from.
+_SAMPLE_TEXT = "Only a fool would say that, but thank you for the 3 lovely photos!"
+
+
+class _InputChangedError(ConceptXError):
+    """What was kept may be the scores of other texts."""
+
+
+@dataclass
+class Tally:
+    """How a table's rows came out."""
+
+    rows: int = 0
+    flagged: int = 0
+    not_scored: int = 0
+    not_english: int = 0
+
+    def add(self, toxic: bool | None, warnings: str | list[str] | None) -> None:
+        self.rows += 1
+        self.flagged += bool(toxic)
+        self.not_scored += toxic is None
+        self.not_english += "language" in (warnings or ())
+
+    def __str__(self) -> str:
+        text = f"Flagged {self.flagged:,} of {counted(self.rows - self.not_scored)}."
+        if self.not_scored:
+            text += f" {self.not_scored:,} of {self.rows:,} rows were not scored; each is marked with the reason."
+        if self.not_english:
+            text += f" Not in English, so abuse may be missed: {counted(self.not_english)}."
+        return text
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, default=lambda array: array.tolist()).encode()).hexdigest()
+
+
+def _checksum(cell: Any) -> int:
+    return zlib.crc32(ascii(cell).encode())
+
+
+@dataclass(frozen=True)
+class TableScorer:
+    """One column of a table, and how to score it."""
+
+    explainer: ToxicityExplainer
+    table: Table
+    column: str
+    method: str = "independent"
+    progress: bool = False
+
+    def chunks(self, start: int = 0) -> Iterator[list[Scored]]:
+        cells = (row[self.column] for row in islice(self.table.rows(), start, None))
+        total = self.table.length
+        with progress_bar(label="Scoring", total=total, initial=start, show=self.progress, unit=" rows") as bar:
+            yield from score_chunks(self.explainer, cells, self.method, bar.update)
+
+    def _depends_on(self) -> dict[str, Any]:
+        scorer, policy = self.explainer.scorer, self.explainer.policy
+        (sample,) = scorer.read([_SAMPLE_TEXT])
+        texts = hashlib.sha256()
+        for row in self.table.rows():
+            texts.update(f"{row[self.column]!a}\n".encode())
+        manifest = asdict(scorer.manifest)
+        rules = [manifest.pop("thresholds"), manifest.pop("flagging_concepts"), policy and asdict(policy)]
+        return {
+            "release": __version__,
+            "input": texts.hexdigest(),
+            "model": _digest([manifest, sample.logits, sample.gradients]),
+            "policy or threshold": _digest(rules),
+            "method": self.method,
+        }
+
+    def write(self, path: Path, show: Callable[[dict[str, Any]], object] | None = None) -> Tally:
+        """Write the rows with their results. `show` gets each row's JSON record, those of an earlier run included."""
+        output, tally = ScoredFile(path, self.table, self.explainer.concepts), Tally()
+        toxic, warnings = map(list(output.added).index, ("toxic", "warnings"))
+        depends_on = self._depends_on() | {"choice of --json": bool(show)}
+
+        def count(_: int, values: list[Any], record: Any) -> None:
+            tally.add(values[toxic], values[warnings])
+            if show:
+                show(record)
+
+        with journal_for(path, depends_on) as journal:
+            for entry in journal.entries():
+                count(*entry)
+            if tally.rows:
+                logger.info("Resuming after row %s of %s.", f"{tally.rows:,}", f"{self.table.length:,}")
+            for chunk in self.chunks(start=tally.rows):
+                entries = [
+                    (_checksum(cell), output.values(cell, result), json_record(cell, result) if show else None)
+                    for cell, result in chunk
+                ]
+                journal.add(entries)
+                for entry in entries:
+                    count(*entry)
+            try:
+                output.write(self._with_results(journal))
+            except _InputChangedError:
+                journal.clear()
+                raise
+        return tally
+
+    def _with_results(self, journal: Journal) -> Iterator[tuple[Row, list[Any]]]:
+        """Join the table, which is read once more, to its results, and never a text to another's."""
+        for row, entry in zip_longest(self.table.rows(), journal.entries()):
+            if row is None or entry is None or entry[0] != _checksum(row[self.column]):
+                raise _InputChangedError(f"'{self.table.name}' changed while it was being scored. Run it again.")
+            yield row, entry[1]
