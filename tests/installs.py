@@ -12,8 +12,6 @@ from packaging.utils import canonicalize_name
 from tests.conftest import ROOT
 
 SLIM = ROOT / "slim"
-# Python itself would find the checkout through these.
-CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH" and not name.startswith("CONCEPTX")}
 
 
 def project(folder):
@@ -43,7 +41,12 @@ def build(folder, target, output):
     return next(output.glob("*.whl" if target == "wheel" else "*.tar.gz"))
 
 
+def clean_environment():
+    """Python would find the checkout through PYTHONPATH."""
+    return {name: value for name, value in os.environ.items() if not name.startswith(("PYTHONPATH", "CONCEPTX"))}
+
+
 def call(*command, cwd, check=True, **environment):
-    done = subprocess.run(command, cwd=cwd, env=CLEAN | environment, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=cwd, env=clean_environment() | environment, capture_output=True, text=True)
     assert not (check and done.returncode), done.stdout + done.stderr
     return done

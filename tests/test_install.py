@@ -1,28 +1,71 @@
-"""The package as users install it, used from outside the checkout."""
+"""The full package as users install it, used from outside the checkout."""
 
+import ast
 import json
 import os
-import subprocess
 import sys
 import zipfile
+from importlib.metadata import packages_distributions
+from pathlib import Path
 
 import pytest
+from packaging.utils import canonicalize_name
 
 from tests.conftest import ROOT
+from tests.installs import build, call, declared
+
+# Gradio's own client comes with it, and `spaces` is imported only where a Space's build has put it.
+BROUGHT_BY_OTHERS = {"gradio-client", "spaces"}
+# torch's exporter imports it.
+NEVER_IMPORTED = {"onnxscript"}
+
+
+def imports_in(*folders):
+    """Yield the module and the name of every import."""
+    for path in (path for folder in folders for path in (ROOT / folder).rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((alias.name, "") for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield from ((node.module, alias.name) for alias in node.names)
+
+
+def libraries_in(*folders):
+    homes, own = packages_distributions(), {"conceptx_hub", "tests", "benchmarks", "scripts"}
+    modules = {module.partition(".")[0] for module, _ in imports_in(*folders)} - sys.stdlib_module_names - own
+    return {canonicalize_name(homes.get(module, [module])[0]) for module in modules}
+
+
+def names(requirements):
+    return {canonicalize_name(requirement.name) for requirement in requirements}
+
+
+def test_the_package_declares_what_it_imports_and_no_more():
+    assert libraries_in("conceptx_hub") - BROUGHT_BY_OTHERS == names(declared(ROOT, "bulk")) - NEVER_IMPORTED
+
+
+def test_make_installs_what_the_tests_import():
+    assert libraries_in("tests") - BROUGHT_BY_OTHERS - names(declared(ROOT, "bulk", "dev")) == set()
+
+
+def test_no_module_imports_anothers_underscored_names():
+    """Ruff checks only attributes."""
+    ours = [(module, name) for module, name in imports_in("conceptx_hub") if module.startswith("conceptx_hub")]
+    assert ours
+    assert [(module, name) for module, name in ours if name.startswith("_") and not name.endswith("__")] == []
 
 
 def test_the_wheel_holds_every_file_of_the_package(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    (wheel,) = tmp_path.glob("*.whl")
-    package = (path for path in (ROOT / "conceptx_hub").rglob("*") if path.is_file() and path.suffix != ".pyc")
-    assert {path.relative_to(ROOT).as_posix() for path in package} <= set(zipfile.ZipFile(wheel).namelist())
+    walk = os.walk(ROOT / "conceptx_hub")
+    files = (Path(folder, name) for folder, _, names in walk for name in names if not name.endswith(".pyc"))
+    held = set(zipfile.ZipFile(build(ROOT, "wheel", tmp_path)).namelist())
+    assert {path.relative_to(ROOT).as_posix() for path in files} - held == set()
 
 
 @pytest.mark.slow
 def test_a_wheel_and_a_git_url_each_give_a_working_command(tmp_path):
     def run(*command):
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        return subprocess.run(command, cwd=tmp_path, env=environment, check=True, capture_output=True, text=True)
+        return call(*command, cwd=tmp_path)
 
     run(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT)
     run(sys.executable, "-m", "venv", "clean")

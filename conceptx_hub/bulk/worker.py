@@ -1,0 +1,117 @@
+"""What each of Ray's actors does: load the model once, then turn parts into Parquet files."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
+
+from conceptx_hub.bulk.inputs import UnreadableFileError, read_part
+from conceptx_hub.bulk.parts import Batch, Part
+from conceptx_hub.bulk.plan import Columns
+from conceptx_hub.bulk.record import DRAFTS_FOLDER, FORMAT, FORMAT_VERSION
+from conceptx_hub.errors import ConceptXError, first_line
+from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.locate import locate
+from conceptx_hub.toxicity.manifest import MANIFEST_FILE
+from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.tables import flat_columns, flat_results
+
+_ROW_GROUP_BYTES = 16 << 20
+_MODEL_FILES = (".onnx", ".safetensors", MANIFEST_FILE, "config.json", "tokenizer.json")
+
+
+def model_digest(folder: Path) -> str:
+    """Return a hash of the files that decide a model's scores."""
+    digest = hashlib.sha256()
+    for path in sorted(path for path in folder.rglob("*") if path.name.endswith(_MODEL_FILES)):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker is told. Each node finds the model by its name, and the digest proves it the same."""
+
+    root: Path
+    output: Path
+    columns: Columns
+    model: str | None
+    digest: str
+    policy: Policy | None
+    device: str
+
+
+def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    held, size = [], 0
+    for batch in batches:
+        held.append(batch)
+        size += batch.nbytes
+        if size >= _ROW_GROUP_BYTES:
+            yield pa.Table.from_batches(held)
+            held, size = [], 0
+    if held:
+        yield pa.Table.from_batches(held)
+
+
+class PartScorer:
+    """Scoring a part twice writes the same file twice, so Ray may retry whatever a dead worker held."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    @cached_property
+    def explainer(self) -> ToxicityExplainer:
+        job = self.job
+        folder = locate(job.model)
+        if model_digest(folder) != job.digest:
+            raise ConceptXError(f"A node has another model at '{folder}'. Install the same package and model on each.")
+        scorer = ToxicityExplainer.from_pretrained(folder, device=job.device, threads=1).scorer
+        return ToxicityExplainer(scorer, job.policy)
+
+    def _with_results(self, batch: Batch) -> pa.RecordBatch:
+        records = list(flat_results(self.explainer, batch.cells))
+        for at, problem in batch.problems.items():
+            records[at]["status"] = f"not scored: {problem}"
+        rows = batch.rows.replace_schema_metadata({"format": FORMAT, "format_version": str(FORMAT_VERSION)})
+        for name, kind in flat_columns(self.explainer.concepts).items():
+            values = pa.array([record.get(name) for record in records], kind)
+            rows = rows.append_column(self.job.columns.results[name], values)
+        return rows
+
+    def score(self, part: Part) -> int:
+        """Write a part's results, and return how many of its rows could not be scored."""
+        job, unscored = self.job, 0
+        if not (job.root.is_dir() and (job.output / DRAFTS_FOLDER).is_dir()):
+            raise ConceptXError(f"Every node must see '{job.root}' and '{job.output}', and one does not.")
+        batches = read_part(job.root, part, job.columns.text, job.columns.json_types)
+        groups = _row_groups(map(self._with_results, batches))
+        first = next(groups)
+        draft, path = job.output / DRAFTS_FOLDER / uuid.uuid4().hex, job.output / part.output
+        with draft.open("wb") as file:
+            with ParquetWriter(file, first.schema) as writer:
+                for group in chain([first], groups):
+                    writer.write_table(group)
+                    unscored += group[job.columns.results["toxicity"]].null_count
+            file.flush()
+            os.fsync(file.fileno())  # Or a node that loses power could leave an empty file that counts as finished.
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft.replace(path)
+        return unscored
+
+    def __call__(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Return a problem as text, since Ray would wrap an exception in pages of its own."""
+        part = Part(**fields)
+        report = {"rows": part.rows, "unscored": 0, "failure": "", "fatal": False}
+        try:
+            return report | {"unscored": self.score(part)}
+        except (ConceptXError, OSError) as error:
+            return report | {"failure": first_line(error), "fatal": not isinstance(error, UnreadableFileError)}
