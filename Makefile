@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # pip skips compiling, which takes minutes, so Python must be free to keep what it compiles on first use.
 unexport PYTHONDONTWRITEBYTECODE
+# Some tests import ONNX Runtime before the package, which would turn its reports off.
+export ORT_DISABLE_TELEMETRY := 1
 
 .PHONY: demo test test-slow lint setup browser
 

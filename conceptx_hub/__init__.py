@@ -1,5 +1,6 @@
 """Explain toxicity verdicts and LLM responses in concepts that people understand."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = ["ConceptX", "ConceptXError", "ToxicityExplainer"]
+
+# ONNX Runtime reports to Microsoft by default, from the moment that it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Imported on first use, so that `conceptx --help` answers at once.
 _HOMES = {

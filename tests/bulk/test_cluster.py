@@ -61,11 +61,12 @@ def test_a_pair_in_torch_runs_on_a_cluster_that_also_surveys_the_files(tmp_path)
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
-def test_ray_listens_and_calls_on_loopback_only(tmp_path):
+def test_a_run_listens_and_calls_on_loopback_only(tmp_path, monkeypatch):
     """Watched in a network namespace of its own, from which a stray call could reach nothing."""
     isolated = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-")
     if call(*isolated, "true", cwd=ROOT, check=False).returncode:
         pytest.skip("needs network namespaces")
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
     watch = ("strace", "--follow-forks", "--trace=connect,bind,listen,sendto,sendmsg,sendmmsg", "--decode-fds=socket")
     command = (
         "score-dataset",
