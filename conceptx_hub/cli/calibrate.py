@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli.options import Column, Data, Label, Model, Split
+from conceptx_hub.cli.options import Column, Data, Label, Model, Split, ToxicValues
 from conceptx_hub.errors import ConceptXError
 
 
@@ -21,6 +21,7 @@ def calibrate(
     split: Split = "validation",
     column: Column = None,
     label: Label = None,
+    toxic_values: ToxicValues = None,
 ) -> None:
     """Choose thresholds on your own labelled rows, and write them as a policy."""
     from rich.console import Console
@@ -38,7 +39,7 @@ def calibrate(
     if output.suffix.lower() != ".json":
         raise ConceptXError("--output must name a .json file.")
     earlier = Policy.load(output) if output.exists() else Policy()
-    labelled = load_corpus(data, split, column=column, label=label)
+    labelled = load_corpus(data, split, column=column, label=label, toxic_values=toxic_values)
     corpus = labelled.select(labelled.decided)
     cautions = check_enough_rows(corpus, false_alarms)
     model = model or earlier.shipped_model

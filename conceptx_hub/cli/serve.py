@@ -1,12 +1,11 @@
 """`conceptx serve`"""
 
 import socket
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli.options import Model
+from conceptx_hub.cli.options import Model, PolicyFile, Threshold
 from conceptx_hub.errors import ConceptXError
 
 
@@ -25,8 +24,8 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
     model: Model = None,
     llm: Annotated[str | None, typer.Option(help="A Hub id or folder. Default: SmolLM2, sized to the device.")] = None,
-    threshold: Annotated[float | None, typer.Option(help="Flag from this toxicity up.")] = None,
-    policy: Annotated[Path | None, typer.Option(help="A policy file, from `conceptx calibrate`.")] = None,
+    threshold: Threshold = None,
+    policy: PolicyFile = None,
 ) -> None:
     """Serve the web page and its API."""
     from conceptx_hub.toxicity.policy import chosen_policy

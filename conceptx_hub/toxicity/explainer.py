@@ -3,11 +3,11 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import overload
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.installation import require
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.gradients import METHODS, contributions, independent_gradients, sensitivities
 from conceptx_hub.toxicity.language import language_of
@@ -37,11 +37,7 @@ def _backend(folder: Path, manifest: Manifest, device: str | None, threads: int 
         if device not in (None, "cpu"):
             raise ConceptXError(f"An ONNX export runs on the CPU, not on '{device}'.")
         return OnnxBackend(folder, manifest, threads)
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise ConceptXError(
-            "This model needs torch and transformers. Install the full package, conceptx-hub, "
-            "or use the model 'small' or an ONNX export."
-        )
+    require("torch", "transformers")
     from conceptx_hub.toxicity.networks.pair import Pair
     from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
 

@@ -53,7 +53,8 @@ def test_javascript_gets_the_librarys_answer_and_the_words_of_a_refusal(url, exp
 
 def assert_fits(value, schema):
     kinds = {"string": str, "number": float, "integer": int, "boolean": bool, "array": list, "object": dict}
-    assert type(value) is kinds[schema["type"]]
+    named = [option["type"] for option in schema.get("anyOf", [schema])]
+    assert type(value) in [(kinds | {"null": type(None)})[name] for name in named]
     if isinstance(value, list):
         for item in value:
             assert_fits(item, schema["items"])

@@ -31,7 +31,7 @@ def upload(page, place, path, rows):
 def downloaded(page, name):
     with page.expect_download() as download:
         click(page, name)
-    return download.value.path().read_text("utf-8")
+    return download.value.path().read_text("utf-8-sig")
 
 
 def assert_nothing_was_planted(page):
@@ -51,6 +51,7 @@ def test_a_comment_by_keyboard(page, explainer):
     page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(view.locator(".cx-verdict:visible")).to_contain_text(f"Toxic toxicity {result.toxicity:.2f}")
+    expect(view.locator(".cx-reason:visible")).to_have_text(result.reason)
     assert "idiot" in view.locator("mark:visible").all_inner_texts()
 
     view.get_by_role("radio", name="verdict").focus()
@@ -62,6 +63,9 @@ def test_a_comment_by_keyboard(page, explainer):
 
     click(page, "Firm but civil")
     expect(view.locator(".cx-verdict:visible")).to_contain_text("Not toxic")
+    page.get_by_label("Comment", exact=True).fill("Muchas gracias por la ayuda de ayer.")
+    click(page, "Explain the verdict")
+    expect(view.locator(".cx-warning:visible")).to_contain_text("only English")
     for given, place, shown in ((" ", "#comment-status", "The text is blank."), (MARKUP, "#comment-result", MARKUP)):
         page.get_by_label("Comment", exact=True).fill(given)
         click(page, "Explain the verdict")
@@ -87,13 +91,15 @@ def test_a_file_is_scored_sorted_picked_from_and_downloaded(page, tmp_path):
     page.get_by_role("menuitem", name="Sort descending").click()
     top = table.locator(".virtual-row").first.locator(".body-cell").nth(3)
     expect(top).to_contain_text(texts[3])
+    expect(table.locator(".virtual-row").first).to_contain_text("This comment was flagged for an insult")
     top.click()
     expect(view).to_have_text(texts[3])
 
     header, *rows = csv.reader(downloaded(page, "Download the results").splitlines())
     assert header[:3] == [MARKUP, f"'{FORMULA}", "toxicity"]
     assert [row[0] for row in rows] == [*texts[:4], f"'{FORMULA}"]
-    assert rows[1][-1] == "not scored: the text is blank" and "idiot" in rows[3][-2]
+    assert rows[1][header.index("status")] == "not scored: the text is blank"
+    assert "idiot" in rows[3][header.index("reason")]
     assert_nothing_was_planted(page)
     assert_fits_a_phone(page)
 
@@ -172,7 +178,7 @@ def test_an_audit_of_the_example_and_of_an_upload(page, tmp_path):
     ]
     upload(page, "audit", tmp_path / "mine.csv", rows)
     click(page, "Audit the file")
-    expect(page.locator("#audit-status")).to_contain_text("Left out 1 with no text or label.")
+    expect(page.locator("#audit-status")).to_contain_text("left out 1 row with no text or no label.")
     expect(report).to_contain_text(MARKUP)
     assert page.locator("#audit-result iframe").get_attribute("sandbox") == ""
     assert_nothing_was_planted(page)

@@ -23,6 +23,7 @@ def add_audit(engine: Engine) -> None:
         with gr.Column(scale=2):
             column = gr.Textbox(label="Text column", placeholder="Only if its name is unusual", max_lines=1)
             label = gr.Textbox(label="Label column", placeholder="Only if its name is unusual", max_lines=1)
+            toxic = gr.Textbox(label="Toxic values", placeholder="Only for labels such as: removed,banned", max_lines=1)
     with gr.Row():
         run = gr.Button("Audit the file", variant="primary")
         example = gr.Button("Audit the example")
@@ -32,26 +33,24 @@ def add_audit(engine: Engine) -> None:
         figures = gr.DownloadButton("Download the figures (JSON)", visible=False)
     view = html(elem_id="audit-result")
 
-    def audit_path(path: Path, text_column: str | None, label_column: str | None) -> Updates:
+    def audit_path(path: Path, text_column: str | None, label_column: str | None, toxic_values: str | None) -> Updates:
         with naming_fields():
             table, _ = read_upload(path, text_column)
-            corpus = read_corpus(table, column=text_column, label=label_column)
+            corpus = read_corpus(table, column=text_column, label=label_column, toxic_values=toxic_values)
         audit = yield from status.follow(engine.audit(corpus, path.name))
         report = audit.to_html()
-        left_out = table.length - len(corpus)
-        summary = f"Read {table.length:,} rows." + (f" Left out {left_out:,} with no text or label." * bool(left_out))
-        yield status.done(summary) | {
+        yield status.done(" ".join(table.notes)) | {
             view: render("report", report=report),
             page: download(page, "conceptx-audit.html", lambda to: to.write_text(report, "utf-8")),
             figures: download(figures, "conceptx-audit.json", lambda to: write_json(to, audit.to_dict())),
         }
 
-    def audit_file(file: Any, text_column: Any, label_column: Any) -> Updates:
+    def audit_file(file: Any, text_column: Any, label_column: Any, toxic_values: Any) -> Updates:
         columns = optional_text("text column", text_column), optional_text("label column", label_column)
-        yield from audit_path(uploaded_path(file), *columns)
+        yield from audit_path(uploaded_path(file), *columns, optional_text("toxic values", toxic_values))
 
     def audit_example() -> Updates:
-        yield from audit_path(EXAMPLE, None, None)
+        yield from audit_path(EXAMPLE, None, None, None)
 
-    status.listen([run.click], audit_file, [upload, column, label], [view, page, figures])
+    status.listen([run.click], audit_file, [upload, column, label, toxic], [view, page, figures])
     status.listen([example.click], audit_example, [], [view, page, figures])

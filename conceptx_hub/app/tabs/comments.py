@@ -85,7 +85,7 @@ def _file_of_comments(engine: Engine) -> None:
             write_scored(path, source, zip(source.rows(), texts, found, strict=True), engine.explainer.concepts)
 
         rows = [_table_row(number, result) for number, result in enumerate(found, 1)]
-        yield status.done(_summary(found)) | {
+        yield status.done(" ".join([*source.notes, _summary(found)])) | {
             table: gr.update(value=rows, visible=True),
             results: download(results, "conceptx-results.csv", write),
             view: "",
