@@ -108,15 +108,16 @@ class ToxicityExplainer:
         manifest, text = self.scorer.manifest, reading.text
         reading, toxic, term = self._judge(reading)
         concepts, words = _concept_scores(reading, manifest, method), _word_scores(reading, manifest)
-        named = named_concepts(concepts, manifest, toxic=toxic)
+        toxicity = float(reading.probabilities[0])
+        named = named_concepts(toxicity, concepts, manifest)
         foreign = language_of(text) != "en"
         return ToxicityResult(
             text,
-            toxicity=float(reading.probabilities[0]),
+            toxicity=toxicity,
             toxic=toxic or bool(term and term.blocked),
             concepts=concepts,
             words=words,
-            main_concept=named[0] if toxic and named else None,
+            main_concept=next(iter(named), None) if toxic else None,
             reason=write_reason(text, words, named, flagged=toxic, term=term, foreign=foreign),
             warnings=["language"] if foreign else [],
             deciding_term=term,
@@ -140,7 +141,8 @@ def _concept_scores(reading: Reading, manifest: Manifest, method: str) -> dict[s
     gradient = independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
     if method != "independent":
         gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
-    contribution = contributions(reading.logits, independent, manifest.benign_logits, manifest.benign_gradients)
+    benign = manifest.benign_logits, manifest.benign_gradients
+    contribution = contributions(reading.logits, independent, *benign, rater_shares=manifest.rater_shares)
     probabilities = reading.probabilities[1:].tolist()
     present = map(operator.ge, probabilities, manifest.thresholds[1:])
     scores = map(ConceptScore, probabilities, present, gradient.tolist(), contribution.tolist())
@@ -148,6 +150,12 @@ def _concept_scores(reading: Reading, manifest: Manifest, method: str) -> dict[s
 
 
 def _word_scores(reading: Reading, manifest: Manifest) -> list[WordScore]:
-    text, names, scores = reading.text, manifest.concepts, reading.word_scores
-    rows = zip(reading.spans, scores[:, 0].tolist(), scores[:, 1:].tolist(), strict=True)
-    return [WordScore(text[start:end], start, end, score, dict(zip(names, row))) for (start, end), score, row in rows]  # noqa: B905
+    text, (verdict, *by_concept) = reading.text, reading.word_scores.T.tolist()
+    words = [
+        WordScore(text[start:end], start, end, score, {})
+        for (start, end), score in zip(reading.spans, verdict, strict=True)
+    ]
+    for name, scores in zip(manifest.concepts, by_concept, strict=True):  # Quicker than a dict(zip()) for each word.
+        for word, score in zip(words, scores, strict=True):
+            word.concepts[name] = score
+    return words

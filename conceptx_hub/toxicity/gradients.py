@@ -9,6 +9,7 @@ import numpy as np
 
 METHODS = ("independent", "joint", "cav")
 _TINY = 1e-30
+_FULL_GRADIENT = 0.1  # A steeper one adds nothing to a concept's claim.
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:
@@ -17,7 +18,7 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 def independent_gradients(target: np.ndarray, concepts: np.ndarray) -> np.ndarray:
     """Return ∇g · ∇f / ‖∇g‖² for each concept: the verdict's change for one unit of that concept's logit."""
-    return (concepts * target[..., None, :]).sum(-1) / np.maximum((concepts**2).sum(-1), _TINY)
+    return np.vecdot(concepts, target[..., None, :]) / np.maximum(np.vecdot(concepts, concepts), _TINY)
 
 
 def joint_gradients(target: np.ndarray, concepts: np.ndarray) -> np.ndarray:
@@ -39,16 +40,29 @@ def sensitivities(method: str, gradients: np.ndarray, directions: np.ndarray) ->
 
 
 def contributions(
-    logits: np.ndarray, gradients: np.ndarray, benign_logits: Sequence[float], benign_gradients: Sequence[float]
+    logits: np.ndarray,
+    gradients: np.ndarray,
+    benign_logits: Sequence[float],
+    benign_gradients: Sequence[float],
+    *,
+    rater_shares: bool = False,
 ) -> np.ndarray:
     """Share the verdict's distance from a harmless comment, in log-odds, among the concepts.
 
-    A concept's claim is its rise above harmless text times its Concept Gradient at the steeper end of that
-    rise: where the verdict saturates, as on plain abuse, the gradient is mostly noise. The rise is measured in
-    softplus, so a concept that goes from very unlikely to merely unlikely claims little. The shares add up to the
-    distance when all claims point its way, and never exceed it.
+    A concept's claim is its rise above harmless text times its Concept Gradient at the steeper end of that rise,
+    sign and all: where the verdict saturates, as on plain abuse, the gradient is mostly noise. The shares add up to
+    the distance when all claims point its way, and never exceed it.
+
+    With `rater_shares`, the rise is in log-odds, weighted by the concept's probability, and the gradient is capped.
+    Insult comes with every kind of abuse, so its gradient is the steepest even where raters name another kind.
+    Otherwise the rise is in softplus. Either way, a concept that goes from very unlikely to unlikely claims little.
     """
-    distance = logits[..., :1] - benign_logits[0]
-    rise = np.logaddexp(0, logits[..., 1:]) - np.logaddexp(0, benign_logits[1:])
-    claims = rise * np.maximum(gradients, benign_gradients)
-    return np.abs(distance) * claims / np.maximum(np.abs(claims).sum(-1, keepdims=True), 1e-2)
+    benign, slope = np.asarray(benign_logits), np.asarray(benign_gradients)
+    rises = logits - benign
+    steeper = np.where(np.abs(gradients) > np.abs(slope), gradients, slope)
+    if rater_shares:
+        capped = steeper / np.maximum(np.abs(steeper), _FULL_GRADIENT)
+        claims = rises[..., 1:] * sigmoid(logits[..., 1:]) * capped
+    else:
+        claims = (np.logaddexp(0, logits[..., 1:]) - np.logaddexp(0, benign[1:])) * steeper
+    return claims * (np.abs(rises[..., :1]) / np.maximum(np.abs(claims).sum(-1, keepdims=True), 1e-2))

@@ -6,7 +6,9 @@ from conceptx_hub.toxicity.english import FILLER_WORDS
 from conceptx_hub.toxicity.results import WordScore
 from conceptx_hub.toxicity.scoring.undisguise import undisguise
 
-_WEAKEST = 0.35  # Of the strongest word's score.
+# Shares of the strongest word's score: to be quoted at all, and to be quoted without a stronger neighbour.
+_WEAKEST = 0.2
+_WEAKEST_ALONE = 0.5
 _MOST_WORDS = 5
 _MOST_PHRASES = 3
 _FILLERS_INSIDE = 2  # As in "shut the hell up" or "waste of a post".
@@ -47,8 +49,9 @@ def _joined(text: str, words: Sequence[WordScore], strengths: dict[int, float]) 
         else:
             runs.append([at])
     phrases: dict[str, list[int]] = {}
-    for run in sorted(runs, key=lambda run: -max(map(strengths.__getitem__, run))):
-        phrases.setdefault(text[words[run[0]].start : words[run[-1]].end].casefold(), run)
+    for negated, run in sorted((-max(map(strengths.__getitem__, run)), run) for run in runs):
+        if -negated >= _WEAKEST_ALONE:
+            phrases.setdefault(text[words[run[0]].start : words[run[-1]].end].casefold(), run)
     return [text[words[run[0]].start : words[run[-1]].end] for run in sorted([*phrases.values()][:_MOST_PHRASES])]
 
 

@@ -1,6 +1,6 @@
 """The sentence that tells an author why a comment was flagged: the kind of abuse, and the words."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from conceptx_hub.toxicity.phrases import phrases_of
 from conceptx_hub.toxicity.results import Term, WordScore
@@ -17,6 +17,13 @@ _LONGEST_QUOTATION = 80
 
 def _listed(parts: Sequence[str]) -> str:
     return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else parts[0]
+
+
+def _all_of(findings: Sequence[str]) -> str:
+    """List findings, with a comma before the last if one of them is a list itself."""
+    if len(findings) > 1 and any(" and " in finding.partition("(")[0] for finding in findings):
+        return f"{', '.join(findings[:-1])}, and {findings[-1]}"
+    return _listed(findings)
 
 
 def _quoted(phrase: str) -> str:
@@ -42,13 +49,21 @@ def _findings(text: str, words: Sequence[WordScore], concepts: Sequence[str | No
 
 
 def write_reason(
-    text: str, words: Sequence[WordScore], concepts: Sequence[str], *, flagged: bool, term: Term | None, foreign: bool
+    text: str,
+    words: Sequence[WordScore],
+    concepts: Mapping[str, bool],
+    *,
+    flagged: bool,
+    term: Term | None,
+    foreign: bool,
 ) -> str:
-    """Write one sentence. `flagged` is the model's verdict, `concepts` those to name, and `term` the deciding one."""
+    """Write one sentence. `flagged` is the model's verdict, and `concepts` maps those to name to their presence."""
     blocked = [f"a term that is not allowed here ({_quoted(term.text)})"] if term and term.blocked else []
     if flagged:
         doubt = ", but it does not seem to be in English, so that may be wrong" if foreign and not blocked else ""
-        return f"This comment was flagged for {_listed(_findings(text, words, concepts or [None]) + blocked)}{doubt}."
+        hedge = "" if all(concepts.values()) else "what may be "
+        findings = _findings(text, words, list(concepts) or [None])
+        return f"This comment was flagged for {hedge}{_all_of(findings + blocked)}{doubt}."
     if blocked:
         return f"This comment was flagged for {blocked[0]}."
     allowed = f"{_quoted(term.text)} is an allowed term here" if term else ""
@@ -58,5 +73,5 @@ def write_reason(
     if allowed:
         return f"This comment was not flagged, because {allowed}."
     if concepts:
-        return f"This comment was not flagged, though it may contain {_listed(_findings(text, words, concepts))}."
+        return f"This comment was not flagged, though it may contain {_all_of(_findings(text, words, list(concepts)))}."
     return "This comment was not flagged."

@@ -20,7 +20,7 @@ class ConceptScore:
     """This concept's share of the verdict's distance from a harmless comment, in log-odds."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Not frozen, which would double the cost of a result's words.
 class WordScore:
     """A word, `text[start:end]`, and its push toward the verdict and toward each concept."""
 

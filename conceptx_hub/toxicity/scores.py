@@ -36,7 +36,8 @@ class Scores:
 
     @property
     def contributions(self) -> np.ndarray:
-        return contributions(self.logits, self.gradients, self.manifest.benign_logits, self.manifest.benign_gradients)
+        benign = self.manifest.benign_logits, self.manifest.benign_gradients
+        return contributions(self.logits, self.gradients, *benign, rater_shares=self.manifest.rater_shares)
 
 
 def score_texts(explainer: ToxicityExplainer, texts: Sequence[str], *, progress: bool = False) -> Scores:

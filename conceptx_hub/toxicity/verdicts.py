@@ -1,11 +1,16 @@
 """The rules that turn scores into a verdict, and choose the concepts to name for it."""
 
+import operator
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.results import ConceptScore
+
+_MINOR_PART = 0.1  # Of the top contribution. A concept with less is present, but is not why the text is flagged.
+_NEARLY = 0.75  # Of a concept's threshold.
 
 
 def flagging_outputs(manifest: Manifest) -> list[int]:
@@ -15,12 +20,26 @@ def flagging_outputs(manifest: Manifest) -> list[int]:
 
 def flagged(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     """Say for [..., outputs] probabilities whether toxicity, or a flagging concept, reaches its threshold."""
-    return (probabilities >= manifest.thresholds)[..., flagging_outputs(manifest)].any(-1)
+    return reduce(operator.or_, (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest))).T
 
 
-def named_concepts(concepts: Mapping[str, ConceptScore], manifest: Manifest, *, toxic: bool) -> list[str]:
-    """Return the concepts that a reason names, the main one first."""
-    named = sorted((name for name in concepts if concepts[name].present), key=lambda name: -concepts[name].contribution)
-    if manifest.rater_shares:
-        return named
-    return named[:1] if toxic else []  # One rater is a low bar, which most toxic texts pass for most concepts.
+def named_concepts(toxicity: float, concepts: Mapping[str, ConceptScore], manifest: Manifest) -> dict[str, bool]:
+    """Return the concepts that a reason names, the main one first, each with whether it is present.
+
+    They go by contribution, but a concept that alone flags the text comes first, and then a threat, as the gravest.
+    """
+    over = toxicity >= manifest.thresholds[0]
+    present = [name for name, score in concepts.items() if score.present]
+    if not (present or over):
+        return {}
+    top = max(concepts, key=lambda name: concepts[name].contribution)
+    flagging = [name for name in present if name in manifest.flagging_concepts]
+    least = max(0.0, _MINOR_PART * concepts[top].contribution)
+    named = [name for name in present if name in flagging or concepts[name].contribution > least]
+    if not manifest.rater_shares:  # One rater is a low bar, which most toxic texts pass for most concepts.
+        named = sorted(named if over else flagging, key=lambda name: -concepts[name].contribution)[:1]
+    named.sort(key=lambda name: (over or name not in flagging, name != "threat", -concepts[name].contribution))
+    threshold = manifest.thresholds[1 + manifest.concepts.index(top)]
+    if over and not named and concepts[top].contribution > 0 and concepts[top].probability >= _NEARLY * threshold:
+        return {top: False}
+    return dict.fromkeys(named, True)

@@ -21,6 +21,7 @@ WORDS = {
     "damn": {"toxicity": 0.3, "obscene": 0.8},
     "jackass": {"toxicity": 0.9, "insult": 0.9, "obscene": 0.7},
     "kill": {"toxicity": 0.3, "threat": 0.6},
+    "hmph": {"toxicity": 0.6, "insult": 0.33},
     "ugh": {"toxicity": 0.6},
     "crypto": {"toxicity": 0.7, "off_topic": 0.8},
 }

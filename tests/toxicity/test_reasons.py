@@ -1,5 +1,6 @@
 import pytest
 
+from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.results import ToxicityResult
 from tests.toxicity.keywords import keyword_explainer
 
@@ -16,6 +17,9 @@ from tests.toxicity.keywords import keyword_explainer
         ("What a jackass", "insult", "flagged for an insult and obscene language (“jackass”)."),
         ("Buy crypto", "off_topic", "flagged for content classed as off topic (“crypto”)."),
         ("Ugh, not this", None, "flagged for its overall tone (“Ugh”)."),
+        ("Hmph, not this", "insult", "flagged for what may be an insult (“Hmph”)."),
+        ("kill the damn lights", "threat", "flagged for a threat (“kill”) and obscene language (“damn”)."),
+        ("kill it, jackass", "threat", "a threat (“kill”), and an insult and obscene language (“jackass”)."),
         ("Thanks for that", None, "was not flagged."),
         ("Damn, that was good", None, "was not flagged, though it may contain obscene language (“Damn”)."),
         ("Спасибо за помощь", None, "could not be checked reliably, because it does not seem to be in English."),
@@ -34,6 +38,21 @@ def test_a_pair_with_the_any_rater_rule_names_one_kind_and_only_when_it_flags():
     assert glad.reason == "This comment was not flagged."
     assert "at least one rater" in rude._repr_html_()
     assert "share of raters" in keyword_explainer().explain("idiot")._repr_html_()
+
+
+def test_a_concept_that_alone_flags_a_text_is_named_first():
+    result = keyword_explainer(Policy(0.95, flagging_concepts=["obscene"])).explain("Damn idiot")
+    assert result.concepts["insult"].contribution > result.concepts["obscene"].contribution
+    assert result.main_concept == "obscene"
+
+
+def test_a_present_concept_that_lowers_the_verdict_is_not_named():
+    explainer = keyword_explainer()
+    [reading] = explainer.scorer.read(["crypto idiot"])
+    reading.gradients[-1] = -1
+    result = explainer.result_of(reading)
+    assert result.concepts["off_topic"].present
+    assert result.reason == "This comment was flagged for an insult (“idiot”)."
 
 
 def test_a_reason_stays_short_however_long_the_text():
