@@ -129,8 +129,8 @@ class ToxicityExplainer:
         manifest, terms = self.scorer.manifest, self._terms.find(reading.text)
         toxic = bool(flagged(reading.probabilities, manifest))
         deciding = next((term for term in terms if term.blocked), None)
-        if toxic and (allowed := [term for term in terms if not term.blocked]):
-            most_toxic = strongest_term(reading, allowed)
+        if allowed := [term for term in terms if not term.blocked]:
+            most_toxic = strongest_term(reading, allowed) if toxic else None
             reading = read_without(self.scorer, reading, allowed)
             toxic = bool(flagged(reading.probabilities, manifest))
             deciding = deciding or (None if toxic else most_toxic)

@@ -41,7 +41,7 @@ class ScoredRows:
 
     manifest: Manifest  # The model's thresholds, and the policy's flagging concepts.
     toxic: np.ndarray
-    probabilities: np.ndarray  # [rows, 2, outputs]: of each text as given, and without its allowed terms
+    probabilities: np.ndarray  # [rows, outputs], of each text without its allowed terms
     blocked: np.ndarray
 
     def choice_at(self, strictness: float) -> Choice:
@@ -73,20 +73,20 @@ class ScoredRows:
         return thresholds
 
     def _flags(self, thresholds: list[float]) -> np.ndarray:
-        return flagged(self.probabilities, replace(self.manifest, thresholds=thresholds)).all(1) | self.blocked
+        return flagged(self.probabilities, replace(self.manifest, thresholds=thresholds)) | self.blocked
 
 
 def score_labelled(scorer: Scorer, corpus: Corpus, policy: Policy, *, progress: bool = False) -> ScoredRows:
     """Score rows under a policy's terms and flagging concepts. Its thresholds play no part."""
     manifest = Policy(flagging_concepts=policy.flagging_concepts).applied_to(scorer.manifest)
     terms = Terms(policy.allow, policy.block)
-    probabilities, blocked = np.empty((len(corpus), 2, len(manifest.thresholds))), np.empty(len(corpus), dtype=bool)
+    probabilities, blocked = np.empty((len(corpus), len(manifest.thresholds))), np.empty(len(corpus), dtype=bool)
     with progress_bar(label="Scoring", total=len(corpus), show=progress, unit=" rows") as bar:
         for row, reading in enumerate(scorer.read(corpus.texts, bar.update)):
             found = terms.find(reading.text)
             allowed = [term for term in found if not term.blocked]
             without = read_without(scorer, reading, allowed) if allowed else reading
-            probabilities[row], blocked[row] = (reading.probabilities, without.probabilities), len(found) > len(allowed)
+            probabilities[row], blocked[row] = without.probabilities, len(found) > len(allowed)
     return ScoredRows(manifest, corpus.toxic, probabilities, blocked)
 
 

@@ -19,8 +19,8 @@ def flagging_outputs(manifest: Manifest) -> list[int]:
 
 
 def flagged(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
-    """Say for [..., outputs] probabilities whether toxicity, or a flagging concept, reaches its threshold."""
-    return reduce(operator.or_, (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest))).T
+    """Say for [outputs] or [texts, outputs] probabilities whether toxicity or a flagging concept reaches its threshold."""
+    return reduce(operator.or_, (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest)))
 
 
 def named_concepts(toxicity: float, concepts: Mapping[str, ConceptScore], manifest: Manifest) -> dict[str, bool]:

@@ -6,20 +6,36 @@ from functools import partial
 
 import pytest
 
-from conceptx_hub.errors import ConceptXError
+from conceptx_hub import ConceptXError, ToxicityExplainer
+from conceptx_hub.toxicity.policy import Policy
 from tests.app.calls import curl
 from tests.commands import run
 
 
-def test_serve_answers_from_an_onnx_export_and_logs_no_text(onnx_folder, onnx_explainer):
-    command = [sys.executable, "-m", "conceptx_hub", "serve", "--model", onnx_folder]
+def test_serve_answers_from_an_onnx_export_under_a_policy_and_logs_no_text(tmp_path):
+    policy = tmp_path / "policy.json"
+    Policy(block=["spoiler"]).save(policy)
+    command = [
+        sys.executable,
+        "-m",
+        "conceptx_hub",
+        "serve",
+        "--model",
+        "small",
+        "--policy",
+        policy,
+        "--threshold",
+        "1",
+    ]
     hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job would ignore it.
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, **pipes, text=True, preexec_fn=hear_ctrl_c) as server:
         try:
             url = next(line for line in server.stdout if "is at http://127.0.0.1:" in line).split()[4].rstrip("/")
-            [reply] = curl(url, "toxicity", {"data": [["You are an idiot."]]})
-            assert reply["toxicity"] == pytest.approx(onnx_explainer.explain("You are an idiot.").toxicity, abs=1e-4)
+            rude, blocked = curl(url, "toxicity", {"data": [["You are an idiot.", "A spoiler."]]})
+            expected = ToxicityExplainer.from_pretrained("small").explain("You are an idiot.")
+            assert rude["toxicity"] == pytest.approx(expected.toxicity, abs=0.01)
+            assert (expected.toxic, rude["toxic"], blocked["toxic"]) == (True, False, True)
             server.send_signal(signal.SIGINT)
             assert "idiot" not in server.communicate(timeout=60)[0]
             assert server.returncode == 0

@@ -10,7 +10,7 @@ from tests.toxicity.keywords import KeywordScorer, keyword_explainer, keyword_ma
 
 def harmless_rows(probabilities):
     none = np.zeros(len(probabilities), dtype=bool)
-    return ScoredRows(keyword_manifest(), none, np.stack([probabilities] * 2, 1), none)
+    return ScoredRows(keyword_manifest(), none, probabilities, none)
 
 
 @pytest.mark.parametrize("accepted", [0.02, 0.2])

@@ -48,6 +48,11 @@ def test_an_allowed_term_clears_a_text_and_the_reason_says_so():
     assert explainer.explain("Hello, friend").deciding_term is None
 
 
+def test_allowed_terms_leave_the_scores_whatever_the_threshold():
+    result = keyword_explainer(Policy(0.99, allow=["stupid"])).explain("A stupid bug")
+    assert (result.toxicity, result.deciding_term) == (0.01, None)
+
+
 def test_an_allowed_term_shields_nothing_else():
     explainer = keyword_explainer(Policy(allow=["nice kill"]))
     rude, again = explainer.explain(["Nice kill you idiot", "Nice kill. Now kill the lights"])
