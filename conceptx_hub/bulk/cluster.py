@@ -18,7 +18,6 @@ _SETTINGS = {
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
 _OBJECT_STORE_BYTES = 256 << 20  # Only the list of parts passes through it, never rows.
-_ATTEMPTS = 5  # So that a part which kills every worker ends the run.
 
 
 def without_outside_calls() -> AbstractContextManager:
@@ -92,16 +91,13 @@ def map_on_actors(
     """Make `workers` of `actor(argument)`, and yield their answers to the items, in any order."""
     import ray.data
 
-    size = min(workers, len(items))
     answers = ray.data.from_items(list(items), override_num_blocks=len(items)).map(
         actor,
         fn_constructor_args=[argument],
-        compute=ray.data.ActorPoolStrategy(
-            min_size=1, initial_size=size, max_size=size, max_tasks_in_flight_per_actor=1
-        ),
+        compute=ray.data.ActorPoolStrategy(size=min(workers, len(items)), max_tasks_in_flight_per_actor=1),
         num_cpus=1,
         num_gpus=int(on_gpus),
-        max_task_retries=_ATTEMPTS - 1,
+        max_task_retries=-1,  # Any limit would be used up on a dead node, in the seconds before Ray knows it is dead.
     )
     for batch in answers.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         yield from batch.to_pylist()

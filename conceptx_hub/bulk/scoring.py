@@ -144,6 +144,7 @@ def score_files(
             logger.info(f"{plan.finished_rows:,} rows are in {output} already.")
         if plan.waiting:
             count, on_gpus = choose_workers(resources(), manifest.storage["layout"] != "onnx", workers)
+            shutil.rmtree(output / DRAFTS_FOLDER, ignore_errors=True)
             (output / DRAFTS_FOLDER).mkdir(exist_ok=True)
             job = Job(root, output, plan.columns, model, digest, rules, "cuda" if on_gpus else "cpu")
             failures = list(dict.fromkeys(failures + _score_parts(plan, job, count)))

@@ -25,6 +25,7 @@ from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.tables import flat_columns, flat_results
 
 _ROW_GROUP_BYTES = 16 << 20
+_MOST_DEATHS = 5
 _MODEL_FILES = (".onnx", ".safetensors", MANIFEST_FILE, "config.json", "tokenizer.json")
 
 
@@ -87,24 +88,37 @@ class PartScorer:
             rows = rows.append_column(self.job.columns.results[name], values)
         return rows
 
-    def score(self, part: Part) -> int:
-        """Write a part's results, and return how many of its rows could not be scored."""
-        job, unscored = self.job, 0
-        if not (job.root.is_dir() and (job.output / DRAFTS_FOLDER).is_dir()):
-            raise ConceptXError(f"Every node must see '{job.root}' and '{job.output}', and one does not.")
-        batches = read_part(job.root, part, job.columns.text, job.columns.json_types)
-        groups = _row_groups(map(self._with_results, batches))
-        first = next(groups)
-        draft, path = job.output / DRAFTS_FOLDER / uuid.uuid4().hex, job.output / part.output
+    def _write(self, part: Part, draft: Path) -> int:
+        columns, unscored = self.job.columns, 0
         with draft.open("wb") as file:
+            batches = read_part(self.job.root, part, columns.text, columns.json_types)
+            groups = _row_groups(map(self._with_results, batches))
+            first = next(groups)
             with ParquetWriter(file, first.schema) as writer:
                 for group in chain([first], groups):
                     writer.write_table(group)
-                    unscored += group[job.columns.results["toxicity"]].null_count
+                    unscored += group[columns.results["toxicity"]].null_count
             file.flush()
             os.fsync(file.fileno())  # Or a node that loses power could leave an empty file that counts as finished.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft.replace(path)
+        return unscored
+
+    def score(self, part: Part) -> int:
+        """Write a part's results, and return how many of its rows could not be scored."""
+        root, drafts, path = self.job.root, self.job.output / DRAFTS_FOLDER, self.job.output / part.output
+        if not (root.is_dir() and drafts.is_dir()):
+            raise ConceptXError(f"Every node must see '{root}' and '{self.job.output}', and one does not.")
+        key = hashlib.sha256(os.fsencode(part.output)).hexdigest()[:16]
+        if len(list(drafts.glob(f"{key}.*"))) >= _MOST_DEATHS:  # Only a worker that dies leaves its draft behind.
+            raise UnreadableFileError(
+                f"{_MOST_DEATHS} workers died on '{part.file}', from row {part.line:,} on, perhaps for lack of memory."
+            )
+        draft = drafts / f"{key}.{uuid.uuid4().hex}"
+        try:
+            unscored = self._write(part, draft)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
         return unscored
 
     def __call__(self, fields: dict[str, Any]) -> dict[str, Any]:
