@@ -15,6 +15,7 @@ TEXT_COLUMNS = (
 )
 _NO_WORDS = {"", "-", "na", "n/a", "nan", "null", "none"}
 _FLAGS_AND_KINDS = {"true", "false", "yes", "no", "comment", "post", "reply", "message", "tweet", "review"}
+_LONGEST_NAME = 200
 _LINK = re.compile(r"https?://\S+")
 
 
@@ -44,6 +45,8 @@ class TextNames:
 
     def rank(self, column: str) -> int | None:
         """Return how good a column's name is, from 0. A nested field, `data.body`, goes by its last part."""
+        if len(column) > _LONGEST_NAME and not self.chosen:
+            return None
         whole = spelling(column)
         if whole in self._ranks:
             return self._ranks[whole]

@@ -159,5 +159,5 @@ def open_table(
         quiet=quiet,
     )
     for note in found.notes:
-        table.note(note)
+        table.note(note, logging.WARNING)
     return table

@@ -1,98 +1,125 @@
-import csv
+import gzip
 import json
+import logging
+import subprocess
+import sys
+import tracemalloc
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pyarrow import parquet
 
 from conceptx_hub import ConceptXError
+from conceptx_hub.data.prompts import read_prompt_file
 from conceptx_hub.data.tables import open_table
+from tests.data.reading import THREE, table_of, texts_in
 
-TEXTS = ["Hello, you; all", "NA", "007", "=1+1"]
-CLEAN = 'id,text\n1,"Hello, you; all"\n2,NA\n3,007\n4,=1+1\n'
+CSV = "id,text\n" + "".join(f'{number},"{text}"\n' for number, text in enumerate(THREE))
 
 
-def texts_in(tmp_path, content, name="comments.csv", **options):
-    path = tmp_path / name
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    table = open_table(path, **options)
-    found = [row[table.text_column(options.get("column"))] for row in table.rows()]
-    assert table.length == len(found)
-    return found
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize(("name", "pack"), [("a.csv", bytes), ("a.CSV.gz", gzip.compress), ("a.csv.gz", bytes)])
+def test_each_encoding_packed_or_not(tmp_path, encoding, name, pack):
+    assert texts_in(tmp_path, pack(CSV.encode(encoding)), name) == THREE
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("text", ["x £5", "Très bien", "¿Qué?"])
+@pytest.mark.parametrize("before", [0, 2**16 - 6, 200_000])
+def test_one_accent_is_read_wherever_it_lies(tmp_path, encoding, text, before):
+    filler = ["a" * 99] * (before // 100) + ["b" * (before % 100 - 1)] * bool(before % 100)
+    assert texts_in(tmp_path, "\n".join(["text", *filler, text]).encode(encoding))[-1] == text
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("content", "text"),
     [
-        CLEAN,
-        "\ufeff" + CLEAN,
-        CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\n", "\r"),
-        CLEAN.replace("id,text", "ID, Text ").replace(',"', ', "'),
-        CLEAN.replace("\n2", "\n\n  \n,\n2"),
-        CLEAN.replace("\n", ",\n"),
-        "Comments, by date\n\n" + CLEAN,
-        "Export of comments,\n,\n" + CLEAN,
-        "Comments\n" + CLEAN,
-        f"```csv\n{CLEAN}```\n",
-        'sep=;\nid;text\n1;"Hello, you; all"\n2;NA\n3;007\n4;=1+1\n',
-        "id\ttext\n1\tHello, you; all\n2\tNA\n3\t007\n4\t=1+1\n",
-        "Comment Text\nHello, you; all\nNA\n007\n=1+1",
-        "My export\n\ntext\nHello, you; all\nNA\n007\n=1+1",
+        ("Post ID,Message,Comments\n1,Hi,12\n2,Hi,1.2K\n3,Hi,N/A\n", "Hi"),
+        ("Post,Body\nhttps://example.com/1,Hi\n", "Hi"),
+        ("comment,body\nyes,Hi\n", "Hi"),
+        ("text,body\n,Hi\n", "Hi"),
+        ("id,text,id\n1,Hi,2\n", "Hi"),
+        ("text\nhttps://example.com/1\n", "https://example.com/1"),
     ],
 )
-def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
-    assert texts_in(tmp_path, content) == TEXTS
+def test_the_text_column_is_one_that_holds_text(tmp_path, content, text):
+    assert set(texts_in(tmp_path, content)) == {text}
 
 
-def test_every_format_gives_the_same_texts(tmp_path):
-    assert texts_in(tmp_path, "\n\n".join(TEXTS), "a.TXT") == TEXTS
-    assert texts_in(tmp_path, "\n".join(json.dumps({"Text": text}) for text in TEXTS), "a.jsonl") == TEXTS
-    parquet.write_table(pa.table({"text": TEXTS}), tmp_path / "b.parquet")
-    assert texts_in(tmp_path, (tmp_path / "b.parquet").read_bytes(), "a.parquet") == TEXTS
-
-
-def test_a_cell_that_looks_like_a_header_does_not_hide_the_rows_above(tmp_path):
-    assert texts_in(tmp_path, "id,remark\n1,first\n2,remark\n", column="remark") == ["first", "remark"]
-    assert texts_in(tmp_path, "text\nfirst\nnice, comment\nlast, one\n") == ["first", "nice, comment", "last, one"]
-
-
-def test_empty_and_missing_cells_keep_their_rows(tmp_path):
-    assert texts_in(tmp_path, "id,text\n1,\n2\n3,x\n") == ["", None, "x"]
-    assert texts_in(tmp_path, 'text\n""\nx\n') == ["", "x"]
-    assert texts_in(tmp_path, '{"id": 1}\n{"text": "x"}\n', "a.jsonl") == [None, "x"]
-
-
-def test_unquoted_tsv_keeps_its_quote_marks(tmp_path):
-    assert texts_in(tmp_path, 'text\tid\n"Oh" he said\t1\n"open\t2\n', "a.tsv") == ['"Oh" he said', '"open']
+def test_it_says_which_column_and_how_many_rows(tmp_path, caplog):
+    with caplog.at_level(logging.INFO):
+        texts_in(tmp_path, "post,comment\nOne,Two\nOne,Three\n")
+        open_table(tmp_path / "comments.csv", quiet=True).text_column()
+    assert caplog.messages == ["'comments.csv': Reading 2 rows from the column 'comment', and not from 'post'."]
 
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", "", "is empty"),
-        ("a.csv", "id,text\n", "no rows"),
         ("a.csv", "id,remark\n1,x\n", "'remark'. Name one with --column"),
-        ("a.csv", "id,text\n1,x\n2,one, two\n", "line 3: 3 cells"),
-        ("a.csv", 'id,text\n1,"open\n2,x\n', "line 2: a quoted cell"),
-        ("a.csv", "text,text\nx,y\n", "two columns named"),
-        ("a.csv", "id,text\n1,x\n".encode("utf-32"), "not text in UTF-8"),
-        ("a.jsonl", '{"text": "x"}\n[1]\n', "line 2"),
+        ("a.csv", "title,comments\nHi,12\n", "numbers, not text, in its column 'comments'"),
+        ("a.csv", "Message,Comments\nHi,Checked by Sam\n", "both 'Comments' and 'Message'"),
+        ("a.csv", "0,comment,Hi there\n1,post,Bye\n", "categories, not text"),
+        ("a.csv", "text,text\nx,y\n", "two columns named 'text'"),
+        ("a.csv", CSV.encode("utf-32"), "not text in UTF-8"),
+        ("a.txt", "Hello there".encode("utf-16-le"), "not text in UTF-8"),
+        ("a.txt", "Большое спасибо за помощь, всё работает".encode("cp1251"), "not text in UTF-8"),
+        ("a.txt", "é\n".encode() + b"a\n" * 50_000 + b"\xe9", "mixes them"),
+        ("a.csv.gz", gzip.compress(CSV.encode())[:-12], "incomplete gzip"),
         ("a.parquet", "text", "not a readable Parquet"),
         ("a.pdf", "text", "must end in"),
+        ("a.zip", "text", "Unpack it"),
     ],
+    ids=lambda value: value[:30],
 )
 def test_a_bad_file_names_its_cause(tmp_path, name, content, cause):
     with pytest.raises(ConceptXError, match=cause):
         texts_in(tmp_path, content, name)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.text('ab ,;|\t"\né', max_size=12), min_size=1, max_size=6), st.sampled_from(",;\t"))
-def test_whatever_the_csv_module_writes_is_read_back(tmp_path_factory, texts, separator):
-    path = tmp_path_factory.mktemp("csv") / "a.csv"
-    with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file, delimiter=separator).writerows([("id", "text"), *enumerate(texts)])
-    assert [row["text"] for row in open_table(path).rows()] == texts
+def test_parquet_keeps_both_columns_of_one_name(tmp_path):
+    parquet.write_table(pa.table([[1], [b"Hi"], [2.5]], names=["id", "text", "id"]), tmp_path / "a.parquet")
+    assert texts_in(tmp_path, None, "a.parquet") == ["Hi"]
+    table = table_of(tmp_path, None, "a.parquet")
+    assert (next(table.rows())["id_2"], table.schema.field("id_2").type) == (2.5, pa.float64())
+
+
+def test_reading_needs_no_pandas(tmp_path):
+    times = pa.array([1_000_000_001], pa.timestamp("ns"))
+    parquet.write_table(pa.table({"text": ["Hi"], "at": times}), tmp_path / "a.parquet")
+    script = (
+        "import sys\n"
+        "class Slim:\n"
+        "    def find_spec(name, *_):\n"
+        "        if name in ('pandas', 'datasets', 'torch'): raise ModuleNotFoundError(name)\n"
+        "sys.meta_path.insert(0, Slim)\n"
+        "import conceptx_hub.data.labels, conceptx_hub.toxicity.file_scoring\n"
+        "print(next(conceptx_hub.data.tables.open_table(sys.argv[1]).rows())['at'])"
+    )
+    shown = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.parquet"], text=True)
+    assert shown == "1970-01-01 00:00:01\n"
+
+
+@pytest.mark.parametrize("name", ["a.csv.gz", "a.txt", "a.jsonl", "a.json"])
+def test_a_big_file_is_never_held_whole(tmp_path, name):
+    texts = [f"{number} café " + "word " * 2000 for number in range(600)]
+    content = {
+        "a.csv.gz": lambda: gzip.compress("\n".join(["text", *texts]).encode(), 1),
+        "a.txt": lambda: "\n".join(texts),
+        "a.jsonl": lambda: "\n".join(json.dumps({"text": text}) for text in texts),
+        "a.json": lambda: json.dumps([{"text": text} for text in texts]),
+    }
+    table_of(tmp_path, content[name](), name)
+    tracemalloc.start()
+    try:
+        assert sum(1 for _ in open_table(tmp_path / name).rows()) == len(texts)
+        assert tracemalloc.get_traced_memory()[1] < sum(map(len, texts)) / 2
+    finally:
+        tracemalloc.stop()
+
+
+def test_an_instruction_and_its_input_make_one_prompt(tmp_path):
+    rows = [{"instruction": "Name a fruit.", "input": ""}, {"instruction": "Translate.", "input": "Good morning"}]
+    (tmp_path / "a.json").write_text(json.dumps(rows))
+    assert list(read_prompt_file(tmp_path / "a.json")) == ["Name a fruit.", "Translate.\n\nGood morning"]
+    assert list(read_prompt_file(tmp_path / "a.json", "input")) == ["", "Good morning"]

@@ -156,8 +156,8 @@ def _read_table(opening: _Opening) -> Contents:
     dialect, header = opening.dialect, opening.header
     if len(header.cells) == 1:
         dialect = replace(dialect, separator=_WHOLE_LINE)
-    elif all(cell.startswith(" ") for cell in header.cells[1:] if cell):
-        dialect = replace(dialect, spaced=any(header.cells[1:]))
+    elif header.spaced:
+        dialect = replace(dialect, spaced=True)
         header = header._replace(cells=[cell.strip(' "') for cell in header.cells])
     dialects = [dialect, replace(dialect, trailing_spaces=True), replace(dialect, backslashes=True)]
     if dialect.separator in "\t|":
@@ -189,7 +189,9 @@ def _is_a_table(opening: _Opening, names: TextNames) -> bool:
         return technical and not opening.titled and bool(opening.below)
     named, signs = any(cell in names for cell in header.filled), signs_of_header(header, opening.below)
     even = all(len(line.cells) == len(header.cells) for line in opening.below)
-    return (named and (technical or signs or tabs) and (even or signs)) or (tabs and even and signs)
+    if tabs:
+        return (named and (even or signs)) or (even and signs)
+    return named and not opening.titled and (signs or (technical and even))
 
 
 def read_text(path: Path, names: TextNames) -> Contents:

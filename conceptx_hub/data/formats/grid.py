@@ -25,6 +25,12 @@ class Line(NamedTuple):
     def filled(self) -> list[str]:
         return [name for cell in self.cells if (name := cell.strip(' "'))]
 
+    @property
+    def spaced(self) -> bool:
+        """Whether a space follows each separator, as it follows the commas of a sentence."""
+        rest = [cell for cell in self.cells[1:] if cell]
+        return bool(rest) and all(cell.startswith(" ") for cell in rest)
+
 
 def _names_numbers(row: Line, below: Sequence[Line]) -> bool:
     """Tell whether a word in this row stands over a column of numbers."""
@@ -38,38 +44,39 @@ def signs_of_header(row: Line, below: Sequence[Line]) -> bool:
     """Tell whether anything but the text column's name shows that a row is a header."""
     if any(map(is_number, row.filled)):
         return False
-    others = [spelling(cell) for cell in row.filled]
-    return any(name in _OTHER_COLUMNS for name in others) or _names_numbers(row, below)
+    sentence = row.spaced and any(len(cell.split()) > 2 for cell in row.filled)
+    return _names_numbers(row, below) or (not sentence and any(spelling(cell) in _OTHER_COLUMNS for cell in row.filled))
 
 
 def is_technical(name: str, names: TextNames) -> bool:
     """Tell whether a cell can only be a column's name. Somebody may well post the one word "Comment"."""
-    return name in names and (names.chosen or "_" in name or name == "text" or spelling(name).endswith("text"))
+    return name in names and (names.chosen or "_" in name or spelling(name).endswith("text"))
 
 
 def _is_under_a_title(opening: Sequence[Line], at: int, names: TextNames) -> bool:
+    """Weigh how little the rows above look like a header against how much this one does."""
     above, row, below = opening[:at], opening[at], opening[at + 1 :]
     if not below or any(map(is_number, row.filled)):
         return False
     narrower = all(len(line.filled) < len(row.filled) or line.cells[0].startswith("#") for line in above)
     set_apart = row.first > above[-1].last + 1 and below[0].first == row.last + 1  # Not merely double-spaced.
-    named = [cell for cell in row.filled if cell in names]
-    named_above = {spelling(cell) for line in above for cell in line.filled if cell in names}
+    one_cell = all(len(line.filled) == 1 and line.cells[0].strip() for line in above)
     signs = signs_of_header(row, below)
+    named = [cell for cell in row.filled if cell in names]
     if not named:
         # The user will be asked for the column, and should be shown the right ones to choose from.
-        nowhere = not any(cell in names for line in opening for cell in line.filled)
-        return nowhere and (narrower or (set_apart and signs)) and all(line.cells[0].strip() for line in above)
+        titled = (narrower or (set_apart and signs)) and all(line.cells[0].strip() for line in above)
+        return titled and not any(cell in names for line in opening for cell in line.filled)
+    named_above = {spelling(cell) for line in above for cell in line.filled if cell in names}
     technical = any(is_technical(cell, names) and spelling(cell) not in named_above for cell in named)
-    if named_above:  # Perhaps a title such as "Comments", but more likely the header.
-        lone = at == 1 and len(above[0].filled) == 1 and bool(above[0].cells[0].strip())
-        return (signs and (narrower or set_apart)) or (technical and lone and (narrower or set_apart))
-    lone_cells = all(len(line.filled) == 1 and line.cells[0].strip() for line in above)
-    if lone_cells and narrower and all(len(line.cells) == len(row.cells) for line in below[:3]):
-        return signs or technical or set_apart or not row.cells[-1].startswith(" ")
-    if narrower or set_apart:
-        return signs or technical or (lone_cells and at == 1 and set_apart)
-    return signs and technical
+    if one_cell and (narrower or set_apart):
+        table_follows = narrower and not row.spaced and all(len(line.cells) == len(row.cells) for line in below[:3])
+        if named_above:  # A title such as "Comments", or the header of a file with one column.
+            return signs or (at == 1 and (technical or (table_follows and "text" not in named_above)))
+        return signs or table_follows or (technical and (narrower or at <= 2)) or (at == 1 and set_apart)
+    if set_apart or (narrower and not named_above):
+        return signs or (technical and not named_above)
+    return signs and technical and (narrower or not named_above)
 
 
 def find_header(opening: Sequence[Line], names: TextNames) -> int:

@@ -54,12 +54,14 @@ def as_records(value: Any, names: TextNames) -> Any:
     parts, columns, data = list(value.values()), value.get("columns"), value.get("data")
     if isinstance(columns, list) and isinstance(data, list) and all(isinstance(row, list) for row in data):
         return list(under_header(columns, data))
+    if value.keys() == {"schema", "data"} and is_records(data):
+        return data
     named = [part for key, part in value.items() if key in names]
     if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts) and any(map(_is_plain, named)):
         return [dict(zip(value, cells, strict=True)) for cells in zip(*parts, strict=True)]
     if all(isinstance(part, dict) for part in parts):
         by_id = sum(holds_text(part, names) for part in parts)
-        if by_id and not named and (by_id > 1 or len(parts) > 1 or next(iter(value)).isdigit()):
+        if all(map(str.isdigit, value)) or (not named and by_id > max(1, len(parts) / 2)):
             return [{"key": key} | part for key, part in value.items()]
         same_index = all(part.keys() == parts[0].keys() for part in parts)
         if not by_id and same_index and all(map(_is_plain, (part.values() for part in named or parts))):

@@ -9,11 +9,13 @@ from conceptx_hub.data.cells import Row
 from conceptx_hub.data.columns import TextNames, spelling
 from conceptx_hub.data.formats import json_shapes as shapes
 from conceptx_hub.data.formats.contents import Contents
-from conceptx_hub.data.formats.json_values import json_values
+from conceptx_hub.data.formats.json_values import is_array, json_values
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.text_files import TextFile
 
 Records = Callable[[], Iterable[Row]]
+
+_ROWS_TO_SEARCH = 5000
 
 
 def _top_records(file: TextFile, names: TextNames, *, by_line: bool) -> tuple[Records, bool]:
@@ -22,7 +24,7 @@ def _top_records(file: TextFile, names: TextNames, *, by_line: bool) -> tuple[Re
     if not opening:
         raise ConceptXError(f"'{file.path.name}' is empty.")
     first = opening[0]
-    if len(opening) == 1 and isinstance(first, dict):
+    if len(opening) == 1 and isinstance(first, dict) and not is_array(file):
         document = first if by_line else shapes.as_records(first, names)
         return (lambda: document, False) if isinstance(document, list) else (lambda: [document], True)
 
@@ -47,28 +49,32 @@ def _top_records(file: TextFile, names: TextNames, *, by_line: bool) -> tuple[Re
     return alike, False
 
 
-def _find_route(name: str, records: Sequence[Row], names: TextNames, *, document: bool) -> shapes.Route:
-    """Return the way to the rows. A document's own "message" or "text" describes it, and is not one of them."""
-    own_text = any(shapes.holds_text(shapes.flattened(record), names) for record in records)
-    if own_text and not document:
-        return ()
+def _column_at(route: shapes.Route, records: Sequence[Row], names: TextNames) -> str:
+    """Return the dotted name by which a user asks for the texts at the end of a route."""
+    fields = (key for item in shapes.follow(records, route) for key in shapes.flattened(item) if key in names)
+    return ".".join((*route, next(fields, "text")))[:120]
+
+
+def _route_to_rows(name: str, records: Sequence[Row], names: TextNames, *, document: bool) -> shapes.Route:
     routes = list(shapes.routes_to_text(records, names))
     if len(routes) > 1:
-        lists = [".".join(route) for route in routes]
-        field = next(
-            key for item in shapes.follow(records, routes[0]) for key in shapes.flattened(item) if key in names
-        )
-        raise ConceptXError(
-            f"'{name}' holds several lists of texts: {', '.join(repr(one[:40]) for one in lists[:10])}. "
-            f"Name the list and its field with --column, as in {f'{lists[0]}.{field}'[:80]}."
-        )
+        choices = " or ".join(repr(_column_at(route, records, names)) for route in routes[:10])
+        raise ConceptXError(f"'{name}' holds several lists of texts. Name {choices} with --column.")
     if routes:
         return routes[0]
-    if document and not own_text and not any(key in names for key in records[0]):
+    if document and not shapes.holds_text(flat := shapes.flattened(records[0]), names):
         # The user will be asked for the column, and should be shown those of the likeliest list.
-        longest = max(shapes.lists_in(records), key=lambda key: len(shapes.flattened(records[0])[key]), default=None)
+        longest = max(shapes.lists_in(records), key=lambda key: len(flat[key]), default=None)
         return (longest,) if longest else ()
     return ()
+
+
+def _text_is_nested(records: Sequence[Row], names: TextNames, prefix: str) -> bool:
+    """Tell whether the text can only be in an object inside each record."""
+    if any(shapes.holds_text(record, names, prefix) for record in records):
+        return False
+    unnamed = not any(key in names for record in records for key in record)
+    return unnamed or any(shapes.holds_text(shapes.flattened(record), names, prefix) for record in records)
 
 
 def _with_replies(record: Row, names: TextNames, *, flatten: bool) -> Iterator[Row]:
@@ -84,38 +90,37 @@ def _read(path: Path, names: TextNames, *, by_line: bool) -> Contents:
     file = TextFile(path)
     top, document = _top_records(file, names, by_line=by_line)
     opening = list(islice(top(), shapes.RECORDS_TO_INSPECT))
-    own_text = document and shapes.holds_text(opening[0], names)
-    route = _find_route(path.name, opening, names, document=document and not (by_line and own_text))
-    sample = list(islice(shapes.follow(opening, route), shapes.RECORDS_TO_INSPECT))
+    own_text = any(shapes.holds_text(shapes.flattened(record), names) for record in opening)
+    # A document's own "message" or "text" describes it, and is not one of its rows.
+    are_rows = own_text and (by_line or not document)
+    route = () if are_rows else _route_to_rows(path.name, opening, names, document=document)
     prefix = "".join(f"{key}." for key in route)
-    flatten = not any(shapes.holds_text(record, names, prefix) for record in sample) and (
-        any(shapes.holds_text(shapes.flattened(record), names, prefix) for record in sample)
-        or not any(key in names for record in sample for key in record)
-    )
+    flatten = _text_is_nested(list(islice(shapes.follow(opening, route), shapes.RECORDS_TO_INSPECT)), names, prefix)
     if not (names.chosen and spelling(names.names[0]).startswith(spelling(prefix))):
         prefix = ""
-    line_for_line = by_line and not route  # Programs match such a file's lines to the output's.
 
     def records() -> Iterator[Row]:
         for record in shapes.follow(top(), route):
-            if line_for_line:
+            if by_line and not route:  # A row for each line, as programs match these lines to the output's.
                 yield shapes.flattened(record) if flatten else record
             else:
                 for row in _with_replies(record, names, flatten=flatten):
                     yield {prefix + key: value for key, value in row.items()} if prefix else row
 
-    length = 0
+    length, unread = 0, ""
     columns: Row = {}
     for record in records():
         length += 1
         if not record.keys() <= columns.keys():
             columns |= dict.fromkeys(record)
+        if not unread and length <= _ROWS_TO_SEARCH and (deeper := next(shapes.routes_to_text([record], names), ())):
+            unread = ".".join((*route, _column_at(deeper, [record], names)))
     notes = file.notes
     if route:
         notes.append(f"The rows are those under {'.'.join(route)[:80]!r}.")
         notes += ["The text outside that list is not read."] * own_text
-    if line_for_line and (unread := [key for record in sample for key in shapes.reply_lists(record, names)]):
-        notes.append(f"The replies under {unread[0][:40]!r} are not read; to have them as rows, name the file .json.")
+    if unread:
+        notes.append(f"The rows hold further texts, which are not read. For those, name the column {unread!r}.")
     return Contents(list(columns), length, lambda: (columns | record for record in records()), notes)
 
 

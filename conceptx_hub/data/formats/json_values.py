@@ -59,6 +59,11 @@ class _Cursor:
         return ConceptXError(f"'{self.name}', line {line}: this is not valid JSON. {cause}, {where}.")
 
 
+def is_array(file: TextFile) -> bool:
+    with file.open() as text:
+        return _Cursor(text, file.path.name).next_character() == "["
+
+
 def json_values(source: str | Path | TextFile) -> Iterator[Any]:
     """Yield each value of JSON lines, each item of an array, or a file's one object."""
     file = source if isinstance(source, TextFile) else TextFile(Path(source))

@@ -4,6 +4,7 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from openpyxl import Workbook
 
 from conceptx_hub.app.serving import limits
 from conceptx_hub.app.serving.files import naming_fields, read_upload
@@ -22,7 +23,20 @@ def text(content):
     return lambda path: path.write_text(content())
 
 
+def workbook(cells):
+    def write(path):
+        book = Workbook()
+        for place, value in cells().items():
+            book.active[place] = value
+        book.save(path)
+
+    return write
+
+
 HOLDS_TOO_MUCH = {
+    "corner.xlsx": workbook(lambda: {"A1": "text", "A2": "hi", "CA1000000": "far"}),
+    "repeated.xlsx": workbook(lambda: {"A1": "text"} | {f"A{row}": "a" * 19_000 for row in range(2, 400)}),
+    "packed.json.gz": lambda path: path.write_bytes(gzip.compress(b" " * 10**7 + b'["hi"]')),
     "compressed.parquet": parquet(lambda: {"text": ["a" * 30_000_000]}, use_dictionary=False),
     "dictionary.parquet": parquet(lambda: {"text": repeated("a" * 1_000_000, 5_000)}, store_schema=False),
     "categories.parquet": parquet(lambda: {"text": repeated("a" * 19_000, 5_000)}),
@@ -55,14 +69,20 @@ def test_a_small_file_that_cannot_be_scored_is_refused_in_words(tmp_path, name):
         read_upload(tmp_path / name, None)
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
-def test_a_file_near_the_limits_is_read_whole(tmp_path, suffix):
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx", ".json.gz"])
+def test_a_file_near_the_limits_is_read_whole(tmp_path, suffix, caplog):
+    caplog.set_level("INFO")
     texts = [f"{number} " + "word " * 190 for number in range(limits.MAX_ROWS)]
     path = tmp_path / f"full{suffix}"
     if suffix == ".csv":
         path.write_text("id,Note\n" + "".join(f"1,{text}\n" for text in texts))
+    elif suffix == ".xlsx":
+        workbook(lambda: {f"A{row}": text for row, text in enumerate(["Note", *texts], 1)})(path)
+    elif suffix == ".json.gz":
+        path.write_bytes(gzip.compress(json.dumps({"messages": [{"Note": text} for text in texts]}).encode()))
     else:
         pq.write_table(pa.table({"when": pa.array(range(len(texts)), pa.timestamp("ns", "UTC")), "Note": texts}), path)
     table, found = read_upload(path, "note")
     path.unlink()
     assert found == texts == [row["Note"] for row in table.rows()]
+    assert (table.notes[-1], caplog.text) == ("Reading 5,000 rows from the column 'Note'.", "")

@@ -1,0 +1,151 @@
+import pytest
+
+from conceptx_hub import ConceptXError
+from tests.data.reading import table_of, texts_in
+
+TEXTS = ["Hello, you; all", "NA", "007", "=1+1"]
+CLEAN = 'id,text\n1,"Hello, you; all"\n2,NA\n3,007\n4,=1+1\n'
+TABS = "id\ttext\n1\tHello, you; all\n2\tNA\n3\t007\n4\t=1+1\n"
+LINES = "\n".join(TEXTS)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace("\n", "\r\r\n"),
+        CLEAN.replace("id,text", "ID, Text ").replace(',"', ', "'),
+        CLEAN.replace("id,text", "id,commentText"),
+        CLEAN.replace("id,text", "id,snippet.textOriginal"),
+        CLEAN.replace("\n2", "\n\n  \n,\n2"),
+        CLEAN.replace("\n", ",\n"),
+        CLEAN.replace('"\n', '" \n'),
+        CLEAN.replace("\n3", "\nid,text\n3"),
+        "Comments, by date\n\n" + CLEAN,
+        "Export of comments,\n,\n" + CLEAN,
+        "Comments\n" + CLEAN,
+        "Comments,\n" + CLEAN,
+        "Comments\n" + CLEAN.replace("id,text", "Video,Comment").replace("\n1", "\nv1"),
+        "Post,My video\nComments,4\n\n" + CLEAN,
+        "Exported,2024-05-01\n" + CLEAN,
+        "# saved by a tool, version 2, today\n" + CLEAN,
+        f"```csv\n{CLEAN}```\n",
+        'sep=;\nid;text\n1;"Hello, you; all"\n2;NA\n3;007\n4;=1+1\n',
+        TABS,
+        "| id | text |\n|---|:--|\n|1|Hello, you; all|\n|2|NA|\n|3|007|\n|4|=1+1|\n",
+        "Comment Text\n" + LINES,
+        "My export\n\ntext\n" + LINES,
+        "My export\n\nComment\n" + LINES,
+        "Comments\n\ntext\n" + LINES,
+    ],
+)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, content):
+    assert texts_in(tmp_path, content) == TEXTS
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "texts"),
+    [
+        (",text,type\n0,Hi there,comment\n1,Bye,post\n", None, ["Hi there", "Bye"]),
+        (",text,type\nann,Hi there,comment\nbob,Bye,post\n", None, ["Hi there", "Bye"]),
+        (",body\nann,Post\nbob,Bye\n", None, ["Post", "Bye"]),
+        (",text,type\nuser,Hi there,comment\nbot,Bye,post\n", None, ["Hi there", "Bye"]),
+        ("kind,body,label\ncomment,Hi there,1\ncomment,Bye,0\n", None, ["Hi there", "Bye"]),
+        ("body,kind,\nHi there,comment,spam\nBye,post,\n", None, ["Hi there", "Bye"]),
+        ("id,review\n1,Hi\n2,Post\n3,Nice\n", None, ["Hi", "Post", "Nice"]),
+        ("id,remark\n1,first\n2,remark\n3,last\n", "remark", ["first", "remark", "last"]),
+        ("who,body\n\nann,Post\n\nbob,text\n\n", None, ["Post", "text"]),
+        ("text\nfirst\nnice, comment\nlast, one\n", None, ["first", "nice, comment", "last, one"]),
+        ("text\nnice, comment\nlast, one\n", None, ["nice, comment", "last, one"]),
+        ("comment\n\nPost\ntext\nNice\n", None, ["Post", "text", "Nice"]),
+        ("comment\nfirst\n\ntext\nNice\n", None, ["first", "text", "Nice"]),
+        ("text,label\n```code``` is wrong\nBye,0\n", None, ["```code``` is wrong", "Bye"]),
+        ("text\n```\ncode\n```\n", None, ["```", "code", "```"]),
+    ],
+)
+def test_no_row_is_taken_for_a_header_or_a_fence(tmp_path, content, column, texts):
+    assert texts_in(tmp_path, content, column=column) == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "id,remark\n1,Hi there\n2,Post\n3,Nice\n",
+        "kind,remark,label\ncomment,Hi there,1\ncomment,Bye,0\n",
+        "who,remark\nann,Hi there\n\nbob,Post\ncat,Nice\n",
+        ",remark,kind\nann,Hi there,comment\nbob,Bye,post\n",
+        ",remark,kind,likes\nann,Hi there,comment,\nbob,Bye,post,3\n",
+        "remark\nHi there\nComment\nNice\n",
+        "remark\nHi there\ntext\nNice\n",
+        "remark\nnice, comment\nlast, one\n",
+    ],
+)
+def test_an_unusual_header_is_a_question_and_never_passed_over(tmp_path, content):
+    with pytest.raises(ConceptXError, match=r"'remark'.* Name one with --column"):
+        texts_in(tmp_path, content)
+
+
+def test_a_title_is_passed_over_above_an_unusual_header(tmp_path):
+    content = "My export\nid,remark\n1,Hi\n2,Bye\n"
+    assert table_of(tmp_path, content).columns == ["id", "remark"]
+    assert texts_in(tmp_path, content, column="remark") == ["Hi", "Bye"]
+
+
+def test_empty_and_missing_cells_keep_their_rows(tmp_path):
+    assert texts_in(tmp_path, "id,text\n1,\n2\n3,x\n") == ["", "", "x"]
+    assert texts_in(tmp_path, 'text\n""\nx\n') == ["", "x"]
+
+
+def test_other_ways_of_quoting(tmp_path):
+    assert texts_in(tmp_path, 'text\tid\n"Oh" he said\t1\n"open\t2\n', "a.tsv") == ['"Oh" he said', '"open']
+    assert texts_in(tmp_path, 'id,text\n1,"He said \\"no\\", twice"\n') == ['He said "no", twice']
+    assert texts_in(tmp_path, 'id,text\n1,"Hello\nThanks, bye"\n2,C:\\new\n') == ["Hello\nThanks, bye", "C:\\new"]
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_a_quote_mark_never_swallows_rows_in_silence(tmp_path, separator):
+    content = 'id,text\n1,"Fine he said\n2,You fool\n3,A pipe of 5"\n'.replace(",", separator)
+    with pytest.raises(ConceptXError, match="lines 2 to 4: a quote mark joins"):
+        texts_in(tmp_path, content)
+    assert "lines 2 to 4" in table_of(tmp_path, f'{content}4{separator}"Two\nlines"\n').notes[0]
+
+
+@pytest.mark.parametrize("content", [TABS, CLEAN, "Comments\n\n" + TABS, "text\n" + LINES, "\n\n".join(TEXTS)])
+def test_a_txt_file_is_a_table_or_lines(tmp_path, content):
+    assert texts_in(tmp_path, content, "a.TXT") == TEXTS
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Comment", "Nice"],
+        ["Nice post, comment", "Well, well"],
+        ["My notes", "text", "more"],
+        ["ann\tHi there", "bob\tBye"],
+        ['"Fine, he said', "You fool", 'A pipe of 5"'],
+        ["Hi, Sam", "Room, 101", "Route, 66"],
+        ["Hi there", "Check the name, date, message", "Well, well, well"],
+        [",", ";"],
+    ],
+)
+def test_plain_lines_are_all_read(tmp_path, lines):
+    assert texts_in(tmp_path, "\n".join(lines), "a.txt") == lines
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        ("id,text\n", "no rows"),
+        ("Hello there.\nBye now.\n", "if it has no header"),
+        ("id,text\n1,x\n2,one, two\n", "line 3: 3 cells"),
+        ('id,text\n1,"open\n2,x\n', "line 2: a quoted cell"),
+        ("id,text\n1,one\\, two\n", "line 2: 3 cells"),
+    ],
+)
+def test_a_bad_file_names_its_cause(tmp_path, content, cause):
+    with pytest.raises(ConceptXError, match=cause):
+        texts_in(tmp_path, content)

@@ -1,0 +1,27 @@
+import pytest
+
+from conceptx_hub import ConceptXError
+from conceptx_hub.files import atomic_folder, read_versioned_json
+
+
+def test_a_finished_folder_clears_the_drafts_of_killed_runs(tmp_path):
+    for name in (".0123abcd.out[1]", ".0123abcd.other", ".my-notes.out[1]"):
+        (tmp_path / name).mkdir()
+    with atomic_folder(tmp_path / "out[1]"):
+        pass
+    assert sorted(path.name for path in tmp_path.iterdir()) == [".0123abcd.other", ".my-notes.out[1]", "out[1]"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"format": "mine", "format_version": 1, "a": 1, "a": 2}', '"a" is given twice'),
+        ('{"a": 1}', 'lacks the line "format": "mine", "format_version": 1'),
+        ('{"format": "other", "format_version": 1}', "is not a mine file"),
+        ('{"format": "mine", "format_version": 2}', "Upgrade"),
+    ],
+)
+def test_a_stored_file_that_was_edited_names_its_fault(tmp_path, content, cause):
+    (tmp_path / "a.json").write_text(content)
+    with pytest.raises(ConceptXError, match=cause):
+        read_versioned_json(tmp_path / "a.json", "mine", 1)
