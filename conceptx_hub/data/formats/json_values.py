@@ -64,19 +64,21 @@ def is_array(file: TextFile) -> bool:
         return _Cursor(text, file.path.name).next_character() == "["
 
 
-def json_values(source: str | Path | TextFile) -> Iterator[Any]:
-    """Yield each value of JSON lines, each item of an array, or a file's one object."""
+def json_values(source: str | Path | TextFile, *, open_arrays: bool = True) -> Iterator[Any]:
+    """Yield each value of JSON lines, a file's one object, or each item of its array unless told to keep that whole."""
     file = source if isinstance(source, TextFile) else TextFile(Path(source))
     with file.open() as text:
-        cursor = _Cursor(text, file.path.name)
-        in_array = cursor.next_character() == "["
+        cursor, value = _Cursor(text, file.path.name), None
+        in_array = open_arrays and cursor.next_character() == "["
         cursor.at += in_array
         while character := cursor.next_character():
             if in_array and character == "]":
                 cursor.at += 1
                 in_array = cursor.next_character() == "["  # Pages of an API's replies, one after another.
+                if in_array and not isinstance(value, dict | None):
+                    raise ConceptXError(f"'{file.path.name}' has arrays for rows. Make each an object with names.")
                 cursor.at += in_array
             else:
-                yield cursor.next_value()
+                yield (value := cursor.next_value())
         if in_array:
             raise cursor.error("The array is not closed", cursor.at)

@@ -123,6 +123,7 @@ def test_a_nested_field_can_be_named(tmp_path):
         ('{"text": "x"}\n{"text": "cut sho', "line 2: this is not valid JSON"),
         ("{'text': 'x'}", "double quotes"),
         ('[{"text": "x"},', "not closed"),
+        ('["id", "text"]\n["1", "Hi"]', "arrays for rows"),
         ("[" * 100_000, "too deeply nested"),
         ('{"comments": [{"id": 1, "remark": "x"}]}', "'id', 'remark'. Name one"),
         ('[{"text": ["a", "b"]}]', "lists or objects, not text"),
@@ -149,3 +150,4 @@ def test_streaming_agrees_with_the_json_module_wherever_blocks_end(tmp_path_fact
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(module, "_BLOCK", block)
         assert list(module.json_values(path)) == values
+        assert list(module.json_values(path, open_arrays=False)) == [values]
