@@ -19,7 +19,7 @@ def flagging_outputs(manifest: Manifest) -> list[int]:
 
 
 def flagged(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
-    """Say for [outputs] or [texts, outputs] probabilities whether toxicity or a flagging concept reaches its threshold."""
+    """Say whether toxicity or a flagging concept reaches its threshold, for [outputs] or [texts, outputs]."""
     return reduce(operator.or_, (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest)))
 
 

@@ -56,8 +56,8 @@ def terminal_view(result: ToxicityResult) -> Group:
             Text(printable(name)),
             f"{'█' * filled}{'·' * (_BAR_CELLS - filled)} {score.probability:.2f}",
             "yes" if score.present else "no",
-            f"{score.gradient:+.2f}",
-            f"{score.contribution:+.2f}",
+            f"{score.gradient:+z.2f}",
+            f"{score.contribution:+z.2f}",
         )
     warnings = [Text(f"Warning: {_WARNINGS[code]}", "yellow") for code in result.warnings]
     reason = [Text(printable(result.reason), "bold")] if result.reason else []

@@ -91,7 +91,7 @@ def test_a_file_is_scored_sorted_picked_from_and_downloaded(page, tmp_path):
     page.get_by_role("menuitem", name="Sort descending").click()
     top = table.locator(".virtual-row").first.locator(".body-cell").nth(3)
     expect(top).to_contain_text(texts[3])
-    expect(table.locator(".virtual-row").first).to_contain_text("This comment was flagged for an insult")
+    expect(table.locator(".virtual-row").first).to_contain_text("flagged for an insult")
     top.click()
     expect(view).to_have_text(texts[3])
 

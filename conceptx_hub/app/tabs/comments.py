@@ -62,7 +62,7 @@ def _file_of_comments(engine: Engine) -> None:
     table = gr.Dataframe(
         headers=_COLUMNS,
         datatype=["number", "str", "number", "str", "str", "str"],
-        column_widths=["70px", "110px", "100px", "380px", "140px", "380px"],
+        column_widths=["70px", "110px", "100px", "330px", "140px", "360px"],
         type="array",
         interactive=False,
         latex_delimiters=[],
@@ -112,7 +112,11 @@ def _table_row(number: int, result: ToxicityResult | None) -> list[Any]:
     if result is None:
         return [number, "Not scored", None, "", "", ""]
     concept = (result.main_concept or "").replace("_", " ")
-    reason = result.reason if result.toxic or result.warnings or result.deciding_term else ""
+    reason = (
+        result.reason.removeprefix("This comment ").removeprefix("was ")
+        if result.toxic or result.warnings or result.deciding_term
+        else ""
+    )
     return [number, verdict_label(result, sign=True), round(result.toxicity, 3), result.text, concept, reason]
 
 
