@@ -5,14 +5,16 @@ from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli.options import Column, Data, Label, Seed
+from conceptx_hub.cli.options import Column, Label, Seed
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import require_new_folder
-from conceptx_hub.toxicity.training.recipes import DEFAULT_BASE, choose_recipe
+from conceptx_hub.toxicity.training.recipes import DEFAULT_BASE, changed, choose_recipe
 
 
 def train(
-    data: Data,
+    data: Annotated[
+        str, typer.Argument(help="A labelled file, a folder of splits, a Hub dataset, or a .toml recipe of several.")
+    ],
     output: Annotated[Path, typer.Option(help="A new folder for the pair.")],
     recipe: Annotated[
         str, typer.Option(help="adapter (fits a CPU) or paper (full fine-tuning, for a GPU).")
@@ -23,12 +25,15 @@ def train(
     ] = None,
     toxic_label: Annotated[str | None, typer.Option(help="With --target, the class to explain.")] = None,
     extra: Annotated[list[str] | None, typer.Option(help="More training rows, which need no concept labels.")] = None,
+    data_folder: Annotated[Path | None, typer.Option(help="Where a recipe file's datasets are.")] = None,
     column: Column = None,
     label: Label = None,
     concepts: Annotated[str | None, typer.Option(help="Comma-separated columns. Default: all other labels.")] = None,
     rows: Annotated[int | None, typer.Option(min=10, help="Train on a random sample of this size.")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="The target's epochs.")] = None,
-    concept_epochs: Annotated[int | None, typer.Option(min=1, help="The concept model's epochs.")] = None,
+    concept_epochs: Annotated[
+        int | None, typer.Option(min=1, help="Epochs for the concept model alone, after the target's.")
+    ] = None,
     batch_size: Annotated[int | None, typer.Option(min=1, help="Rows in a step, over all processes.")] = None,
     learning_rate: Annotated[float | None, typer.Option(min=1e-9, help="The target's learning rate.")] = None,
     standalone: Annotated[bool, typer.Option("--standalone", help="Store the base model's weights too.")] = False,
@@ -39,25 +44,35 @@ def train(
         raise ConceptXError("Give --base to train a classifier, or --target to keep one, not both.")
     if toxic_label and not target:
         raise ConceptXError("--toxic-label names a class of the --target model, so it needs --target.")
-    settings = choose_recipe(
-        recipe,
-        epochs=epochs,
-        concept_epochs=concept_epochs,
-        batch_size=batch_size,
-        learning_rate=learning_rate,
-        seed=seed,
-    )
+    changes = {"epochs": epochs, "concept_epochs": concept_epochs, "batch_size": batch_size}
+    settings = choose_recipe(recipe)
     require_new_folder(output)
 
-    from conceptx_hub.toxicity.training.data import load_training_data
+    if data.lower().endswith(".toml"):
+        from conceptx_hub.toxicity.training.mixture import load_mixture
+        from conceptx_hub.toxicity.training.recipe_file import read_recipe_file
 
-    names = [name.strip() for name in concepts.split(",") if name.strip()] if concepts else None
-    loaded = load_training_data(
-        data, settings, extra=extra or (), rows=rows, column=column, label=label, concepts=names
-    )
+        if extra or column or label or concepts or rows or recipe != "adapter":
+            raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
+        mixture = read_recipe_file(Path(data))
+        settings = changed(
+            changed(settings, **dict(mixture.settings)), **changes, learning_rate=learning_rate, seed=seed
+        )
+        material = load_mixture(mixture, [*filter(None, [data_folder]), Path(data).parent])
+        base = base or mixture.base
+    else:
+        from conceptx_hub.toxicity.training.data import load_training_data
+
+        if data_folder:
+            raise ConceptXError("--data-folder says where a recipe file's datasets are, so it needs a .toml file.")
+        settings = changed(settings, **changes, learning_rate=learning_rate, seed=seed)
+        names = [name.strip() for name in concepts.split(",") if name.strip()] if concepts else None
+        material = load_training_data(
+            data, settings, extra=extra or (), rows=rows, column=column, label=label, concepts=names
+        ).material(settings)
     typer.echo(
-        f"{len(loaded.train)} training and {len(loaded.validation)} validation rows. "
-        f"Concepts: {', '.join(loaded.train.concepts)}.",
+        f"{len(material.train.weights)} training and {len(material.validation)} validation rows. "
+        f"Concepts: {', '.join(material.concepts)}.",
         err=True,
     )
 
@@ -65,5 +80,5 @@ def train(
     from conceptx_hub.toxicity.training.whole_pair import train_pair
 
     start = Target.from_classifier(target, toxic_label) if target else Target(base or DEFAULT_BASE)
-    if train_pair(loaded, output, settings, start, standalone=standalone):
+    if train_pair(material, output, settings, start, standalone=standalone):
         typer.echo(f"Wrote the pair to {output}. Use it with --model {output}", err=True)

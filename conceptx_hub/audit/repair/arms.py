@@ -17,13 +17,16 @@ from conceptx_hub.files import atomic_file
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.networks.models import scoring_tokenizer
-from conceptx_hub.toxicity.networks.target import Target, load_tokenizer, verdict_weights
+from conceptx_hub.toxicity.networks.target import Target, verdict_weights
 from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
 from conceptx_hub.toxicity.scoring.tokens import encode
+from conceptx_hub.toxicity.scoring.undisguise import undisguise
 from conceptx_hub.toxicity.training.calibration import verdict_threshold
 from conceptx_hub.toxicity.training.examples import Examples
+from conceptx_hub.toxicity.training.material import Material
 from conceptx_hub.toxicity.training.recipes import Recipe
-from conceptx_hub.toxicity.training.target import train_target
+from conceptx_hub.toxicity.training.rows import CorpusRows
+from conceptx_hub.toxicity.training.target import TrainedTarget, train_target
 
 _ROWS_TO_WATCH_LOSS = 48
 
@@ -49,7 +52,7 @@ def arm_corpora(train: Corpus, added: Sequence[Sentence], *, rows: int, seed: in
 
 @dataclass(frozen=True)
 class Arm:
-    target: Target
+    trained: TrainedTarget
     threshold: float
     toxicity: np.ndarray  # For each test text.
 
@@ -61,7 +64,7 @@ class Arm:
 @torch.no_grad()
 def _toxicity(target: Target, texts: list[str], window: int, accelerator: Accelerator) -> np.ndarray:
     """Score with the target alone, in training's precision: the arms have no concept model."""
-    model, tokenizer = target.merged().to(accelerator.device), scoring_tokenizer(load_tokenizer(target.base))
+    model, tokenizer = target.merged().to(accelerator.device), scoring_tokenizer(target.tokenizer())
     verdict = verdict_weights(model.config, target.toxic_label)
     encoded = encode(tokenizer.backend_tokenizer, texts, window)
     windows = [(row, ids) for row, one in enumerate(encoded) for ids in one.windows]
@@ -77,7 +80,8 @@ def _toxicity(target: Target, texts: list[str], window: int, accelerator: Accele
 
 
 def run_arm(
-    start: Target,
+    start: TrainedTarget,
+    concepts: list[str],
     train: Corpus,
     validation: Corpus,
     tests: list[str],
@@ -88,15 +92,21 @@ def run_arm(
 ) -> Arm:
     """Train one arm, choose its threshold on validation rows, and score the test texts. Resumes from `work`."""
     watched = validation.sample(_ROWS_TO_WATCH_LOSS, recipe.seed)
-    examples = Examples(train, watched, load_tokenizer(start.base), recipe)
-    target, _ = train_target(start, examples, accelerator, work, kept_share=kept_share)
+    material = Material(concepts, CorpusRows(train, concepts), watched)
+    examples = Examples(material, scoring_tokenizer(start.target.tokenizer()), recipe)
+    trained = train_target(start, examples, accelerator, work, kept_share=kept_share)
     texts = validation.texts + tests
     kept = work / f"scores-{Corpus(texts, np.zeros(len(texts))).digest()[:16]}.safetensors"
     if kept.exists():
         toxicity = load_file(kept)["toxicity"]
     else:
-        toxicity = _toxicity(target, texts, recipe.window, accelerator)
+        toxicity = _toxicity(
+            trained.target,
+            [undisguise(text) if recipe.undisguise else text for text in texts],
+            recipe.window,
+            accelerator,
+        )
         if accelerator.is_main_process:
             with atomic_file(kept) as draft:
                 save_file({"toxicity": toxicity}, draft)
-    return Arm(target, verdict_threshold(toxicity[: len(validation)], validation), toxicity[len(validation) :])
+    return Arm(trained, verdict_threshold(toxicity[: len(validation)], validation), toxicity[len(validation) :])

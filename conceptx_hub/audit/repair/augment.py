@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from conceptx_hub.audit.disguise import TRICKS, content_words, disguise
 from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words
 from conceptx_hub.audit.repair.overlap import HeldOut
 from conceptx_hub.audit.repair.pool import Sentence
 from conceptx_hub.audit.written import identity_mentions, identity_words, read_sentences
+from conceptx_hub.toxicity.training.spelling import TRICKS, content_words, disguise
 
 logger = logging.getLogger(__name__)
 

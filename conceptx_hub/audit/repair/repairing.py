@@ -24,11 +24,13 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_folder, require_new_folder, write_json
 from conceptx_hub.toxicity.evaluation.record import record_evaluation
 from conceptx_hub.toxicity.networks.pair import Pair
-from conceptx_hub.toxicity.networks.target import Target
+from conceptx_hub.toxicity.training.checkpoint import checkpoint_folder
 from conceptx_hub.toxicity.training.data import TrainingData
+from conceptx_hub.toxicity.training.examples import Examples
 from conceptx_hub.toxicity.training.loop import new_accelerator
 from conceptx_hub.toxicity.training.recipes import RECIPES, Recipe
-from conceptx_hub.toxicity.training.whole_pair import checkpoint_folder, complete_pair
+from conceptx_hub.toxicity.training.target import TrainedTarget
+from conceptx_hub.toxicity.training.whole_pair import complete_pair
 
 logger = logging.getLogger(__name__)
 
@@ -65,21 +67,36 @@ class Repair:
 
 
 def _run_arms(
-    repair: Repair, start: Target, corpora: dict[str, Corpus], texts: list[str], accelerator: Accelerator, work: Path
+    repair: Repair,
+    start: TrainedTarget,
+    corpora: dict[str, Corpus],
+    texts: list[str],
+    accelerator: Accelerator,
+    work: Path,
 ) -> dict[str, Arm]:
     arms = {}
     for name, corpus in corpora.items():
         if accelerator.is_main_process:
             logger.info("Arm '%s': %d rows.", name, len(corpus))
         validation, recipe = repair.data.validation, repair.recipe
-        arms[name] = run_arm(start, corpus, validation, texts, recipe, accelerator, work / name, repair.kept_share)
+        arms[name] = run_arm(
+            start,
+            list(repair.data.train.concepts),
+            corpus,
+            validation,
+            texts,
+            recipe,
+            accelerator,
+            work / name,
+            repair.kept_share,
+        )
     return arms
 
 
 def _cross_validate(repair: Repair, pair: Pair, folds: int, accelerator: Accelerator, work: Path) -> dict[str, Any]:
     """The paper's protocol. Folds start from the pair's base, since the pair has already seen the training rows."""
-    start = replace(pair.source, changes={})
-    if start.new_head:
+    start = TrainedTarget(replace(pair.source, changes={}))
+    if start.target.new_head:
         repair = replace(repair, kept_share=1.0)  # An untrained head knows nothing worth keeping.
     else:
         logger.warning("The folds start from a trained classifier. If it saw the training rows, their scores flatter.")
@@ -115,6 +132,14 @@ def _report(repair: Repair, arms: dict[str, Arm], added: list[Sentence], rows: i
     }
 
 
+def _recipe_for(pair: Pair, recipe: Recipe) -> Recipe:
+    """Return the recipe under which the repaired pair reads texts, and means its scores, as this one does."""
+    manifest = pair.manifest
+    recipe = replace(recipe, window=manifest.window, rater_shares=manifest.rater_shares, undisguise=manifest.undisguise)
+    # A concept model with a top of its own cannot follow the target, and is trained again.
+    return recipe if pair.networks.concept_head() else replace(recipe, concept_epochs=4)
+
+
 def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | None:
     """Write the repaired pair and its comparison into the new folder `output`. The same call resumes a run.
 
@@ -122,17 +147,21 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
     """
     require_new_folder(output)
     work, accelerator = checkpoint_folder(output), new_accelerator()
-    repair = replace(repair, recipe=replace(repair.recipe, window=pair.manifest.window))
+    repair = replace(repair, recipe=_recipe_for(pair, repair.recipe))
     texts = [text for test in repair.tests.values() for text in test.texts] + repair.suite.texts
     added = repair.added(repair.data.train, texts)
     corpora = arm_corpora(repair.data.train, added, rows=repair.rows, seed=repair.recipe.seed)
-    arms = _run_arms(repair, pair.source, corpora, texts, accelerator, work)
+    arms = _run_arms(
+        repair, TrainedTarget(pair.source, pair.networks.concept_head()), corpora, texts, accelerator, work
+    )
     report = _report(repair, arms, added, len(corpora["ours"]))
     if repair.folds:
         report["cross_validation"] = _cross_validate(repair, pair, repair.folds, accelerator, work)
     summary = {key: report[key] for key in ("steps", "added", "sources")} | {"data": repair.data.describe()}
     training = pair.manifest.training | {"repair": summary}
-    repaired, figures = complete_pair(arms["ours"].target, repair.data, repair.recipe, accelerator, work, training)
+    material = replace(repair.data.material(repair.recipe), flagging_concepts=pair.manifest.flagging_concepts)
+    examples = Examples(material, pair.networks.tokenizer, repair.recipe)
+    repaired, figures = complete_pair(arms["ours"].trained, examples, accelerator, work, training)
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         with atomic_folder(output) as draft:

@@ -9,7 +9,7 @@ import numpy as np
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.tables import Table, cell_text
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.evaluation import metrics
+from conceptx_hub.toxicity.evaluation import kinds, metrics
 from conceptx_hub.toxicity.evaluation.metrics import Estimate, estimate
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.scores import Scores, score_texts
@@ -52,11 +52,12 @@ def _protocol(scores: Scores, corpus: Corpus, rows: np.ndarray, known: list[int]
     fractions = corpus.fractions(names)
     rated = rows & np.isfinite(fractions).all(1)
     if known and rated.any():
+        truth = kinds.is_present(fractions[rated], rater_shares=manifest.rater_shares)
         for key, probabilities, thresholds in (
             ("concepts", scores.probabilities[:, 1:], np.array(manifest.thresholds[1:])),
             ("logistic_regression", scores.probe_probabilities, manifest.probes.thresholds),
         ):
-            report[key] = _multi_label(names, fractions[rated] > 0, probabilities[rated][:, known], thresholds[known])
+            report[key] = _multi_label(names, truth, probabilities[rated][:, known], thresholds[known])
     return report
 
 
@@ -80,11 +81,17 @@ def evaluate_scores(scores: Scores, corpus: Corpus) -> dict[str, Any]:
     known = [at for at, name in enumerate(concepts) if name in corpus.concepts]
     report = {
         "threshold": scores.manifest.thresholds[0],
-        "all_rows": _protocol(scores, corpus, corpus.decided, known),
+        "all_rows": _protocol(scores, corpus, corpus.decided & np.isfinite(corpus.toxicity), known),
         "clear_cut": _protocol(scores, corpus, corpus.clear_cut, known),
     }
     if len(known) > 1:
-        report["top_concept"] = _top_concept(scores, corpus.fractions([concepts[at] for at in known]), known)
+        shares = corpus.fractions([concepts[at] for at in known])
+        report["top_concept"] = _top_concept(scores, shares, known)
+        report["kinds"] = {
+            "correlation_with_raters": kinds.mean_correlation(scores.probabilities[:, 1:][:, known], shares),
+            "top_contribution": kinds.top_kind(scores.contributions[:, known], shares),
+            "always_one_kind": kinds.top_kind(np.zeros_like(shares), shares),
+        }
     return report
 
 

@@ -9,8 +9,8 @@ from torch import Tensor
 from transformers import PreTrainedTokenizerFast
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.networks.architecture import Classifier, new_concept_model, top_parameters
-from conceptx_hub.toxicity.networks.target import Target, load_tokenizer
+from conceptx_hub.toxicity.networks.architecture import Classifier, new_concept_model, output_layer, top_parameters
+from conceptx_hub.toxicity.networks.target import Target
 
 
 def uncut_copy(tokenizer: Any) -> Tokenizer:
@@ -58,14 +58,24 @@ class Networks:
         """Return the target with a concept model that is yet to be trained or loaded."""
         model = target.merged()
         concept = new_concept_model(model, concepts).requires_grad_(False)
-        return cls(model, concept, scoring_tokenizer(load_tokenizer(target.base)), target.toxic_label)
+        return cls(model, concept, scoring_tokenizer(target.tokenizer()), target.toxic_label)
 
     def concept_top(self) -> dict[str, Tensor]:
-        """Return the weights in which the concept model differs from the target."""
+        """Return the concept model's last layer and head."""
         return {name: weight.data for name, weight in top_parameters(self.concept).items()}
 
+    def concept_head(self) -> dict[str, Tensor] | None:
+        """Return the concept model's output layer if that is all that it has of its own, as after joint training."""
+        name, _ = output_layer(self.concept)
+        top, theirs = self.concept_top(), top_parameters(self.target)
+        head = {key: top.pop(key) for key in (f"{name}.weight", f"{name}.bias")}
+        return head if all(weight.equal(theirs[key]) for key, weight in top.items()) else None
+
     def set_concept_top(self, weights: Mapping[str, Tensor]) -> None:
-        for name, weight in self.concept_top().items():
-            if name not in weights or weights[name].shape != weight.shape:
-                raise ConceptXError("The concept model's weights do not fit its target and list of concepts.")
-            weight.copy_(weights[name])
+        """Set the whole top, or the output layer alone."""
+        top = self.concept_top()
+        head = {key for key in top if key.startswith(f"{output_layer(self.concept)[0]}.")}
+        if set(weights) not in (head, set(top)) or any(weights[key].shape != top[key].shape for key in weights):
+            raise ConceptXError("The concept model's weights do not fit its target and list of concepts.")
+        for key, weight in weights.items():
+            top[key].copy_(weight)

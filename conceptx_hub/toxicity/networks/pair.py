@@ -1,6 +1,6 @@
 """Save and load a pair, in each of its layouts.
 
-adapter     LoRA factors and a head for a base model on the Hub, plus the concept model's top. About 22 MB.
+adapter     LoRA factors and a head for a base model on the Hub, plus the concept model's top.
 standalone  The whole target under `target/`, plus the concept model's top. Needs no other download.
 published   Two folders or repos, each an ordinary transformers classifier that names the other.
 """
@@ -37,13 +37,14 @@ class Pair:
         storage: dict[str, object] = {"toxic_label": self.source.toxic_label}
         if self.source.is_adapter and not standalone and not Path(self.source.base).exists():
             storage |= {"layout": "adapter", "base": self.source.base, "new_head": self.source.new_head}
+            storage |= {"revision": self.source.revision}
             save_file(self.source.changes, folder / _ADAPTER_FILE)
         else:
             storage |= {"layout": "standalone"}
             self.networks.target.save_pretrained(folder / _TARGET_FOLDER)
             self.networks.tokenizer.save_pretrained(folder / _TARGET_FOLDER)
-        top = {name: weight.half().cpu() for name, weight in self.networks.concept_top().items()}
-        save_file(top, folder / _CONCEPT_FILE)
+        own = self.networks.concept_head() or self.networks.concept_top()
+        save_file({name: weight.half().cpu() for name, weight in own.items()}, folder / _CONCEPT_FILE)
         replace(self.manifest, storage=storage).save(folder)
 
     def save_published(self, target_folder: Path, concept_folder: Path, *, target_id: str, concept_id: str) -> None:
@@ -66,7 +67,9 @@ class Pair:
             top = load_file(folder / _CONCEPT_FILE)
             if storage["layout"] == "adapter":
                 changes = load_file(folder / _ADAPTER_FILE)
-                source = Target(storage["base"], changes, storage["new_head"], storage["toxic_label"])
+                source = Target(
+                    storage["base"], changes, storage["new_head"], storage["toxic_label"], storage.get("revision")
+                )
             else:
                 source = Target(str(folder / _TARGET_FOLDER), new_head=False, toxic_label=storage["toxic_label"])
         networks = Networks.build(source, manifest.concepts)

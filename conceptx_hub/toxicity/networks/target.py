@@ -4,9 +4,11 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import torch
+from huggingface_hub import hf_hub_download
 from torch import Tensor
 from transformers import AutoConfig, AutoModelForSequenceClassification, AutoTokenizer, logging
 
@@ -27,12 +29,13 @@ def _no_load_report() -> Iterator[None]:
         logging.set_verbosity(verbosity)
 
 
-def load_classifier(name: str, *, new_head: bool = False) -> Classifier:
+def load_classifier(name: str, *, revision: str | None = None, new_head: bool = False) -> Classifier:
     """Load a classifier in fp32, or with `new_head` an encoder under an untrained two-way head."""
     labels = {"id2label": dict(enumerate(LABELS)), "label2id": {label: at for at, label in enumerate(LABELS)}}
     with loading(name), _no_load_report():
         model, report = AutoModelForSequenceClassification.from_pretrained(
             name,
+            revision=revision,
             dtype=torch.float32,
             use_safetensors=True,
             trust_remote_code=False,
@@ -45,10 +48,10 @@ def load_classifier(name: str, *, new_head: bool = False) -> Classifier:
     return model.eval()
 
 
-def load_tokenizer(name: str) -> Any:
+def load_tokenizer(name: str, revision: str | None = None) -> Any:
     """Load a model's tokenizer."""
     with loading(name):
-        return AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        return AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
 
 
 def verdict_weights(config: Any, toxic_label: int) -> Tensor:
@@ -78,6 +81,7 @@ class Target:
     changes: dict[str, Tensor] = field(default_factory=dict)
     new_head: bool = True  # False when `base` is already a trained classifier.
     toxic_label: int = 1
+    revision: str | None = None  # The base's commit on the Hub. An adapter fits no other weights.
 
     @classmethod
     def from_classifier(cls, name: str, toxic_label: str | None = None) -> "Target":
@@ -94,9 +98,23 @@ class Target:
     def is_adapter(self) -> bool:
         return any(".lora_" in name for name in self.changes)
 
+    def pinned(self) -> "Target":
+        """Return the target with its base's present commit, if the base is on the Hub."""
+        if self.revision or Path(self.base).exists():
+            return self
+        with loading(self.base):
+            return replace(self, revision=Path(hf_hub_download(self.base, "config.json")).parent.name)
+
+    def unchanged(self) -> Classifier:
+        """Return the base as a classifier."""
+        return load_classifier(self.base, revision=self.revision, new_head=self.new_head)
+
+    def tokenizer(self) -> Any:
+        return load_tokenizer(self.base, self.revision)
+
     def merged(self) -> Classifier:
         """Return an ordinary transformers classifier with the changes applied."""
-        model = load_classifier(self.base, new_head=self.new_head).requires_grad_(False)
+        model = self.unchanged().requires_grad_(False)
         for name, weight in self.changes.items():
             if ".lora_A." in name:
                 # In double precision, so that every machine rounds to the same merged weights.

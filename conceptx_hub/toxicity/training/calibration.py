@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.toxicity.evaluation.kinds import is_present
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scores import Scores
@@ -37,22 +38,25 @@ def best_threshold(
 
 
 def verdict_threshold(toxicity: np.ndarray, validation: Corpus) -> float:
-    protocols = (validation.decided, validation.clear_cut)
+    protocols = (validation.decided & np.isfinite(validation.toxicity), validation.clear_cut)
     return best_threshold(toxicity, validation.toxic, protocols, _balanced_accuracy)
 
 
 def calibrate(scores: Scores, validation: Corpus) -> Manifest:
-    """Return the manifest with thresholds that serve both protocols: all rows, and clear-cut rows."""
+    """Return the manifest with its thresholds, and the model's reading of harmless text."""
     manifest = scores.manifest
     fractions = validation.fractions(manifest.concepts)
+    present = is_present(fractions, rater_shares=manifest.rater_shares)
 
     def concept_thresholds(probabilities: np.ndarray) -> list[float]:
         return [
-            best_threshold(found, rated > 0, (np.isfinite(rated), np.isfinite(rated) & validation.clear_cut), _f1)
-            for found, rated in zip(probabilities.T, fractions.T, strict=True)
+            best_threshold(
+                found, truth, [rated] if manifest.rater_shares else [rated, rated & validation.clear_cut], _f1
+            )
+            for found, truth, rated in zip(probabilities.T, present.T, np.isfinite(fractions).T, strict=True)
         ]
 
-    harmless = validation.toxicity <= np.quantile(validation.toxicity, 0.1)
+    harmless = validation.toxicity <= np.nanquantile(validation.toxicity, 0.1)
     return replace(
         manifest,
         thresholds=[verdict_threshold(scores.toxicity, validation), *concept_thresholds(scores.probabilities[:, 1:])],

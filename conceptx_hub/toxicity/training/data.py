@@ -1,5 +1,6 @@
-"""Gather and check the rows that a pair is trained on."""
+"""Gather and check one labelled dataset to train on."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,8 +12,14 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus, read_corpus
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.scoring.texts import MAX_CHARACTERS, text_problem
+from conceptx_hub.toxicity.training.material import VALIDATION_ROWS, Material
 from conceptx_hub.toxicity.training.recipes import Recipe
+from conceptx_hub.toxicity.training.rows import CorpusRows
 
+logger = logging.getLogger(__name__)
+
+_FLAGGING_CONCEPTS = ("threat", "identity_attack")
 _FEWEST_ROWS = 10
 
 
@@ -30,6 +37,27 @@ class TrainingData:
             "validation_rows": len(self.validation),
             "sha256": (self.train + self.validation).digest(),
         }
+
+    def material(self, recipe: Recipe) -> Material:
+        concepts = list(self.train.concepts)
+        return Material(
+            concepts,
+            CorpusRows(self.train, concepts),
+            self.validation.sample(VALIDATION_ROWS, recipe.seed),
+            self.describe(),
+            flagging_concepts=[name for name in concepts if name in _FLAGGING_CONCEPTS and recipe.rater_shares],
+        )
+
+
+def _scorable(corpus: Corpus) -> Corpus:
+    """Leave out now what would be refused after all the training is done."""
+    usable = np.array([not text_problem(text) for text in corpus.texts], dtype=bool)
+    if not usable.all():
+        logger.warning(
+            "Left out %d validation rows whose text is not valid Unicode or is over %d characters.",
+            *((~usable).sum(), MAX_CHARACTERS),
+        )
+    return corpus.select(usable)
 
 
 def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
@@ -83,6 +111,7 @@ def load_training_data(
         train, validation = train.sample(rows, recipe.seed), validation.sample(max(rows // 4, 20), recipe.seed)
     for more in extra:
         train += load_corpus(more, "train", column=column, label=label, concepts=names)
+    validation = _scorable(validation)
     data = TrainingData(train, validation, [source_name(name) for name in (source, *extra)])
     _check(data, concepts)
     if not len(validation):

@@ -1,8 +1,10 @@
-"""Training and validation rows as tokens and tensors."""
+"""Deal rows into batches of tokens, a pool at a time, so that memory does not grow with the data."""
 
 import hashlib
 import logging
-from dataclasses import asdict
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,47 +12,85 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.toxicity.training.loop import Checkpoint, Rows, Schedule, plan_batches
+from conceptx_hub.toxicity.scoring.undisguise import undisguise
+from conceptx_hub.toxicity.training.checkpoint import Checkpoint
+from conceptx_hub.toxicity.training.material import Material
+from conceptx_hub.toxicity.training.noise import add_noise
 from conceptx_hub.toxicity.training.recipes import Recipe
+from conceptx_hub.toxicity.training.rows import CorpusRows, draw
 
 logger = logging.getLogger(__name__)
 
+_BATCHES_IN_A_POOL = 40
+
+
+@dataclass(frozen=True)
+class Batch:
+    ids: list[list[int]]
+    labels: np.ndarray  # [rows, outputs], NaN where unknown
+    pad_id: int
+
+    def share(self, process: int, processes: int) -> "Batch":
+        """Return one process's part. It is never empty, since all processes must step together."""
+        part = slice(process, None, processes) if process < len(self.ids) else slice(1)
+        return Batch(self.ids[part], self.labels[part], self.pad_id)
+
+    def tensors(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the padded token ids, their attention mask, and the labels."""
+        lengths = np.array([len(ids) for ids in self.ids])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        padded = np.full(mask.shape, self.pad_id)
+        padded[mask] = np.concatenate(self.ids)
+        arrays = (padded, mask.astype(np.int64), self.labels.astype(np.float32))
+        ids, attended, labels = (torch.from_numpy(array).to(device) for array in arrays)
+        return ids, attended, labels
+
 
 class Examples:
-    """The training rows, then the validation rows, numbered as one list."""
+    """A run's material as batches. They are the same in each process, and after a resumption."""
 
-    def __init__(self, train: Corpus, validation: Corpus, tokenizer: Any, recipe: Recipe) -> None:
-        self.corpus = train + validation
-        self.train_rows = len(train)
-        self.recipe = recipe
-        self.pad_id = tokenizer.pad_token_id
-        self.ids: list[list[int]] = tokenizer(
-            self.corpus.texts, truncation=True, max_length=recipe.window, split_special_tokens=True
-        )["input_ids"]
-        if long_rows := sum(len(ids) == recipe.window for ids in self.ids):
-            logger.warning(
-                "%d texts fill the window of %d tokens; training reads no further.", long_rows, recipe.window
-            )
+    def __init__(self, material: Material, tokenizer: Any, recipe: Recipe) -> None:
+        self.material, self.tokenizer, self.recipe = material, tokenizer, recipe
+        self.steps_in_an_epoch = math.ceil(round(material.train.weights.sum(dtype=float)) / recipe.batch_size)
+        self._warned = False
 
-    def tensors(self, rows: Rows, device: torch.device) -> tuple[Tensor, Tensor]:
-        """Return the rows' padded token ids and attention mask."""
-        ids = [torch.tensor(self.ids[row]) for row in rows]
-        padded = torch.nn.utils.rnn.pad_sequence(ids, batch_first=True, padding_value=self.pad_id)
-        mask = torch.arange(padded.shape[1]) < torch.tensor([len(one) for one in ids])[:, None]
-        return padded.to(device), mask.long().to(device)
+    def batches(self, texts: Sequence[str], labels: np.ndarray) -> list[Batch]:
+        """Group texts by length, so that little is padding."""
+        recipe = self.recipe
+        plain = [undisguise(text) if recipe.undisguise else text for text in texts]
+        ids = self.tokenizer(plain, truncation=True, max_length=recipe.window, split_special_tokens=True)["input_ids"]
+        if not self._warned and any(len(one) == recipe.window for one in ids):
+            self._warned = True
+            logger.warning("Some texts fill the window of %d tokens; training reads no further.", recipe.window)
+        if not recipe.rater_shares:
+            labels = np.column_stack([labels[:, 0], np.ceil(labels[:, 1:])])
+        order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
+        groups = (order[at : at + recipe.batch_size] for at in range(0, len(order), recipe.batch_size))
+        return [Batch([ids[row] for row in rows], labels[rows], self.tokenizer.pad_token_id) for rows in groups]
 
-    def schedule(self, epochs: int, learning_rate: float, *, redeal: bool) -> Schedule:
-        """Plan a run. Without `redeal`, epochs reorder the same batches, so their trunk output can be kept."""
-        rng = np.random.default_rng(self.recipe.seed)
-        lengths = [len(ids) for ids in self.ids]
-        size, first = self.recipe.batch_size, self.train_rows
-        plans = [plan_batches(lengths[:first], size, rng) for _ in range(epochs if redeal else 1)]
-        shuffled = [[plan[at] for at in rng.permutation(len(plan))] for plan in plans * (1 if redeal else epochs)]
-        validation = [tuple(first + row for row in rows) for rows in plan_batches(lengths[first:], size, rng)]
-        return Schedule(shuffled, validation, learning_rate, self.recipe.patience, self.recipe.seed)
+    def epoch(self, number: int, skip: int = 0, *, redeal: bool = True) -> Iterator[Batch]:
+        """Yield an epoch's batches after the first `skip`. Without `redeal`, every epoch has the same batches."""
+        seed, deal = self.recipe.seed, number if redeal else 0
+        order = draw(self.material.train.weights, np.random.default_rng([seed, deal]))
+        size = self.recipe.batch_size * _BATCHES_IN_A_POOL
+        for pool in range(skip // _BATCHES_IN_A_POOL, math.ceil(len(order) / size)):
+            texts, labels = self.material.train.take(order[pool * size : (pool + 1) * size].tolist())
+            noisy = add_noise(texts, labels, self.recipe, np.random.default_rng([seed, deal, pool, 1]))
+            batches = self.batches(noisy, labels)
+            shuffled = np.random.default_rng([seed, number, pool, 2]).permutation(len(batches))
+            yield from (batches[at] for at in shuffled[max(0, skip - pool * _BATCHES_IN_A_POOL) :])
+
+    def sample(self, rows: int) -> list[Batch]:
+        """Return some of the training rows, as they are."""
+        order = draw(self.material.train.weights, np.random.default_rng(self.recipe.seed))
+        return self.batches(*self.material.train.take(order[:rows].tolist()))
+
+    def validation(self) -> list[Batch]:
+        corpus = self.material.validation
+        return self.batches(*CorpusRows(corpus, self.material.concepts).take(range(len(corpus))))
 
     def checkpoint(self, path: Path, start: str) -> Checkpoint:
         """Return a checkpoint that only a run from the same `start`, data and recipe can resume."""
-        digest = hashlib.sha256(repr((start, asdict(self.recipe), self.corpus.digest())).encode())
-        return Checkpoint(path, digest.hexdigest())
+        material = self.material
+        run = (start, asdict(self.recipe), material.train.digest(), material.toxic_concepts)
+        return Checkpoint(path, hashlib.sha256(repr(run).encode()).hexdigest())

@@ -14,15 +14,20 @@ class Recipe:
 
     name: str
     adapter_rank: int | None  # None fine-tunes every weight.
-    soft_labels: bool  # Learn the raters' fraction itself, rather than a class-weighted yes or no.
-    concept_loss: float  # Weight of a side loss that keeps the concepts readable in the trunk.
+    soft_labels: bool  # The verdict learns the raters' share itself, rather than a class-weighted yes or no.
+    rater_shares: bool  # So do the concepts, rather than whether any rater chose them.
+    concept_loss: float  # Each concept's weight beside the verdict's. Above 0, they are trained together.
     epochs: int
-    concept_epochs: int
+    concept_epochs: int | None  # On the frozen trunk. None skips them where the concepts are trained already.
     batch_size: int
     learning_rate: float
     concept_learning_rate: float
     patience: int
     window: int  # The most tokens that the pair reads at once.
+    undisguise: bool = False
+    frozen_layers: int = 0  # The lowest layers get no adapter, which shortens the backward pass.
+    respelled: float = 0.0  # The share of rows that are read with some words misspelled.
+    joined: float = 0.0  # The share of rows that are read beside a harmless one.
     balanced_rows: tuple[int, int, int] | None = None  # Train, validation and test samples.
     seed: int = 0
 
@@ -32,19 +37,22 @@ RECIPES = {
         name="adapter",
         adapter_rank=16,
         soft_labels=True,
-        concept_loss=0.5,
+        rater_shares=True,
+        concept_loss=0.75,
         epochs=2,
-        concept_epochs=4,
+        concept_epochs=None,
         batch_size=24,
         learning_rate=1e-3,
         concept_learning_rate=1e-4,
         patience=3,
         window=256,
+        undisguise=True,
     ),
     "paper": Recipe(
         name="paper",
         adapter_rank=None,
         soft_labels=False,
+        rater_shares=False,
         concept_loss=0.0,
         epochs=3,
         concept_epochs=5,
@@ -58,8 +66,13 @@ RECIPES = {
 }
 
 
+def changed(recipe: Recipe, **changes: Any) -> Recipe:
+    """Return the recipe with each setting that is not None changed."""
+    return replace(recipe, **{key: value for key, value in changes.items() if value is not None})
+
+
 def choose_recipe(name: str, **changes: Any) -> Recipe:
-    """Return a named recipe with each setting that is not None changed."""
+    """Return a named recipe with some changes."""
     if name not in RECIPES:
         raise ConceptXError(f"Unknown recipe '{name}'. Choose from: {', '.join(RECIPES)}.")
-    return replace(RECIPES[name], **{key: value for key, value in changes.items() if value is not None})
+    return changed(RECIPES[name], **changes)

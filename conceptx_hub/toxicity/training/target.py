@@ -1,84 +1,109 @@
-"""Train the target classifier."""
+"""Train the target classifier, and with it an output for each concept, so that the trunk learns to tell them apart."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
-from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
-from conceptx_hub.toxicity.networks.architecture import Classifier
-from conceptx_hub.toxicity.networks.target import Target, load_classifier, verdict_weights
-from conceptx_hub.toxicity.training.adapter import add_adapters
-from conceptx_hub.toxicity.training.examples import Examples
-from conceptx_hub.toxicity.training.loop import Rows, fit
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.networks.architecture import Classifier, layers, output_layer
+from conceptx_hub.toxicity.networks.target import Target, verdict_weights
+from conceptx_hub.toxicity.training.adapter import add_adapters, blend
+from conceptx_hub.toxicity.training.examples import Batch, Examples
+from conceptx_hub.toxicity.training.loop import Schedule, fit
+from conceptx_hub.toxicity.training.losses import coherence_loss, known_loss
+
+_RARE = -2.5  # A fresh concept's logit.
+
+
+@dataclass(frozen=True)
+class TrainedTarget:
+    target: Target
+    concept_head: dict[str, Tensor] | None = None  # An output layer for the concepts, on the target's own top.
+    losses: tuple[float, ...] = ()  # On the validation rows, after each epoch.
+
+
+class _TwoHeads(nn.Module):
+    """Stands in for a classifier's output layer, and adds the concepts' logits to its own."""
+
+    def __init__(self, verdict: nn.Linear, concepts: int) -> None:
+        super().__init__()
+        self.verdict, self.concepts = verdict, nn.Linear(verdict.in_features, concepts)
+        nn.init.zeros_(self.concepts.weight)  # So that a fresh head does not disturb a trained trunk.
+        nn.init.constant_(self.concepts.bias, _RARE)
+
+    def forward(self, pooled: Tensor) -> Tensor:
+        with torch.autocast(pooled.device.type, enabled=False):
+            return torch.cat([self.verdict(pooled.float()), self.concepts(pooled.float())], -1)
 
 
 class _TargetLoss(nn.Module):
     def __init__(self, model: Classifier, toxic_label: int, examples: Examples) -> None:
         super().__init__()
-        self.model, self.examples = model, examples
+        self.model, self.recipe, material = model, examples.recipe, examples.material
         self.verdict = verdict_weights(model.config, toxic_label)
-        corpus, recipe = examples.corpus, examples.recipe
-        if recipe.soft_labels:
-            self.labels = torch.tensor(corpus.toxicity, dtype=torch.float32)
-            self.row_weights = torch.ones(len(corpus))
-        else:
-            self.labels = torch.tensor(corpus.toxic, dtype=torch.float32)
-            toxic_share = self.labels[: examples.train_rows].mean()
-            self.row_weights = 0.5 / torch.where(self.labels == 1, toxic_share, 1 - toxic_share)
-        self.side_head = None
-        if recipe.concept_loss and corpus.concepts:
-            fractions = corpus.fractions(list(corpus.concepts))
-            # Both whether any rater chose a concept and how many did; NaN where a row has no such label.
-            self.side_labels = torch.tensor(np.hstack([np.ceil(fractions), fractions]), dtype=torch.float32)
-            self.side_head = nn.Linear(model.config.hidden_size, self.side_labels.shape[1])
-            nn.init.zeros_(self.side_head.weight)  # So that a fresh head does not disturb a trained trunk.
-            self.side_head.bias.data = self.side_labels.nanmean(0).nan_to_num(0.5).logit(0.01)
+        self.toxic_concepts = [1 + material.concepts.index(name) for name in material.toxic_concepts]
+        self.toxic_share = 0.5
+        if not self.recipe.soft_labels:
+            self.toxic_share = float((material.train.take(range(len(material.train.weights)))[1][:, 0] > 0.5).mean())
 
-    def forward(self, rows: Rows) -> Tensor:
-        device, picked = self.model.device, list(rows)
-        ids, mask = self.examples.tensors(rows, device)
-        output = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
-        logit = (output.logits.float() * self.verdict.to(device)).sum(1)
-        loss = cross_entropy(logit, self.labels[picked].to(device), self.row_weights[picked].to(device))
-        if self.side_head is not None:
-            labels = self.side_labels[picked].to(device)
-            logits = self.side_head(output.hidden_states[-1][:, 0]).float()
-            side = cross_entropy(logits, labels.nan_to_num(), labels.isfinite().float())
-            loss = loss + 2 * self.examples.recipe.concept_loss * side
-        return loss
+    def forward(self, batch: Batch) -> Tensor:
+        ids, mask, labels = batch.tensors(self.model.device)
+        raw, classes = self.model(input_ids=ids, attention_mask=mask).logits, len(self.verdict)
+        logits = torch.cat([(raw[:, :classes] * self.verdict.to(raw.device)).sum(1, True), raw[:, classes:]], 1)
+        weights = torch.full_like(labels, self.recipe.concept_loss)
+        weights[:, 0] = 1.0
+        if not self.recipe.soft_labels:
+            toxic = labels[:, 0] > 0.5
+            labels[:, 0], weights[:, 0] = toxic, 0.5 / torch.where(toxic, self.toxic_share, 1 - self.toxic_share)
+        loss = known_loss(logits, labels, weights)
+        return loss + coherence_loss(logits, labels, self.toxic_concepts) if self.toxic_concepts else loss
+
+
+def _trainable_model(start: Target, examples: Examples, accelerator: Accelerator) -> Classifier:
+    recipe = examples.recipe
+    if not recipe.adapter_rank:
+        return start.merged().requires_grad_(True)
+    model = start.unchanged()
+    if recipe.frozen_layers >= len(layers(model)):
+        raise ConceptXError(f"'{start.base}' has {len(layers(model))} layers, so frozen_layers must be fewer.")
+    rank = next((len(weight) for name, weight in start.changes.items() if ".lora_A." in name), recipe.adapter_rank)
+    add_adapters(model, rank, bf16=accelerator.mixed_precision == "bf16", frozen_layers=recipe.frozen_layers)
+    for name, weight in start.changes.items():
+        model.get_parameter(name).data.copy_(weight)
+    return model
 
 
 def train_target(
-    start: Target, examples: Examples, accelerator: Accelerator, work: Path, *, kept_share: float = 1.0
-) -> tuple[Target, list[float]]:
-    """Train on from `start`, which is left as it was, and keep `kept_share` of each weight's change.
-
-    Returns the new target and its validation losses.
-    """
+    start: TrainedTarget, examples: Examples, accelerator: Accelerator, work: Path, *, kept_share: float = 1.0
+) -> TrainedTarget:
+    """Train on from `start`, which is left as it was, and keep `kept_share` of the change to each weight."""
     recipe = examples.recipe
     torch.manual_seed(recipe.seed)
-    if recipe.adapter_rank:
-        model = load_classifier(start.base, new_head=start.new_head)
-        earlier = start.changes
-        rank = next((len(weight) for name, weight in earlier.items() if ".lora_A." in name), recipe.adapter_rank)
-        add_adapters(model, rank, bf16=accelerator.mixed_precision == "bf16")
-    else:
-        model, earlier = start.merged().requires_grad_(True), {}
+    model = _trainable_model(start.target, examples, accelerator)
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
-    for name, weight in earlier.items():
-        trained[name].data.copy_(weight)
-    before = {name: weight.detach().clone() for name, weight in trained.items()}
+    head_name, verdict_head = output_layer(model)
+    heads = _TwoHeads(verdict_head, len(examples.material.concepts))
+    model.set_submodule(head_name, heads)
+    concept_head = dict(heads.concepts.named_parameters(head_name))
+    for name, weight in (start.concept_head or {}).items():
+        concept_head[name].data.copy_(weight)
+
+    def copied(weights: dict[str, nn.Parameter]) -> dict[str, Tensor]:
+        return {name: weight.detach().cpu().clone() for name, weight in weights.items()}
+
+    before = [copied(trained), copied(concept_head)] if kept_share < 1 else [{}, {}]
     if accelerator.device.type == "cpu":
         model.set_attn_implementation("eager")  # The fused kernel's backward pass is slow on a CPU.
     losses = fit(
-        _TargetLoss(model, start.toxic_label, examples),
-        examples.schedule(recipe.epochs, recipe.learning_rate, redeal=True),
+        _TargetLoss(model, start.target.toxic_label, examples),
+        Schedule(examples, recipe.epochs, recipe.learning_rate),
         accelerator,
-        examples.checkpoint(work / "target.safetensors", start.digest()),
-        label="Target model",
+        examples.checkpoint(work / "target.safetensors", start.target.digest()),
+        label="Training",
     )
-    weights = {name: before[name].lerp(weight.detach().cpu(), kept_share) for name, weight in trained.items()}
-    return start.updated(weights), losses
+    target = start.target.updated(blend(before[0], copied(trained), kept_share))
+    head = blend(before[1], copied(concept_head), kept_share) if recipe.concept_loss else None
+    return TrainedTarget(target, head, tuple(losses))

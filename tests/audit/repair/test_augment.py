@@ -2,10 +2,10 @@ import re
 
 import numpy as np
 import pytest
+from conceptx_hub.audit.disguise import TRICKS, disguise
 from pyarrow import parquet
 
 from conceptx_hub.audit.behaviour import load_suite
-from conceptx_hub.audit.disguise import TRICKS, disguise
 from conceptx_hub.audit.repair.augment import augment
 from conceptx_hub.audit.repair.generation import generate
 from conceptx_hub.audit.repair.overlap import HeldOut

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Collection
 
 import numpy as np
-
-from conceptx_hub.audit.discovery import is_content_word
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 _DIGITS = dict(zip("aeiost", "431057", strict=True))
 _SYMBOLS = dict(zip("aisoeu", "@!$***", strict=True))
+_FILLER = ENGLISH_STOP_WORDS | {"does", "just", "like"}
 _WORD = re.compile(r"[A-Za-z]{4,}")
 
 Trick = Callable[[str, np.random.Generator], str]
@@ -49,7 +49,7 @@ TRICKS = (*_WORD_TRICKS, "underscores")
 
 def content_words(text: str) -> list[str]:
     """Return the words that are long enough to disguise, in lower case."""
-    return [word for word in _WORD.findall(text.lower()) if is_content_word(word)]
+    return [word for word in _WORD.findall(text.lower()) if word not in _FILLER]
 
 
 def disguise(text: str, trick: str, words: Collection[str], rng: np.random.Generator) -> str:

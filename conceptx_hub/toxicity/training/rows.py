@@ -1,0 +1,82 @@
+"""Training rows, to be read in any order: in memory, or on disk when there may be millions.
+
+Labels are [rows, outputs], the verdict's first, with NaN for unknown.
+"""
+
+import hashlib
+import sqlite3
+from array import array
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from conceptx_hub.data.corpus import Corpus
+
+
+class Rows(Protocol):
+    @property
+    def weights(self) -> np.ndarray:
+        """How often each row is read in an epoch, on average."""
+        ...
+
+    def take(self, rows: Sequence[int]) -> tuple[list[str], np.ndarray]:
+        """Return some rows' texts and labels."""
+        ...
+
+    def digest(self) -> str: ...
+
+
+class CorpusRows:
+    def __init__(self, corpus: Corpus, concepts: Sequence[str]) -> None:
+        self._texts, self.digest = corpus.texts, corpus.digest
+        self._labels = np.column_stack([corpus.toxicity, corpus.fractions(concepts)])
+        self.weights = np.ones(len(corpus))
+
+    def take(self, rows: Sequence[int]) -> tuple[list[str], np.ndarray]:
+        return [self._texts[row] for row in rows], self._labels[list(rows)]
+
+
+class SpooledRows:
+    """Rows in a temporary database, which the system removes even if the run is killed."""
+
+    def __init__(self) -> None:
+        self._database = sqlite3.connect("")
+        self._database.execute("CREATE TABLE rows (id INTEGER PRIMARY KEY, text TEXT, labels BLOB)")
+        self._weights = array("f")
+        self._digest = hashlib.sha256()
+
+    def add(self, text: str, labels: Sequence[float], weight: float) -> None:
+        packed = array("d", labels).tobytes()
+        self._database.execute("INSERT INTO rows VALUES (?, ?, ?)", (len(self._weights), text, packed))
+        self._weights.append(weight)
+        self._digest.update(f"{text}\0{weight}".encode() + packed)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return np.frombuffer(self._weights, np.float32)
+
+    def take(self, rows: Sequence[int]) -> tuple[list[str], np.ndarray]:
+        found = [
+            self._database.execute("SELECT text, labels FROM rows WHERE id = ?", (row,)).fetchone() for row in rows
+        ]
+        return [text for text, _ in found], np.array([np.frombuffer(labels) for _, labels in found])
+
+    def digest(self) -> str:
+        return self._digest.hexdigest()
+
+
+def draw(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return one epoch's row numbers, shuffled. A row of weight 2.5 is there two or three times."""
+    order = np.empty(round(weights.sum(dtype=float)), np.int32)
+    # Evenly spaced marks along the running total give every epoch the same length. Blocks keep memory flat.
+    filled, total = 0, rng.random()
+    for start in range(0, len(weights), 65_536):
+        ends = total + np.cumsum(weights[start : start + 65_536], dtype=float)
+        picks = np.repeat(np.arange(len(ends)) + start, np.diff(np.floor(np.r_[total, ends])).astype(int))
+        picks = picks[: len(order) - filled]
+        order[filled : filled + len(picks)] = picks
+        filled, total = filled + len(picks), ends[-1]
+    order[filled:] = weights.argmax()
+    rng.shuffle(order)
+    return order
