@@ -1,11 +1,11 @@
 """`conceptx train`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from conceptx_hub.cli.options import Column, Label, Seed
+from conceptx_hub.cli.options import Column, Label, Seed, ToxicValues
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import require_new_folder
 from conceptx_hub.toxicity.training.recipes import DEFAULT_BASE, changed, choose_recipe
@@ -24,10 +24,13 @@ def train(
         str | None, typer.Option(help="A trained classifier to keep as it is and fit concepts to.")
     ] = None,
     toxic_label: Annotated[str | None, typer.Option(help="With --target, the class to explain.")] = None,
+    teacher: Annotated[str | None, typer.Option(help="A larger pair or export to distil, beside the labels.")] = None,
+    teacher_rows: Annotated[int, typer.Option(min=1, help="How many training rows the teacher scores.")] = 100_000,
     extra: Annotated[list[str] | None, typer.Option(help="More training rows, which need no concept labels.")] = None,
     data_folder: Annotated[Path | None, typer.Option(help="Where a recipe file's datasets are.")] = None,
     column: Column = None,
     label: Label = None,
+    toxic_values: ToxicValues = None,
     concepts: Annotated[str | None, typer.Option(help="Comma-separated columns. Default: all other labels.")] = None,
     rows: Annotated[int | None, typer.Option(min=10, help="Train on a random sample of this size.")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="The target's epochs.")] = None,
@@ -44,7 +47,8 @@ def train(
         raise ConceptXError("Give --base to train a classifier, or --target to keep one, not both.")
     if toxic_label and not target:
         raise ConceptXError("--toxic-label names a class of the --target model, so it needs --target.")
-    changes = {"epochs": epochs, "concept_epochs": concept_epochs, "batch_size": batch_size}
+    changes: dict[str, Any] = {"epochs": epochs, "concept_epochs": concept_epochs, "batch_size": batch_size}
+    changes |= {"learning_rate": learning_rate, "seed": seed}
     settings = choose_recipe(recipe)
     require_new_folder(output)
 
@@ -52,24 +56,29 @@ def train(
         from conceptx_hub.toxicity.training.mixture import load_mixture
         from conceptx_hub.toxicity.training.recipe_file import read_recipe_file
 
-        if extra or column or label or concepts or rows or recipe != "adapter":
+        if extra or column or label or toxic_values or concepts or rows or recipe != "adapter":
             raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
-        mixture = read_recipe_file(Path(data))
+        mixture, folders = read_recipe_file(Path(data))
         settings = changed(
-            changed(settings, **dict(mixture.settings)), **changes, learning_rate=learning_rate, seed=seed
+            changed(settings, **dict(mixture.settings)), **changes
         )
-        material = load_mixture(mixture, [*filter(None, [data_folder]), Path(data).parent])
+        material = load_mixture(mixture, [*filter(None, [data_folder]), *folders])
         base = base or mixture.base
     else:
         from conceptx_hub.toxicity.training.data import load_training_data
 
         if data_folder:
             raise ConceptXError("--data-folder says where a recipe file's datasets are, so it needs a .toml file.")
-        settings = changed(settings, **changes, learning_rate=learning_rate, seed=seed)
+        settings = changed(settings, **changes)
         names = [name.strip() for name in concepts.split(",") if name.strip()] if concepts else None
         material = load_training_data(
-            data, settings, extra=extra or (), rows=rows, column=column, label=label, concepts=names
+            data, settings, extra=extra or (), rows=rows, column=column, label=label, toxic_values=toxic_values, concepts=names
         ).material(settings)
+    if teacher:
+        from conceptx_hub.toxicity.training.checkpoint import checkpoint_folder
+        from conceptx_hub.toxicity.training.teacher import with_teacher
+
+        material = with_teacher(material, teacher, teacher_rows, checkpoint_folder(output))
     typer.echo(
         f"{len(material.train.weights)} training and {len(material.validation)} validation rows. "
         f"Concepts: {', '.join(material.concepts)}.",

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -96,13 +96,35 @@ class RecipeFile(_Section):
         return self
 
 
-def read_recipe_file(path: Path) -> RecipeFile:
+def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return RecipeFile.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise ConceptXError(f"Cannot read the recipe '{path}' as TOML in UTF-8: {error}") from error
+
+
+def _extended(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    """Let a recipe change its parent's keys and settings, and add to its datasets."""
+    merged = parent | child
+    if isinstance(parent.get("settings"), dict) and isinstance(child.get("settings"), dict):
+        merged["settings"] = parent["settings"] | child["settings"]
+    if isinstance(parent.get("dataset"), list) and isinstance(child.get("dataset"), list):
+        merged["dataset"] = child["dataset"] + parent["dataset"]  # Its own first, as an error numbers them.
+    return merged
+
+
+def read_recipe_file(path: Path) -> tuple[RecipeFile, list[Path]]:
+    """Return a recipe, with the folders that its paths may start from."""
+    content, folders = _read_toml(path), [path.parent]
+    if extends := content.pop("extends", None):
+        parent = path.parent / str(extends)
+        content, folders = _extended(_read_toml(parent), content), [*folders, parent.parent]
+        if "extends" in content:
+            raise ConceptXError(f"'{parent.name}' extends another recipe itself; extend that one instead.")
+    try:
+        return RecipeFile.model_validate(content), folders
     except ValidationError as error:
         problem = error.errors()[0]
         place = " ".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
         message = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
         raise ConceptXError(f"'{path.name}'{place and ', '}{place}: {message.removeprefix('Value error, ')}.") from None
-    except (OSError, ValueError) as error:
-        raise ConceptXError(f"Cannot read the recipe '{path}' as TOML in UTF-8: {error}") from error
