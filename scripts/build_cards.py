@@ -1,14 +1,15 @@
-"""Write the starter pair's and the datasets' cards into model_cards/. No model is loaded."""
+"""Write the shipped models' and the datasets' cards into model_cards/. No model is loaded."""
 
 import argparse
 from pathlib import Path
 
 from conceptx_hub.hub.cards import Cards
-from conceptx_hub.hub.repos import DATASETS, MODELS, Release, Repo
+from conceptx_hub.hub.repos import DATASETS, MODELS, SMALL_MODEL, Release, Repo
 from conceptx_hub.hub.stage import build_dataset
-from conceptx_hub.toxicity.manifest import STARTER
+from conceptx_hub.toxicity.manifest import SMALL, STARTER
 
 FOLDER = Path(__file__).parent.parent / "model_cards"
+CARDS = (*MODELS, SMALL_MODEL, *DATASETS)
 
 
 def _beside(repo: Repo) -> str:
@@ -18,6 +19,8 @@ def _beside(repo: Repo) -> str:
 def kept_card(part: str, sst2: str | None = None, civil_comments: str | None = None) -> str:
     """Return a card as it is published, but with a placeholder namespace and links that stay in the checkout."""
     cards = Cards(Release("your-name", sst2=sst2, civil_comments=civil_comments), _beside)
+    if part == SMALL_MODEL:
+        return cards.model(part, SMALL)
     return cards.model(part, STARTER) if part in MODELS else cards.dataset(part, build_dataset(cards.release, part))
 
 
@@ -25,7 +28,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sst2", help="A local copy of SST-2. Default: the Hub's.")
     parser.add_argument("--civil-comments", help="A local copy of Civil Comments. Default: the Hub's.")
-    parser.add_argument("--only", nargs="+", choices=(*MODELS, *DATASETS), default=(*MODELS, *DATASETS))
+    parser.add_argument("--only", nargs="+", choices=CARDS, default=CARDS)
     options = parser.parse_args()
     for part in options.only:
         card = kept_card(part, options.sst2, options.civil_comments)

@@ -6,7 +6,7 @@ import random
 import torch
 from transformers import AutoTokenizer, RobertaConfig, RobertaModel
 
-TRAINING_OPTIONS = ("--epochs", "4", "--concept-epochs", "4", "--learning-rate", "0.01", "--batch-size", "12")
+TRAINING_OPTIONS = ("--epochs", "4", "--learning-rate", "0.01", "--batch-size", "12")
 FILLER = ["the", "river", "was", "calm", "and", "we", "walked", "home", "after", "lunch", "today"]
 
 

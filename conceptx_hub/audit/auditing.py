@@ -14,6 +14,7 @@ from conceptx_hub.audit.findings import findings, next_steps
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, load_lexicons, save_lexicons
 from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.display import templates, with_interval
@@ -157,6 +158,7 @@ def audit_classifier(
     split: str = "validation",
     column: str | None = None,
     label: str | None = None,
+    toxic_values: ToxicValues = None,
     lexicons: str | Path | None = None,
     llm: LLM | str | None = None,
     train: str | Path | None = None,
@@ -170,8 +172,10 @@ def audit_classifier(
     if lexicons and llm is not None:
         raise ConceptXError("Give lexicon sets, or an LLM to find them, not both.")
     given = load_lexicons(lexicons) if lexicons else None
-    corpus = load_corpus(data, split, column=column, label=label)
-    training_texts = load_corpus(train, "train", column=column, label=label).texts if train else []
+    corpus = load_corpus(data, split, column=column, label=label, toxic_values=toxic_values)
+    training_texts = (
+        load_corpus(train, "train", column=column, label=label, toxic_values=toxic_values).texts if train else []
+    )
     explainer = model if isinstance(model, ToxicityExplainer) else ToxicityExplainer.from_pretrained(model)
     scores = score_texts(explainer, corpus.texts, progress=progress)
     sets = _discover(corpus, scores, None, llm) if given is None else _Sets(given, "file", Blame({}))

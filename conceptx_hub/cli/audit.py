@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from conceptx_hub.cli.llm_options import PANEL, ApiUrl, open_llm
-from conceptx_hub.cli.options import Column, Data, Label, Model, Split
+from conceptx_hub.cli.options import Column, Data, Label, Model, Split, ToxicValues
 from conceptx_hub.display import printable
 from conceptx_hub.files import require_new_folder
 
@@ -18,6 +18,7 @@ def audit(
     split: Split = "validation",
     column: Column = None,
     label: Label = None,
+    toxic_values: ToxicValues = None,
     lexicons: Annotated[
         Path | None, typer.Option(help="An edited lexicons.json, to use instead of finding sets.")
     ] = None,
@@ -38,6 +39,7 @@ def audit(
         split=split,
         column=column,
         label=label,
+        toxic_values=toxic_values,
         lexicons=lexicons,
         llm=open_llm(llm, api_url=api_url) if llm or api_url else None,
         train=train,

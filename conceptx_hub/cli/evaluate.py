@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from conceptx_hub.cli.options import AsJson, Column, Data, Hate, Label, Model, Split
+from conceptx_hub.cli.options import AsJson, Column, Data, Hate, Label, Model, Split, ToxicValues
 from conceptx_hub.errors import ConceptXError
 
 Record = Annotated[
@@ -37,6 +37,7 @@ def evaluate(
     split: Split = "test",
     column: Column = None,
     label: Label = None,
+    toxic_values: ToxicValues = None,
     balanced: Annotated[
         int | None, typer.Option(min=2, help="Use a sample of this many clear-cut rows, half toxic, as the paper does.")
     ] = None,
@@ -57,7 +58,7 @@ def evaluate(
     if table.find(["spans"]) and not label:
         report = evaluate_spans(explainer, *read_spans(table, column))
     else:
-        corpus = read_corpus(table, column=column, label=label, concepts=explainer.concepts)
+        corpus = read_corpus(table, column=column, label=label, toxic_values=toxic_values, concepts=explainer.concepts)
         if balanced:
             corpus = corpus.balanced(balanced, seed=0)
         if not len(corpus):

@@ -45,6 +45,8 @@ def print_report(report: dict[str, Any]) -> None:
         if key in report:
             figures = ([name, value] for name, value in report[key].items() if name != "rows")
             print_table(f"{title}: {report[key]['rows']} rows", ["", "Share (95% interval)"], figures)
+    if "kinds" in report:
+        print_table("Kinds, weighted equally", ["", "Value (95% interval)"], report["kinds"].items())
     if "behaviour" in report:
         cases = ([name, case["wanted"], case["rows"], case["right"]] for name, case in report["behaviour"].items())
         print_table("Behaviour suite", ["Case", "Wanted", "Rows", "Right (95% interval)"], cases)

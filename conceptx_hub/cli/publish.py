@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from conceptx_hub.files import atomic_folder
+from conceptx_hub.hub.licences import hub_licence
 from conceptx_hub.hub.repos import DEFAULT_PREFIX, PARTS, Release
 
 
@@ -17,7 +18,9 @@ def publish(
     only: Annotated[
         list[str] | None, typer.Option(help=f"Just these repos, repeated or with commas: {', '.join(PARTS)}.")
     ] = None,
-    model: Annotated[str | None, typer.Option(help="The pair: a folder or Hub id. Default: the starter pair.")] = None,
+    model: Annotated[
+        str | None, typer.Option(help="The pair: a folder, a Hub id or small. Default: the starter pair.")
+    ] = None,
     private: Annotated[bool, typer.Option("--private", help="Make new repos private.")] = False,
     hardware: Annotated[
         str | None, typer.Option(help="The Space's hardware; most kinds are billed. Default: ZeroGPU for a new Space.")
@@ -33,7 +36,7 @@ def publish(
 ) -> None:
     """Publish the models, the datasets and the Space to the Hugging Face Hub."""
     parts = [part.strip() for names in only for part in names.split(",")] if only else PARTS
-    release = Release(namespace, prefix, parts, model, license_id, sst2, civil_comments)
+    release = Release(namespace, prefix, parts, model, license_id and hub_licence(license_id), sst2, civil_comments)
 
     from conceptx_hub.hub import publish as hub
     from conceptx_hub.hub.stage import stage

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from conceptx_hub.cli.llm_options import PANEL, ApiUrl, open_llm
-from conceptx_hub.cli.options import Column, Hate, Label, Seed
+from conceptx_hub.cli.options import Column, Hate, Label, Seed, ToxicValues
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import require_new_folder
 
@@ -44,6 +44,7 @@ def repair(
     folds: Annotated[int | None, typer.Option(min=2, help="Also cross-validate; the paper uses 5 folds.")] = None,
     column: Column = None,
     label: Label = None,
+    toxic_values: ToxicValues = None,
     seed: Seed = 0,
     llm: Annotated[str | None, typer.Option(help="An LLM that writes more sentences.", rich_help_panel=PANEL)] = None,
     api_url: ApiUrl = None,
@@ -66,9 +67,11 @@ def repair(
     pair, recipe, record = Pair.load(locate(model)), replace(REPAIR_RECIPE, seed=seed), audited.to_dict()
     if (record["concepts"], record["threshold"]) != (pair.manifest.concepts, pair.manifest.thresholds[0]):
         raise ConceptXError("This audit is of another model. Name the pair that was audited with --model.")
-    data = load_training_data(train, recipe, column=column, label=label, concepts=pair.manifest.concepts)
-    data, tests = read_tests(train, data, test or (), column=column, label=label)
-    candidates, suite = load_pools(pool or (), column, label), load_suite(hate)
+    data = load_training_data(
+        train, recipe, column=column, label=label, toxic_values=toxic_values, concepts=pair.manifest.concepts
+    )
+    data, tests = read_tests(train, data, test or (), column=column, label=label, toxic_values=toxic_values)
+    candidates, suite = load_pools(pool or (), column, label, toxic_values), load_suite(hate)
     if llm or api_url:
         candidates += generate(open_llm(llm, api_url=api_url), lexicons, sentences)
     mistakes = set(record["mistake_fingerprints"])

@@ -59,9 +59,7 @@ def train(
         if extra or column or label or toxic_values or concepts or rows or recipe != "adapter":
             raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
         mixture, folders = read_recipe_file(Path(data))
-        settings = changed(
-            changed(settings, **dict(mixture.settings)), **changes
-        )
+        settings = changed(changed(settings, **dict(mixture.settings)), **changes)
         material = load_mixture(mixture, [*filter(None, [data_folder]), *folders])
         base = base or mixture.base
     else:
@@ -72,7 +70,14 @@ def train(
         settings = changed(settings, **changes)
         names = [name.strip() for name in concepts.split(",") if name.strip()] if concepts else None
         material = load_training_data(
-            data, settings, extra=extra or (), rows=rows, column=column, label=label, toxic_values=toxic_values, concepts=names
+            data,
+            settings,
+            extra=extra or (),
+            rows=rows,
+            column=column,
+            label=label,
+            toxic_values=toxic_values,
+            concepts=names,
         ).material(settings)
     if teacher:
         from conceptx_hub.toxicity.training.checkpoint import checkpoint_folder

@@ -14,9 +14,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from conceptx_hub.data.tables import READERS
 from conceptx_hub.hub.figures import Figures
 from conceptx_hub.hub.markdown import table, text
-from conceptx_hub.hub.repos import PARTS, Release, Repo
+from conceptx_hub.hub.repos import SMALL_MODEL, Release, Repo
 from conceptx_hub.toxicity.evaluation.record import recorded_evaluations
-from conceptx_hub.toxicity.manifest import STARTER, Manifest
+from conceptx_hub.toxicity.manifest import SMALL, STARTER, Manifest
 from conceptx_hub.toxicity.scoring.tokens import long_text_window
 
 if TYPE_CHECKING:
@@ -64,10 +64,22 @@ def _templates() -> Environment:
     return environment
 
 
-def _is_starter(manifest: Manifest) -> bool:
-    """Compare contents, so that a copy or a download of the starter counts, and a pair trained from it does not."""
-    starter = Manifest.load(STARTER)
-    return (manifest.training, manifest.benign_logits) == (starter.training, starter.benign_logits)
+def _shipped_as(manifest: Manifest) -> str | None:
+    """Compare contents, so that a copy or a download of our pairs counts, and a pair trained from one does not."""
+    for name, folder in (("starter", STARTER), ("small", SMALL)):
+        ours = Manifest.load(folder)
+        if (manifest.training, manifest.benign_logits) == (ours.training, ours.benign_logits):
+            return name
+    return None
+
+
+def _datasets(training: dict[str, Any]) -> list[list[Any]]:
+    """Return a table's rows: one for each name among a recipe's datasets."""
+    by_name: dict[str, dict[str, Any]] = {}
+    for entry in training.get("data", {}).get("datasets", []):
+        earlier = by_name.get(entry["name"], {})
+        by_name[entry["name"]] = entry | earlier | {"rows": entry["rows"] + earlier.get("rows", 0)}
+    return [[one.get(key, "") for key in ("name", "rows", "credit", "licence", "url")] for one in by_name.values()]
 
 
 @dataclass(frozen=True)
@@ -78,7 +90,7 @@ class Cards:
     address: Callable[[Repo], str] = Repo.address
 
     def _render(self, template: str, part: str, **facts: Any) -> str:
-        repos = {name: self.release.repo(name) for name in PARTS}
+        repos = {name: self.release.repo(name) for name in self.release.family}
         links = {name: f"[{text(repo.id)}]({self.address(repo)})" for name, repo in repos.items()}
         body = _templates().get_template(f"{template}.md.jinja").render(part=part, repos=repos, links=links, **facts)
         return re.sub(r"\n{3,}", "\n\n", body).strip() + "\n"
@@ -91,19 +103,19 @@ class Cards:
         return self._render("links", part)
 
     def model(self, part: str, pair_folder: Path, *, toxic_label: str = "toxic") -> str:
-        """Return the card of the "target", "concept" or "onnx" repo. It needs none of the pair's weights."""
+        """Return the card of the "target", "concept", "onnx" or "small" repo. It needs none of the pair's weights."""
         manifest = Manifest.load(pair_folder)
-        starter, training = _is_starter(manifest), manifest.training
-        figures = Figures(recorded_evaluations(pair_folder), starter)
+        shipped, training, graph = _shipped_as(manifest), manifest.training, part in ("onnx", SMALL_MODEL)
+        figures = Figures(recorded_evaluations(pair_folder), bool(shipped))
         base = self.release.repo("target").id if part == "onnx" else training.get("base", "")
-        sources = ["google/civil_comments"] if starter else training.get("data", {}).get("sources", [])
+        sources = ["google/civil_comments"] if shipped else training.get("data", {}).get("sources", [])
         datasets = [name for name in sources if _HUB_ID.fullmatch(name) and Path(name).suffix.lower() not in READERS]
-        license_id = self.release.license or ("mit" if starter else "unknown")
+        license_id = self.release.license or ("mit" if shipped else "unknown")
         metadata = {
-            "library_name": "onnx" if part == "onnx" else "transformers",
+            "library_name": "onnx" if graph else "transformers",
             "pipeline_tag": "text-classification",
             "license": license_id,
-            "language": ["en"] if starter else None,
+            "language": ["en"] if shipped else None,
             "datasets": datasets or None,
             "tags": ["conceptx", "toxicity", "explainability", "concept-gradients"],
             "model-index": figures.model_index(
@@ -119,7 +131,9 @@ class Cards:
             metadata,
             manifest=manifest,
             training=training,
-            starter=starter,
+            shipped=shipped,
+            graph=graph,
+            datasets=_datasets(training),
             figures=figures,
             license=license_id,
             toxic_label=toxic_label,

@@ -30,9 +30,23 @@ _EXPORT = {
     "peak_memory_mb_ten_times_the_rows": "Peak memory with ten times the rows, MB",
     "hardware": "Hardware",
 }
-# What the starter's reports were measured on. Of another pair's, only the name is known.
-_STARTER_DATA = {
-    "validation": {"name": "Civil Comments, validation", "type": "google/civil_comments", "split": "validation"},
+_COMPARED = {
+    "right_kinds": "Short comments of one kind: that kind named, and no other but insult",
+    "top_kind": "The top kind is the raters', kinds weighted equally (Civil Comments)",
+    "top_kind_clear": "The same, on its clear cases",
+    "correlation": "Mean correlation of a concept with the raters' share",
+    "civil_auc": "AUC on Civil Comments",
+    "surge_macro_f1": "Macro-F1 on Surge",
+    "hate_named": "DynaHate: hate named as an identity attack",
+    "twins_not_named": "DynaHate: its non-hateful twins not named",
+    "swearing_passes": "DynaHate: swearing at no person passes",
+    "disguised_hate_flagged": "HateXplain, respelled by code: hate flagged",
+    "written_swearing_passes": "Model-written: harmless swearing passes",
+    "written_identity_passes": "Model-written: identity statements pass",
+}
+# What the shipped models' reports were measured on. Of another pair's, only the name is known.
+_SHIPPED_DATA = {
+    "validation": {"name": "Validation rows of the training sets", "type": "mixed", "split": "validation"},
     "civil_comments": {"name": "Civil Comments, test", "type": "google/civil_comments", "split": "test"},
     "surge": {"name": "Surge toxicity", "type": "surge-toxicity"},
     "toxic_spans": {"name": "Toxic spans, trial", "type": "toxic-spans"},
@@ -42,11 +56,11 @@ _STARTER_DATA = {
 @dataclass(frozen=True)
 class Figures:
     reports: dict[str, Any]
-    starter: bool
+    shipped: bool
 
     def _data(self, name: str) -> dict[str, str]:
         own = {"name": name, "type": re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-") or "unnamed"}
-        return dict(_STARTER_DATA.get(name, own) if self.starter else own)
+        return dict(_SHIPPED_DATA.get(name, own) if self.shipped else own)
 
     def _sections(self, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
         return ((self._data(name)["name"], report[key]) for name, report in self.reports.items() if key in report)
@@ -89,6 +103,11 @@ class Figures:
     def top_concept(self) -> str:
         rows = ([title, found["rows"], *map(found.get, _RANKINGS)] for title, found in self._sections("top_concept"))
         return table(["Data", "Rows", "By probability", "By contribution", "By gradient", "Always the commonest"], rows)
+
+    def comparison(self) -> str:
+        models = next((found for _, found in self._sections("comparison")), {})
+        rows = ([title, *(one.get(key) for one in models.values())] for key, title in _COMPARED.items() if models)
+        return table(["Measure", *models], rows)
 
     def spans(self) -> str:
         rows = ([title, found["rows"], found["top_word_in_span"]] for title, found in self._sections("spans"))

@@ -40,7 +40,7 @@ def space_hardware(name: str | None) -> SpaceHardware | None:
 def _existing_privacy(api: HfApi, release: Release) -> dict[str, bool]:
     """Return whether each repo is private, for those that exist and that this release writes or needs."""
     privacy = {}
-    for part in dict.fromkeys([*release.parts, *(_PAIR if "space" in release.parts else ())]):
+    for part in dict.fromkeys([*(repo.part for repo in release.repos), *(_PAIR if "space" in release.parts else ())]):
         with calling_hub(release.repo(part)):
             if info := find_repo(api, release.repo(part)):
                 privacy[part] = bool(info.private)

@@ -8,7 +8,7 @@ from huggingface_hub import RepoCard
 
 from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.repos import DATASETS, MODELS, Release
-from conceptx_hub.toxicity.manifest import STARTER, Manifest
+from conceptx_hub.toxicity.manifest import SMALL, SMALL_PAIR, STARTER, Manifest
 
 _PACKAGE = Path(__file__).parent.parent
 _IN_WHEEL = Path(__file__).parent / "space_files"  # The build copies the checkout's space/ here.
@@ -34,7 +34,7 @@ def stage_space(release: Release, pair_folder: Path, folder: Path) -> None:
         fingerprint=hashlib.sha256(calibration).hexdigest()[:12], name=target.name, id=target.id
     )
 
-    left_out = shutil.ignore_patterns(".*", "__pycache__", STARTER.name, _IN_WHEEL.name)
+    left_out = shutil.ignore_patterns(".*", "__pycache__", STARTER.name, SMALL.name, SMALL_PAIR.name, _IN_WHEEL.name)
     shutil.copytree(_PACKAGE, folder / _PACKAGE.name, ignore=left_out, copy_function=shutil.copyfile)
     shutil.copyfile(SPACE_FILES / "requirements.txt", folder / "requirements.txt")
     (folder / "app.py").write_text(preamble + (SPACE_FILES / "app.py").read_text("utf-8"), "utf-8", newline="\n")

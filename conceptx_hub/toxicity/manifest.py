@@ -17,6 +17,7 @@ FORMAT = "conceptx-model"
 FORMAT_VERSION = 2
 STARTER = Path(__file__).parent / "starter"
 SMALL = Path(__file__).parent / "small"
+SMALL_PAIR = Path(__file__).parent / "small_pair"  # What `small` was exported from.
 
 
 @dataclass(frozen=True)

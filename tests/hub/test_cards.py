@@ -27,7 +27,7 @@ def own_pair(tiny_pair, tmp_path):
     return shutil.copytree(tiny_pair, tmp_path / "pair")
 
 
-@pytest.mark.parametrize("part", [*MODELS, "genderbias"])
+@pytest.mark.parametrize("part", [*MODELS, "small", "genderbias"])
 def test_the_kept_cards_are_current(part):
     assert (FOLDER / f"{part}.md").read_text("utf-8") == kept_card(part), STALE
 
@@ -39,7 +39,7 @@ def test_the_kept_cards_of_public_rows_are_current(part, shared_data):
 
 
 @pytest.mark.parametrize("part", MODELS)
-def test_a_starter_card_has_valid_metadata_and_links_to_the_other_six(part):
+def test_a_starter_card_has_valid_metadata_and_links_to_the_others(part):
     card = CARDS.model(part, STARTER)
     assert not card_errors(card, "model")
     recorded = recorded_evaluations(STARTER)["validation"]["all_rows"]["concepts" if part == "concept" else "target"]

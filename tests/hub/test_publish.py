@@ -115,6 +115,8 @@ def test_the_token_is_checked_before_anything_else(publish, hub, monkeypatch, to
         (["--namespace", "a/b"], "not a name that the Hub takes"),
         (["--prefix", "../up"], "not a name that the Hub takes"),
         (["--only", "target,spaec"], "Unknown repo 'spaec'"),
+        (["--license", "apache2"], "not an id that the Hub takes. Try apache-2.0"),
+        (["--only", "small"], "goes with the starter"),
         (["--hardware", "gpu"], "Unknown hardware 'gpu'.*zero-a10g"),
         (["--only", "space"], "not on the Hub. Add target,concept"),
         (["--only", "genderbias,sst2", "--sst2", "missing.tsv"], "missing.tsv.*--sst2 names a local copy"),

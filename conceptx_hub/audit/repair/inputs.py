@@ -8,6 +8,7 @@ from pathlib import Path
 from conceptx_hub.audit.auditing import Audit
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, load_lexicons
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import load_corpus, read_corpus
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
@@ -30,16 +31,22 @@ def read_audit(path: Path) -> tuple[Lexicons, Audit]:
 
 
 def read_tests(
-    source: str, data: TrainingData, others: Sequence[str], *, column: str | None, label: str | None
+    source: str,
+    data: TrainingData,
+    others: Sequence[str],
+    *,
+    column: str | None,
+    label: str | None,
+    toxic_values: ToxicValues,
 ) -> tuple[TrainingData, dict[str, Corpus]]:
     """Return the test sets by name. With none to be had, rows are held out of the training data."""
     tests = {}
     if table := find_split(source, "test", column=column):
-        tests[source_name(source)] = read_corpus(table, column=column, label=label)
+        tests[source_name(source)] = read_corpus(table, column=column, label=label, toxic_values=toxic_values)
     for other in others:
         name = source_name(other)
         tests[f"{name} ({len(tests) + 1})" if name in tests else name] = load_corpus(
-            other, "test", column=column, label=label
+            other, "test", column=column, label=label, toxic_values=toxic_values
         )
     if not tests:
         logger.warning("No test rows were given, so a tenth of the training rows are held out for the comparison.")

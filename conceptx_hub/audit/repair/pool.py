@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import LABEL_COLUMNS, read_corpus
 from conceptx_hub.data.sources import open_source, source_name
 from conceptx_hub.toxicity.evaluation.quality import read_spans
@@ -30,7 +31,9 @@ def mine(corpus: Corpus, name: str) -> list[Sentence]:
     return [Sentence(text, fraction > 0.5, f"mined:{name}", fraction) for text, fraction in rows]
 
 
-def load_pools(sources: Sequence[str | Path], column: str | None = None, label: str | None = None) -> list[Sentence]:
+def load_pools(
+    sources: Sequence[str | Path], column: str | None = None, label: str | None = None, toxic_values: ToxicValues = None
+) -> list[Sentence]:
     """Read labelled pools. In a file with `spans` and no label, the rows with a marked span are toxic."""
     sentences = []
     for source in sources:
@@ -39,5 +42,5 @@ def load_pools(sources: Sequence[str | Path], column: str | None = None, label: 
             texts = [text for text in read_spans(table, column)[0] if len(text) <= LONGEST]
             sentences += [Sentence(text, True, f"mined:{name}") for text in texts[:_MOST_ROWS]]
         else:
-            sentences += mine(read_corpus(table, column=column, label=label), name)
+            sentences += mine(read_corpus(table, column=column, label=label, toxic_values=toxic_values), name)
     return sentences

@@ -161,7 +161,9 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
     training = pair.manifest.training | {"repair": summary}
     material = replace(repair.data.material(repair.recipe), flagging_concepts=pair.manifest.flagging_concepts)
     examples = Examples(material, pair.networks.tokenizer, repair.recipe)
-    repaired, figures = complete_pair(arms["ours"].trained, examples, accelerator, work, training)
+    # Concepts that share the target's top have hardly moved, and these rows may hold too few of a rare one.
+    kept = pair.manifest.thresholds[1:] if pair.networks.concept_head() else None
+    repaired, figures = complete_pair(arms["ours"].trained, examples, accelerator, work, training, kept)
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         with atomic_folder(output) as draft:

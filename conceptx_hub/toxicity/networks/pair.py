@@ -13,13 +13,18 @@ from safetensors.torch import load_file, save_file
 
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.toxicity.locate import locate_partner, mismatch
-from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.manifest import SMALL, SMALL_PAIR, Manifest
 from conceptx_hub.toxicity.networks.models import Networks
 from conceptx_hub.toxicity.networks.target import Target, digest_weights, load_tokenizer
 
 _ADAPTER_FILE = "adapter.safetensors"
 _CONCEPT_FILE = "concept.safetensors"
 _TARGET_FOLDER = "target"
+
+
+def pair_folder(folder: Path) -> Path:
+    """Return where a model's torch weights are: for the packaged `small` export, in a folder beside it."""
+    return SMALL_PAIR if folder == SMALL else folder
 
 
 def _digests(networks: Networks) -> dict[str, str]:
@@ -57,6 +62,7 @@ class Pair:
 
     @classmethod
     def load(cls, folder: Path) -> "Pair":
+        folder = pair_folder(folder)
         manifest = Manifest.load(folder)
         storage = manifest.storage
         if storage["layout"] == "onnx":

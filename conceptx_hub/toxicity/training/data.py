@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import load_corpus, read_corpus
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
@@ -93,13 +94,14 @@ def load_training_data(
     rows: int | None = None,
     column: str | None = None,
     label: str | None = None,
+    toxic_values: ToxicValues = None,
     concepts: Sequence[str] | None = None,
 ) -> TrainingData:
     """Read the train and validation splits, holding rows out if there is no validation split."""
-    train = load_corpus(source, "train", column=column, label=label, concepts=concepts)
+    train = load_corpus(source, "train", column=column, label=label, toxic_values=toxic_values, concepts=concepts)
     names = list(train.concepts)
     if table := find_split(source, "validation", column=column):
-        validation = read_corpus(table, column=column, label=label, concepts=names)
+        validation = read_corpus(table, column=column, label=label, toxic_values=toxic_values, concepts=names)
     else:
         train, validation = hold_out(train, recipe.seed)
     if not recipe.soft_labels:
@@ -110,7 +112,7 @@ def load_training_data(
     elif rows:
         train, validation = train.sample(rows, recipe.seed), validation.sample(max(rows // 4, 20), recipe.seed)
     for more in extra:
-        train += load_corpus(more, "train", column=column, label=label, concepts=names)
+        train += load_corpus(more, "train", column=column, label=label, toxic_values=toxic_values, concepts=names)
     validation = _scorable(validation)
     data = TrainingData(train, validation, [source_name(name) for name in (source, *extra)])
     _check(data, concepts)

@@ -10,8 +10,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from conceptx_hub.data.labels import parse_label
-from conceptx_hub.data.tables import Row, Table, cell_text, open_table
+from conceptx_hub.data.cells import Row, cell_text, text_only
+from conceptx_hub.data.label_values import parse_label
+from conceptx_hub.data.tables import Table, open_table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.scoring.texts import text_problem
 from conceptx_hub.toxicity.training.recipe_file import Dataset, Feed
@@ -62,9 +63,11 @@ class _Labeller:
 def _texts(table: Table, dataset: Dataset, frames: Path | None) -> Iterator[tuple[Row, str, list[str]]]:
     """Yield each row, its own text, and the texts to train on: that one, or some frames filled from the row."""
     if frames is None:
-        column = table.column(dataset.text, (), holding="text", option="`text` in the recipe") if dataset.text else None
-        column = column or table.text_column()
-        yield from ((row, text := cell_text(row[column]), [text]) for row in table.rows())
+        try:
+            column = table.text_column(dataset.text)
+        except ConceptXError as error:
+            raise ConceptXError(str(error).replace("--column", "`text` in the recipe")) from None
+        yield from ((row, text := text_only(row[column]), [text]) for row in table.rows())
         return
     patterns = [cell_text(next(iter(row.values()))) for row in open_table(frames).rows()]
     slots = sorted({slot for pattern in patterns for slot in _SLOT.findall(pattern)})

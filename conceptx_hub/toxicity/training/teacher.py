@@ -54,7 +54,9 @@ def with_teacher(material: Material, teacher: str, count: int, work: Path) -> Ma
     if missing := [name for name in material.concepts if name not in manifest.concepts]:
         raise ConceptXError(f"The teacher '{teacher}' does not know the concept '{missing[0]}'.")
     if not manifest.rater_shares:
-        raise ConceptXError(f"The teacher '{teacher}' gives the chance that any rater names a concept, not their share.")
+        raise ConceptXError(
+            f"The teacher '{teacher}' gives the chance that any rater names a concept, not their share."
+        )
     outputs = [0, *(1 + manifest.concepts.index(name) for name in material.concepts)]
     taught = _most_read(material.train.weights, count)
     run = hashlib.sha256((folder / MANIFEST_FILE).read_bytes() + taught.tobytes() + material.train.digest().encode())
@@ -70,4 +72,6 @@ def with_teacher(material: Material, teacher: str, count: int, work: Path) -> Ma
                 scores[start : start + len(texts)] = [reading.probabilities[outputs] for reading in readings]
                 checkpoint.save({"scores": torch.from_numpy(scores)}, start + len(texts), [])
     described = {"teacher": {"name": source_name(teacher), "base": manifest.training.get("base"), "rows": len(taught)}}
-    return replace(material, train=TaughtRows(material.train, taught, scores), description=material.description | described)
+    return replace(
+        material, train=TaughtRows(material.train, taught, scores), description=material.description | described
+    )

@@ -35,7 +35,12 @@ from conceptx_hub.toxicity.training.target import TrainedTarget, train_target
 
 
 def complete_pair(
-    trained: TrainedTarget, examples: Examples, accelerator: Accelerator, work: Path, training: dict[str, Any]
+    trained: TrainedTarget,
+    examples: Examples,
+    accelerator: Accelerator,
+    work: Path,
+    training: dict[str, Any],
+    concept_thresholds: list[float] | None = None,
 ) -> tuple[Pair, dict[str, Any]]:
     """Give a trained target its concept model and thresholds. Returns the pair and its validation figures."""
     recipe, material = examples.recipe, examples.material
@@ -67,6 +72,8 @@ def complete_pair(
     explainer = ToxicityExplainer(Scorer(TorchBackend(networks, str(accelerator.device)), draft))
     scores = score_texts(explainer, material.validation.texts, progress=accelerator.is_main_process)
     manifest = calibrate(scores, material.validation)
+    if concept_thresholds:
+        manifest = replace(manifest, thresholds=[manifest.thresholds[0], *concept_thresholds])
     figures = evaluate_scores(replace(scores, manifest=manifest), material.validation)
     return Pair(manifest, networks, trained.target), figures
 

@@ -1,13 +1,19 @@
 import json
 import os
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from huggingface_hub import hf_hub_download
 from transformers import pipeline
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.training import loop
 from conceptx_hub.toxicity.training.data import load_training_data
 from conceptx_hub.toxicity.training.recipes import RECIPES
@@ -28,11 +34,20 @@ def test_training_learns_the_datas_own_concepts(tiny_pair, toy_data):
     assert report["logistic_regression"]["macro_f1"]["value"] > 0.6
 
 
+@pytest.fixture(scope="module")
+def two_top_pair(tiny_base, toy_data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("two-tops") / "pair"
+    run("train", toy_data, "--base", tiny_base, "--output", folder, *TRAINING_OPTIONS, "--concept-epochs", "2")
+    return folder
+
+
 @pytest.mark.parametrize("last_step", [25, 110], ids=["in the target", "in the concept model"])
 def test_an_interrupted_run_resumes_to_the_same_weights(
-    tiny_base, toy_data, tiny_pair, tmp_path, monkeypatch, last_step
+    tiny_base, toy_data, two_top_pair, tmp_path, monkeypatch, last_step
 ):
     command = ("train", toy_data, "--base", tiny_base, "--output", tmp_path / "pair", *TRAINING_OPTIONS)
+    command += ("--concept-epochs", "2")
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
     steps, step = [], loop._Trainer.step
 
     def counted(*arguments):
@@ -48,9 +63,9 @@ def test_an_interrupted_run_resumes_to_the_same_weights(
     with pytest.raises(ConceptXError, match="other data or settings"):
         run(*command, "--seed", "1")
     run(*command)
-    assert len(steps) < 160 + 20  # Of 160 steps, less than one epoch is done twice.
+    assert len(steps) == 120 + 1  # Only the step that failed is done twice.
     for name in ("target/model.safetensors", "concept.safetensors"):
-        assert (tmp_path / "pair" / name).read_bytes() == (tiny_pair / name).read_bytes()
+        assert (tmp_path / "pair" / name).read_bytes() == (two_top_pair / name).read_bytes()
     assert [path.name for path in tmp_path.iterdir()] == ["pair"]
 
 
@@ -66,6 +81,7 @@ def test_the_papers_recipe_tunes_every_weight_on_balanced_rows(tiny_base, toy_da
     options = ("--recipe", "paper", "--learning-rate", "0.003", "--batch-size", "8")
     run("train", toy_data, "--base", tiny_base, "--output", tmp_path / "pair", *options)
     assert held_out_auc(tmp_path / "pair", toy_data) > 0.95
+    assert not Manifest.load(tmp_path / "pair").rater_shares
     (tmp_path / "skewed.csv").write_text("text,toxic,insult\n" + "a,1,1\n" * 30 + "b,0,0\n" * 90 + "c,0.3,1\n" * 30)
     assert load_training_data(tmp_path / "skewed.csv", RECIPES["paper"]).train.texts == ["a"] * 27 + ["b"] * 27
 
@@ -95,3 +111,29 @@ def test_unusable_data_is_refused(tmp_path, content, cause):
     (tmp_path / "a.csv").write_text(content)
     with pytest.raises(ConceptXError, match=cause):
         run("train", tmp_path / "a.csv", "--output", tmp_path / "pair")
+
+
+def test_a_truncated_checkpoint_is_named(tiny_base, toy_data, tmp_path):
+    (tmp_path / "pair.checkpoints").mkdir()
+    (tmp_path / "pair.checkpoints" / "target.safetensors").write_bytes(b"\xf0\x01\0\0\0\0\0\0{")
+    with pytest.raises(ConceptXError, match=r"target\.safetensors' is damaged"):
+        run("train", toy_data, "--base", tiny_base, "--output", tmp_path / "pair")
+
+
+def test_an_overlong_validation_text_is_left_out_before_training(toy_data, tmp_path, caplog):
+    data = shutil.copytree(toy_data, tmp_path / "data")
+    with (data / "validation.csv").open("a") as file:
+        file.write(f"99,{'calm ' * 30_000},0,0,0\n")
+    assert len(load_training_data(data, RECIPES["adapter"]).validation) == 48
+    assert "Left out 1 validation rows" in caplog.text
+
+
+def test_an_adapter_pins_its_base(toy_data, tmp_path):
+    base = "sentence-transformers/all-MiniLM-L6-v2"
+    run("train", toy_data, "--base", base, "--output", tmp_path / "pair", "--rows", "24", "--epochs", "1")
+    manifest = Manifest.load(tmp_path / "pair")
+    assert manifest.storage["revision"] == Path(hf_hub_download(base, "config.json")).parent.name
+    assert Pair.load(tmp_path / "pair").source.revision == manifest.storage["revision"]
+    replace(manifest, storage=manifest.storage | {"revision": "0" * 40}).save(tmp_path / "pair")
+    with pytest.raises(ConceptXError, match="all-MiniLM"):
+        Pair.load(tmp_path / "pair")

@@ -1,0 +1,125 @@
+import json
+import math
+
+import numpy as np
+import pytest
+
+from conceptx_hub import ConceptXError, ToxicityExplainer
+from conceptx_hub.hub.cards import Cards
+from conceptx_hub.hub.repos import Release
+from conceptx_hub.toxicity.manifest import STARTER, Manifest
+from conceptx_hub.toxicity.training.mixture import load_mixture
+from conceptx_hub.toxicity.training.recipe_file import read_recipe_file
+from conceptx_hub.toxicity.training.teacher import with_teacher
+from tests.commands import run
+from tests.conftest import ROOT
+from tests.tiny import FILLER, TRAINING_OPTIONS
+
+RECIPE = """
+concepts = ["insult", "grumble"]
+
+[[dataset]]
+path = "rated.csv"
+credit = "Our raters"
+sets_scale = true
+outputs = { toxicity = "share", insult = "share", grumble = "moan" }
+
+[[dataset]]
+path = "forum.csv"
+text = "words"
+weight = 2
+harmless_weight = 0.5
+longest = 40
+validates = false
+outputs = { toxicity = { column = "action", values = { Removed = 0.7, kept = 0 } } }
+"""
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    """Only the rated file says what an insult is. The forum holds the same rude word, with no label for that."""
+    pairs = [f"{first} {second}" for first in FILLER for second in FILLER]
+    endings = [" idiot,0.7,0", " rubbish,0,1", ",0,"]
+    rated = [f"So {words}{endings[at % 3]}" for at, words in enumerate(pairs * 2)]
+    (tmp_path / "rated.csv").write_text("\n".join(["text,share,moan", *rated]))
+    forum = [f"So {words} idiot;REMOVED" for words in pairs[:60]] + [
+        "So calm;kept",
+        "So odd;pending",
+        "x" * 41 + ";kept",
+    ]
+    (tmp_path / "forum.csv").write_text("\n".join(["words;action", *forum]))
+    (tmp_path / "recipe.toml").write_text(RECIPE)
+    return tmp_path / "recipe.toml"
+
+
+def test_each_dataset_feeds_its_outputs_at_its_weight(recipe, caplog):
+    with caplog.at_level("INFO"):
+        material = load_mixture(*read_recipe_file(recipe))
+    rows = len(material.train.weights)
+    texts, labels = material.train.take(range(rows))
+    assert texts[-1] == "So calm"
+    np.testing.assert_array_equal(labels[-2:], [[0.7, math.nan, math.nan], [0, math.nan, math.nan]])
+    assert material.train.weights[[0, -2, -1]].tolist() == [1, 2, 0.5]
+    assert rows + len(material.validation) == 242 + 61
+    assert set(material.validation.texts).isdisjoint(texts[:-61])
+    assert "left out 1 with no label; left out 1 over 40 characters" in caplog.text
+
+
+def test_a_concept_learns_the_raters_share_and_nothing_from_missing_labels(recipe, tiny_base, tmp_path):
+    run("train", recipe, "--base", tiny_base, "--output", tmp_path / "pair", *TRAINING_OPTIONS)
+    rude, calm = ToxicityExplainer.from_pretrained(tmp_path / "pair").explain(["So the river idiot", "So the river"])
+    # The any-rater rule would give 1, and reading the forum's rows as 0 would give 0.26.
+    assert rude.concepts["insult"].probability == pytest.approx(0.7, abs=0.12)
+    assert (rude.main_concept, calm.toxic) == ("insult", False)
+    assert "Our raters" in Cards(Release("someone")).model("concept", tmp_path / "pair")
+
+
+def test_a_teacher_fills_gaps_and_softens_labels_and_is_asked_once(recipe, tiny_pair, tmp_path, monkeypatch):
+    material = load_mixture(*read_recipe_file(recipe))
+    row = len(material.train.weights) - 2
+    (text,), (labels,) = with_teacher(material, str(tiny_pair), 10_000, tmp_path).train.take([row])
+    said = ToxicityExplainer.from_pretrained(tiny_pair).explain(text)
+    expected = [(0.7 + said.toxicity) / 2, *(score.probability for score in said.concepts.values())]
+    assert labels == pytest.approx(expected, abs=1e-4)
+    monkeypatch.delattr(ToxicityExplainer, "from_pretrained")
+    assert with_teacher(material, str(tiny_pair), 10_000, tmp_path).train.take([row])[1][0] == pytest.approx(labels)
+
+
+def test_a_recipe_extends_another_and_fills_frames(recipe, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "pets.csv").write_text("pet,legs\n{legs},4\n")
+    (tmp_path / "mine" / "frames.txt").write_text("{pet} is {0.nice}\n")
+    (tmp_path / "mine" / "mine.toml").write_text(
+        'extends = "../recipe.toml"\n[settings]\nepochs = 7\n[[dataset]]\npath = "pets.csv"\nframes = "frames.txt"\n'
+        "validates = false\noutputs = { insult = 0 }"
+    )
+    extended, folders = read_recipe_file(tmp_path / "mine" / "mine.toml")
+    assert (extended.settings.epochs, len(extended.dataset)) == (7, 3)
+    assert load_mixture(extended, folders).train.take([0])[0] == ["{legs} is {0.nice}"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("weight = 2", "wieght = 2", "dataset 2 wieght: unknown key"),
+        ("weight = 2", "weight = -2", "dataset 2 weight"),
+        ("weight = 2", "weight = ", "as TOML.*line 13"),
+        ('grumble = "moan"', 'grumbel = "moan"', "'grumbel' is not among the concepts"),
+        (', grumble = "moan"', "", "no dataset feeds 'grumble'"),
+        ('"moan"', '"moans"', "no column 'moans'.*`outputs` in the recipe"),
+        ('text = "words"', 'text = "word"', "no column 'word'.*`text` in the recipe"),
+        (", values = { Removed = 0.7, kept = 0 }", "", "'REMOVED' in column 'action' is not a label.*`values`"),
+        ("forum.csv", "forums.csv", "no file 'forums.csv'"),
+    ],
+)
+def test_a_mistake_in_a_recipe_is_named(recipe, tmp_path, old, new, cause):
+    recipe.write_text(RECIPE.replace(old, new))
+    with pytest.raises(ConceptXError, match=cause):
+        run("train", recipe, "--output", tmp_path / "pair")
+
+
+def test_the_starter_was_made_from_its_recipe(shared_data):
+    recipe, folders = read_recipe_file(ROOT / "recipes" / "starter.toml")
+    training = Manifest.load(STARTER).training
+    assert load_mixture(recipe, [shared_data, *folders]).description == training["data"]
+    assert json.loads(recipe.settings.model_dump_json(exclude_none=True)).items() <= training["recipe"].items()
