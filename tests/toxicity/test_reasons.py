@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.results import ToxicityResult
@@ -72,3 +76,31 @@ def test_views_lead_with_the_reason_and_never_clear_text_that_the_model_cannot_r
 def test_a_result_can_still_be_made_from_its_first_five_fields():
     found = ToxicityResult("Hi", 0.1, False, {}, []).to_dict()
     assert (found["main_concept"], found["warnings"]) == (None, [])
+
+
+PIECES = [
+    "idiot",
+    "nice kill",
+    "spoiler",
+    "damn",
+    "ⓘⓓⓘⓞⓣ",
+    "hola",
+    "дурак",
+    "笨蛋",
+    "é",
+    "\u0301",
+    "\u200b",
+    "\0",
+    "🙂",
+]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*PIECES, *" " * 6, *"\n-'@"]) | st.characters(exclude_categories=["Cs"]), max_size=20))
+def test_any_text_gets_one_sentence_that_quotes_only_the_text(pieces):
+    text = "".join(pieces) + "!"
+    result = keyword_explainer(Policy(allow=["nice kill"], block=["spoiler"])).explain(text)
+    assert result.reason.startswith("This comment ") and result.reason.endswith(".")
+    assert len(result.reason.splitlines()) == 1
+    assert all(quoted in " ".join(text.splitlines()) for quoted in re.findall("“(.+?)”", result.reason))
+    assert result.toxic == ("was flagged" in result.reason)
