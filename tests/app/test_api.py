@@ -53,7 +53,7 @@ def test_javascript_gets_the_librarys_answer_and_the_words_of_a_refusal(url, exp
 
 def assert_fits(value, schema):
     kinds = {"string": str, "number": float, "integer": int, "boolean": bool, "array": list, "object": dict}
-    named = [option["type"] for option in schema.get("anyOf", [schema])]
+    named = [option["type"] for option in schema.get("oneOf", [schema])]
     assert type(value) in [(kinds | {"null": type(None)})[name] for name in named]
     if isinstance(value, list):
         for item in value:
