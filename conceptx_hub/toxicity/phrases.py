@@ -7,7 +7,7 @@ from conceptx_hub.toxicity.results import WordScore
 from conceptx_hub.toxicity.scoring.undisguise import undisguise
 
 # Shares of the strongest word's score: to be quoted at all, and to be quoted without a stronger neighbour.
-_WEAKEST = 0.2
+_WEAKEST = 0.1
 _WEAKEST_ALONE = 0.5
 _MOST_WORDS = 5
 _MOST_PHRASES = 3
