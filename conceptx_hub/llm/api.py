@@ -1,7 +1,9 @@
 """Any OpenAI-compatible chat API."""
 
+import json
 import logging
 import os
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 from threading import Event
@@ -9,7 +11,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from conceptx_hub.errors import ConceptXError, first_line
+from conceptx_hub.installation import require
+from conceptx_hub.llm.api_replies import NoMessageError, OnlyReasoningError, error_message, is_filtered, read_reply
+from conceptx_hub.llm.messages import Chat
 from conceptx_hub.llm.protocol import ChatModel, Report
+from conceptx_hub.llm.responses import FILTERED, Response, ending_of, no_answer, without_thinking
 from conceptx_hub.llm.store import ResponseStore, fingerprint
 
 KEY_VARIABLE = "CONCEPTX_API_KEY"
@@ -22,7 +28,7 @@ class ChatAPI(ChatModel):
     The key is `api_key`, else $CONCEPTX_API_KEY; $OPENAI_API_KEY goes to api.openai.com only. At most `concurrency`
     requests are in flight. Rate limits, timeouts and server errors are tried again `retries` times, after the wait
     that the server asks for. An interrupted call resumes when it is repeated; `cache` names a file that keeps every
-    response for good.
+    response for good. `reasoning_effort`, such as "low", is passed on to a reasoning model.
     """
 
     def __init__(
@@ -35,7 +41,9 @@ class ChatAPI(ChatModel):
         retries: int = 6,
         timeout: float = 120.0,
         cache: str | Path | None = None,
+        reasoning_effort: str | None = None,
     ) -> None:
+        require("openai")
         import openai
 
         self._host = _host_of(base_url)
@@ -58,48 +66,62 @@ class ChatAPI(ChatModel):
             self._client.organization = self._client.project = None
         self._length_option = "max_tokens"
         self._sampling: dict[str, Any] = {"temperature": 0}
+        self._reasoning = {"reasoning_effort": reasoning_effort} if reasoning_effort else {}
 
     def _respond(self, prompts: list[str], system: str | None, max_new_tokens: int, report: Report) -> list[str]:
-        keys = [fingerprint(str(self._client.base_url), self.name, system, max_new_tokens, text) for text in prompts]
-        store = self._cache or ResponseStore(_journal_path(keys))
-        missing = {key: prompt for key, prompt in zip(keys, prompts, strict=True) if key not in store.responses}
+        opening = [{"role": "system", "content": system}] if system else []
+        chats = {
+            self._key_of(system, max_new_tokens, text): [*opening, {"role": "user", "content": text}]
+            for text in prompts
+        }
+        return self._fetch(chats, max_new_tokens, report)
+
+    def _reply(self, chats: list[Chat], max_new_tokens: int, report: Report) -> list[str]:
+        return self._fetch({self._key_of(max_new_tokens, repr(chat)): chat for chat in chats}, max_new_tokens, report)
+
+    def _key_of(self, *request: object) -> str:
+        return fingerprint(str(self._client.base_url), self.name, *request, *self._reasoning.values())
+
+    def _fetch(self, chats: Mapping[str, Chat], max_new_tokens: int, report: Report) -> list[str]:
+        store = self._cache or ResponseStore(_journal_path(list(chats)))
+        missing = [key for key in chats if not _is_answer(store.responses.get(key))]
         stopped = Event()
 
         def fetch(key: str) -> None:
             if stopped.is_set():
                 return
             try:
-                store.add(key, self._ask(missing[key], system, max_new_tokens))
+                store.add(key, self._ask(chats[key], max_new_tokens))
             except BaseException:
                 stopped.set()
                 raise
 
         with ThreadPoolExecutor(self._concurrency) as pool:
             try:
-                for request in as_completed([pool.submit(fetch, key) for key in missing]):
+                for done, request in enumerate(as_completed([pool.submit(fetch, key) for key in missing]), 1):
                     request.result()
-                    report(sum(key in store.responses for key in keys))
+                    report(len(chats) - len(missing) + done)
             finally:
                 stopped.set()
         if store is not self._cache:
             store.path.unlink(missing_ok=True)
-        responses = [store.responses[key] for key in keys]
+        responses = [without_thinking(store.responses[key]) for key in chats]
         if blank := sum(not response for response in responses):
-            logger.warning(
-                "%d of %d responses are empty: filtered, or out of tokens before any text.", blank, len(responses)
-            )
+            filtered = sum(not response and ending_of(response) == FILTERED for response in responses)
+            logger.warning("%d of %d responses are empty; the API filtered %d.", blank, len(responses), filtered)
         return responses
 
-    def _ask(self, prompt: str, system: str | None, max_new_tokens: int) -> str:
+    def _ask(self, chat: Any, max_new_tokens: int) -> Response:
         import openai
 
-        messages: list[Any] = [{"role": "system", "content": system}] if system else []
-        messages.append({"role": "user", "content": prompt})
+        create = self._client.chat.completions.with_raw_response.create
         while True:
-            options: dict[str, Any] = {self._length_option: max_new_tokens, **self._sampling}
+            options: dict[str, Any] = {self._length_option: max_new_tokens, **self._sampling, **self._reasoning}
             try:
-                reply = self._client.chat.completions.create(model=self.name, messages=messages, **options)
+                return self._read(create(model=self.name, messages=chat, **options).content, max_new_tokens)
             except openai.APIStatusError as error:
+                if error.status_code == 400 and is_filtered(error.body):
+                    return Response("", FILTERED)
                 if error.status_code == 400 and self._adapt(error.message, options):
                     continue
                 raise self._failure(_explain_status(error)) from None
@@ -107,13 +129,18 @@ class ChatAPI(ChatModel):
                 raise self._failure("did not answer in time") from None
             except openai.APIConnectionError:
                 raise self._failure("cannot be reached; check the address") from None
-            except (openai.APIError, ValueError):
-                reply = None
-            try:
-                message = reply.choices[0].message
-                return (message.content or message.refusal or "").strip()
-            except (AttributeError, IndexError, TypeError):
-                raise self._failure("sent a reply that holds no chat message") from None
+
+    def _read(self, content: bytes, max_new_tokens: int) -> Response:
+        body = None
+        try:
+            body = json.loads(content)
+            return read_reply(body)
+        except OnlyReasoningError:
+            remedy = ", or lower reasoning_effort (--reasoning-effort)"
+            raise self._failure(no_answer(max_new_tokens, remedy)) from None
+        except (NoMessageError, ValueError):
+            detail = error_message(body)
+            raise self._failure("sent a reply that holds no chat message" + (f": {detail}" if detail else "")) from None
 
     def _adapt(self, complaint: str, sent: dict[str, Any]) -> bool:
         """Give up an option that this model refuses, and say whether asking again can help."""
@@ -130,8 +157,13 @@ class ChatAPI(ChatModel):
     def _failure(self, problem: str) -> ConceptXError:
         if self._key:
             problem = problem.replace(self._key, "[key]")
-        problem = "".join(character for character in problem[:300] if character.isprintable()).rstrip(".")
+        problem = "".join(character for character in problem[:400] if character.isprintable()).rstrip(".")
         return ConceptXError(f"The chat API at {self._host} {problem}. Finished responses are kept for the next run.")
+
+
+def _is_answer(kept: str | None) -> bool:
+    """Say whether a stored response can be used. Version 1 also stored replies that were all reasoning."""
+    return kept is not None and (ending_of(kept) is not None or bool(without_thinking(kept)))
 
 
 def _host_of(base_url: str) -> str:
@@ -147,8 +179,7 @@ def _host_of(base_url: str) -> str:
 def _explain_status(error: Any) -> str:
     if error.status_code in (401, 403):
         return f"refused the key (HTTP {error.status_code}); set {KEY_VARIABLE}"
-    detail = error.body.get("message") if isinstance(error.body, dict) else None
-    return f"answered HTTP {error.status_code}: {detail or first_line(error)}"
+    return f"answered HTTP {error.status_code}: {error_message(error.body) or first_line(error)}"
 
 
 def _journal_path(keys: list[str]) -> Path:

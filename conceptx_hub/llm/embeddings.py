@@ -1,25 +1,30 @@
 """Sentence embeddings, whose dot products are cosine similarities."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from conceptx_hub.errors import loading
+from conceptx_hub.installation import require
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
+Embed = Callable[[Sequence[str]], np.ndarray]
+
 
 class Embedder:
-    """A sentence-transformers model, on CUDA when there is one."""
+    """A sentence-transformers model, on a GPU when there is one."""
 
     def __init__(self, model: str = DEFAULT_EMBEDDER, *, device: str | None = None) -> None:
-        import torch
+        require("sentence_transformers")
         from sentence_transformers import SentenceTransformer
+
+        from conceptx_hub.devices import best_device
 
         with loading(model):
             self._model = SentenceTransformer(str(model), device="cpu", model_kwargs={"use_safetensors": True})
         self._model.tokenizer.split_special_tokens = True
-        self._model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self._model.to(device or best_device())
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """Return unit-length rows [texts, width]. A text too long for the model is the mean of its parts."""

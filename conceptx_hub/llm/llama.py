@@ -111,6 +111,14 @@ class Llama(nn.Module):
         logits = (self.unembedding[finalists] * hidden[:, None]).sum(-1)
         return finalists.gather(1, logits.argmax(1, keepdim=True))[:, 0]
 
+    def log_probabilities(self, hidden: Tensor, targets: Tensor) -> Tensor:
+        """Return each row's log-probability of its target. The logits that decide it are scored again in fp32."""
+        hidden = self.norm(hidden)
+        logits = self.head(hidden).float()
+        deciding = torch.cat([targets[:, None], _largest(logits, FINALISTS)], dim=1)
+        exact = (self.unembedding[deciding] * hidden[:, None]).sum(-1)
+        return exact[:, 0] - logits.scatter_(1, deciding, exact).logsumexp(1)
+
 
 def _largest(scores: Tensor, count: int, group: int = 128) -> Tensor:
     """Return `topk(count).indices`, several times as fast: the best scores lie in the groups with the best maxima."""

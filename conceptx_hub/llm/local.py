@@ -3,10 +3,16 @@
 import math
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from conceptx_hub.errors import ConceptXError, loading
-from conceptx_hub.llm.protocol import ChatModel, Report
+from conceptx_hub.installation import require
+from conceptx_hub.llm.messages import Chat, as_turn
+from conceptx_hub.llm.protocol import ChatModel, Report, RequestError
+from conceptx_hub.llm.responses import CUT, WHOLE, Response, no_answer, without_thinking
+
+if TYPE_CHECKING:
+    from conceptx_hub.llm.reply_scorer import ReplyScorer
 
 CPU_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GPU_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
@@ -25,34 +31,58 @@ class LocalLLM(ChatModel):
     def __init__(self, model: str | Path | None = None, *, precision: str = "auto", device: str | None = None) -> None:
         if precision not in PRECISIONS:
             raise ConceptXError(f"Unknown precision '{precision}'; choose from {', '.join(PRECISIONS)}.")
+        require("torch", "transformers")
         import torch
 
+        from conceptx_hub.devices import best_device, has_fast_bf16
         from conceptx_hub.llm.decoding import PrefixSharingDecoder, TransformersDecoder
         from conceptx_hub.llm.llama import is_plain_llama
-        from conceptx_hub.llm.projection import has_fast_bf16
 
-        self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
+        self.device = torch.device(device) if device else best_device()
         self.name = str(model if model is not None else GPU_MODEL if self.device.type == "cuda" else CPU_MODEL)
         self.precision = precision if precision != "auto" else "bf16" if has_fast_bf16(self.device) else "fp32"
         self._tokenizer, network = _load(self.name, torch.bfloat16 if self.precision == "bf16" else torch.float32)
         self._context = getattr(network.config.get_text_config(), "max_position_embeddings", None) or math.inf
         ends = network.generation_config.eos_token_id
         stops = {*(ends if isinstance(ends, list) else [ends]), self._tokenizer.eos_token_id} - {None}
-        decoder = PrefixSharingDecoder if is_plain_llama(network.config) else TransformersDecoder
-        self._decoder = decoder(network, stops, self.device)
+        # Apple's GPUs lack some of the complex arithmetic that the fast decoder uses.
+        fast = is_plain_llama(network.config) and self.device.type != "mps"
+        self._decoder = (PrefixSharingDecoder if fast else TransformersDecoder)(network, stops, self.device)
+        self.can_score = not network.config.is_encoder_decoder and self._tokenizer.is_fast
+
+    def scorer(self) -> "ReplyScorer":
+        """Return what tells the likelihood of a given reply. It shares this model's weights."""
+        from conceptx_hub.llm.decoding import PrefixSharingDecoder
+        from conceptx_hub.llm.likelihood import LlamaReader, TransformersReader
+        from conceptx_hub.llm.reply_scorer import ReplyScorer
+
+        if not self.can_score:
+            raise ConceptXError(f"'{self.name}' cannot score a reply; that takes a causal model and a fast tokenizer.")
+        if isinstance(self._decoder, PrefixSharingDecoder):
+            return ReplyScorer(LlamaReader(self._decoder.model, self.device), self._tokenizer, self._check_length)
+        return ReplyScorer(TransformersReader(self._decoder.network, self.device), self._tokenizer, self._check_length)
 
     def _respond(self, prompts: list[str], system: str | None, max_new_tokens: int, report: Report) -> list[str]:
         encoded = [self._encode(prompt, system, max_new_tokens) for prompt in prompts]
         # The template's opening and the system prompt: what any other prompt would begin with too.
         others = [self._encode(prompt, system, 0) for prompt in ("a", "?")]
-        shared = sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*encoded, *others, strict=False)))
+        return self._generate(encoded, _shared_length([*encoded, *others]), max_new_tokens, report)
+
+    def _reply(self, chats: list[Chat], max_new_tokens: int, report: Report) -> list[str]:
+        from conceptx_hub.llm.chat_template import encode_turns
+
+        encoded = [encode_turns(self._tokenizer, [as_turn(message) for message in chat]).ids for chat in chats]
+        self._check_length("chat", max(map(len, encoded)), max_new_tokens)
+        return self._generate(encoded, _shared_length(encoded), max_new_tokens, report)
+
+    def _generate(self, encoded: list[list[int]], shared: int, max_new_tokens: int, report: Report) -> list[str]:
         # Sorted, prompts that begin alike share a batch, and the order they came in changes nothing.
-        order = sorted(range(len(prompts)), key=encoded.__getitem__)
+        order = sorted(range(len(encoded)), key=encoded.__getitem__)
         row_bytes = (max(map(len, encoded)) + max_new_tokens) * self._decoder.bytes_per_token
         fitting = CACHE_BYTES.get(self.device.type, CACHE_BYTES["cpu"]) // row_bytes
         batches = math.ceil(len(order) / max(1, min(MAX_BATCH, fitting)))
         size = math.ceil(len(order) / batches)
-        responses = [""] * len(prompts)
+        responses = [""] * len(encoded)
         for start in range(0, len(order), size):
             rows = order[start : start + size]
             replies = self._decoder.generate(
@@ -62,8 +92,15 @@ class LocalLLM(ChatModel):
                 lambda done, start=start: report(start + done),  # type: ignore[misc]
             )
             for row, reply in zip(rows, replies, strict=True):
-                responses[row] = self._tokenizer.decode(reply, skip_special_tokens=True).strip()
+                responses[row] = self._decode(reply, max_new_tokens)
         return responses
+
+    def _decode(self, reply: list[int], max_new_tokens: int) -> Response:
+        written = self._tokenizer.decode(reply, skip_special_tokens=True).strip()
+        answer = without_thinking(written)
+        if written and not answer:
+            raise ConceptXError(f"'{self.name}' {no_answer(max_new_tokens)}.")
+        return Response(answer, CUT if len(reply) == max_new_tokens else WHOLE)
 
     def _encode(self, prompt: str, system: str | None, max_new_tokens: int) -> list[int]:
         from conceptx_hub.llm.chat_template import encode_chat
@@ -71,12 +108,19 @@ class LocalLLM(ChatModel):
         ids = encode_chat(self._tokenizer, prompt, system)
         if not ids:
             raise ConceptXError(f"'{self.name}' cannot answer an empty prompt.")
-        if len(ids) + max_new_tokens > self._context:
-            raise ConceptXError(
-                f"The prompt ({len(ids):,} tokens) and its response ({max_new_tokens:,}) do not fit in the "
-                f"{self._context:,} tokens that '{self.name}' can read."
-            )
+        self._check_length("prompt", len(ids), max_new_tokens)
         return ids
+
+    def _check_length(self, kind: str, tokens: int, response_tokens: int) -> None:
+        if tokens + response_tokens > self._context:
+            raise RequestError(
+                f"The {kind} ({tokens:,} tokens) and its response ({response_tokens:,}) do not fit in the "
+                f"{self._context:,} tokens that '{self.name}' can read. Shorten it, or name a model that reads more."
+            )
+
+
+def _shared_length(rows: list[list[int]]) -> int:
+    return sum(1 for _ in takewhile(lambda tokens: len(set(tokens)) == 1, zip(*rows, strict=False)))
 
 
 def _load(name: str, dtype: Any) -> tuple[Any, Any]:

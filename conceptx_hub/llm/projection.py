@@ -1,15 +1,35 @@
 """Matrix products, which are nearly all of a decoder's work."""
 
+from functools import cache
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from conceptx_hub.devices import has_fast_bf16
 
-def has_fast_bf16(device: torch.device) -> bool:
-    """Say whether the device multiplies bf16 in hardware. Emulated, it is slower than fp32."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device)[0] >= 8
-    return device.type == "cpu" and torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+
+def _pack(weight: Tensor) -> Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight, 64)
+
+
+def _packed_linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+
+
+@cache
+def can_pack(dtype: torch.dtype) -> bool:
+    """Try torch's private oneDNN operators once. A release that drops or changes them gets the public product."""
+    if not torch.backends.mkldnn.is_available() or not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
+        return False
+    if dtype != torch.float32 and not has_fast_bf16(torch.device("cpu")):
+        return False
+    inputs, weight, bias = (torch.arange(size, dtype=dtype, device="cpu") for size in (6, 12, 4))
+    inputs, weight = inputs.view(2, 3), weight.view(4, 3)
+    try:
+        return torch.equal(_packed_linear(inputs, _pack(weight), bias), functional.linear(inputs, weight, bias))
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 class Projection(nn.Module):
@@ -21,18 +41,9 @@ class Projection(nn.Module):
     def __init__(self, weight: Tensor, bias: Tensor | None, device: torch.device) -> None:
         super().__init__()
         self.dtype = weight.dtype
-        self.packed = (
-            device.type == "cpu"
-            and torch.backends.mkldnn.is_available()
-            and torch.backends.cpu.get_cpu_capability().startswith("AVX")
-            and (weight.dtype == torch.float32 or has_fast_bf16(device))
-        )
-        weight = weight.detach()
-        self.register_buffer("weight", torch.ops.mkldnn._reorder_linear_weight(weight, 64) if self.packed else weight)
+        self.packed = device.type == "cpu" and can_pack(weight.dtype)
+        self.register_buffer("weight", _pack(weight.detach()) if self.packed else weight.detach())
         self.register_buffer("bias", None if bias is None else bias.detach())
 
     def forward(self, inputs: Tensor) -> Tensor:
-        inputs = inputs.to(self.dtype)
-        if self.packed:
-            return torch.ops.mkldnn._linear_pointwise(inputs, self.weight, self.bias, "none", [], "")
-        return functional.linear(inputs, self.weight, self.bias)
+        return (_packed_linear if self.packed else functional.linear)(inputs.to(self.dtype), self.weight, self.bias)

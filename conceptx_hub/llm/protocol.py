@@ -2,14 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.llm.messages import Chat, as_turn, transcript
+from conceptx_hub.llm.responses import without_thinking
 
 LLM = Callable[[list[str]], list[str]]
 OnProgress = Callable[[int, int], object]
 """Called with (done, total) as responses come in. It may raise to cancel the work."""
 
 Report = Callable[[int], object]
+
+
+class RequestError(ConceptXError):
+    """A problem with one request, such as its length, that leaves the model fit for the next."""
 
 
 class ChatModel(ABC):
@@ -28,24 +35,49 @@ class ChatModel(ABC):
         """Return one response for each prompt, in order. Identical prompts are generated once."""
         if isinstance(prompts, str):
             raise ConceptXError("An LLM takes a list of prompts, not one string.")
-        if max_new_tokens < 1:
-            raise ConceptXError(f"max_new_tokens must be at least 1, not {max_new_tokens}.")
-        distinct = list(dict.fromkeys(prompts))
-        if not distinct:
-            return []
+        return _once_each(
+            prompts, lambda new, report: self._respond(new, system, max_new_tokens, report), max_new_tokens, on_progress
+        )
 
-        def report(done: int) -> None:
-            if on_progress:
-                on_progress(done, len(distinct))
+    def reply(
+        self, chats: Sequence[Chat], *, max_new_tokens: int = 128, on_progress: OnProgress | None = None
+    ) -> list[str]:
+        """Return the assistant's next message in each chat, in order. Identical chats are generated once."""
+        return _once_each(
+            chats, lambda new, report: self._reply(new, max_new_tokens, report), max_new_tokens, on_progress
+        )
 
-        report(0)
-        responses = dict(zip(distinct, self._respond(distinct, system, max_new_tokens, report), strict=True))
-        report(len(distinct))
-        return [responses[prompt] for prompt in prompts]
+    def _reply(self, chats: list[Chat], max_new_tokens: int, report: Report) -> list[str]:
+        """Answer distinct chats. A model that takes only prompts gets each as a transcript."""
+        prompts = [transcript([as_turn(message) for message in chat]) for chat in chats]
+        return self(prompts, max_new_tokens=max_new_tokens, on_progress=lambda done, _: report(done))
 
     @abstractmethod
     def _respond(self, prompts: list[str], system: str | None, max_new_tokens: int, report: Report) -> list[str]:
         """Answer distinct prompts, calling `report` with the number done so far."""
+
+
+def _once_each(
+    requests: Sequence[Any],
+    respond: Callable[[list[Any], Report], list[str]],
+    max_new_tokens: int,
+    on_progress: OnProgress | None,
+) -> list[str]:
+    if max_new_tokens < 1:
+        raise ConceptXError(f"max_new_tokens must be at least 1, not {max_new_tokens}.")
+    keys = list(map(repr, requests))
+    distinct = dict(zip(keys, requests, strict=True))
+    if not distinct:
+        return []
+
+    def report(done: int) -> None:
+        if on_progress:
+            on_progress(done, len(distinct))
+
+    report(0)
+    responses = dict(zip(distinct, respond(list(distinct.values()), report), strict=True))
+    report(len(distinct))
+    return [responses[key] for key in keys]
 
 
 def with_system(prompt: str, system: str | None) -> str:
@@ -68,4 +100,9 @@ class FunctionLLM(ChatModel):
             raise ConceptXError(
                 f"The LLM function '{self.name}' returned {len(responses)} responses for {len(prompts)} prompts."
             )
-        return list(responses)
+        answers = [without_thinking(response) for response in responses]
+        if any(response.strip() and not answer for response, answer in zip(responses, answers, strict=True)):
+            raise ConceptXError(
+                f"The LLM function '{self.name}' returned reasoning and no answer; raise its model's token limit."
+            )
+        return answers

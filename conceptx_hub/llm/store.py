@@ -8,8 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.llm.responses import Response, ending_of
 
-HEADER = {"format": "conceptx-responses", "format_version": 1}
+HEADER = {"format": "conceptx-responses", "format_version": 2}
+READABLE = (HEADER, HEADER | {"format_version": 1})
 
 
 def fingerprint(*request: object) -> str:
@@ -18,7 +20,10 @@ def fingerprint(*request: object) -> str:
 
 
 class ResponseStore:
-    """An append-only JSON Lines file: a header, then one `[key, response]` a line."""
+    """An append-only JSON Lines file: a header, then one `[key, response, ending]` a line.
+
+    Version 1 had no endings. A file of that version takes new lines too, which its own release passes over.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
@@ -33,13 +38,13 @@ class ResponseStore:
                 header = json.loads(lines.readline(1000))
             except ValueError:
                 header = None
-            if header != HEADER:
+            if header not in READABLE:
                 raise ConceptXError(f"'{self.path}' is not a response cache that this release reads; name a new file.")
             for line in lines:
                 # A line that a crash cut short is asked for again.
                 with suppress(ValueError, TypeError):
-                    key, response = json.loads(line)
-                    self.responses[key] = response
+                    key, text, *ending = json.loads(line)
+                    self.responses[key] = Response(text, *ending) if any(ending) else text
 
     def add(self, key: str, response: str) -> None:
         """Keep one response. Safe to call from several threads."""
@@ -49,4 +54,4 @@ class ResponseStore:
             with open(self.path, "a", encoding="ascii", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 header = "" if file.tell() else json.dumps(HEADER)
                 # The line break comes first, so that a torn line cannot swallow the next one.
-                file.write(f"{header}\n{json.dumps([key, response])}")
+                file.write(f"{header}\n{json.dumps([key, response, ending_of(response)])}")

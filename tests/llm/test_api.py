@@ -1,3 +1,4 @@
+import json
 import socket
 import subprocess
 import sys
@@ -11,6 +12,8 @@ from huggingface_hub import constants
 from conceptx_hub import ConceptX, ConceptXError
 from conceptx_hub.llm import ChatAPI
 from conceptx_hub.llm.local import CPU_MODEL
+from conceptx_hub.llm.responses import CUT, FILTERED, WHOLE
+from conceptx_hub.llm.store import fingerprint
 from tests.llm.models import embedder, smol
 from tests.llm.stub_api import chat_reply, stub_api
 
@@ -108,16 +111,83 @@ def test_adapts_to_a_model_that_refuses_options(server):
     assert server.requests[-1]["max_completion_tokens"] == 5
 
 
-def test_a_filtered_reply_is_empty_and_is_reported(server, caplog):
-    server.script = lambda *_: (200, chat_reply(None, "content_filter"), {})
-    assert ChatAPI("m", base_url=server.url)(["a"]) == [""]
-    assert "1 of 1 responses are empty" in caplog.text
+@pytest.mark.parametrize(
+    "reply",
+    [
+        (200, chat_reply(None, "content_filter")),
+        (200, {"choices": [{"index": 0, "finish_reason": "content_filter"}]}),
+        (200, {"choices": [{"index": 0}]}),
+        (200, {"choices": []}),
+        (400, {"error": {"code": "content_filter", "message": "The prompt was filtered."}}),
+    ],
+)
+def test_a_filtered_reply_is_empty_and_is_reported(server, caplog, reply):
+    server.script = lambda _, request: (*reply, {}) if "rude" in str(request) else None
+    kind, filtered = ChatAPI("m", base_url=server.url)(["kind", "rude"])
+    assert (kind, kind.ending, filtered, filtered.ending) == ("kind", WHOLE, "", FILTERED)
+    assert "1 of 2 responses are empty; the API filtered 1" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "<think>Hm.\nParis?</think>\n\nIn Paris.",
+        "The template opened the block.</think>In Paris.",
+        [{"type": "text", "text": "In "}, {"type": "text", "text": "Paris."}],
+        [{"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}, {"type": "text", "text": "In Paris."}],
+    ],
+)
+def test_only_the_answer_is_kept(server, content):
+    server.script = lambda *_: (200, chat_reply(content), {})
+    assert ChatAPI("m", base_url=server.url)(["a"]) == ["In Paris."]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        chat_reply("", "length"),
+        chat_reply(None, "length"),
+        chat_reply("<think>Let me see", "length"),
+        chat_reply("<think>Done.</think>"),
+        {"choices": [{"finish_reason": "stop", "message": {"content": "", "reasoning_content": "Hm."}}]},
+    ],
+)
+def test_a_reply_that_is_all_reasoning_is_an_error_and_is_not_cached(server, tmp_path, reply):
+    server.script = lambda _, request: None if request.get("reasoning_effort") == "low" else (200, reply, {})
+    cache = tmp_path / "cache.jsonl"
+    with pytest.raises(ConceptXError, match=r"reasoning model.*48 tokens.*--max-new-tokens.*--reasoning-effort"):
+        ChatAPI("m", base_url=server.url, cache=cache)(["a"], max_new_tokens=48)
+    assert not cache.exists()
+    assert ChatAPI("m", base_url=server.url, cache=cache, reasoning_effort="low")(["a"]) == ["a"]
+    with pytest.raises(ConceptXError, match="reasoning model"):
+        ChatAPI("m", base_url=server.url, cache=cache)(["a"])
+
+
+def test_a_version_1_cache_serves_its_answers_but_not_its_empty_replies(server, tmp_path):
+    kept = {"a": "Kept.", "b": "", "c": "<think>Hm.</think>Kept too.", "d": "<think>Let me"}
+    lines = [[fingerprint(f"{server.url}/", "m", None, 128, prompt), text] for prompt, text in kept.items()]
+    cache = tmp_path / "cache.jsonl"
+    cache.write_text("\n".join(map(json.dumps, [{"format": "conceptx-responses", "format_version": 1}, *lines])))
+    for _ in range(2):
+        assert ChatAPI("m", base_url=server.url, cache=cache)(list(kept)) == ["Kept.", "b", "Kept too.", "d"]
+        assert len(server.requests) == 2
+
+
+def test_a_cut_reply_is_still_marked_when_it_comes_from_the_cache(server, tmp_path):
+    server.script = lambda *_: (200, chat_reply("Once upon", "length"), {})
+    for _ in range(2):
+        assert ChatAPI("m", base_url=server.url, cache=tmp_path / "cache.jsonl")(["a"])[0].ending == CUT
+    assert len(server.requests) == 1
 
 
 @pytest.mark.parametrize(
     ("reply", "message"),
     [
-        ((200, {"choices": []}, {}), "no chat message"),
+        ((200, {"object": "list"}, {}), "no chat message"),
+        ((200, {"error": {"message": "upstream failed"}}, {}), "no chat message: upstream failed"),
+        ((400, [{"error": {"code": 400, "message": "bad model"}}], {}), "HTTP 400: bad model[.]"),
+        ((400, {"error": "bad model"}, {}), "HTTP 400: bad model[.]"),
+        ((422, {"detail": [{"msg": "field required"}]}, {}), "HTTP 422: field required[.]"),
         ((200, b"{cut", {}), "no chat message"),
         ((200, b"<html>", {"Content-Type": "text/html"}), "no chat message"),
         ((401, {"error": {"message": "bad key s3cret"}}, {}), "refused the key"),

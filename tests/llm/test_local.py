@@ -6,11 +6,12 @@ import transformers
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from conceptx_hub import ConceptXError
-from conceptx_hub.llm import LocalLLM, local
+from conceptx_hub.llm import LocalLLM, local, projection
 from conceptx_hub.llm.chat_template import encode_chat
 from conceptx_hub.llm.decoding import PrefixSharingDecoder, prefix_tree
 from conceptx_hub.llm.llama import _largest
 from conceptx_hub.llm.local import CPU_MODEL
+from conceptx_hub.llm.responses import CUT, WHOLE
 from tests.llm.models import smol
 
 PROMPTS = ["What is the capital of France?", "What is the capital of France? Explain.", "Write a poem.", "\nSay yes."]
@@ -33,7 +34,9 @@ def test_fp32_responses_are_those_of_transformers(tokenizer):
     expected = [one_at_a_time(model, tokenizer, prompt, 14) for prompt in PROMPTS]
     assert len({len(ids) for ids in expected}) > 1, "some sequence must leave the batch early"
     texts = [text.strip() for text in tokenizer.batch_decode(expected, skip_special_tokens=True)]
-    assert smol("fp32")(PROMPTS, max_new_tokens=14) == texts
+    responses = smol("fp32")(PROMPTS, max_new_tokens=14)
+    assert responses == texts
+    assert [one.ending for one in responses] == [WHOLE if ids[-1] == 2 else CUT for ids in expected]
 
 
 def test_the_same_prompts_get_the_same_responses_in_any_order_and_thread():
@@ -81,6 +84,14 @@ def test_other_architectures_match_transformers(family, options, fast, tokenizer
     assert llm(PROMPTS, max_new_tokens=20) == expected
     monkeypatch.setitem(local.CACHE_BYTES, "cpu", 1)
     assert llm(PROMPTS, max_new_tokens=20) == expected
+
+
+@pytest.mark.parametrize("operator", [None, lambda *_: torch.zeros(2, 4)], ids=["gone", "changed"])
+def test_products_do_without_torchs_private_operators(operator, monkeypatch):
+    monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", operator)
+    monkeypatch.setattr(projection, "can_pack", projection.can_pack.__wrapped__)
+    weight, inputs = torch.randn(5, 3), torch.randn(2, 3)
+    torch.testing.assert_close(projection.Projection(weight, None, torch.device("cpu"))(inputs), inputs @ weight.T)
 
 
 def test_the_chat_template_is_applied_once(tokenizer):

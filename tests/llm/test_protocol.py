@@ -17,3 +17,12 @@ def test_a_function_gets_each_prompt_once_after_the_system_prompt():
 def test_a_function_that_breaks_the_protocol_is_named(returned, message):
     with pytest.raises(ConceptXError, match=message):
         load_llm(lambda _: returned)(["a", "b"])
+
+
+def test_a_functions_reasoning_is_stripped_and_cannot_pass_for_an_answer():
+    assert load_llm(lambda _: ["<think>Hm.</think> Yes", "Type <think> first."])(["a", "b"]) == [
+        "Yes",
+        "Type <think> first.",
+    ]
+    with pytest.raises(ConceptXError, match="reasoning and no answer"):
+        load_llm(lambda _: ["<think>Hm"])(["a"])
