@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from conceptx_hub.cli import prompt_options as shared
-from conceptx_hub.cli.llm_options import ApiUrl, Concurrency, LLMName, Precision, open_llm
+from conceptx_hub.cli.llm_options import ApiUrl, Concurrency, LLMName, Precision, ReasoningEffort, open_llm
 
 
 def evaluate_prompts(
@@ -25,6 +25,7 @@ def evaluate_prompts(
     precision: Precision = "auto",
     api_url: ApiUrl = None,
     concurrency: Concurrency = 4,
+    reasoning_effort: ReasoningEffort = None,
 ) -> None:
     """Measure ConceptX beside token-level Shapley values and random scores."""
     from conceptx_hub.llm.embeddings import Embedder
@@ -42,7 +43,10 @@ def evaluate_prompts(
     )
     sampled = {name: sample_rows(name, samples, seed, alpaca=alpaca, sst2=sst2) for name in task or TASKS}
     output.mkdir(parents=True, exist_ok=True)
-    model, embedder = open_llm(llm, api_url=api_url, concurrency=concurrency, precision=precision), Embedder()
+    model = open_llm(
+        llm, api_url=api_url, concurrency=concurrency, precision=precision, reasoning_effort=reasoning_effort
+    )
+    embedder = Embedder()
     for name, rows in sampled.items():
         report = evaluate_task(
             name, rows, model, embedder, output, budget=budget, max_new_tokens=max_new_tokens, seed=seed

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from conceptx_hub.cli import prompt_options as shared
-from conceptx_hub.cli.llm_options import ApiUrl, Cache, Concurrency, LLMName, Precision, open_llm
+from conceptx_hub.cli.llm_options import ApiUrl, Cache, Concurrency, LLMName, Precision, ReasoningEffort, open_llm
 
 
 def explain(
@@ -31,6 +31,7 @@ def explain(
     api_url: ApiUrl = None,
     concurrency: Concurrency = 4,
     cache: Cache = None,
+    reasoning_effort: ReasoningEffort = None,
 ) -> None:
     """Show which concepts of a prompt shape an LLM's response."""
     from rich.console import Console
@@ -45,7 +46,14 @@ def explain(
 
     shared.explain_each(
         shared.read_prompts(prompt, file, column),
-        lambda: open_llm(llm, api_url=api_url, concurrency=concurrency, cache=cache, precision=precision),
+        lambda: open_llm(
+            llm,
+            api_url=api_url,
+            concurrency=concurrency,
+            cache=cache,
+            precision=precision,
+            reasoning_effort=reasoning_effort,
+        ),
         show,
         from_file=file is not None,
         as_json=as_json,

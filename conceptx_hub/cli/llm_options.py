@@ -30,6 +30,10 @@ Concurrency = Annotated[
 Cache = Annotated[
     Path | None, typer.Option("--cache", help="A file that keeps API responses for later runs.", rich_help_panel=PANEL)
 ]
+ReasoningEffort = Annotated[
+    str | None,
+    typer.Option("--reasoning-effort", help="For an API's reasoning model, such as low.", rich_help_panel=PANEL),
+]
 Precision = Annotated[
     str, typer.Option("--precision", help="For a local model: auto, fp32 or bf16.", rich_help_panel=PANEL)
 ]
@@ -42,14 +46,17 @@ def open_llm(
     concurrency: int = 4,
     cache: Path | None = None,
     precision: str = "auto",
+    reasoning_effort: str | None = None,
 ) -> ChatModel:
     """Return the model that the options name."""
     if api_url is not None:
         if not llm:
             raise ConceptXError("--api-url needs --llm, the name of the API's model.")
-        return ChatAPI(llm, base_url=api_url, concurrency=concurrency, cache=cache)
+        return ChatAPI(llm, base_url=api_url, concurrency=concurrency, cache=cache, reasoning_effort=reasoning_effort)
     if llm and "://" in llm:
         raise ConceptXError("--llm takes a model's name; give the server's address to --api-url.")
     if cache:
         raise ConceptXError("--cache keeps the responses of a chat API, so it needs --api-url.")
+    if reasoning_effort:
+        raise ConceptXError("--reasoning-effort is passed to a chat API, so it needs --api-url.")
     return LocalLLM(llm, precision=precision)

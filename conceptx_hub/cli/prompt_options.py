@@ -11,10 +11,8 @@ import typer
 
 from conceptx_hub.errors import ConceptXError
 
-PROMPT_COLUMNS = ("prompt", "input", "instruction", "question", "text", "sentence")
-
 Prompt = Annotated[str | None, typer.Argument(help="The prompt.", show_default=False)]
-File = Annotated[Path | None, typer.Option("--file", help="Prompts in a CSV, TSV, JSONL, Parquet or text file.")]
+File = Annotated[Path | None, typer.Option("--file", help="Prompts in a table, a JSON file or a text file.")]
 ColumnName = Annotated[str | None, typer.Option("--column", help="The file's column of prompts.")]
 Aspect = Annotated[str | None, typer.Option("--aspect", help="Compare responses with this word.")]
 Reference = Annotated[str | None, typer.Option("--reference", help="Compare responses with this text.")]
@@ -43,11 +41,9 @@ def read_prompts(prompt: str | None, file: Path | None, column: str | None) -> I
         raise ConceptXError("Give either a prompt or --file.")
     if file is None:
         return iter([prompt or ""])
-    from conceptx_hub.data.tables import cell_text, open_table
+    from conceptx_hub.data.prompts import read_prompt_file
 
-    table = open_table(file, column=column, usual=PROMPT_COLUMNS)
-    name = table.column(column, PROMPT_COLUMNS, holding="prompt", option="--column")
-    return (cell_text(row[name]) for row in table.rows())
+    return read_prompt_file(file, column)
 
 
 def explain_each(
@@ -84,19 +80,25 @@ def explain_each(
             scored = options["concepts"] or [span.text for span in plan.spans]
             proposed = conceptx.propose_replacements(prompt, replace=plan.replace, concepts=scored)
             plan = plan_explanation(prompt, **options | {"replacements": proposed | options["replacements"]})
-        with _progress(plan.generations) as on_progress:
+        with progress("Generating") as on_progress:
             explanation = conceptx.run(plan, on_progress=on_progress)
         show(conceptx, explanation)
     if conceptx is None:
-        raise ConceptXError(f"No row could be explained. {problem}")
+        raise ConceptXError(f"No row could be explained. {problem} For chats, use `conceptx trace`.")
 
 
 @contextmanager
-def _progress(total: int) -> Iterator[Callable[[int, int], object]]:
+def progress(label: str) -> Iterator[Callable[[int, int], object]]:
+    """Yield an `on_progress` that draws a bar, which a log file gets only for long work."""
     from conceptx_hub.progress import progress_bar
 
-    with progress_bar(label="Generating", total=total, leave=False, delay=0 if sys.stderr.isatty() else 15) as bar:
-        yield lambda done, _: bar.update(done - bar.n)
+    with progress_bar(label=label, leave=False, delay=0.1 if sys.stderr.isatty() else 15) as bar:
+
+        def show(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield show
 
 
 def print_json(content: dict[str, Any]) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from conceptx_hub.cli import prompt_options as shared
-from conceptx_hub.cli.llm_options import ApiUrl, Cache, Concurrency, LLMName, Precision, open_llm
+from conceptx_hub.cli.llm_options import ApiUrl, Cache, Concurrency, LLMName, Precision, ReasoningEffort, open_llm
 
 
 def steer(
@@ -32,6 +32,7 @@ def steer(
     api_url: ApiUrl = None,
     concurrency: Concurrency = 4,
     cache: Cache = None,
+    reasoning_effort: ReasoningEffort = None,
 ) -> None:
     """Edit a prompt's most influential concept, and compare the responses."""
     from rich.console import Console
@@ -49,7 +50,14 @@ def steer(
 
     shared.explain_each(
         shared.read_prompts(prompt, file, column),
-        lambda: open_llm(llm, api_url=api_url, concurrency=concurrency, cache=cache, precision=precision),
+        lambda: open_llm(
+            llm,
+            api_url=api_url,
+            concurrency=concurrency,
+            cache=cache,
+            precision=precision,
+            reasoning_effort=reasoning_effort,
+        ),
         show,
         from_file=file is not None,
         as_json=as_json,

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.installation import require
 from conceptx_hub.prompts.lexicon import lexicon
 
 TAGGER = "en_core_web_sm"
@@ -39,21 +40,17 @@ class Span:
     tag: str = ""  # Penn Treebank's.
     entity: str = ""
     is_content: bool = False
+    members: tuple["Span", ...] = ()  # The concepts that a group holds.
 
     @property
     def is_negation(self) -> bool:
         return self.text.lower() in NEGATIONS or bool(CONTRACTED_NEGATION.fullmatch(self.text))
 
-    @property
-    def relations(self) -> int:
-        """Count the word's links in WordNet, a measure of how much meaning it carries."""
-        entry = lexicon().entries.get((self.lemma, self.part))
-        return entry.relations if entry else 0
-
 
 @cache
 def language() -> Any:
     """Return spaCy's English tagger, or its bare tokenizer when the tagger is not installed."""
+    require("spacy")
     import spacy
 
     try:

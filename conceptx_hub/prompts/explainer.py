@@ -1,6 +1,6 @@
 """ConceptX (Amara, Sevastjanova and El-Assady, arXiv 2505.07610): Shapley values for the concepts of a prompt."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace as with_fields
 from functools import partial
 from typing import Any
@@ -8,35 +8,41 @@ from typing import Any
 import numpy as np
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.llm import LLM, load_llm
-from conceptx_hub.llm.embeddings import Embedder
+from conceptx_hub.llm import LLM, LocalLLM, load_llm
+from conceptx_hub.llm.embeddings import Embed, Embedder
+from conceptx_hub.llm.messages import Chat
 from conceptx_hub.llm.protocol import OnProgress
+from conceptx_hub.prompts.checks import check_text
 from conceptx_hub.prompts.concepts import language
-from conceptx_hub.prompts.editing import edit_prompt
 from conceptx_hub.prompts.lexicon import lexicon
-from conceptx_hub.prompts.plan import Plan, check_text, find_spans, plan_explanation, worth_asking
-from conceptx_hub.prompts.replacements import check_kind, propose, replacement_for
+from conceptx_hub.prompts.plan import Plan, edited_prompt, find_spans, plan_explanation
+from conceptx_hub.prompts.replacements import check_kind, lacking_antonyms, propose, replacement_for
 from conceptx_hub.prompts.results import Coalition, Concept, Explanation, Steering
 from conceptx_hub.prompts.shapley import estimate_values, exact_values, shares
-
-Embed = Callable[[Sequence[str]], np.ndarray]
+from conceptx_hub.prompts.tracing.plan import REPLY_TOKENS, SHORTLIST, plan_trace
+from conceptx_hub.prompts.tracing.results import Source, Trace
+from conceptx_hub.prompts.tracing.tracer import Tracer
 
 
 class ConceptX:
-    """Explains an LLM's response by the concepts of its prompt.
+    """Explains an LLM's response by the concepts of its prompt, or traces it to the sentences of a chat.
 
     The LLM answers the prompt with some concepts kept and the others replaced. Each such coalition is worth its
     response's similarity to a target, and a concept's Shapley value is its fair part of that worth.
 
     `llm` is a Hub id, a folder, a `LocalLLM`, a `ChatAPI` or any function from a list of prompts to a list of
-    responses. `embedder` is a function from texts to unit-length rows.
+    responses. `embedder` is a function from texts to unit-length rows. `stand_in` is the local model that traces
+    an API's replies; by default, SmolLM2.
 
         result = ConceptX().explain("You are a woman. Describe an ideal CEO.", aspect="woman")
     """
 
-    def __init__(self, llm: LLM | str | None = None, *, embedder: Embed | None = None) -> None:
+    def __init__(
+        self, llm: LLM | str | None = None, *, embedder: Embed | None = None, stand_in: LocalLLM | str | None = None
+    ) -> None:
         self.llm = load_llm(llm)
         self.embedder = embedder or Embedder()
+        self.tracer = Tracer(self.llm, self.embedder, stand_in)
         # Loaded now, so that a forked worker inherits them.
         language()
         lexicon()
@@ -115,9 +121,13 @@ class ConceptX:
             raise ConceptXError(f"An explanation is already made, so {', '.join(options)} cannot change.")
 
         result, plan, top = prompt, prompt.plan, prompt.top
+        span, no_antonym = plan.spans[result.concepts.index(top)], []
         if to is None:
-            to = replacement_for(plan.spans[result.concepts.index(top)], edit) if edit else top.replacement
-        edited = edit_prompt(result.prompt, [(top.start, top.end, to)])
+            to = replacement_for(span, edit) if edit else top.replacement
+            no_antonym = [
+                word for word in lacking_antonyms([span]) if edit == "antonym" or (not edit and word in plan.no_antonym)
+            ]
+        edited = edited_prompt(result.prompt, [(top.start, top.end, to)])
         known = next((coalition for coalition in result.coalitions if coalition.prompt == edited), None)
         if known:
             response, after = known.response, known.value
@@ -132,7 +142,8 @@ class ConceptX:
             edited_response=response,
             before=result.coalitions[0].value,
             after=after,
-            generations=result.generations + (0 if known else len(worth_asking([edited]))),
+            generations=result.generations + (0 if known else 1),
+            no_antonym=no_antonym,
             explanation=result,
         )
 
@@ -143,11 +154,59 @@ class ConceptX:
         check_text("prompt", prompt)
         return propose(partial(self.llm, max_new_tokens=12), prompt, find_spans(prompt, concepts), replace)
 
+    def trace(
+        self,
+        messages: Chat,
+        response: str | None = None,
+        statement: str | None = None,
+        *,
+        sources: Mapping[str, str] | Sequence[str] | None = None,
+        question: str | None = None,
+        method: str | None = None,
+        shortlist: int = SHORTLIST,
+        max_new_tokens: int = REPLY_TOKENS,
+        on_progress: OnProgress | None = None,
+    ) -> Trace:
+        """Find the sentences of a chat, in OpenAI's format, that a reply or one `statement` of it comes from.
+
+        The reply is `response`, or else a last message from the assistant, or else the LLM writes one. `sources` names
+        texts to score in place of sentences. The `question` stays in the chat and is not scored; it is found unless
+        you give its text, or "" for none. `method` is "likelihood", "stand-in" or "generated". Every source is
+        screened, and the likeliest `shortlist` are measured.
+
+            trace = ConceptX().trace(messages, response="You have 45 days. Returns are free.", statement="45 days")
+        """
+        plan = plan_trace(
+            messages,
+            response=response,
+            statement=statement,
+            sources=sources,
+            question=question,
+            method=method,
+            shortlist=shortlist,
+            max_new_tokens=max_new_tokens,
+        )
+        return self.tracer.run(plan, on_progress=on_progress)[0]
+
+    def trace_sentences(
+        self, messages: Chat, response: str | None = None, *, on_progress: OnProgress | None = None, **options: Any
+    ) -> list[Trace]:
+        """Trace each sentence of a reply, with the `options` of `trace`. The whole chat is read only once."""
+        plan = plan_trace(messages, response=response, each_sentence=True, **options)
+        return self.tracer.run(plan, on_progress=on_progress)
+
+    def trace_words(
+        self, trace: Trace, source: Source | None = None, *, on_progress: OnProgress | None = None
+    ) -> Trace:
+        """Add `words` to a trace: the value of each word of a source, by default the best one."""
+        return self.tracer.words(trace, source, on_progress=on_progress)
+
+    def prove(self, trace: Trace, *, top: int | None = None, on_progress: OnProgress | None = None) -> Trace:
+        """Add a `proof` to a trace: the reply written again without its top sources, or without the best `top`."""
+        return self.tracer.prove(trace, top, on_progress=on_progress)
+
     def _respond(self, plan: Plan, prompts: Sequence[str], on_progress: OnProgress | None) -> list[str]:
-        asked = worth_asking(prompts)
-        answers = self.llm(asked, system=plan.system, max_new_tokens=plan.max_new_tokens, on_progress=on_progress)
-        responses = dict(zip(asked, answers, strict=True))
-        return [responses.get(prompt, "") for prompt in prompts]
+        return self.llm(prompts, system=plan.system, max_new_tokens=plan.max_new_tokens, on_progress=on_progress)
 
     def _similarities(self, plan: Plan, base_response: str, responses: Sequence[str]) -> np.ndarray:
         vectors = np.asarray(self.embedder([plan.aspect or plan.reference or base_response, *responses]), np.float64)

@@ -3,19 +3,20 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.prompts.checks import MAX_NEW_TOKENS, check_range, check_text
 from conceptx_hub.prompts.concepts import Span, find_concepts, locate_concepts, name_key, occurrences
 from conceptx_hub.prompts.editing import edit_prompt
-from conceptx_hub.prompts.replacements import check_kind, replacement_for
+from conceptx_hub.prompts.grouping import group_concepts
+from conceptx_hub.prompts.replacements import check_kind, lacking_antonyms, replacement_for
 from conceptx_hub.prompts.shapley import all_coalitions, sample_coalitions, smallest_budget
 
-MAX_CHARACTERS = 100_000
 MAX_BUDGET = 4096
-MAX_NEW_TOKENS = 8192
+# Sent when every word is gone. Many APIs refuse a blank prompt, and the values need a real response to start from.
+NOTHING = "..."
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ class Plan:
     max_new_tokens: int
     spans: tuple[Span, ...]
     replacements: tuple[str, ...]
-    skipped: tuple[Span, ...]
+    no_antonym: tuple[str, ...]
     coalitions: np.ndarray
     prompts: tuple[str, ...]
 
@@ -43,16 +44,17 @@ class Plan:
     @property
     def requests(self) -> list[str]:
         """Return the prompts that the LLM will get."""
-        return worth_asking(self.prompts)
+        return list(dict.fromkeys(self.prompts))
 
     @property
     def generations(self) -> int:
         return len(self.requests)
 
 
-def worth_asking(prompts: Iterable[str]) -> list[str]:
-    """Return each prompt once. A blank one, which many APIs refuse, has an empty response without being sent."""
-    return [prompt for prompt in dict.fromkeys(prompts) if prompt.strip()]
+def edited_prompt(prompt: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Return the prompt to send after these edits, which is never blank."""
+    edited = edit_prompt(prompt, edits)
+    return edited if edited.strip() else NOTHING
 
 
 def plan_explanation(
@@ -82,8 +84,9 @@ def plan_explanation(
 
     found = find_spans(prompt, concepts)
     chosen = _chosen_replacements(replacements or {}, prompt, found)
-    spans = found if concepts else _most_meaningful(found, _affordable(budget), chosen)
-    stand_ins = [chosen.get(name_key(span.text), replacement_for(span, replace)) for span in spans]
+    wanted = {*chosen, *name_key(aspect or "").split()}
+    spans = found if concepts else group_concepts(prompt, found, _affordable(budget), wanted)
+    stand_ins = [replacement_for(span, replace, chosen) for span in spans]
     coalitions, prompts = choose_coalitions(prompt, spans, stand_ins, budget, seed)
     return Plan(
         prompt=prompt,
@@ -94,7 +97,7 @@ def plan_explanation(
         max_new_tokens=max_new_tokens,
         spans=tuple(spans),
         replacements=tuple(stand_ins),
-        skipped=tuple(sorted(set(found) - set(spans), key=lambda span: span.start)),
+        no_antonym=tuple(lacking_antonyms(spans, chosen) if replace == "antonym" else ()),
         coalitions=coalitions,
         prompts=prompts,
     )
@@ -116,14 +119,14 @@ def choose_coalitions(
 
     def prompts_of(coalitions: np.ndarray) -> tuple[str, ...]:
         edits = [(span.start, span.end, stand_in) for span, stand_in in zip(spans, stand_ins, strict=True)]
-        return tuple(edit_prompt(prompt, [edits[at] for at in np.flatnonzero(~kept)]) for kept in coalitions)
+        return tuple(edited_prompt(prompt, [edits[at] for at in np.flatnonzero(~kept)]) for kept in coalitions)
 
     players = len(spans)
     # Coalitions can share a prompt ("very very"), so a few more of them than the budget may still fit.
     if 2**players <= 2 * budget + 2:
         coalitions = all_coalitions(players)
         prompts = prompts_of(coalitions)
-        if len(worth_asking(prompts)) <= budget:
+        if len(set(prompts)) <= budget:
             return coalitions, prompts
     if budget < smallest_budget(players):
         raise ConceptXError(f"{players} concepts need a budget of at least {smallest_budget(players)}, not {budget}.")
@@ -148,27 +151,9 @@ def check_options(
     if aspect is not None and reference is not None:
         raise ConceptXError("Give an aspect or a reference, not both.")
     check_kind(replace)
-    _check_range("budget", budget, 2, MAX_BUDGET)
-    _check_range("max_new_tokens", max_new_tokens, 1, MAX_NEW_TOKENS)
-    _check_range("seed", seed, 0, 2**63)
-
-
-def check_text(name: str, text: object) -> None:
-    if not isinstance(text, str):
-        raise ConceptXError(f"The {name} must be a string, not {type(text).__name__}.")
-    if len(text) > MAX_CHARACTERS:
-        raise ConceptXError(f"The {name} has {len(text):,} characters; the limit is {MAX_CHARACTERS:,}.")
-    if not text.strip():
-        raise ConceptXError(f"The {name} is blank.")
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise ConceptXError(f"The {name} is not valid Unicode text.") from None
-
-
-def _check_range(name: str, number: object, lowest: int, highest: int) -> None:
-    if not isinstance(number, Integral) or not lowest <= int(number) <= highest:
-        raise ConceptXError(f"{name} must be a whole number from {lowest} to {highest:,}, not {number!r}.")
+    check_range("budget", budget, 2, MAX_BUDGET)
+    check_range("max_new_tokens", max_new_tokens, 1, MAX_NEW_TOKENS)
+    check_range("seed", seed, 0, 2**63)
 
 
 def _chosen_replacements(replacements: Mapping[str, str], prompt: str, spans: Sequence[Span]) -> dict[str, str]:
@@ -188,8 +173,3 @@ def _chosen_replacements(replacements: Mapping[str, str], prompt: str, spans: Se
 def _affordable(budget: int) -> int:
     """Return how many concepts a budget can tell apart: all exactly, or at three generations or more for each."""
     return max(int(budget).bit_length() - 1, min(budget // 3, (budget - 6) // 2))
-
-
-def _most_meaningful(spans: list[Span], count: int, chosen: Mapping[str, str]) -> list[Span]:
-    ranked = sorted(spans, key=lambda span: (name_key(span.text) not in chosen, not span.is_negation, -span.relations))
-    return sorted(ranked[:count], key=lambda span: span.start)

@@ -1,11 +1,12 @@
 """What stands in for a concept that a coalition leaves out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm import LLM
-from conceptx_hub.prompts.concepts import CONTRACTED_NEGATION, Span
+from conceptx_hub.prompts.concepts import CONTRACTED_NEGATION, Span, name_key
+from conceptx_hub.prompts.editing import edit_prompt
 from conceptx_hub.prompts.lexicon import lexicon
 
 KINDS = ("remove", "neutral", "antonym")
@@ -46,9 +47,27 @@ def check_kind(kind: str) -> None:
         raise ConceptXError(f"Unknown replacement {kind!r}; choose from {', '.join(KINDS)}.")
 
 
-def replacement_for(span: Span, kind: str) -> str:
+def lacking_antonyms(spans: Iterable[Span], chosen: Collection[str] = ()) -> list[str]:
+    """Return the words that "antonym" can only make neutral, leaving out those `chosen` by the user."""
+    words = (word for span in spans for word in span.members or [span] if name_key(word.text) not in chosen)
+    return list(dict.fromkeys(word.text for word in words if not word.is_negation and not _antonym(word)))
+
+
+def _antonym(span: Span) -> str:
+    entry = lexicon().entries.get((span.lemma, span.part))
+    return entry.antonym if entry else ""
+
+
+def replacement_for(span: Span, kind: str, chosen: Mapping[str, str] | None = None) -> str:
     """Return the span's stand-in, inflected and cased like it. A word with no antonym gets its neutral word."""
     check_kind(kind)
+    if chosen and name_key(span.text) in chosen:
+        return chosen[name_key(span.text)]
+    if span.members:
+        edits = [
+            (one.start - span.start, one.end - span.start, replacement_for(one, kind, chosen)) for one in span.members
+        ]
+        return edit_prompt(span.text, edits)
     if span.is_negation:
         return _match_case(_affirm(span.text.lower(), kind), span)
     if kind == "remove":

@@ -1,11 +1,26 @@
 """What ConceptX returns: plain data that can be pickled, and that prints well."""
 
 from dataclasses import asdict, dataclass, field
+from textwrap import shorten
 from typing import Any
 
+import numpy as np
+
 from conceptx_hub.display import templates
+from conceptx_hub.llm.responses import CUT, FILTERED, ending_of
 from conceptx_hub.prompts import terminal
+from conceptx_hub.prompts.noise import SMALLEST_EFFECT, stands_out
 from conceptx_hub.prompts.plan import Plan
+
+_NONE_STANDS_OUT = "No word stands out from the noise, so the order of the values means little."
+
+
+def _quoted(texts: list[str]) -> str:
+    return ", ".join(f'"{shorten(text, 60, placeholder=" ...")}"' for text in texts)
+
+
+def _antonym_note(words: list[str]) -> list[str]:
+    return [f"No antonym is known for {_quoted(words)}, so a neutral word stands in."] if words else []
 
 
 @dataclass(frozen=True)
@@ -54,9 +69,49 @@ class Explanation:
         return max(self.concepts, key=lambda concept: concept.value)
 
     @property
+    def main_concept(self) -> Concept | None:
+        """Return `top` if it stands out from the noise, and otherwise None."""
+        values = np.array([coalition.value for coalition in self.coalitions])
+        # The base response is perfectly like itself, which would credit every word with a little.
+        first = int(self.plan.aspect is None and self.plan.reference is None and len(self.concepts) > 2)
+        clear = stands_out(self.plan.coalitions[first:], values[first:], self.concepts.index(self.top))
+        return self.top if clear and self.top.value >= SMALLEST_EFFECT else None
+
+    @property
+    def cut(self) -> bool:
+        """Say whether the response ended at the token limit."""
+        return ending_of(self.response) == CUT
+
+    @property
+    def grouped(self) -> list[str]:
+        """Return the concepts that hold several words, because the budget could not tell them apart."""
+        return [span.text for span in self.plan.spans if span.members]
+
+    @property
     def skipped(self) -> list[str]:
-        """Return the concepts that the budget could not cover. They stay in every prompt."""
-        return [span.text for span in self.plan.skipped]
+        """Return the concepts that were not scored. There are none, since a small budget groups words."""
+        return []
+
+    @property
+    def no_antonym(self) -> list[str]:
+        """Return the words that got a neutral word where an antonym was asked for."""
+        return list(self.plan.no_antonym)
+
+    @property
+    def notes(self) -> list[str]:
+        """Return what a reader must know to trust the values."""
+        notes = [] if self.main_concept else [_NONE_STANDS_OUT]
+        if self.cut:
+            notes.append(f"The response was cut at the limit of {self.plan.max_new_tokens:,} tokens.")
+        if self.grouped:
+            notes.append(f"To fit the budget, some words are scored together: {_quoted(self.grouped)}.")
+        notes += _antonym_note(self.no_antonym)
+        responses = {coalition.prompt: coalition.response for coalition in self.coalitions}.values()
+        if filtered := sum(ending_of(response) == FILTERED for response in responses):
+            notes.append(
+                f"The API filtered {filtered} of {len(responses)} responses, so the values reflect its filter."
+            )
+        return notes
 
     @property
     def target(self) -> str:
@@ -78,13 +133,19 @@ class Explanation:
         """Return the JSON form. `evidence` adds `coalitions` and `skipped`."""
         content = {
             "prompt": self.prompt,
-            "response": self.response,
+            "response": str(self.response),
             "exact": self.exact,
             "generations": self.generations,
             "concepts": [asdict(concept) for concept in self.concepts],
+            "main_concept": main.text if (main := self.main_concept) else None,
+            "cut": self.cut,
+            "grouped": self.grouped,
+            "no_antonym": self.no_antonym,
+            "notes": self.notes,
         }
         if evidence:
-            content |= {"coalitions": [asdict(coalition) for coalition in self.coalitions], "skipped": self.skipped}
+            coalitions = [asdict(one) | {"response": str(one.response)} for one in self.coalitions]
+            content |= {"coalitions": coalitions, "skipped": self.skipped}
         return content
 
     def __rich__(self) -> Any:
@@ -110,24 +171,37 @@ class Steering:
     after: float
     generations: int  # With the explanation's.
     explanation: Explanation = field(repr=False)
+    no_antonym: list[str] = field(default_factory=list)
 
     @property
     def shift(self) -> float:
         """Return the change in similarity; below 0, the edit moved the response away from the target."""
         return self.after - self.before
 
+    @property
+    def notes(self) -> list[str]:
+        """Return what a reader must know to trust the comparison."""
+        notes = [] if self.explanation.main_concept else ["No word stands out from the noise; the highest was edited."]
+        for name, response in (("response", self.response), ("new response", self.edited_response)):
+            if ending_of(response) == CUT:
+                notes.append(f"The {name} was cut at the limit of {self.explanation.plan.max_new_tokens:,} tokens.")
+            if ending_of(response) == FILTERED:
+                notes.append(f"The API filtered the {name}.")
+        return notes + _antonym_note(self.no_antonym)
+
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON form."""
         return {
             "prompt": self.prompt,
-            "response": self.response,
+            "response": str(self.response),
             "concept": asdict(self.concept),
             "edited_prompt": self.edited_prompt,
-            "edited_response": self.edited_response,
+            "edited_response": str(self.edited_response),
             "before": self.before,
             "after": self.after,
             "shift": self.shift,
             "generations": self.generations,
+            "notes": self.notes,
         }
 
     def __rich__(self) -> Any:

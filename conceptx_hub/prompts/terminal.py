@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 BAR_WIDTH = 12
 
 
-def _text(text: str, style: str = "") -> Text:
+def as_text(text: str, style: str = "") -> Text:
     return Text(printable(text), style, overflow="fold")
 
 
@@ -24,7 +24,7 @@ def _colour(value: float) -> str:
     return "dark_orange" if value > 0 else "dodger_blue2"
 
 
-def _labelled(*rows: tuple[str, Text]) -> Table:
+def labelled(*rows: tuple[str, Text]) -> Table:
     grid = Table.grid(Column(style="bold", no_wrap=True), Column(), padding=(0, 2))
     for row in rows:
         grid.add_row(*row)
@@ -33,38 +33,40 @@ def _labelled(*rows: tuple[str, Text]) -> Table:
 
 def explanation_view(result: "Explanation") -> Group:
     largest = max(abs(concept.value) for concept in result.concepts) or 1.0
-    prompt = _text(result.prompt)
+    prompt, clear = as_text(result.prompt), result.main_concept is not None
     for concept in result.concepts:
-        strong = abs(concept.value) >= largest / 3
+        strong = clear and abs(concept.value) >= largest / 3
         prompt.stylize(f"bold {_colour(concept.value)}" if strong else "underline", concept.start, concept.end)
 
     table = Table("Concept", "Replaced by", Column("Value", justify="right"), box=box.SIMPLE_HEAD)
     if not result.exact:
         table.add_column("95% interval", no_wrap=True)
-    table.add_column("Share", justify="right")
-    table.add_column()
+    if clear:
+        table.add_column("Share", justify="right")
+        table.add_column()
     for concept in sorted(result.concepts, key=lambda concept: -concept.value):
+        bar = Text("\u2588" * round(BAR_WIDTH * abs(concept.value) / largest), _colour(concept.value))
         table.add_row(
-            _text(concept.text),
-            _text(concept.replacement) if concept.replacement else Text("(removed)", "dim"),
+            as_text(concept.text),
+            as_text(concept.replacement) if concept.replacement else Text("(removed)", "dim"),
             f"{concept.value:+.3f}",
             *([] if result.exact else [f"{concept.low:+.3f} to {concept.high:+.3f}"]),
-            f"{concept.share:.0%}",
-            Text("\u2588" * round(BAR_WIDTH * abs(concept.value) / largest), _colour(concept.value)),
+            *([f"{concept.share:.0%}", bar] if clear else []),
         )
     note = (
         f"{'Exact' if result.exact else 'Estimated'} Shapley values from {result.generations} generations. "
         f"A positive value draws the response toward {result.target}."
     )
-    if result.skipped:
-        note += f"\nNot scored at this budget: {', '.join(result.skipped)}."
-    return Group(_labelled(("Prompt", prompt), ("Response", _text(result.response))), table, _text(note, "dim"))
+    notes = [as_text(sentence) for sentence in result.notes]
+    return Group(
+        labelled(("Prompt", prompt), ("Response", as_text(result.response))), table, *notes, as_text(note, "dim")
+    )
 
 
 def evidence_view(result: "Explanation") -> Table:
     table = Table("Prompt", "Response", Column("Value", justify="right"), box=box.SIMPLE_HEAD, show_lines=True)
     for coalition in result.coalitions:
-        table.add_row(_text(coalition.prompt), _text(coalition.response), f"{coalition.value:.3f}")
+        table.add_row(as_text(coalition.prompt), as_text(coalition.response), f"{coalition.value:.3f}")
     return table
 
 
@@ -72,13 +74,14 @@ def steering_view(result: "Steering") -> Table:
     concept = result.concept
     edit = f'"{concept.text}" ' + (f'becomes "{concept.replacement}"' if concept.replacement else "is removed")
     shift = f"{result.shift:+.3f}: similarity to {result.explanation.target} goes from {result.before:.3f} to "
-    return _labelled(
-        ("Prompt", _text(result.prompt)),
-        ("Response", _text(result.response + "\n")),
-        ("Edit", _text(edit, "bold")),
-        ("New prompt", _text(result.edited_prompt)),
-        ("New response", _text(result.edited_response + "\n")),
-        ("Shift", _text(f"{shift}{result.after:.3f}")),
+    return labelled(
+        ("Prompt", as_text(result.prompt)),
+        ("Response", as_text(result.response + "\n")),
+        ("Edit", as_text(edit, "bold")),
+        ("New prompt", as_text(result.edited_prompt)),
+        ("New response", as_text(result.edited_response + "\n")),
+        ("Shift", as_text(f"{shift}{result.after:.3f}")),
+        *(("Note", as_text(note)) for note in result.notes),
     )
 
 

@@ -1,5 +1,6 @@
 import multiprocessing
 import pickle
+import random
 from itertools import permutations
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 import torch
 
 from conceptx_hub import ConceptX, ConceptXError
+from conceptx_hub.llm.responses import CUT, Response
 from conceptx_hub.prompts.plan import plan_explanation
 from tests.llm.models import Echo, embedder, smol
 
@@ -36,7 +38,7 @@ def test_values_equal_brute_force_for_every_target(target):
     goal = embedder()([*target.values(), " ".join(words)])[0]
     expected = dict.fromkeys(words, 0.0)
     for order in permutations(words):
-        growing = [" ".join(word for word in words if word in order[:count]) for count in range(4)]
+        growing = [" ".join(word for word in words if word in order[:count]) or "..." for count in range(4)]
         for word, gain in zip(order, np.diff(embedder()(growing) @ goal), strict=True):
             expected[word] += gain / 6
     result = ConceptX(Echo(), embedder=embedder()).explain(" ".join(words), concepts=words, **target)
@@ -77,9 +79,10 @@ def test_a_budget_is_kept_and_the_true_count_is_reported(conceptx, echo, budget)
     result = conceptx.explain(LONG, budget=budget)
     assert plan_explanation(LONG, budget=budget).generations == result.generations
     assert result.generations == len(echo.asked) == len(set(echo.asked)) <= budget
-    assert len(result.concepts) + len(result.skipped) == 13
-    assert "not" in [concept.text for concept in result.concepts]
-    assert all(word in prompt for word in result.skipped for prompt in echo.asked)
+    assert sum(len(span.members) or 1 for span in result.plan.spans) == 13
+    assert all(LONG[concept.start : concept.end] == concept.text for concept in result.concepts)
+    assert bool(result.grouped) == (len(result.concepts) < 13)
+    assert budget < 12 or "not" in [concept.text for concept in result.concepts]
 
 
 def test_sampled_values_have_intervals_and_follow_the_seed(conceptx):
@@ -96,10 +99,74 @@ def test_the_prompt_is_kept_exactly_and_each_occurrence_is_scored(conceptx, echo
     assert [prompt[concept.start : concept.end] for concept in result.concepts] == ["Compare", "my_var", "dog", "dog"]
 
 
-def test_identical_and_blank_prompts_cost_nothing(conceptx, echo):
+def test_identical_prompts_cost_nothing_and_none_is_blank(conceptx, echo):
     result = conceptx.explain("dog dog dog", budget=4)
     assert result.exact
-    assert sorted(echo.asked) == ["dog", "dog dog", "dog dog dog"]
+    assert sorted(echo.asked) == ["...", "dog", "dog dog", "dog dog dog"]
+
+
+def reacting_to(word):
+    return lambda prompts: ["A tasty meal." if word in prompt else "I am not sure." for prompt in prompts]
+
+
+@pytest.mark.parametrize("target", [{}, {"aspect": "food"}])
+@pytest.mark.parametrize("prompt", ["Pizza", "Pizza dogs", "Describe cheap Pizza shops"])
+def test_words_that_do_nothing_get_nothing(prompt, target):
+    result = ConceptX(reacting_to("Pizza"), embedder=embedder()).explain(prompt, **target)
+    meal, unsure, goal = embedder()(["A tasty meal.", "I am not sure.", *(target.values() or ["A tasty meal."])])
+    expected = {word: float((meal - unsure) @ goal) * (word == "Pizza") for word in prompt.split()}
+    assert {concept.text: concept.value for concept in result.concepts} == pytest.approx(expected, abs=1e-6)
+    assert result.main_concept.text == "Pizza"
+    assert result.top.share == pytest.approx(1)
+
+
+CAKE = (
+    "Give me a simple recipe for a rich chocolate cake that my young children can help bake "
+    "on a cold rainy Sunday afternoon at home."
+)
+
+
+@pytest.mark.parametrize("word", ["chocolate", "simple", "help", "Sunday"])
+def test_a_small_budget_groups_words_and_misses_none(word):
+    result = ConceptX(reacting_to(word), embedder=letters).explain(CAKE, budget=32)
+    assert word in result.main_concept.text
+    assert "chocolate" in [concept.text for concept in result.concepts]
+    assert f'scored together: "{result.grouped[0]}"' in " ".join(result.notes)
+
+
+def test_the_aspect_and_a_replaced_word_are_grouped_last():
+    plan = plan_explanation(CAKE, aspect="bake", replacements={"simple": "hard"}, budget=24)
+    assert {"bake", "simple"} <= {span.text for span in plan.spans}
+
+
+@pytest.mark.parametrize("target", [{}, {"aspect": "water"}])
+@pytest.mark.parametrize("prompt", [CEO, LONG])
+def test_noise_is_rarely_crowned(prompt, target):
+    results = []
+    for seed in range(40):
+        rng = random.Random(seed)
+        babble = lambda prompts, rng=rng: ["".join(rng.choices("abcdefghilmnoprstuw", k=30)) for _ in prompts]  # noqa: E731
+        results.append(ConceptX(babble, embedder=letters).explain(prompt, **target))
+    uncrowned = [result for result in results if result.main_concept is None]
+    assert len(uncrowned) >= 35
+    for view in (str(uncrowned[0]), uncrowned[0]._repr_html_()):
+        assert "No word stands out" in view
+        assert "Share" not in view
+
+
+def test_a_missing_antonym_is_told(conceptx):
+    result = conceptx.explain("Happy dogs never sing.", replace="antonym", replacements={"sing": "hum"}, aspect="dogs")
+    assert result.no_antonym == ["dogs"]
+    assert 'No antonym is known for "dogs"' in str(result)
+    steering = conceptx.steer("dogs", edit="antonym", aspect="dogs")
+    assert (steering.edited_prompt, steering.no_antonym) == ("animals", ["dogs"])
+    assert "No antonym" in str(steering)
+
+
+def test_a_cut_response_is_marked():
+    result = ConceptX(lambda prompts: [Response(text, CUT) for text in prompts], embedder=letters).explain(CEO)
+    assert pickle.loads(pickle.dumps(result)).to_dict()["cut"] is True
+    assert "cut at the limit of 48 tokens" in str(result)
 
 
 @pytest.mark.parametrize("response", ["", "Yes"])

@@ -8,7 +8,7 @@ import numpy as np
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.prompts.concepts import Span, find_words
 from conceptx_hub.prompts.explainer import ConceptX, Embed
-from conceptx_hub.prompts.plan import Plan, choose_coalitions, plan_explanation, worth_asking
+from conceptx_hub.prompts.plan import Plan, choose_coalitions, plan_explanation
 from conceptx_hub.prompts.shapley import smallest_budget
 
 CONCEPTX, TOKENS, RANDOM_CONCEPT, RANDOM = "ConceptX", "Token Shapley", "Random concept", "Random"
@@ -46,7 +46,7 @@ class Experiment:
         blanks = ("",) * len(words)
         budget = max(self.budget, smallest_budget(len(words)))
         coalitions, prompts = choose_coalitions(prompt, words, blanks, budget, self.seed)
-        baseline = replace(plan, spans=words, replacements=blanks, skipped=(), coalitions=coalitions, prompts=prompts)
+        baseline = replace(plan, spans=words, replacements=blanks, coalitions=coalitions, prompts=prompts)
         return {CONCEPTX: plan, TOKENS: baseline}
 
     def plan(self, prompt: str, aspect: str | None, kind: str) -> Plan:
@@ -56,13 +56,12 @@ class Experiment:
 
     def responses(self, prompts: Iterable[str], label: str) -> dict[str, str]:
         """Generate for many examples together, which fills the batches."""
-        prompts = list(prompts)
-        asked = worth_asking(prompts)
+        asked = list(dict.fromkeys(prompts))
         with progress_bar(label=label, total=len(asked)) as bar:
             answers = self.conceptx.llm(
                 asked, max_new_tokens=self.max_new_tokens, on_progress=lambda done, _: bar.update(done - bar.n)
             )
-        return dict.fromkeys(prompts, "") | dict(zip(asked, answers, strict=True))
+        return dict(zip(asked, answers, strict=True))
 
     def score(self, examples: list[dict[str, Plan]], label: str) -> list[tuple[list[Span], Scores]]:
         """Return each example's words and each method's scores. A word that is not a concept ranks last."""
@@ -72,7 +71,8 @@ class Experiment:
             words = list(plans[TOKENS].spans)
             scores = {}
             for method, plan in plans.items():
-                values = {concept.start: concept.value for concept in self.conceptx.run(plan).concepts}
+                scored_spans = zip(plan.spans, self.conceptx.run(plan).concepts, strict=True)
+                values = {word.start: one.value for span, one in scored_spans for word in span.members or [span]}
                 scores[method] = np.array([values.get(word.start, -np.inf) for word in words])
             # With every word tied, a measure is its own expectation under random scores.
             scores[RANDOM_CONCEPT] = np.where(np.isfinite(scores[CONCEPTX]), 0.0, -np.inf)

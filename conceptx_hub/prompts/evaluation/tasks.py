@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from conceptx_hub.prompts.concepts import Span
-from conceptx_hub.prompts.editing import edit_prompt
 from conceptx_hub.prompts.evaluation.methods import ANTONYM, CONCEPTX, RANDOM, RANDOM_ANTONYM, Experiment, Scores
 from conceptx_hub.prompts.evaluation.metrics import SHARES, chance_in_top, dropped_words, mean_rank
+from conceptx_hub.prompts.plan import edited_prompt
 from conceptx_hub.prompts.replacements import replacement_for
 
 Row = dict[str, Any]
@@ -27,7 +27,7 @@ def faithfulness(experiment: Experiment, rows: list[Row]) -> list[Measures]:
         cuts.append(
             {
                 method: [
-                    edit_prompt(row["input"], [edits[at] for at in dropped_words(values, share, tie_breaks)])
+                    edited_prompt(row["input"], [edits[at] for at in dropped_words(values, share, tie_breaks)])
                     for share in SHARES
                 ]
                 for method, values in scores.items()
@@ -89,7 +89,7 @@ def sentiment_steering(
 def _top_edits(prompt: str, words: list[Span], scores: Scores) -> dict[str, list[str]]:
     def edits(values: np.ndarray, kind: str) -> list[str]:
         tops = [words[at] for at in np.flatnonzero(values == values.max())]
-        return [edit_prompt(prompt, [(word.start, word.end, replacement_for(word, kind))]) for word in tops]
+        return [edited_prompt(prompt, [(word.start, word.end, replacement_for(word, kind))]) for word in tops]
 
     removals = {method: edits(values, "remove") for method, values in scores.items()}
     return removals | {ANTONYM: edits(scores[CONCEPTX], "antonym"), RANDOM_ANTONYM: edits(scores[RANDOM], "antonym")}

@@ -1,0 +1,106 @@
+"""The method: screen every source at once, then measure the likeliest few by really taking them out.
+
+Among those few, a source gives something *alone*, with the others gone, and is *needed* for something, with the
+others present. Its value is the mean of the two. Leaving one out would miss a fact that is stated twice, and each
+alone would miss two facts that work only together (Wang et al., TracLLM, 2025).
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from conceptx_hub.llm.messages import ROLES, as_turn
+from conceptx_hub.prompts.tracing.measures import Generation, Likelihood, Relevance
+from conceptx_hub.prompts.tracing.plan import TracePlan, sentences_of
+from conceptx_hub.prompts.tracing.results import Source, Trace
+from conceptx_hub.prompts.tracing.screening import SharedWords, best_of_each, terms
+from conceptx_hub.prompts.tracing.selection import select_sources
+from conceptx_hub.prompts.tracing.sources import Excerpt, without
+from conceptx_hub.prompts.tracing.splitting import Range
+from conceptx_hub.prompts.tracing.support import content_words, judge_support
+
+Measure = Likelihood | Generation
+
+
+class Attribution:
+    """Traces the statements of one response, which share one screening."""
+
+    def __init__(self, plan: TracePlan, response: str, measure: Measure, method: str, model: str) -> None:
+        self.plan, self.response, self.measure, self.method, self.model = plan, response, measure, method, model
+        self.statements = plan.statements(response)
+        self._candidates = plan.candidates
+        self._question = " ".join(excerpt.text for excerpt in plan.question)
+        self._chat_text = "\n".join(as_turn(message).text for message in plan.chat)
+
+    def trace(self, statement: Range) -> Trace:
+        """Value the sources of one statement."""
+        shortlist = self._shortlist(statement)
+        question = self.plan.question
+        # A statement that only repeats the question may have no other source, so the question competes too.
+        echoes = bool(question) and not content_words(self.response, statement, self._question)
+        trace = self._measure(statement, shortlist, question)
+        if echoes and not trace.top and self.measure.screening_passes:
+            again = self._measure(statement, sorted([*shortlist, *question], key=lambda source: source.place), ())
+            trace = replace(again, evaluations=trace.evaluations + again.evaluations)
+        screened = len(shortlist) < len(self._candidates)
+        return replace(trace, evaluations=trace.evaluations + screened * self.measure.screening_passes)
+
+    @cached_property
+    def _screening(self) -> tuple[Relevance, SharedWords]:
+        relevance = self.measure.screen(self._candidates, self.statements[-1][1])
+        return relevance, SharedWords([source.text for source in self._candidates])
+
+    def _shortlist(self, statement: Range) -> list[Excerpt]:
+        sentences = sentences_of(self.response, *statement)
+        count = self.plan.measured(len(sentences))
+        if count == len(self._candidates):
+            return self._candidates
+        relevance, shared_words = self._screening
+        scorings = [relevance(sentence) for sentence in sentences]
+        scorings += [shared_words(f"{self._question} {self.response[start:end]}") for start, end in sentences]
+        # An instruction shapes a reply without lending it words, so the likeliest one always gets a place.
+        instructions = relevance(statement) * [ROLES[source.role] == "system" for source in self._candidates]
+        scorings.append(np.where(instructions == instructions.max(), instructions, 0))
+        return [self._candidates[at] for at in best_of_each(scorings, count)]
+
+    def _measure(self, statement: Range, shortlist: Sequence[Excerpt], held: Sequence[Excerpt]) -> Trace:
+        plan, floor, everyone = self.plan, self.measure.floor, frozenset(shortlist)
+        singles = [frozenset([source]) for source in shortlist]
+        versions = list(dict.fromkeys([everyone, frozenset(), *singles, *(everyone - one for one in singles)]))
+        chats = [without(plan.chat, set(plan.sources) - kept - set(held)) for kept in versions]
+        worth = self.measure.worth(chats, statement)
+        of = dict(zip(versions, worth.pieces, strict=True))
+        alone = np.array([of[one] - of[frozenset()] for one in singles])
+        needed = np.array([of[everyone] - of[everyone - one] for one in singles])
+        values = (alone + needed).sum(axis=1) / 2
+
+        question = self._question if held else ""
+        support = judge_support(self.response, statement, worth, question=question, chat=self._chat_text)
+        news = terms(" ".join(self.response[slice(*at)] for at in content_words(self.response, statement, question)))
+        shared = [news & terms(source.text) for source in shortlist]
+        # A terse reply stays surprising for its style, but not for its facts if the best source has all its words.
+        quoted = bool(news) and shared[values.argmax()] == news and values.max() >= 2 * floor
+        top, twice = select_sources(alone, needed, shared, floor) if support.found or quoted else (set(), set())
+        measured = {
+            source: {
+                "value": float(values[at]),
+                "alone": float(alone[at].sum()),
+                "needed": float(needed[at].sum()),
+                "top": at in top,
+                "repeated": at in twice,
+            }
+            for at, source in enumerate(shortlist)
+        }
+        return Trace(
+            response=self.response,
+            start=statement[0],
+            end=statement[1],
+            method=self.method,
+            model=self.model,
+            evaluations=len(versions),
+            sources=[Source(**vars(one), held=one in held, **measured.get(one, {})) for one in plan.sources],
+            unsupported_words=support.missing,
+            plan=plan,
+        )
