@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from conceptx_hub import __version__
 from conceptx_hub.cli.options import AsJson, Column, Model, PolicyFile, Threshold
 from conceptx_hub.errors import ConceptXError
 
@@ -18,6 +19,15 @@ def _print_json(record: dict[str, Any]) -> None:
     from conceptx_hub.data.writers import json_line
 
     print(json_line(record, ensure_ascii=True))
+
+
+def _print_while_read(record: dict[str, Any]) -> None:
+    """Print a record. If the reader has gone, the output file is still wanted, so the run goes on."""
+    try:
+        _print_json(record)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _print_all(scorer: "TableScorer", *, as_json: bool) -> "Tally":
@@ -77,9 +87,11 @@ def toxicity(
             raise ConceptXError(f"'{given[0]}' is a file. To score what it holds, put --file before it.")
     text_column = table.text_column(column) if file else "text"
     explainer = ToxicityExplainer.from_pretrained(model, threshold=threshold, policy=policy)
-    scorer = TableScorer(explainer, table, text_column, method, progress=bool(file))
-    tally = scorer.write(output, _print_json if as_json else None) if output else _print_all(scorer, as_json=as_json)
-    sys.stdout.flush()
+    scorer = TableScorer(explainer, table, text_column, method, progress=bool(file), release=__version__)
+    if output:
+        tally = scorer.write(output, _print_while_read if as_json else None)
+    else:
+        tally = _print_all(scorer, as_json=as_json)
     if file:
         typer.echo(tally, err=True)
     if output:

@@ -10,7 +10,6 @@ from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from conceptx_hub import __version__
 from conceptx_hub.data.cells import Row
 from conceptx_hub.data.journal import Journal, journal_for
 from conceptx_hub.data.tables import Table, counted
@@ -70,6 +69,7 @@ class TableScorer:
     column: str
     method: str = "independent"
     progress: bool = False
+    release: str = ""  # The package's version; a run does not resume another's work.
 
     def chunks(self, start: int = 0) -> Iterator[list[Scored]]:
         cells = (row[self.column] for row in islice(self.table.rows(), start, None))
@@ -86,7 +86,7 @@ class TableScorer:
         manifest = asdict(scorer.manifest)
         rules = [manifest.pop("thresholds"), manifest.pop("flagging_concepts"), policy and asdict(policy)]
         return {
-            "release": __version__,
+            "release": self.release,
             "input": texts.hexdigest(),
             "model": _digest([manifest, sample.logits, sample.gradients]),
             "policy or threshold": _digest(rules),

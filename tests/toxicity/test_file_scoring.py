@@ -145,3 +145,11 @@ def test_a_closed_pipe_ends_the_command_quietly(tiny_export, tmp_path, options):
         head.stdout.close()
         lines = head.stderr.read().splitlines()
     assert [line for line in lines if line and not line.startswith(("'in.csv'", "Scoring"))] == []
+
+
+def test_a_closed_pipe_does_not_cost_the_output_file(tiny_export, tmp_path):
+    source, output = save_comments(tmp_path / "in.csv"), tmp_path / "out.csv"
+    with start("toxicity", "--file", source, "--model", tiny_export, "--json", "--output", output) as head:
+        head.stdout.close()
+        assert head.wait() == 0
+    assert (open_table(output).length, sorted(tmp_path.iterdir())) == (ROWS, [source, output])
