@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_folder
-from conceptx_hub.toxicity.export.quantize import measure_channels
+from conceptx_hub.toxicity.export.quantize import measure_channels, quantize_rows
 from conceptx_hub.toxicity.export.trunk import RUNTIME_DOMAIN, trunk_graph
 from conceptx_hub.toxicity.networks.folded import can_fold
 from conceptx_hub.toxicity.networks.models import Networks, uncut_copy
@@ -23,6 +23,7 @@ from conceptx_hub.toxicity.scoring.onnx_backend import GRAPH_FILE, TOKENIZER_FIL
 
 PRECISIONS = ("int8", "fp32")
 _OPSET = 23
+_LARGE_WEIGHT = 2**14
 _OUTPUTS = ("toxicity", "concept_probabilities", "concept_gradients", *Signals._fields)
 
 
@@ -57,12 +58,26 @@ def _tops_model(networks: Networks) -> onnx.ModelProto:
     return program.model_proto
 
 
+def _store_in_eight_bits(graph: onnx.GraphProto) -> None:
+    """Shrink the weight matrices on disk. The runtime expands them once, on loading, and multiplies in fp32."""
+    for stored in list(graph.initializer):
+        weight, name = onnx.numpy_helper.to_array(stored), stored.name
+        if weight.ndim > 1 and weight.size >= _LARGE_WEIGHT:
+            graph.initializer.remove(stored)
+            names = [f"{name}.levels", f"{name}.scales"]
+            graph.initializer.extend(map(onnx.numpy_helper.from_array, quantize_rows(weight), names))
+            graph.node.insert(0, onnx.helper.make_node("Mul", [f"{name}.float", names[1]], [name]))
+            graph.node.insert(0, onnx.helper.make_node("Cast", names[:1], [f"{name}.float"], to=onnx.TensorProto.FLOAT))
+
+
 def _whole_model(networks: Networks, precision: str) -> onnx.ModelProto:
     sample = files(__package__).joinpath("sample.txt").read_text("utf-8").strip().split("\n")
     graph = trunk_graph(networks.target, measure_channels(networks, sample) if precision == "int8" else None)
     tops = _tops_model(networks)
     for node in tops.graph.node:
         del node.metadata_props[:]  # Stack traces, with the paths of the exporting machine.
+    if precision == "int8":
+        _store_in_eight_bits(tops.graph)
     graph.node.extend(tops.graph.node)
     graph.initializer.extend(tops.graph.initializer)
     graph.output.extend(tops.graph.output)
@@ -81,6 +96,6 @@ def export_onnx(pair: Pair, output: Path, *, precision: str = "int8") -> None:
         )
     with atomic_folder(output) as draft:
         onnx.save(_whole_model(networks, precision), draft / GRAPH_FILE)
-        uncut_copy(networks.tokenizer).save(str(draft / TOKENIZER_FILE))
+        uncut_copy(networks.tokenizer).save(str(draft / TOKENIZER_FILE), pretty=False)
         storage = {"layout": "onnx", "precision": precision, "pad_id": networks.tokenizer.pad_token_id}
         replace(pair.manifest, storage=storage).save(draft)

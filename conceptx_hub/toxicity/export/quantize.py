@@ -86,3 +86,9 @@ def quantize_smoothed(weight: np.ndarray, bias: np.ndarray, channels: Channels) 
     gain = np.sqrt(np.maximum(np.abs(weight).max(1), 1e-6) / reach)
     gain *= 127 / (_HEADROOM * (reach * gain).max())
     return gain, quantize(weight / gain[:, None], bias + channels.mean @ weight, np.zeros_like(gain))
+
+
+def quantize_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return int8 levels, and a scale for each row to multiply them by."""
+    scales = np.maximum(np.abs(table).max(-1, keepdims=True), 1e-12) / 127
+    return np.round(table / scales).astype(np.int8), scales.astype(np.float32)
