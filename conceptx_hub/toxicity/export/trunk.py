@@ -50,7 +50,9 @@ class _Trunk:
         first = self.op("Unsqueeze", self.op("Mul", self.places, 3 * self.heads), [1])
         self.by_head = [self.op("Add", first, heads) for heads in np.arange(3 * self.heads).reshape(3, -1, 1)]
         in_order = self.op("Range", 0, self.op("Size", self.by_head[0]), 1)
-        heads_last = self.op("Transpose", self.op("Reshape", in_order, self.op("Shape", self.by_head[0])), perm=[0, 2, 1])
+        heads_last = self.op(
+            "Transpose", self.op("Reshape", in_order, self.op("Shape", self.by_head[0])), perm=[0, 2, 1]
+        )
         self.by_token = self.pack(heads_last, self.heads)
 
     def _name(self, value: Any) -> str:
