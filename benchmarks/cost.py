@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
 from conceptx_hub import ToxicityExplainer
@@ -92,6 +91,8 @@ def memory(export: Path, texts: list[str]) -> dict[str, int]:
 
 def _best_seconds(model: onnx.ModelProto, inputs: Sequence[dict[str, np.ndarray]], repeats: int) -> float:
     """Add up each input's best time on one core."""
+    import onnxruntime  # Only after `conceptx_hub`, which turns its telemetry off.
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])

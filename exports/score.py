@@ -4,9 +4,12 @@ Usage: python score.py FOLDER TEXT
 """
 
 import json
+import os
 import re
 import sys
 from pathlib import Path
+
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime reads this as it is imported.
 
 import numpy as np
 import onnxruntime

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import softplus
 
 from conceptx_hub.devices import best_device
 from conceptx_hub.errors import ConceptXError, first_line
@@ -70,6 +71,15 @@ def distinct_tops(networks: Networks) -> list[FoldedTop | AutogradTop]:
     return [top_of(target, verdict), top_of(concept, each)]
 
 
+def _with_concepts_words(scores: Tensor, logits: Tensor) -> Tensor:
+    """Make the verdict's token scores a mean over all outputs, weighted by their squared probabilities.
+
+    By itself the verdict often passes over a swear word, which is all that its concept looks at.
+    """
+    weights = (-2 * softplus(-logits)).softmax(-1)
+    return torch.cat([weights[:, None] @ scores, scores[:, 1:]], 1)
+
+
 class Tops(nn.Module):
     """Both models' tops: the trunk's output in, the fields of `Signals` out."""
 
@@ -79,7 +89,10 @@ class Tops(nn.Module):
 
     def forward(self, hidden: Tensor, ids: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
         by_field = zip(*(top.explain(hidden, ids, mask) for top in self.parts), strict=True)
-        return *(torch.cat(parts, 1) for parts in by_field), hidden[:, 0].clone()
+        logits, gradients, scores = (torch.cat(parts, 1) for parts in by_field)
+        if len(self.parts) == 1:  # Only then does the verdict rest on the same features as the concepts.
+            scores = _with_concepts_words(scores, logits)
+        return logits, gradients, scores, hidden[:, 0].clone()
 
 
 class TorchBackend:

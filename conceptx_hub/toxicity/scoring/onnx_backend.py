@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,10 @@ class OnnxBackend:
         return Signals(*self.session.run(Signals._fields, {"input_ids": batch[0], "attention_mask": batch[1]}))
 
     def run(self, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[Signals]:
-        if self.threads == 1:
+        batches = iter(batches)
+        first = list(islice(batches, 2))
+        batches = chain(first, batches)
+        if self.threads == 1 or len(first) < 2:
             yield from map(self._run_batch, batches)
             return
         with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:

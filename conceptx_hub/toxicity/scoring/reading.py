@@ -1,6 +1,6 @@
-"""The model's reading of whole texts, as arrays: windows are run, then joined."""
+"""The model's reading of whole texts, as arrays: their parts are run, then joined."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,48 +10,97 @@ from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Backend, Signals, run_sorted
 from conceptx_hub.toxicity.scoring.tokens import Encoded, encode, sum_by_word, word_spans
 from conceptx_hub.toxicity.scoring.undisguise import Undisguised, undisguise_with_offsets
+from conceptx_hub.toxicity.scoring.windows import Part, long_text_window, sentence_around
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`logits`, `gradients` and `first_token` are those of the text's most toxic window."""
+    """`logits`, `gradients` and `first_token` are those of the text's most toxic part."""
 
     text: str
     logits: np.ndarray  # [outputs]
     gradients: np.ndarray  # [outputs, width]
     first_token: np.ndarray  # [width]
-    probabilities: np.ndarray  # [outputs]: the highest in any window
+    probabilities: np.ndarray  # [outputs]: the highest in any part
     spans: list[tuple[int, int]]
     word_scores: np.ndarray  # [words, outputs]
 
 
-def _join(text: Undisguised, encoded: Encoded, windows: Sequence[Signals]) -> Reading:
-    probabilities = sigmoid(np.array([window.logits for window in windows]))
-    highest = probabilities.max(0)
-    token_scores = np.zeros((len(highest), len(encoded.offsets)))
-    # A token is scored by its most toxic window, dimmed so that the liveliest word of a calm window stays faint.
-    for at in np.argsort(probabilities[:, 0]).tolist():
-        scores = windows[at].token_scores[:, 1:-1] * (probabilities[at] / np.maximum(highest, 1e-30))[:, None]
-        token_scores[:, encoded.starts[at] : encoded.starts[at] + scores.shape[1]] = scores
-    worst, spans = windows[int(probabilities[:, 0].argmax())], word_spans(text.plain)
-    word_scores = sum_by_word(token_scores, encoded.offsets, spans)
-    spans = [text.given_span(*span) for span in spans]
-    return Reading(text.given, worst.logits, worst.gradients, worst.first_token, highest, spans, word_scores)
+class _Tally:
+    """One text's reading so far. Its parts may be added in any order."""
+
+    def __init__(self, text: Undisguised, encoded: Encoded, manifest: Manifest) -> None:
+        self.text, self.encoded, self.manifest = text, encoded, manifest
+        outputs, tokens = len(manifest.thresholds), len(encoded.offsets)
+        self.worst: Signals | None = None
+        self.highest = np.zeros(outputs)
+        self.token_scores = np.zeros((outputs, tokens))
+        self.scored_at = np.full(tokens, -np.inf)  # The verdict's logit in the part that scored each token.
+
+    def add(self, part: Part, signals: Signals) -> None:
+        start, end = part
+        if self.manifest.long_text_discount and end - start < len(self.scored_at):
+            # The highest of many scores is often high by chance.
+            signals = signals._replace(logits=signals.logits - self.manifest.long_text_discount)
+        toxicity, probabilities = signals.logits[0], sigmoid(signals.logits)
+        if self.worst is None or toxicity > self.worst.logits[0]:
+            self.worst = signals
+        np.maximum(self.highest, probabilities, out=self.highest)
+        # A token is scored by its most toxic part, dimmed so that the liveliest word of a calm part stays faint.
+        scores = signals.token_scores[:, 1:-1] * probabilities[:, None]
+        np.copyto(self.token_scores[:, start:end], scores, where=toxicity >= self.scored_at[start:end])
+        np.maximum(self.scored_at[start:end], toxicity, out=self.scored_at[start:end])
+
+    def suspect_sentence(self, part: Part, signals: Signals) -> Part:
+        """Return the sentence that holds a part's highest-scored token."""
+        token = part[0] + int(signals.token_scores[0, 1:-1].argmax())
+        return sentence_around(self.encoded.sentences, token, long_text_window(self.manifest.window))
+
+    def reading(self) -> Reading:
+        worst, spans = self.worst, word_spans(self.text.plain)
+        assert worst is not None
+        word_scores = sum_by_word(self.token_scores, self.encoded.offsets, spans) / np.maximum(self.highest, 1e-30)
+        if self.text.origins is not None:
+            spans = [self.text.given_span(*span) for span in spans]
+        return Reading(
+            self.text.given, worst.logits, worst.gradients, worst.first_token, self.highest, spans, word_scores
+        )
+
+
+def _read_parts(backend: Backend, parts: Sequence[tuple[_Tally, Part]]) -> Iterator[tuple[_Tally, Part, Signals]]:
+    for at, signals in run_sorted(backend, [tally.encoded.ids_of(part) for tally, part in parts]):
+        tally, part = parts[at]
+        tally.add(part, signals)
+        yield tally, part, signals
 
 
 def read_texts(
     backend: Backend, texts: Sequence[str], manifest: Manifest, advance: Callable[[int], object]
 ) -> list[Reading]:
-    """Read texts in batches of similar length. `advance(1)` is called as each text finishes."""
+    """Read texts in batches of similar length. `advance(1)` is called as each text finishes.
+
+    With a `long_text_discount`, each window of a long text then has its most suspect sentence read alone.
+    """
     read = [undisguise_with_offsets(text) if manifest.undisguise else Undisguised(text, text) for text in texts]
-    encoded = encode(backend.tokenizer, [text.plain for text in read], manifest.window)
-    places = [(row, at) for row, one in enumerate(encoded) for at in range(len(one.windows))]
-    pending: list[dict[int, Signals]] = [{} for _ in texts]
-    readings = {}
-    for place, signals in run_sorted(backend, [ids for one in encoded for ids in one.windows]):
-        row, at = places[place]
-        pending[row][at] = signals
-        if len(pending[row]) == len(encoded[row].windows):
-            readings[row] = _join(read[row], encoded[row], [pending[row].pop(at) for at in sorted(pending[row])])
+    plain = [text.plain for text in read]
+    encoded = encode(backend.tokenizer, plain, manifest.window, by_sentence=manifest.long_text_discount > 0)
+    tallies = [_Tally(text, tokens, manifest) for text, tokens in zip(read, encoded, strict=True)]
+    unread = {tally: len(tally.encoded.parts) for tally in tallies}
+    readings: dict[_Tally, Reading] = {}
+    sentences: dict[tuple[_Tally, Part], None] = {}  # A set that keeps its order.
+
+    def count_off(tally: _Tally) -> None:
+        unread[tally] -= 1
+        if not unread[tally]:
+            readings[tally] = tally.reading()
             advance(1)
-    return [readings[row] for row in range(len(texts))]
+
+    for tally, part, signals in _read_parts(backend, [(one, part) for one in tallies for part in one.encoded.parts]):
+        sentence = tally.suspect_sentence(part, signals) if tally.encoded.sentences else part
+        if sentence == part or (tally, sentence) in sentences:
+            count_off(tally)
+        else:
+            sentences[tally, sentence] = None
+    for tally, _, _ in _read_parts(backend, list(sentences)):
+        count_off(tally)
+    return [readings[tally] for tally in tallies]

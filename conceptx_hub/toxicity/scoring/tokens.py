@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import regex
 from tokenizers import Tokenizer
 
-# A text past the pair's window is read in much shorter pieces, so that calm text cannot drown one bad sentence.
-LONG_TEXT_WINDOW = 96
-LONG_TEXT_STRIDE = 64
+from conceptx_hub.toxicity.scoring.windows import (
+    Part,
+    long_text_window,
+    sentence_edges,
+    sentence_windows,
+    sliding_windows,
+)
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
 _LETTERS = rf"[[\w$@]--[{_UNSPACED}\ufe0f\u200d]]+"
@@ -26,35 +31,35 @@ def word_spans(text: str) -> list[tuple[int, int]]:
 
 @dataclass(frozen=True)
 class Encoded:
-    """One text's tokens. Window `i` holds the tokens from `starts[i]` on, between two special tokens."""
+    """One text's tokens, and the parts of them that the model reads."""
 
-    windows: list[list[int]]
-    starts: list[int]
+    ids: list[int]  # With a special token at each end, which `offsets` and `parts` do not count.
     offsets: np.ndarray  # [tokens, 2], in code points
+    parts: list[Part]
+    sentences: list[int]  # Their edges, for a long text that is read by sentence; otherwise empty.
+
+    def ids_of(self, part: Part) -> list[int]:
+        return [self.ids[0], *self.ids[part[0] + 1 : part[1] + 1], self.ids[-1]]
+
+    @property
+    def windows(self) -> list[list[int]]:
+        return list(map(self.ids_of, self.parts))
 
 
-def long_text_window(window: int) -> int:
-    """Return how many of a long text's tokens are read at once, leaving room for the two special tokens."""
-    return min(LONG_TEXT_WINDOW, window - 2)
-
-
-def _window_starts(tokens: int, size: int) -> list[int]:
-    return [*range(0, tokens - size, min(LONG_TEXT_STRIDE, size * 2 // 3)), tokens - size]
-
-
-def encode(tokenizer: Tokenizer, texts: Sequence[str], window: int) -> list[Encoded]:
-    """Tokenize texts whole, giving overlapping windows to those longer than `window`."""
-    encoded = []
-    # Not `encode_batch`, which takes every core, whatever number of threads the back end was given.
-    for encoding in map(tokenizer.encode, texts):
-        first, *body, last = encoding.ids
-        if len(body) + 2 <= window:
-            size, starts = len(body), [0]
+def encode(tokenizer: Tokenizer, texts: Sequence[str], window: int, *, by_sentence: bool = False) -> list[Encoded]:
+    """Tokenize texts whole. Those longer than `window` get shorter windows, which may keep to sentences."""
+    encoded, size = [], long_text_window(window)
+    for text in texts:
+        # Not `encode_batch`, which takes every core, whatever number of threads the back end was given.
+        encoding = tokenizer.encode(text)
+        offsets = np.fromiter(chain.from_iterable(encoding.offsets[1:-1]), int).reshape(-1, 2)
+        tokens = len(offsets)
+        sentences = sentence_edges(text, offsets) if by_sentence and tokens > size else []
+        if tokens + 2 <= window:
+            parts = [(0, tokens)]
         else:
-            size = long_text_window(window)
-            starts = _window_starts(len(body), size)
-        windows = [[first, *body[start : start + size], last] for start in starts]
-        encoded.append(Encoded(windows, starts, np.array(encoding.offsets[1:-1], dtype=int).reshape(-1, 2)))
+            parts = sentence_windows(sentences, size) if sentences else sliding_windows(0, tokens, size)
+        encoded.append(Encoded(encoding.ids, offsets, parts, sentences))
     return encoded
 
 
@@ -62,7 +67,7 @@ def sum_by_word(token_scores: np.ndarray, offsets: np.ndarray, spans: Sequence[t
     """Add [outputs, tokens] scores into the word that each token touches: [words, outputs]."""
     totals = np.zeros((len(spans), len(token_scores)))
     if spans:
-        starts, ends = np.array(spans).T
+        starts, ends = np.fromiter(chain.from_iterable(spans), int).reshape(-1, 2).T
         word = np.minimum(np.searchsorted(ends, offsets[:, 0], side="right"), len(spans) - 1)
         touches = (starts[word] < offsets[:, 1]) & (offsets[:, 0] < ends[word])
         np.add.at(totals, word[touches], token_scores.T[touches])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from conceptx_hub.toxicity.export.quantize import Channels, quantize, quantize_smoothed
+from conceptx_hub.toxicity.export.quantize import Channels, quantize, quantize_rows, quantize_smoothed
 
 
 def random_layer(seed):
@@ -30,3 +30,9 @@ def test_smoothed_inputs_fill_eight_bits_with_room_to_spare(seed):
     gain, layer = quantize_smoothed(weight, bias, Channels(rows.mean(0), np.abs(centred).max(0)))
     assert 90 < np.abs(centred * gain).max() < 120
     check_close_and_cannot_saturate(layer, centred * gain, rows @ weight + bias)
+
+
+def test_each_row_of_a_table_keeps_its_own_precision():
+    table = np.random.default_rng(0).normal(size=(4, 64)) * [[1e-4], [1], [1e3], [0]]
+    levels, scales = quantize_rows(table)
+    assert (np.abs(levels * scales - table).max(1) <= np.abs(table).max(1) / 250).all()

@@ -9,7 +9,7 @@ from conceptx_hub.toxicity.scoring.tokens import encode, word_spans
 @pytest.mark.parametrize("words", [1, 254, 255, 300, 5000])
 def test_windows_cover_every_token_at_linear_cost(explainer, words):
     (encoded,) = encode(explainer.scorer.backend.tokenizer, [" a" * words], 256)
-    spans = [range(start, start + len(ids) - 2) for start, ids in zip(encoded.starts, encoded.windows, strict=True)]
+    spans = [range(*part) for part in encoded.parts]
     assert set().union(*spans) == set(range(words))
     assert max(map(len, encoded.windows)) <= 256
     assert sum(map(len, spans)) <= 2.5 * words

@@ -1,0 +1,55 @@
+"""Measure how length sways a model's verdicts, and whether it marks the right words.
+
+python -m benchmarks.robustness civil_comments civil_comments_clear [--model M] [--spans toxic_spans/trial.csv]
+"""
+
+import argparse
+import operator
+from dataclasses import replace
+from functools import reduce
+from typing import Any
+
+from conceptx_hub import ToxicityExplainer
+from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.data.tables import open_table
+from conceptx_hub.toxicity.evaluation.quality import evaluate_spans, read_spans
+from conceptx_hub.toxicity.evaluation.robustness import (
+    evaluate_concept_words,
+    evaluate_long_texts,
+    evaluate_swear_words,
+)
+
+
+def show(title: str, shares: dict[str, Any]) -> None:
+    print(title)
+    for name, share in shares.items():
+        figure = "{value:6.1%} ({low:.0%} to {high:.0%}) of {rows}".format(**share) if share["rows"] else "no rows"
+        print(f"  {name.replace('_', ' '):36}{figure}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="+", help="comments with labels for toxicity and the concepts")
+    parser.add_argument("--split", default="validation")
+    parser.add_argument("--model", help="an int8 export is several times as quick as its pair")
+    parser.add_argument("--threads", type=int)
+    parser.add_argument("--texts", type=int, default=24, help="calm texts of three pages, and as many with abuse")
+    parser.add_argument("--discounts", type=float, nargs="+", help="values of long_text_discount to try in turn")
+    parser.add_argument("--spans", help="a file of toxic spans, to check the top word against")
+    options = parser.parse_args()
+    corpus = reduce(operator.add, (load_corpus(data, options.split) for data in options.data))
+    explainer = ToxicityExplainer.from_pretrained(options.model, threads=options.threads)
+    scorer = explainer.scorer
+    for discount in options.discounts or [scorer.manifest.long_text_discount]:
+        tried = ToxicityExplainer(replace(scorer, manifest=replace(scorer.manifest, long_text_discount=discount)))
+        for length, shares in evaluate_long_texts(tried, corpus, texts=options.texts).items():
+            show(f"{length.replace('_', ' ').capitalize()}, discount {discount}", shares)
+    show("A swear word is", evaluate_swear_words(explainer, corpus))
+    show("Two kinds in one text", evaluate_concept_words(explainer, corpus))
+    if options.spans:
+        found = evaluate_spans(explainer, *read_spans(open_table(options.spans)))["spans"]
+        show("Toxic spans", {"top_word_in_span": found["top_word_in_span"] | {"rows": found["rows"]}})
+
+
+if __name__ == "__main__":
+    main()
