@@ -1,0 +1,1 @@
+"""The moderation service: our own protocol, Perspective's and OpenAI's, with no torch and no Gradio."""

@@ -1,0 +1,79 @@
+"""Our own protocol: a batch of texts in, and each one's explained verdict or status out."""
+
+import json
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_json
+
+from conceptx_hub.service.bodies import check_batch, in_thread_if_large, parse
+from conceptx_hub.service.context import Context
+from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.service.schema import described
+from conceptx_hub.toxicity.results import ConceptScore, ToxicityResult, WordScore
+from conceptx_hub.toxicity.scoring.texts import text_problem
+
+
+class ToxicityRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", json_schema_extra={"examples": [{"texts": ["You idiot.", "Thanks!"]}]})
+
+    texts: list[str | None] = Field(fail_fast=True)
+
+
+class TextResult(BaseModel):
+    """The defaults are what a text gets that was not scored."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+    text: str | None
+    toxicity: float | None = None
+    toxic: bool | None = None
+    concepts: dict[str, ConceptScore] = {}
+    words: list[WordScore] = Field([], description="Offsets count code points.")
+    main_concept: str | None = None
+    reason: str = ""
+    warnings: list[str] = []
+    status: str = Field(description='"scored", or "not scored: " and the cause.')
+
+
+class ToxicityReply(BaseModel):
+    results: list[TextResult]
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+class ToxicityError(BaseModel):
+    error: Problem
+
+
+def error_body(refusal: RefusalError) -> dict[str, Any]:
+    return {"error": {"code": refusal.code, "message": refusal.message}}
+
+
+def _scored(result: ToxicityResult) -> bytes:
+    # Written at once, on the worker's thread: a result takes much less memory as JSON than as objects.
+    return to_json(result.to_dict() | {"status": "scored"})
+
+
+def _not_scored(text: str | None, problem: str) -> bytes:
+    # `json` can write the half of an emoji that may be the problem.
+    return json.dumps(TextResult(text=text, status=f"not scored: the text {problem}").model_dump()).encode()
+
+
+def add_routes(app: FastAPI, context: Context) -> None:
+    @app.post("/v1/toxicity", **described(ToxicityRequest, ToxicityReply, ToxicityError))
+    async def toxicity(request: Request) -> Response:
+        """Score texts, and give the concepts, the words and the reason behind each verdict."""
+        body = await context.authorised_body(request)
+        texts = (await in_thread_if_large(body, lambda: parse(body, ToxicityRequest))).texts
+        check_batch(len(texts), context.settings)
+        checked = [(text, text_problem(text or "")) for text in texts]
+        scored = iter(
+            await context.score(request, [text for text, problem in checked if text and not problem], _scored)
+        )
+        results = [_not_scored(text, problem) if problem else next(scored) for text, problem in checked]
+        return Response(b'{"results":[%b]}' % b",".join(results), media_type="application/json")

@@ -1,0 +1,155 @@
+"""OpenAI's moderation protocol."""
+
+import uuid
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from fastapi import FastAPI, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import PydanticCustomError
+from pydantic_core.core_schema import ValidatorFunctionWrapHandler
+
+from conceptx_hub.service.bodies import check_batch, in_thread_if_large, json_response, parse, whole_characters
+from conceptx_hub.service.context import Context
+from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.service.schema import described
+from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.scoring.texts import text_problem
+
+PATH = "/v1/moderations"
+CATEGORIES = (
+    *("harassment", "harassment/threatening", "hate", "hate/threatening", "illicit", "illicit/violent"),
+    *("self-harm", "self-harm/instructions", "self-harm/intent", "sexual", "sexual/minors"),
+    *("violence", "violence/graphic"),
+)
+# Besides these, "harassment" carries the verdict. The other categories are not scored.
+_CONCEPTS = {
+    "harassment/threatening": "threat",
+    "hate": "identity_attack",
+    "sexual": "sexual_explicit",
+    "violence": "threat",
+}
+_ERROR_TYPES = {429: "rate_limit_error", 500: "server_error"}
+
+
+class InputPart(BaseModel):
+    type: Literal["text", "image_url"]
+    text: str | None = None
+
+
+class ModerationRequest(BaseModel):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"input": "You idiot."}]})
+
+    input: str | list[str] | list[InputPart]
+    model: str | None = Field(None, description="Ignored: the service has one model.")
+
+    @field_validator("input", mode="wrap")
+    @classmethod
+    def _one_message_for_all_forms(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(given)
+        except ValidationError:
+            raise PydanticCustomError("input", "Input should be a string, strings, or parts of type text") from None
+
+
+class Moderation(BaseModel):
+    flagged: bool
+    categories: dict[str, bool]
+    category_scores: dict[str, float]
+    category_applied_input_types: dict[str, list[Literal["text"]]] = Field(description="Empty where not scored.")
+    warnings: list[str] = Field([], description='Our addition, present only when not empty: "language".')
+
+
+class ModerationReply(BaseModel):
+    id: str
+    model: str
+    results: list[Moderation]
+
+
+class OpenAIProblem(BaseModel):
+    message: str
+    type: str
+    param: str | None
+    code: str
+
+
+class OpenAIError(BaseModel):
+    error: OpenAIProblem
+
+
+class _Judgement(NamedTuple):
+    scores: dict[str, float]  # Of the categories that are scored.
+    flagged: set[str]
+    warnings: list[str]
+
+
+def error_body(refusal: RefusalError) -> dict[str, Any]:
+    kind, field = _ERROR_TYPES.get(refusal.status, "invalid_request_error"), refusal.details.get("field")
+    return {"error": {"message": refusal.message, "type": kind, "param": field, "code": refusal.code}}
+
+
+def scored_categories(concepts: Sequence[str]) -> list[str]:
+    return ["harassment", *(category for category, concept in _CONCEPTS.items() if concept in concepts)]
+
+
+def _judge(result: ToxicityResult) -> _Judgement:
+    """Clients take any true category as a flag, so one is true exactly when our verdict is toxic."""
+    concepts = {category: result.concepts[name] for category, name in _CONCEPTS.items() if name in result.concepts}
+    scores = {category: concept.probability for category, concept in concepts.items()}
+    flagged = {category for category, concept in concepts.items() if result.toxic and concept.present}
+    insult = result.concepts.get("insult")
+    if result.deciding_term and result.deciding_term.blocked:
+        return _Judgement(scores | {"harassment": 1.0}, flagged | {"harassment"}, result.warnings)
+    if flagged == {"sexual"} and insult and not insult.present:  # Sexual text that attacks nobody is no harassment.
+        return _Judgement(scores | {"harassment": insult.probability}, flagged, result.warnings)
+    verdict = {"harassment"} if result.toxic else set()
+    return _Judgement(scores | {"harassment": result.toxicity}, flagged | verdict, result.warnings)
+
+
+def _moderation(judgements: Sequence[_Judgement]) -> dict[str, Any]:
+    """Return one result for all the texts of an input. A blank input has none, and nothing applies to it."""
+    flagged = {category for one in judgements for category in one.flagged}
+    scores = {name: [one.scores[name] for one in judgements if name in one.scores] for name in CATEGORIES}
+    warnings = sorted({warning for one in judgements for warning in one.warnings})
+    return {
+        "flagged": bool(flagged),
+        "categories": {name: name in flagged for name in CATEGORIES},
+        "category_scores": {name: max(scores[name], default=0.0) for name in CATEGORIES},
+        "category_applied_input_types": {name: ["text"] if scores[name] else [] for name in CATEGORIES},
+    } | ({"warnings": warnings} if warnings else {})
+
+
+def _text_of(item: str | InputPart, number: int) -> str:
+    def refuse(problem: str) -> RefusalError:
+        return RefusalError(400, f"Input {number} {problem}.", field="input")
+
+    if isinstance(item, InputPart) and item.type != "text":
+        raise refuse("is an image, and this service screens only text")
+    if (text := item if isinstance(item, str) else item.text) is None:
+        raise refuse("has no 'text'")
+    text = whole_characters(text)
+    if text.strip() and (problem := text_problem(text)):
+        raise refuse(problem)
+    return text
+
+
+def add_routes(app: FastAPI, context: Context) -> None:
+    @app.post(PATH, **described(ModerationRequest, ModerationReply, OpenAIError))
+    async def moderations(request: Request) -> Response:
+        """Moderate text as OpenAI's clients expect. /health lists the categories that are scored; self-harm is not."""
+        body = await context.authorised_body(request)
+        given = (await in_thread_if_large(body, lambda: parse(body, ModerationRequest))).input
+        items: Sequence[str | InputPart] = [given] if isinstance(given, str) else given
+        if not items:
+            raise RefusalError(400, "The input is an empty list.", field="input")
+        check_batch(len(items), context.settings)
+        texts = [_text_of(item, number) for number, item in enumerate(items, 1)]
+        judgements = await context.score(request, [text for text in texts if text.strip()], _judge)
+        if isinstance(items[0], InputPart):
+            results = [_moderation(judgements)]
+        else:
+            in_order = iter(judgements)
+            results = [_moderation([next(in_order)] if text.strip() else []) for text in texts]
+        return json_response(
+            {"id": f"modr-{uuid.uuid4().hex}", "model": context.settings.model_name, "results": results}
+        )

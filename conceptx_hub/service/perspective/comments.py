@@ -1,0 +1,135 @@
+"""Perspective's two methods: what each needs scored, and how it answers."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from conceptx_hub.service.bodies import printable_name
+from conceptx_hub.service.perspective.errors import unsupported_language
+from conceptx_hub.service.perspective.messages import (
+    AnalyzeCommentRequest,
+    SuggestCommentScoreRequest,
+    TextEntry,
+    parse_message,
+)
+from conceptx_hub.service.perspective.scale import Scale, outputs_of
+from conceptx_hub.service.perspective.sentences import split_sentences, utf16_spans
+from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.toxicity.language import language_of
+from conceptx_hub.toxicity.results import ToxicityResult
+
+MAX_COMMENT_BYTES = 20_480
+
+
+class Scored(NamedTuple):
+    attributes: dict[str, float]
+    language: str
+    blocked: bool
+
+
+def scored(scale: Scale, result: ToxicityResult) -> Scored:
+    """Clients see only scores, so a term that the policy blocks has to show as the highest TOXICITY."""
+    blocked = bool(result.deciding_term and result.deciding_term.blocked)
+    attributes = scale.scores(outputs_of(result)) | ({"TOXICITY": 1.0} if blocked else {})
+    return Scored(attributes, language_of(result.text) if "language" in result.warnings else "en", blocked)
+
+
+def _checked_text(comment: TextEntry) -> str:
+    if (size := len(comment.text.encode())) > MAX_COMMENT_BYTES:
+        message = f"Comment text was too many bytes. Value ({size}) exceeded limit ({MAX_COMMENT_BYTES})."
+        raise RefusalError(400, message, "COMMENT_TOO_LONG")
+    if not comment.text.strip():
+        raise RefusalError(400, "Comment must be non-empty.", "COMMENT_EMPTY")
+    if comment.type == "HTML":
+        raise RefusalError(400, "Currently, only 'PLAIN_TEXT' comments are supported.")
+    return comment.text
+
+
+def _unversioned(attribute: str) -> str:
+    return attribute.partition("@")[0]
+
+
+def _probability(value: float) -> dict[str, Any]:
+    return {"value": value, "type": "PROBABILITY"}
+
+
+def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
+    """Google's JSON leaves out a field that is empty."""
+    return {name: value for name, value in fields.items() if value}
+
+
+class Analysis:
+    """A checked `comments:analyze` request. `texts` is the comment, then any of its sentences that need scores."""
+
+    def __init__(self, body: bytes, scale: Scale) -> None:
+        self._request = request = parse_message(body, AnalyzeCommentRequest)
+        text = _checked_text(request.comment)
+        if not request.requested_attributes:
+            raise RefusalError(400, "Missing requested_attributes.", "NO_REQUESTED_ATTRIBUTES")
+        for attribute in request.requested_attributes:
+            if _unversioned(attribute) not in scale.attributes:
+                known = ", ".join(scale.attributes)
+                message = f"Unknown requested attribute: {printable_name(attribute)}. This service scores {known}."
+                raise RefusalError(400, message)
+        if len(set(map(_unversioned, request.requested_attributes))) < len(request.requested_attributes):
+            raise RefusalError(400, "An attribute is requested in several versions, and this service has one.")
+        self._foreign = [code for code in request.languages if code.lower().replace("_", "-").split("-")[0] != "en"]
+        self._refuse_languages(self._foreign, "requestedLanguages")
+        self.pieces = split_sentences(text) if request.span_annotations and not self._foreign else [text]
+        self.texts = list(dict.fromkeys([text, *map(self._as_scored, self.pieces)]))
+
+    def _as_scored(self, piece: str) -> str:
+        return piece if len(self.pieces) == 1 else piece.strip()
+
+    def _refuse_languages(self, languages: list[str], source: str) -> None:
+        if languages and not self._request.drop_unsupported_attributes:
+            raise unsupported_language(next(iter(self._request.requested_attributes)), languages, source)
+
+    def reply(self, scores: Sequence[Scored]) -> dict[str, Any]:
+        request, whole = self._request, scores[0]
+        # A refusal lets a comment through, which a blocked term forbids in any language.
+        detected = [] if request.languages or whole.language == "en" or whole.blocked else [whole.language]
+        self._refuse_languages(detected, "detectedLanguages")
+        return _without_empty(
+            {
+                "attributeScores": None if detected or self._foreign else self._attribute_scores(scores),
+                "languages": request.languages or [whole.language],
+                "detectedLanguages": [whole.language],
+                "clientToken": request.client_token,
+            }
+        )
+
+    def _attribute_scores(self, scores: Sequence[Scored]) -> dict[str, Any]:
+        by_text = {text: one.attributes for text, one in zip(self.texts, scores, strict=True)}
+        pieces = [by_text[self._as_scored(piece)] for piece in self.pieces]
+        spans, attributes = utf16_spans(self.pieces), {}
+        for attribute, parameters in self._request.requested_attributes.items():
+            name, least = _unversioned(attribute), parameters.score_threshold if parameters else 0
+            summary = scores[0].attributes[name]
+            span_scores = [
+                {"begin": begin, "end": end, "score": _probability(piece[name])}
+                for (begin, end), piece in zip(spans, pieces, strict=True)
+                if piece[name] >= least
+            ]
+            summary_score = _probability(summary) if summary >= least else None
+            attributes[attribute] = _without_empty({"spanScores": span_scores, "summaryScore": summary_score})
+        return _without_empty(attributes)
+
+
+class Suggestion:
+    """A checked `comments:suggestscore` request. It is acknowledged, so that clients go on, and nothing is kept."""
+
+    def __init__(self, body: bytes, scale: Scale) -> None:
+        self._request = parse_message(body, SuggestCommentScoreRequest)
+        self._language = language_of(_checked_text(self._request.comment))
+        if not self._request.attribute_scores:
+            raise RefusalError(400, "Missing attribute_scores.")
+        self.texts: list[str] = []
+
+    def reply(self, scores: Sequence[Scored]) -> dict[str, Any]:
+        return _without_empty(
+            {
+                "detectedLanguages": [self._language],
+                "requestedLanguages": self._request.languages,
+                "clientToken": self._request.client_token,
+            }
+        )

@@ -1,0 +1,106 @@
+"""Perspective's requests and replies."""
+
+import json
+from typing import Annotated, Any, Literal, TypeVar
+
+import pyjson5
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+from conceptx_hub.service.bodies import parse, whole_characters
+
+
+class Message(BaseModel):
+    """As in Google's JSON, a name may be in snake case, and null means the default. Unused fields are ignored."""
+
+    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Any) -> Any:
+        return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+
+Text = Annotated[str, AfterValidator(whole_characters)]
+Languages = Annotated[
+    list[Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,4}$")]],
+    Field(max_length=20),
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+]
+
+
+class TextEntry(Message):
+    text: Text = ""
+    type: Literal["PLAIN_TEXT", "TEXT_TYPE_UNSPECIFIED", "HTML"] = "PLAIN_TEXT"
+
+
+class AttributeParameters(Message):
+    score_type: Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"] = "PROBABILITY"
+    score_threshold: float = Field(0, allow_inf_nan=False)
+
+
+class AnalyzeCommentRequest(Message):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"comment": {"text": "You idiot."}, "requestedAttributes": {"TOXICITY": {}}}]}
+    )
+
+    comment: TextEntry = TextEntry()
+    requested_attributes: dict[str, AttributeParameters | None] = Field({}, max_length=50)
+    languages: Languages = []
+    span_annotations: bool = False
+    drop_unsupported_attributes: bool = False
+    client_token: Text = ""
+
+
+class SuggestCommentScoreRequest(Message):
+    comment: TextEntry = TextEntry()
+    attribute_scores: dict[str, Any] = {}
+    languages: Languages = []
+    client_token: Text = ""
+
+
+class Score(Message):
+    value: float = Field(ge=0, le=1)
+    type: Literal["PROBABILITY"]
+
+
+class SpanScore(Message):
+    begin: int = Field(description="In UTF-16 units.")
+    end: int
+    score: Score
+
+
+class AttributeScores(Message):
+    summary_score: Score | None = None
+    span_scores: list[SpanScore] = []
+
+
+class AnalyzeCommentResponse(Message):
+    attribute_scores: dict[str, AttributeScores] = {}
+    languages: list[str]
+    detected_languages: list[str]
+    client_token: str = ""
+
+
+class SuggestCommentScoreResponse(Message):
+    detected_languages: list[str]
+    requested_languages: list[str] = []
+    client_token: str = ""
+
+
+Request = TypeVar("Request", bound=Message)
+
+
+def _loads(source: str) -> Any:
+    # Google takes unquoted keys, as JSON5 does. That parser refuses half an emoji, so plain JSON is tried first.
+    try:
+        return json.loads(source)
+    except ValueError:
+        try:
+            return pyjson5.decode(source)
+        except pyjson5.Json5Exception:
+            raise ValueError from None
+
+
+def parse_message(body: bytes, message: type[Request]) -> Request:
+    return parse(body, message, _loads)

@@ -1,0 +1,101 @@
+"""Perspective's routes: analyze, suggestscore, batch and discovery."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+
+from conceptx_hub.service.bodies import in_thread_if_large, json_response, read_body
+from conceptx_hub.service.context import Context
+from conceptx_hub.service.keys import offered_key
+from conceptx_hub.service.perspective import messages
+from conceptx_hub.service.perspective.comments import Analysis, Scored, Suggestion, scored
+from conceptx_hub.service.perspective.discovery import VERSION, discovery_document
+from conceptx_hub.service.perspective.errors import GoogleError, error_body
+from conceptx_hub.service.perspective.multipart import Part, read_parts, write_parts
+from conceptx_hub.service.perspective.scale import Scale
+from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.service.schema import described
+from conceptx_hub.service.settings import Settings
+
+ANALYZE = f"/{VERSION}/comments:analyze"
+SUGGEST = f"/{VERSION}/comments:suggestscore"
+_METHODS: dict[str, type[Analysis | Suggestion]] = {ANALYZE: Analysis, SUGGEST: Suggestion}
+_SPANS_FOR_EACH_PART = 20  # On average, in the largest batch. A span takes far more room in a reply than in a request.
+_MULTIPART = {"content": {"multipart/mixed": {"schema": {"type": "string", "format": "binary"}}}}
+
+Call = Analysis | Suggestion | RefusalError
+
+
+def _texts_of(calls: list[Call], settings: Settings) -> list[str]:
+    analyses = [call for call in calls if isinstance(call, Analysis)]
+    spans, limit = sum(len(call.pieces) for call in analyses), _SPANS_FOR_EACH_PART * settings.max_batch
+    if spans > limit:
+        raise RefusalError(413, f"The batch asks for {spans:,} sentences, over the limit of {limit:,}.")
+    return [text for call in analyses for text in call.texts]
+
+
+def _reply_in_batch(call: Call, scores: Iterator[Scored]) -> dict[str, Any]:
+    if isinstance(call, RefusalError):
+        return error_body(call)
+    try:
+        return call.reply(list(islice(scores, len(call.texts))))
+    except RefusalError as refusal:
+        return error_body(refusal)
+
+
+def add_routes(app: FastAPI, context: Context, scale: Scale) -> None:
+    convert, documented = partial(scored, scale), partial(described, error=GoogleError, no_key=403)
+
+    async def answer(request: Request, path: str) -> Response:
+        body = await context.authorised_body(request)
+        call = await in_thread_if_large(body, lambda: _METHODS[path](body, scale))
+        scores = await context.score(request, call.texts, convert)
+        return await in_thread_if_large(body, lambda: json_response(call.reply(scores)))
+
+    @app.post(ANALYZE, **documented(messages.AnalyzeCommentRequest, messages.AnalyzeCommentResponse))
+    async def analyze(request: Request) -> Response:
+        """Score a comment as Perspective's clients expect. /health lists the attributes."""
+        return await answer(request, ANALYZE)
+
+    @app.post(SUGGEST, **documented(messages.SuggestCommentScoreRequest, messages.SuggestCommentScoreResponse))
+    async def suggest_score(request: Request) -> Response:
+        """Acknowledge a suggested score. It is neither stored nor learned from."""
+        return await answer(request, SUGGEST)
+
+    def call_in(part: Part, batch_key: str | None) -> Call:
+        try:
+            # A proxy takes its prefix off the batch's own path, but not off those inside.
+            method = next((method for path, method in _METHODS.items() if part.path.endswith(path)), None)
+            if part.method != "POST" or not method:
+                raise RefusalError(400, f"Each part of a batch must be a POST to {' or '.join(_METHODS)}.")
+            context.keys.check(part.key or batch_key)
+            return method(part.body, scale)
+        except RefusalError as refusal:
+            return refusal
+
+    batch_description = documented(None, None)
+    batch_description["responses"][200] = _MULTIPART
+    batch_description["openapi_extra"]["requestBody"] = _MULTIPART | {"required": True}
+
+    @app.post("/batch", response_class=Response, **batch_description)
+    async def batch(request: Request) -> Response:
+        """Answer several of Perspective's requests, each with its own key and status, in Google's batch format."""
+        body, key = await read_body(request, context.settings), offered_key(request.query_params, request.headers)
+        content_type = request.headers.get("content-type", "")
+        parts = await in_thread_if_large(body, lambda: read_parts(content_type, body, context.settings))
+        calls = await in_thread_if_large(body, lambda: [call_in(part, key) for part in parts])
+        scores = iter(await context.score(request, _texts_of(calls, context.settings), convert))
+        reply_type, reply = await in_thread_if_large(
+            body, lambda: write_parts(parts, (_reply_in_batch(call, scores) for call in calls))
+        )
+        return Response(reply, media_type=reply_type)
+
+    @app.get("/$discovery/rest", responses={404: {"model": GoogleError, "description": "There is no such version."}})
+    async def discovery(request: Request, version: str = VERSION) -> dict[str, Any]:
+        """Describe Perspective's methods to Google's clients. It needs no key, as Node's client sends none."""
+        if version != VERSION:
+            raise RefusalError(404, f"The only version of this API is {VERSION}.")
+        return discovery_document(context.settings.public_url or str(request.base_url))

@@ -1,0 +1,120 @@
+"""Turn our probabilities into Perspective's attributes, on a scale that its clients' fixed cut-offs suit.
+
+We give the share of raters who would object, which seldom passes 0.9 even for a plain insult. An attribute's score is
+the chance that at least half would, taking "yes" and "no" as equally likely beforehand.
+"""
+
+import logging
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
+
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import read_versioned_json, write_json
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.policy import fingerprint
+from conceptx_hub.toxicity.results import ToxicityResult
+
+logger = logging.getLogger(__name__)
+
+FORMAT = "conceptx-perspective-scale"
+FORMAT_VERSION = 1
+SHIPPED = Path(__file__).parent / "scale.json"
+SEVERE = "SEVERE_TOXICITY"
+# The output of ours that each attribute follows. SEVERE_TOXICITY has none of its own, and is fitted on all of them.
+SOURCES = {
+    "TOXICITY": "toxicity",
+    "IDENTITY_ATTACK": "identity_attack",
+    "INSULT": "insult",
+    "PROFANITY": "obscene",
+    "THREAT": "threat",
+    "SEXUALLY_EXPLICIT": "sexual_explicit",
+}
+_NEAREST_TO_CERTAIN = 1e-7
+
+
+def log_odds(probability: float) -> float:
+    probability = min(max(probability, _NEAREST_TO_CERTAIN), 1 - _NEAREST_TO_CERTAIN)
+    return math.log(probability / (1 - probability))
+
+
+def outputs_of(result: ToxicityResult) -> dict[str, float]:
+    return {name: concept.probability for name, concept in result.concepts.items()} | {"toxicity": result.toxicity}
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A logistic function of our outputs' log-odds. No weight is negative, so it never falls as an output rises."""
+
+    bias: FiniteFloat
+    weights: dict[str, Annotated[FiniteFloat, Field(ge=0)]]
+
+    def __call__(self, outputs: Mapping[str, float]) -> float:
+        total = self.bias + sum(weight * log_odds(outputs[name]) for name, weight in self.weights.items())
+        return (1 + math.tanh(total / 2)) / 2
+
+
+@dataclass(frozen=True)
+class Scale:
+    curves: dict[str, Curve]
+    fingerprint: str  # Of the model that the curves were fitted for.
+    fitted_on: dict[str, Any]
+
+    @property
+    def attributes(self) -> list[str]:
+        return list(self.curves)
+
+    def scores(self, outputs: Mapping[str, float]) -> dict[str, float]:
+        scores = {attribute: curve(outputs) for attribute, curve in self.curves.items()}
+        if SEVERE in scores:
+            scores[SEVERE] *= scores["TOXICITY"]  # Its curve is the chance that a toxic comment is severe.
+        return scores
+
+    def suits(self, manifest: Manifest) -> bool:
+        """Say whether a model has every output that the curves read."""
+        return all(set(curve.weights) <= {"toxicity", *manifest.concepts} for curve in self.curves.values())
+
+    def save(self, path: Path) -> None:
+        write_json(path, {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)})
+
+    @classmethod
+    def load(cls, path: Path) -> "Scale":
+        try:
+            scale = TypeAdapter(cls).validate_python(read_versioned_json(path, FORMAT, FORMAT_VERSION))
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise ConceptXError(f"In the scale '{path}', {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+        if "TOXICITY" not in scale.curves:
+            raise ConceptXError(f"The scale '{path}' has no curve for TOXICITY.")
+        return scale
+
+    @classmethod
+    def unscaled(cls, manifest: Manifest) -> "Scale":
+        """Return a model's own probabilities, for the attributes that it has an output for."""
+        outputs = {"toxicity", *manifest.concepts}
+        curves = {attribute: Curve(0, {source: 1}) for attribute, source in SOURCES.items() if source in outputs}
+        return cls(curves, fingerprint(manifest), {})
+
+
+def scale_for(manifest: Manifest, path: Path | None = None) -> Scale:
+    """Return the scale in `path`, or else the shipped one if it means anything for this model, and say what differs."""
+    scale = Scale.load(path or SHIPPED)
+    if path and not scale.suits(manifest):
+        raise ConceptXError(f"The scale '{path}' reads concepts that this model does not have. Fit one for this model.")
+    if not path and not (manifest.rater_shares and scale.suits(manifest)):
+        scale = Scale.unscaled(manifest)
+        logger.warning(
+            "Warning: this model's outputs are not those that the Perspective scale was fitted on. Perspective's "
+            "clients get its own probabilities, for %s only. Check their cut-offs, or give a --scale.",
+            ", ".join(scale.attributes),
+        )
+    elif scale.fingerprint != fingerprint(manifest):
+        logger.warning(
+            "Warning: the Perspective scale was fitted for another model, so for this one it is approximate, "
+            "SEVERE_TOXICITY most of all. --scale takes one fitted for it."
+        )
+    return scale

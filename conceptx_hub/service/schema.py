@@ -1,0 +1,38 @@
+"""The OpenAPI document. Routes read their own bodies, to limit them, so FastAPI has to be told their shapes."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import BaseModel
+
+_REFUSALS = {
+    400: "The request is malformed, or asks for what is not scored.",
+    408: "The body did not arrive in time.",
+    413: "The body or the batch is over its limit.",
+    429: "The queue is full.",
+}
+_KEY_SCHEMES = {
+    "bearer": {"type": "http", "scheme": "bearer"},
+    "query": {"type": "apiKey", "in": "query", "name": "key"},
+    "header": {"type": "apiKey", "in": "header", "name": "x-goog-api-key"},
+}
+
+
+def described(request: type[BaseModel] | None, reply: Any, error: type[BaseModel], no_key: int = 401) -> dict[str, Any]:
+    """Return the arguments that describe a route to FastAPI."""
+    refusals = _REFUSALS | {no_key: "The service has keys, and the request has none of them."}
+    responses = {status: {"model": error, "description": text} for status, text in sorted(refusals.items())}
+    extra: dict[str, Any] = {"security": [{}, *({name: []} for name in _KEY_SCHEMES)]}
+    if request:
+        schema = request.model_json_schema(ref_template="#/components/schemas/{model}")
+        extra["requestBody"] = {"required": True, "content": {"application/json": {"schema": schema}}}
+    return {"response_model": reply, "responses": responses, "openapi_extra": extra}
+
+
+def complete_openapi(app: FastAPI) -> None:
+    """Move the models within request bodies to where their references point, and add the ways to send a key."""
+    document = app.openapi()  # FastAPI keeps this object, and serves it.
+    document["components"]["securitySchemes"] = _KEY_SCHEMES
+    for path in document["paths"].values():
+        for media in path.get("post", {}).get("requestBody", {}).get("content", {}).values():
+            document["components"]["schemas"] |= media["schema"].pop("$defs", {})

@@ -1,0 +1,22 @@
+"""What an operator can choose."""
+
+from dataclasses import dataclass
+
+# Text in large requests, as a multiple of the largest body. It bounds the memory that their results take.
+_QUEUED_BODIES = 8
+
+
+@dataclass(frozen=True)
+class Settings:
+    model_name: str = "small"
+    workers: int = 1
+    max_body: int = 2**20  # In bytes.
+    max_batch: int = 1000  # Texts in one request.
+    max_queue: int = 256  # Small requests in hand at once, and as many large ones.
+    body_seconds: float = 30  # For a body to arrive, so that a stalled client cannot hold up a shutdown.
+    public_url: str | None = None
+    access_log: bool = False
+
+    @property
+    def max_queued_bytes(self) -> int:
+        return _QUEUED_BODIES * self.max_body

@@ -1,0 +1,48 @@
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from conceptx_hub import ConceptXError
+from conceptx_hub.toxicity.policy import Policy
+from tests.commands import run
+from tests.service.running import INSULT, KEY, Client, in_each_protocol, wait_until
+
+
+def test_the_command_serves_without_torch_logs_no_secret_and_finishes_its_work_when_stopped(tmp_path):
+    Policy(block=["marmalade"]).save(tmp_path / "policy.json")
+    command = [sys.executable, "-X", "importtime", "-m", "conceptx_hub", "api", "--port", "0", "--access-log"]
+    command += ["--policy", tmp_path / "policy.json"]
+    environment = os.environ | {"CONCEPTX_SERVICE_KEYS": f"other,{KEY}"}
+    with (tmp_path / "log").open("w") as log:
+        server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True, env=environment)
+    try:
+        url = next(word for word in server.stdout.readline().split() if word.startswith("http://127.0.0.1:"))
+        with Client(url) as service:
+            for path, body in in_each_protocol(INSULT).items():
+                assert [service.send_json(path, body, key).is_success for key in (KEY, "wrong-secret")] == [True, False]
+            assert service.send_json("/v1/toxicity", {"texts": ["Marmalade!"]}).json()["results"][0]["toxic"]
+            service.get(f"/{INSULT}?key={KEY}", headers={"Connection": "Upgrade", "Upgrade": "websocket"})
+            with service.start_request(f"/v1/toxicity?key={KEY}", {"texts": [f"{INSULT} " * 1000]}) as in_flight:
+                wait_until(lambda: service.metric("conceptx_queued_requests"))
+                server.send_signal(signal.SIGTERM)
+                assert in_flight.makefile("rb").read().endswith(b'"status":"scored"}]}')
+        assert server.wait(60) == 0
+    finally:
+        server.kill()
+    log = (tmp_path / "log").read_text() + server.communicate()[0]
+    imported = {line.split("|")[-1].strip() for line in log.splitlines() if line.startswith("import time:")}
+    assert "uvicorn" in imported
+    assert not imported & {"torch", "transformers", "gradio", "scipy", "sklearn", "pandas"}
+    messages = "\n".join(line for line in log.splitlines() if not line.startswith("import time:"))
+    assert "/v1alpha1/comments:analyze 200" in messages
+    assert "secret" not in messages
+    assert "idiot" not in messages
+
+
+def test_a_busy_port_is_reported():
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(ConceptXError, match="Cannot listen"):
+        run("api", "--port", taken.getsockname()[1])

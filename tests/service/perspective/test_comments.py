@@ -1,0 +1,93 @@
+import pytest
+
+from tests.service.running import ANALYZE, INSULT, KEY, SPANISH, THANKS, comment
+
+
+def test_a_reply_has_perspectives_shape(service):
+    reply = service.send_json(ANALYZE, comment(f"🙂 {INSULT}", "TOXICITY@6", clientToken="a", doNotStore=True)).json()
+    score = {"value": pytest.approx(0.9, abs=0.1), "type": "PROBABILITY"}
+    spans = [{"begin": 0, "end": 3 + len(INSULT), "score": score}]
+    assert reply == {
+        "attributeScores": {"TOXICITY@6": {"spanScores": spans, "summaryScore": score}},
+        "languages": ["en"],
+        "detectedLanguages": ["en"],
+        "clientToken": "a",
+    }
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        '{comment: {text: "TEXT"}, languages: ["en"], requestedAttributes: {TOXICITY:{}}, spanAnnotations: true }',
+        '{"comment": {"text": "TEXT"}, "requested_attributes": {"TOXICITY": {}}, "span_annotations": "true"}',
+        '\ufeff{"comment": {"text": "TEXT", "type": null}, "requestedAttributes": {"TOXICITY": null}, '
+        '"spanAnnotations": true, "languages": "en", "context": {"entries": []}, "clientToken": null}',
+    ],
+)
+def test_the_spellings_that_clients_use_mean_the_same(service, body):
+    text = f"{THANKS} {INSULT}"
+    expected = service.send_json(ANALYZE, comment(text, spanAnnotations=True)).json()
+    assert len(expected["attributeScores"]["TOXICITY"]["spanScores"]) == 2
+    reply = service.post(f"{ANALYZE}?alt=json", content=body.replace("TEXT", text), headers={"X-Goog-Api-Key": KEY})
+    assert reply.json() == expected
+
+
+def test_a_score_threshold_hides_lower_scores(service):
+    def scores(text):
+        body = comment(text, spanAnnotations=True) | {"requestedAttributes": {"TOXICITY": {"scoreThreshold": 0.7}}}
+        return service.send_json(ANALYZE, body).json().get("attributeScores")
+
+    assert scores(THANKS) is None
+    assert [span["begin"] for span in scores(f"{THANKS} {INSULT}")["TOXICITY"]["spanScores"]] == [len(THANKS) + 1]
+
+
+def test_the_limit_counts_bytes_and_half_an_emoji_is_scored(service):
+    assert service.send_json(ANALYZE, comment("a" + " " * 20_479)).status_code == 200
+    reply = service.send_json(ANALYZE, comment(f"{INSULT}\ud83d")).json()
+    assert reply["attributeScores"]["TOXICITY"]["spanScores"][0]["end"] == len(INSULT) + 1
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "message"),
+    [
+        (comment(" \n"), "COMMENT_EMPTY", "Comment must be non-empty."),
+        ({"requestedAttributes": {"TOXICITY": {}}}, "COMMENT_EMPTY", "Comment must be non-empty."),
+        (comment("é" * 10_241), "COMMENT_TOO_LONG", "too many bytes. Value (20482) exceeded limit (20480)."),
+        ({"comment": {"text": THANKS}}, "NO_REQUESTED_ATTRIBUTES", "Missing"),
+        (comment(THANKS, "TOXICITY", "SPAM"), "INVALID_REQUEST", "Unknown requested attribute: SPAM."),
+        (comment(THANKS, "FLIRTATION", dropUnsupportedAttributes=True), "INVALID_REQUEST", "FLIRTATION"),
+        (comment(THANKS, THANKS), "INVALID_REQUEST", "(not shown)"),
+        (comment(THANKS, "INSULT@1", "INSULT@2"), "INVALID_REQUEST", "several versions"),
+        (comment(THANKS) | {"comment": {"text": THANKS, "type": "HTML"}}, "INVALID_REQUEST", "PLAIN_TEXT"),
+        (comment(THANKS) | {"comment": THANKS}, "INVALID_REQUEST", "at 'comment': Input should be an object"),
+        (comment(THANKS) | {"requestedAttributes": {"THREAT": {"scoreType": "RAW"}}}, "INVALID_REQUEST", "scoreType"),
+        (comment(THANKS, languages=[THANKS]), "INVALID_REQUEST", "languages.0"),
+    ],
+)
+def test_refusals_have_perspectives_form(service, body, kind, message):
+    reply = service.send_json(ANALYZE, body)
+    error = reply.json()["error"]
+    assert (reply.status_code, error["code"], error["status"]) == (400, 400, "INVALID_ARGUMENT")
+    assert error["details"] == [
+        {"@type": "type.googleapis.com/google.commentanalyzer.v1alpha1.Error", "errorType": kind}
+    ]
+    assert message in error["message"]
+    assert THANKS not in reply.text
+
+
+@pytest.mark.parametrize(
+    ("body", "source"),
+    [(comment(SPANISH), "detectedLanguages"), (comment(THANKS, languages=["es"]), "requestedLanguages")],
+)
+def test_another_language_is_refused_or_dropped(service, body, source):
+    error = service.send_json(ANALYZE, body).json()["error"]
+    assert error["message"] == "Attribute TOXICITY does not support request languages: es"
+    assert error["details"][0]["errorType"] == "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE"
+    assert error["details"][0]["languageNotSupportedByAttributeError"] == {source: ["es"], "attribute": "TOXICITY"}
+    dropped = service.send_json(ANALYZE, body | {"dropUnsupportedAttributes": True}).json()
+    assert (dropped["languages"], "attributeScores" in dropped) == (["es"], False)
+
+
+def test_a_client_that_says_english_gets_a_score_and_is_told_what_was_detected(service):
+    reply = service.send_json(ANALYZE, comment(SPANISH, languages=["en-GB"])).json()
+    assert (reply["languages"], reply["detectedLanguages"], "attributeScores" in reply) == (["en-GB"], ["es"], True)
