@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import count, cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -37,39 +37,45 @@ class Usage:
     megabytes: float  # The peak, with shared pages counted once.
 
 
-def save_rows(texts: Sequence[str], count: int, folder: Path) -> None:
+def save_rows(texts: Sequence[str], rows: int, folder: Path) -> None:
     """Write `all.parquet`, and the same rows in `files/` as two Parquet files and two of JSON lines."""
     (folder / "files").mkdir(parents=True)
-    table = pa.table({"id": range(count), "text": list(islice(cycle(texts), count))})
+    table = pa.table({"id": range(rows), "text": list(islice(cycle(texts), rows))})
     parquet.write_table(table, folder / "all.parquet")
     for at in range(4):
-        quarter = table[at * count // 4 : (at + 1) * count // 4]
+        quarter = table[at * rows // 4 : (at + 1) * rows // 4]
         if at % 2:
             (folder / f"files/{at}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in quarter.to_pylist()))
         else:
             parquet.write_table(quarter, folder / f"files/{at}.parquet")
 
 
-def run(*arguments: object, meanwhile: Callable[[], object] = lambda: None) -> Usage:
-    start, spent, peak = time.perf_counter(), {}, 0
+def run(*arguments: object, meanwhile: Callable[[psutil.Process], object] = lambda _: None) -> None:
     command = psutil.Popen([sys.executable, "-m", "conceptx_hub", *map(str, arguments)])
     while command.poll() is None:
-        held = 0
+        meanwhile(command)
+        time.sleep(0.25)
+    if command.returncode:
+        raise subprocess.CalledProcessError(command.returncode, command.args)
+
+
+def measure(*arguments: object) -> Usage:
+    start, spent, held, looks = time.perf_counter(), {}, [0], count()
+
+    def look(command: psutil.Process) -> None:
+        weigh = next(looks) % 8 == 0  # Reading a process's memory map is slow enough to disturb it.
+        held.append(0)
         for process in [command, *command.children(recursive=True)]:
             with suppress(psutil.Error):
                 spent[process.pid] = sum(process.cpu_times()[:2])
-                held += process.memory_full_info().pss
-        peak = max(peak, held)
-        meanwhile()
-        with suppress(psutil.TimeoutExpired):
-            command.wait(0.5)
-    if command.returncode:
-        raise subprocess.CalledProcessError(command.returncode, command.args)
-    return Usage(time.perf_counter() - start, sum(spent.values()), peak / 1e6)
+                held[-1] += process.memory_full_info().pss if weigh else 0
+
+    run(*arguments, meanwhile=look)
+    return Usage(time.perf_counter() - start, sum(spent.values()), max(held) / 1e6)
 
 
-def score_alone(folder: Path, model: str) -> Usage:
-    return run("toxicity", "--file", folder / "all.parquet", "--model", model, "--output", folder / "alone.parquet")
+def score_alone(folder: Path, model: str) -> tuple[object, ...]:
+    return "toxicity", "--file", folder / "all.parquet", "--model", model, "--output", folder / "alone.parquet"
 
 
 @contextmanager
@@ -90,11 +96,13 @@ def loopback_cluster(*nodes: dict[str, int]) -> Iterator[Any]:
 
 def score_with_a_kill(folder: Path, model: str, *, whole_node: bool = False) -> dict[str, Any]:
     """Score `files/` on two nodes, and kill the second one's worker, or all of that node, when half is written."""
-    rows, output, killed_at = parquet.read_metadata(folder / "all.parquet").num_rows, folder / "scored", []
+    rows, output = parquet.read_metadata(folder / "all.parquet").num_rows, folder / "scored"
+    sizes, killed_at = {}, []
 
-    def kill_halfway() -> None:
-        written = sum(parquet.read_metadata(path).num_rows for path in output.glob("*.parquet"))
-        if killed_at or 2 * written < rows:
+    def kill_halfway(_: object) -> None:
+        for path in set(output.glob("*.parquet")) - sizes.keys():
+            sizes[path] = parquet.read_metadata(path).num_rows
+        if killed_at or 2 * (written := sum(sizes.values())) < rows:
             return
         (node,) = cluster.worker_nodes
         raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
@@ -107,12 +115,12 @@ def score_with_a_kill(folder: Path, model: str, *, whole_node: bool = False) -> 
     with loopback_cluster({"num_cpus": 1}, {"num_cpus": 1}) as cluster:
         options = ("--model", model, "--output", output, "--address", cluster.address)
         run("score-dataset", folder / "files", *options, meanwhile=kill_halfway)
-    score_alone(folder, model)
+    run(*score_alone(folder, model))
     ours, alone = parquet.read_table(output).sort_by("id"), parquet.read_table(folder / "alone.parquet")
     report = {"rows": len(ours), "distinct rows": len(ours["id"].unique()), "rows written at the kill": killed_at}
     if len(ours) == len(alone):
         unequal = {name: int((np.array(ours[name]) != np.array(alone[name])).sum()) for name in alone.column_names}
-        report["cells that differ"] = {name: count for name, count in unequal.items() if count}
+        report["cells that differ"] = {name: cells for name, cells in unequal.items() if cells}
         report["largest gap in toxicity"] = float(np.abs(np.array(ours["toxicity"]) - alone["toxicity"]).max())
     return report
 
@@ -122,8 +130,10 @@ def overhead(texts: Sequence[str], rows: int, folder: Path, model: str, price: f
     sizes, usage = (rows // 10, rows), {"toxicity": [], "score-dataset": []}
     for size in sizes:
         save_rows(texts, size, here := folder / str(size))
-        usage["toxicity"].append(score_alone(here, model))
-        usage["score-dataset"].append(run("score-dataset", here / "files", "--model", model, "--output", here / "out"))
+        usage["toxicity"].append(measure(*score_alone(here, model)))
+        usage["score-dataset"].append(
+            measure("score-dataset", here / "files", "--model", model, "--output", here / "out")
+        )
     for command, (few, many) in usage.items():
         print(f"\nconceptx {command}")
         for size, one in zip(sizes, (few, many), strict=True):

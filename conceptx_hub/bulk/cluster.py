@@ -88,7 +88,10 @@ def cluster_resources() -> Mapping[str, float]:
 def map_on_actors(
     actor: Callable, argument: object, items: Sequence[dict[str, Any]], *, workers: int, on_gpus: bool = False
 ) -> Iterator[dict[str, Any]]:
-    """Make `workers` of `actor(argument)`, and yield their answers to the items, in any order."""
+    """Make `workers` of `actor(argument)`, and yield their answers to the items, in any order.
+
+    Ray retries a dead actor's item without limit. A limit would run out in the seconds before it knows a node is dead.
+    """
     import ray.data
 
     answers = ray.data.from_items(list(items), override_num_blocks=len(items)).map(
@@ -97,7 +100,6 @@ def map_on_actors(
         compute=ray.data.ActorPoolStrategy(size=min(workers, len(items)), max_tasks_in_flight_per_actor=1),
         num_cpus=1,
         num_gpus=int(on_gpus),
-        max_task_retries=-1,  # Any limit would be used up on a dead node, in the seconds before Ray knows it is dead.
     )
     for batch in answers.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0):
         yield from batch.to_pylist()
