@@ -10,6 +10,7 @@ from conceptx_hub.bulk.parts import Batch, Part, Survey, cells_of, stamp_of
 from conceptx_hub.errors import ConceptXError
 
 _BATCH_ROWS = 1024
+_LEAST_ROW_BYTES = 64  # A row that compresses to almost nothing is no quicker to score.
 # A row group can only be read from its start, so cutting it ever finer would take quadratic time.
 _MOST_PARTS_OF_A_GROUP = 64
 
@@ -25,7 +26,8 @@ def survey(path: Path, part_bytes: int) -> Survey:
     if len(set(names)) < len(names):
         raise ConceptXError(f"two columns are named {max(names, key=names.count)!r}. Rename one.")
     rows = sum(groups)
-    size = max(1, rows * part_bytes // path.stat().st_size, max(groups, default=0) // _MOST_PARTS_OF_A_GROUP)
+    row_bytes = max(_LEAST_ROW_BYTES, path.stat().st_size // max(1, rows))
+    size = max(1, part_bytes // row_bytes, max(groups, default=0) // _MOST_PARTS_OF_A_GROUP)
     cuts = [[start, min(size, rows - start), start + 1] for start in range(0, rows, size)]
     return Survey(stamp, {name: [] for name in names}, cuts)
 
