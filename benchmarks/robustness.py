@@ -1,6 +1,6 @@
 """Measure how length sways a model's verdicts, and whether it marks the right words.
 
-python -m benchmarks.robustness civil_comments civil_comments_clear [--model M] [--spans toxic_spans/trial.csv]
+python -m benchmarks.robustness civil_comments civil_comments_clear wikipedia [--spans toxic_spans/trial.csv]
 """
 
 import argparse
@@ -33,13 +33,14 @@ def main() -> None:
     parser.add_argument("--split", default="validation")
     parser.add_argument("--model", help="an int8 export is several times as quick as its pair")
     parser.add_argument("--threads", type=int)
-    parser.add_argument("--texts", type=int, default=24, help="calm texts of three pages, and as many with abuse")
+    parser.add_argument("--texts", type=int, default=20, help="of each kind, at three pages")
     parser.add_argument("--discounts", type=float, nargs="+", help="values of long_text_discount to try in turn")
     parser.add_argument("--spans", help="a file of toxic spans, to check the top word against")
     options = parser.parse_args()
-    corpus = reduce(operator.add, (load_corpus(data, options.split) for data in options.data))
     explainer = ToxicityExplainer.from_pretrained(options.model, threads=options.threads)
     scorer = explainer.scorer
+    corpora = (load_corpus(data, options.split, concepts=explainer.concepts) for data in options.data)
+    corpus = reduce(operator.add, corpora)
     for discount in options.discounts or [scorer.manifest.long_text_discount]:
         tried = ToxicityExplainer(replace(scorer, manifest=replace(scorer.manifest, long_text_discount=discount)))
         for length, shares in evaluate_long_texts(tried, corpus, texts=options.texts).items():

@@ -34,11 +34,15 @@ outputs = session.run(
 )
 toxicity, probabilities, gradients, token_scores = (output[0] for output in outputs)
 
+# Some concepts, such as a threat, flag a text however calm it sounds.
+present = dict(zip(manifest["concepts"], probabilities >= manifest["thresholds"][1:], strict=True))
+toxic = toxicity >= manifest["thresholds"][0] or any(present[name] for name in manifest.get("flagging_concepts", []))
+
 # A word's score is the sum over the tokens that touch it. Row 0 of `token_scores` is the verdict's.
 starts, ends = np.array(encoding.offsets).T
 result = {
     "toxicity": float(toxicity),
-    "toxic": bool(toxicity >= manifest["thresholds"][0]),
+    "toxic": bool(toxic),
     "concepts": {
         name: {"probability": float(probability), "gradient": float(gradient)}
         for name, probability, gradient in zip(manifest["concepts"], probabilities, gradients, strict=True)

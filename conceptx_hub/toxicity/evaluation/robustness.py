@@ -1,7 +1,7 @@
 """Two checks that short test comments miss: how length sways a verdict, and whether the right words are marked."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import permutations
 from typing import Any
 
@@ -26,13 +26,13 @@ def _share(hits: Sequence[bool]) -> dict[str, Any]:
     return {**rate(np.array(hits, dtype=bool)), "rows": len(hits)}
 
 
-def _fill(comments: Sequence[str], characters: int, rng: random.Random) -> list[int]:
+def _fill(comments: Sequence[str], characters: int, rng: random.Random) -> list[str]:
     """Pick comments that nearly fill a length."""
     picked = []
-    for row in rng.sample(range(len(comments)), len(comments)):
-        if len(comments[row]) < characters:
-            picked.append(row)
-            characters -= len(comments[row]) + 1
+    for comment in rng.sample(comments, len(comments)):
+        if len(comment) < characters:
+            picked.append(comment)
+            characters -= len(comment) + 1
     return picked
 
 
@@ -59,28 +59,38 @@ def _planted(explainer: ToxicityExplainer, cases: Sequence[tuple[list[str], str]
     }
 
 
-def evaluate_long_texts(explainer: ToxicityExplainer, corpus: Corpus, *, texts: int = 30) -> dict[str, Any]:
-    """Join comments that no rater flagged into long texts, with and without one that most raters did.
+def _sample(texts: Sequence[str], longest: int, count: int, rng: random.Random) -> list[str]:
+    short = [text for text in texts if len(text) <= longest]
+    return rng.sample(short, min(count, len(short)))
 
-    The baselines judge each comment alone. `texts` is the number of each kind at three pages; paragraphs get thrice it.
+
+def _flags(explainer: ToxicityExplainer, texts: Iterable[str]) -> list[bool]:
+    return [result.toxic for result in explainer.explain(texts)]
+
+
+def evaluate_long_texts(explainer: ToxicityExplainer, corpus: Corpus, *, texts: int = 20) -> dict[str, Any]:
+    """Join harmless comments into long texts, with and without one that most raters found toxic.
+
+    `harmless` texts are of any comments with a toxicity of 0, so they hold the model's own false alarms. `calm` texts,
+    among which the abuse is put, are of those that pass alone, so only length can flag them. `texts` is the number of
+    each kind at three pages; paragraphs get three times as many.
     """
     rng = random.Random(0)
-    harmless = [text for text in corpus.select(corpus.toxicity == 0).texts if len(text) <= _LONGEST_HARMLESS]
-    abusive = [text for text in corpus.select(corpus.toxicity >= _CLEAR_SHARE).texts if len(text) <= _SHORT]
-    false_alarms, caught = ([result.toxic for result in explainer.explain(group)] for group in (harmless, abusive))
-    report: dict[str, Any] = {"alone": {"harmless_flagged": _share(false_alarms), "abuse_flagged": _share(caught)}}
+    harmless = _sample(corpus.select(corpus.toxicity == 0).texts, _LONGEST_HARMLESS, 30 * texts, rng)
+    abusive = _sample(corpus.select(corpus.toxicity >= _CLEAR_SHARE).texts, _SHORT, 3 * texts, rng)
+    alone = dict(zip(harmless, _flags(explainer, harmless), strict=True))
+    calm = [text for text in harmless if not alone[text]]
+    report = {
+        "alone": {"harmless_flagged": _share([*alone.values()]), "abuse_flagged": _share(_flags(explainer, abusive))}
+    }
     for name, characters in LENGTHS.items():
         count = texts if characters == max(LENGTHS.values()) else 3 * texts
-        fills = [_fill(harmless, characters, rng) for _ in range(count)]
-        calm = explainer.explain([" ".join(harmless[row] for row in rows) for rows in fills])
-        cases = [
-            ([harmless[row] for row in _fill(harmless, characters - len(abuse), rng)], abuse)
-            for abuse in rng.sample(abusive, min(count, len(abusive)))
-        ]
+        any_harmless, only_calm = ([_fill(pool, characters, rng) for _ in range(count)] for pool in (harmless, calm))
         report[name] = {
-            "harmless_flagged": _share([result.toxic for result in calm]),
-            "baseline_any_comment_flagged_alone": _share([any(false_alarms[row] for row in rows) for rows in fills]),
-            **_planted(explainer, cases),
+            "harmless_flagged": _share(_flags(explainer, map(" ".join, any_harmless))),
+            "baseline_any_comment_flagged_alone": _share([any(map(alone.get, joined)) for joined in any_harmless]),
+            "calm_flagged": _share(_flags(explainer, map(" ".join, only_calm))),
+            **_planted(explainer, [(_fill(calm, characters - len(abuse), rng), abuse) for abuse in abusive[:count]]),
         }
     return report
 

@@ -1,9 +1,9 @@
 """Eight-bit linear layers that stay faithful, and in which no text sees another.
 
 Plain dynamic int8 gives a whole batch one scale, so a text's scores depend on its neighbours, and RoBERTa's few
-huge channels leave the others almost no levels. Here a norm's output, which is bounded, gets a fixed scale for each
-channel, with the inverse folded into the weights (SmoothQuant, Xiao et al., 2023). Other inputs vary widely from
-token to token, so the graph scales each token on its own.
+huge channels leave the others almost no levels. Here the outputs of norms and of attention, which are bounded, get a
+fixed scale for each channel, with the inverse folded into the weights (SmoothQuant, Xiao et al., 2023). GELU's varies
+widely from token to token, so the graph scales each token on its own.
 """
 
 from collections.abc import Iterable

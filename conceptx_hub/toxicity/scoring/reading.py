@@ -10,7 +10,7 @@ from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Backend, Signals, run_sorted
 from conceptx_hub.toxicity.scoring.tokens import Encoded, encode, sum_by_word, word_spans
 from conceptx_hub.toxicity.scoring.undisguise import Undisguised, undisguise_with_offsets
-from conceptx_hub.toxicity.scoring.windows import Part, long_text_window, sentence_around
+from conceptx_hub.toxicity.scoring.windows import Part, discount_share, long_text_window, sentence_around
 
 
 @dataclass(frozen=True)
@@ -39,9 +39,8 @@ class _Tally:
 
     def add(self, part: Part, signals: Signals) -> None:
         start, end = part
-        if self.manifest.long_text_discount and end - start < len(self.scored_at):
-            # The highest of many scores is often high by chance.
-            signals = signals._replace(logits=signals.logits - self.manifest.long_text_discount)
+        if discount := self.manifest.long_text_discount * discount_share(part, len(self.scored_at)):
+            signals = signals._replace(logits=signals.logits - discount)
         toxicity, probabilities = signals.logits[0], sigmoid(signals.logits)
         if self.worst is None or toxicity > self.worst.logits[0]:
             self.worst = signals

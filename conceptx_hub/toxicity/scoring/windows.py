@@ -10,7 +10,7 @@ import regex
 # Calm text drowns one bad sentence long before a pair's window is full, so long texts are read in shorter parts.
 LONG_TEXT_WINDOW = 96
 # The discount for pairs whose scores are shares of raters. `benchmarks.robustness` shows what other values trade.
-LONG_TEXT_DISCOUNT = 0.8
+LONG_TEXT_DISCOUNT = 1.0
 _STRIDE = 64
 _LONGEST_SENTENCE = 48
 _SHORTEST_SENTENCE = 4  # Less is usually an abbreviation or a list's number.
@@ -60,3 +60,14 @@ def sentence_around(edges: Sequence[int], token: int, size: int) -> Part:
     after, longest = bisect_right(edges, token), min(_LONGEST_SENTENCE, size)
     start = max(edges[after - 1], min(token - longest // 2, edges[after] - longest))
     return start, min(edges[after], start + longest)
+
+
+def discount_share(part: Part, tokens: int) -> float:
+    """Return how much of the discount a part takes. The highest of many scores is often high by chance.
+
+    A sentence out of its context misleads most, and the whole text takes none.
+    """
+    length = part[1] - part[0]
+    if length == tokens:
+        return 0.0
+    return 1.0 if length <= _LONGEST_SENTENCE else 0.5

@@ -59,10 +59,10 @@ def test_a_sentence_that_its_window_drowns_is_found_and_marked(sentences, place)
     assert [word.text for word in result.top_words()] == ["idiot"]
 
 
-def test_only_parts_of_a_text_are_discounted():
-    texts = ["That is odd.", CALM * 20 + "That is odd.", CALM * 150 + "That is odd."]
+def test_a_whole_text_takes_no_discount_and_a_window_half():
+    texts = ["That is odd.", CALM * 20 + "That is odd.", CALM * 75 + "That is odd. " + CALM * 75]
     found = [result.toxicity for result in known_explainer(long_text_discount=0.8).explain(texts)]
-    assert found == pytest.approx(sigmoid([0.5, 0.5, 0.5 - 0.8]))
+    assert found == pytest.approx(sigmoid([0.5, 0.5, 0.5 - 0.4]))
 
 
 def test_without_a_discount_the_highest_window_stands_and_no_sentence_is_read_alone():
@@ -96,7 +96,7 @@ def test_the_measurements_tell_a_scorer_that_drowns_abuse_from_one_that_does_not
         report = evaluate_long_texts(explainer, corpus, texts=3)
         for length in ("paragraph", "three_pages"):
             assert report[length]["abuse_flagged"]["value"] == flagged
-            assert report[length]["harmless_flagged"]["value"] == 0
+            assert report[length]["harmless_flagged"]["value"] == report[length]["calm_flagged"]["value"] == 0
     assert report["three_pages"]["top_word_in_the_abuse"]["value"] == 1
     swearing = evaluate_swear_words(explainer, corpus)
     assert (swearing["the_top_word"]["value"], swearing["baseline_the_longest_word"]["value"]) == (1, 0)
