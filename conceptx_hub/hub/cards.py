@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from huggingface_hub import CardData
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from conceptx_hub.data.tables import READERS
+from conceptx_hub.data.tables import is_table_name
 from conceptx_hub.hub.figures import Figures
 from conceptx_hub.hub.markdown import table, text
 from conceptx_hub.hub.repos import SMALL_MODEL, Release, Repo
@@ -109,7 +109,7 @@ class Cards:
         figures = Figures(recorded_evaluations(pair_folder), bool(shipped))
         base = self.release.repo("target").id if part == "onnx" else training.get("base", "")
         sources = ["google/civil_comments"] if shipped else training.get("data", {}).get("sources", [])
-        datasets = [name for name in sources if _HUB_ID.fullmatch(name) and Path(name).suffix.lower() not in READERS]
+        datasets = [name for name in sources if _HUB_ID.fullmatch(name) and not is_table_name(name)]
         license_id = self.release.license or ("mit" if shipped else "unknown")
         metadata = {
             "library_name": "onnx" if graph else "transformers",
