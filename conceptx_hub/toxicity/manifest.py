@@ -45,7 +45,8 @@ class Manifest:
     rater_shares: bool = False  # A concept's probability is the share of raters, not the chance that any one chose it.
     flagging_concepts: list[str] = field(default_factory=list)  # Any of these, if present, flags a text by itself.
     undisguise: bool = False  # Read Unicode disguises as the plain letters that they stand for.
-    long_text_discount: float = 0.0  # Taken off a long text's logits for each doubling of its windows.
+    # Above 0, long texts are read by sentence. It is taken off a lone sentence's logits, and half of it off a window's.
+    long_text_discount: float = 0.0
 
     def save(self, folder: Path) -> None:
         content = asdict(self)

@@ -135,7 +135,13 @@ def _report(repair: Repair, arms: dict[str, Arm], added: list[Sentence], rows: i
 def _recipe_for(pair: Pair, recipe: Recipe) -> Recipe:
     """Return the recipe under which the repaired pair reads texts, and means its scores, as this one does."""
     manifest = pair.manifest
-    recipe = replace(recipe, window=manifest.window, rater_shares=manifest.rater_shares, undisguise=manifest.undisguise)
+    recipe = replace(
+        recipe,
+        window=manifest.window,
+        rater_shares=manifest.rater_shares,
+        undisguise=manifest.undisguise,
+        long_text_discount=manifest.long_text_discount,
+    )
     # A concept model with a top of its own cannot follow the target, and is trained again.
     return recipe if pair.networks.concept_head() else replace(recipe, concept_epochs=4)
 

@@ -2,7 +2,9 @@
 
 import math
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import torch
@@ -30,15 +32,26 @@ class Schedule:
     epochs: int
     learning_rate: float
     redeal: bool = True
+    most_steps: int | None = None
+
+    @property
+    def _planned(self) -> int:
+        return self.epochs * self.examples.steps_in_an_epoch
 
     @property
     def steps(self) -> int:
-        return self.epochs * self.examples.steps_in_an_epoch
+        return min(self._planned, self.most_steps or self._planned)
 
     def rate_at(self, step: int) -> float:
-        """Rise over the first 6% of the steps, then fall to zero."""
-        warmup = math.ceil(0.06 * self.steps)
-        return self.learning_rate * min(step / warmup, (self.steps - step + 1) / (self.steps - warmup + 1))
+        """Rise over the first 6% of the epochs' steps, then fall to zero. A run cut short fades over its last fifth."""
+        warmup = math.ceil(0.06 * self._planned)
+        rate = self.learning_rate * min(step / warmup, (self._planned - step + 1) / (self._planned - warmup + 1))
+        return rate * min(1, 5 * (self.steps - step + 1) / self.steps) if self.steps < self._planned else rate
+
+    def batches(self, epoch: int, done: int) -> Iterator[Batch]:
+        """Yield what is left of an epoch after `done` steps of the run."""
+        rest = self.examples.epoch(epoch, done - epoch * self.examples.steps_in_an_epoch, redeal=self.redeal)
+        return islice(rest, self.steps - done)
 
 
 class _Trainer:
@@ -102,10 +115,10 @@ def fit(
     trainer.restore(tensors)
     saved_at = time.monotonic()
     with progress_bar(label=label, total=schedule.steps, initial=step, show=accelerator.is_main_process) as bar:
-        for epoch in range(len(losses), schedule.epochs):
+        for epoch in range(len(losses), math.ceil(schedule.steps / examples.steps_in_an_epoch)):
             if losses and len(losses) - 1 - int(np.argmin(losses)) >= examples.recipe.patience:
                 break
-            for batch in examples.epoch(epoch, step - epoch * examples.steps_in_an_epoch, redeal=schedule.redeal):
+            for batch in schedule.batches(epoch, step):
                 step += 1
                 bar.set_postfix(loss=trainer.step(batch, step), refresh=False)
                 bar.update()

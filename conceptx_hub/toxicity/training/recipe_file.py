@@ -63,6 +63,7 @@ class Settings(_Section):
     adapter_rank: Count | None = None
     frozen_layers: Annotated[int, Field(ge=0)] | None = None
     epochs: Count | None = None
+    most_steps: Count | None = None
     batch_size: Count | None = None
     learning_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
     concept_loss: Annotated[float, Field(gt=0, le=100)] | None = None

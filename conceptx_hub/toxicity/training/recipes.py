@@ -25,6 +25,8 @@ class Recipe:
     patience: int
     window: int  # The most tokens that the pair reads at once.
     undisguise: bool = False
+    long_text_discount: float = 0.0
+    most_steps: int | None = None  # Ends the target's training early, to fit a budget of time.
     frozen_layers: int = 0  # The lowest layers get no adapter, which shortens the backward pass.
     respelled: float = 0.0  # The share of rows that are read with some words misspelled.
     joined: float = 0.0  # The share of rows that are read beside a harmless one.
@@ -47,6 +49,7 @@ RECIPES = {
         patience=3,
         window=256,
         undisguise=True,
+        long_text_discount=1.0,  # Chosen with benchmarks/robustness.py on validation rows.
     ),
     "paper": Recipe(
         name="paper",

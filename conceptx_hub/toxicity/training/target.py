@@ -99,7 +99,7 @@ def train_target(
         model.set_attn_implementation("eager")  # The fused kernel's backward pass is slow on a CPU.
     losses = fit(
         _TargetLoss(model, start.target.toxic_label, examples),
-        Schedule(examples, recipe.epochs, recipe.learning_rate),
+        Schedule(examples, recipe.epochs, recipe.learning_rate, most_steps=recipe.most_steps),
         accelerator,
         examples.checkpoint(work / "target.safetensors", start.target.digest()),
         label="Training",

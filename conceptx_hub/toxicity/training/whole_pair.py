@@ -68,6 +68,7 @@ def complete_pair(
         rater_shares=recipe.rater_shares,
         flagging_concepts=material.flagging_concepts,
         undisguise=recipe.undisguise,
+        long_text_discount=recipe.long_text_discount,
     )
     explainer = ToxicityExplainer(Scorer(TorchBackend(networks, str(accelerator.device)), draft))
     scores = score_texts(explainer, material.validation.texts, progress=accelerator.is_main_process)
@@ -90,7 +91,10 @@ def train_pair(material: Material, output: Path, recipe: Recipe, start: Target, 
     tokenizer = scoring_tokenizer(start.tokenizer())
     recipe = replace(recipe, window=min(recipe.window, tokenizer.model_max_length))
     if not start.new_head:  # Its verdicts must stay its own.
-        recipe, material = replace(recipe, undisguise=False), replace(material, flagging_concepts=[])
+        recipe, material = (
+            replace(recipe, undisguise=False, long_text_discount=0.0),
+            replace(material, flagging_concepts=[]),
+        )
     training = {"base": source_name(start.base), "target_trained": start.new_head, "recipe": asdict(recipe)}
     training |= {"data": material.description, "processes": accelerator.num_processes}
     examples, trained = Examples(material, tokenizer, recipe), TrainedTarget(start)
