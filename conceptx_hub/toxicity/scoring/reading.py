@@ -47,6 +47,9 @@ class _Tally:
         np.maximum(self.highest, probabilities, out=self.highest)
         # A token is scored by its most toxic part, dimmed so that the liveliest word of a calm part stays faint.
         scores = signals.token_scores[:, 1:-1] * probabilities[:, None]
+        if self.encoded.sentences:
+            # Gradients shrink where a score saturates, so the parts' own scales would favour the calm ones.
+            scores *= probabilities[:, None] ** 2 / np.maximum(np.abs(scores).max(1, keepdims=True), 1e-30)
         np.copyto(self.token_scores[:, start:end], scores, where=toxicity >= self.scored_at[start:end])
         np.maximum(self.scored_at[start:end], toxicity, out=self.scored_at[start:end])
 

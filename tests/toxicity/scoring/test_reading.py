@@ -101,3 +101,15 @@ def test_the_measurements_tell_a_scorer_that_drowns_abuse_from_one_that_does_not
     swearing = evaluate_swear_words(explainer, corpus)
     assert (swearing["the_top_word"]["value"], swearing["baseline_the_longest_word"]["value"]) == (1, 0)
     assert evaluate_concept_words(explainer, corpus, rows=4)["top_word_in_its_own_comment"]["value"] == 1
+
+
+def test_a_calm_part_with_steep_gradients_does_not_outshine_the_abuse(monkeypatch):
+    explainer = known_explainer(long_text_discount=1.0)
+    run = explainer.scorer.backend.run
+
+    def saturating(batches):
+        for signals in run(batches):
+            yield signals._replace(token_scores=signals.token_scores * np.exp(-2 * signals.logits[..., None]))
+
+    monkeypatch.setattr(explainer.scorer.backend, "run", saturating)
+    assert explainer.explain("That is odd. " + CALM * 150 + ABUSE).top_words(1)[0].text == "idiot"
