@@ -47,8 +47,10 @@ def parse(body: bytes, model: type[Model], loads: Callable[[str], Any] = json.lo
         content = loads(body.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise RefusalError(400, "The body is not UTF-8.") from None
+    except json.JSONDecodeError as error:
+        raise RefusalError(400, f"The body is not valid JSON, at line {error.lineno}, column {error.colno}.") from None
     except (ValueError, RecursionError):
-        raise RefusalError(400, "The body is not valid JSON.") from None
+        raise RefusalError(400, "The body is nested too deeply, or holds too long a number.") from None
     if not isinstance(content, dict):
         raise RefusalError(400, "The body must be a JSON object.")
     try:

@@ -42,8 +42,8 @@ def test_no_texts_give_no_results(service):
         (b'{"texts": [], "threshold": 0.5}', "Invalid value at 'threshold': Extra inputs are not permitted."),
         (b'{"texts": [], "my secret": 1}', "Invalid value at '(not shown)': Extra inputs are not permitted."),
         (b'["my secret"]', "The body must be a JSON object."),
-        (b'{"texts": ["my secret', "The body is not valid JSON."),
-        pytest.param(b"[" * 100_000, "The body is not valid JSON.", id="deep"),
+        (b'{"texts": ["my secret', "The body is not valid JSON, at line 1, column 12."),
+        pytest.param(b"[" * 100_000, "The body is nested too deeply, or holds too long a number.", id="deep"),
         (b'{"texts": ["caf\xe9"]}', "The body is not UTF-8."),
     ],
 )

@@ -1,6 +1,7 @@
 """Perspective's requests and replies."""
 
 import json
+from contextlib import suppress
 from typing import Annotated, Any, Literal, TypeVar
 
 import pyjson5
@@ -95,11 +96,10 @@ def _loads(source: str) -> Any:
     # Google takes unquoted keys, as JSON5 does. That parser refuses half an emoji, so plain JSON is tried first.
     try:
         return json.loads(source)
-    except ValueError:
-        try:
+    except json.JSONDecodeError:
+        with suppress(pyjson5.Json5Exception):
             return pyjson5.decode(source)
-        except pyjson5.Json5Exception:
-            raise ValueError from None
+        raise
 
 
 def parse_message(body: bytes, message: type[Request]) -> Request:

@@ -32,6 +32,11 @@ def test_the_spellings_that_clients_use_mean_the_same(service, body):
     assert reply.json() == expected
 
 
+def test_a_body_that_neither_parser_can_read_is_refused(service):
+    reply = service.post(ANALYZE, content="{comment: {text: ", params={"key": KEY})
+    assert (reply.status_code, "not valid JSON" in reply.json()["error"]["message"]) == (400, True)
+
+
 def test_a_score_threshold_hides_lower_scores(service):
     def scores(text):
         body = comment(text, spanAnnotations=True) | {"requestedAttributes": {"TOXICITY": {"scoreThreshold": 0.7}}}
