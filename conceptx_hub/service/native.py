@@ -30,7 +30,7 @@ class TextResult(BaseModel):
     toxicity: float | None = None
     toxic: bool | None = None
     concepts: dict[str, ConceptScore] = {}
-    words: list[WordScore] = Field([], description="Offsets count code points.")
+    words: list[WordScore] = Field(default=[], description="Offsets count code points.")
     main_concept: str | None = None
     reason: str = ""
     warnings: list[str] = []
