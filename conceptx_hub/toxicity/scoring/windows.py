@@ -9,8 +9,6 @@ import regex
 
 # Calm text drowns one bad sentence long before a pair's window is full, so long texts are read in shorter parts.
 LONG_TEXT_WINDOW = 96
-# The discount for pairs whose scores are shares of raters. `benchmarks.robustness` shows what other values trade.
-LONG_TEXT_DISCOUNT = 1.0
 _STRIDE = 64
 _LONGEST_SENTENCE = 48
 _SHORTEST_SENTENCE = 4  # Less is usually an abbreviation or a list's number.
