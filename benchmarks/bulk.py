@@ -22,7 +22,7 @@ from typing import Any
 import numpy as np
 import psutil
 import pyarrow as pa
-from pyarrow import parquet
+from pyarrow import compute, parquet
 
 from conceptx_hub.bulk.cluster import without_outside_calls
 from conceptx_hub.data.labels import load_corpus
@@ -74,8 +74,8 @@ def measure(*arguments: object) -> Usage:
     return Usage(time.perf_counter() - start, sum(spent.values()), max(held) / 1e6)
 
 
-def score_alone(folder: Path, model: str) -> tuple[object, ...]:
-    return "toxicity", "--file", folder / "all.parquet", "--model", model, "--output", folder / "alone.parquet"
+def score_alone(file: Path, model: str) -> tuple[object, ...]:
+    return "toxicity", "--file", file, "--model", model, "--output", file.with_name("alone.parquet")
 
 
 @contextmanager
@@ -115,14 +115,30 @@ def score_with_a_kill(folder: Path, model: str, *, whole_node: bool = False) -> 
     with loopback_cluster({"num_cpus": 1}, {"num_cpus": 1}) as cluster:
         options = ("--model", model, "--output", output, "--address", cluster.address)
         run("score-dataset", folder / "files", *options, meanwhile=kill_halfway)
-    run(*score_alone(folder, model))
-    ours, alone = parquet.read_table(output).sort_by("id"), parquet.read_table(folder / "alone.parquet")
-    report = {"rows": len(ours), "distinct rows": len(ours["id"].unique()), "rows written at the kill": killed_at}
-    if len(ours) == len(alone):
-        unequal = {name: int((np.array(ours[name]) != np.array(alone[name])).sum()) for name in alone.column_names}
-        report["cells that differ"] = {name: cells for name, cells in unequal.items() if cells}
-        report["largest gap in toxicity"] = float(np.abs(np.array(ours["toxicity"]) - alone["toxicity"]).max())
-    return report
+    return {"rows written at the kill": killed_at} | compare(folder, model)
+
+
+def compare(folder: Path, model: str) -> dict[str, Any]:
+    """Check each row of `scored/` against its input, and against `conceptx toxicity`'s result for the same text."""
+    given, ours = parquet.read_table(folder / "all.parquet"), parquet.read_table(folder / "scored").sort_by("id")
+    texts = given["text"].unique()
+    parquet.write_table(pa.table({"text": texts}), folder / "distinct.parquet")
+    run(*score_alone(folder / "distinct.parquet", model))
+    alone = parquet.read_table(folder / "alone.parquet").take(compute.index_in(ours["text"], texts))
+    gaps = {
+        field.name: float(np.abs(np.array(ours[field.name]) - np.array(alone[field.name])).max())
+        for field in alone.schema
+        if field.type == "float64"
+    }
+    return {
+        "rows": len(ours),
+        "each input row once": ours.select(given.column_names).equals(given),
+        "largest gap in toxicity": gaps["toxicity"],
+        "largest gap in any number": max(gaps.values()),
+        "other columns that differ": [
+            name for name in alone.column_names if name not in gaps and not ours[name].equals(alone[name])
+        ],
+    }
 
 
 def overhead(texts: Sequence[str], rows: int, folder: Path, model: str, price: float) -> None:
@@ -130,7 +146,7 @@ def overhead(texts: Sequence[str], rows: int, folder: Path, model: str, price: f
     sizes, usage = (rows // 10, rows), {"toxicity": [], "score-dataset": []}
     for size in sizes:
         save_rows(texts, size, here := folder / str(size))
-        usage["toxicity"].append(measure(*score_alone(here, model)))
+        usage["toxicity"].append(measure(*score_alone(here / "all.parquet", model)))
         usage["score-dataset"].append(
             measure("score-dataset", here / "files", "--model", model, "--output", here / "out")
         )

@@ -42,7 +42,7 @@ def test_a_kill_loses_and_repeats_no_row(whole_node, tmp_path):
     save_rows([row["text"] for row in make_rows(40_000)], 40_000, tmp_path)
     report = score_with_a_kill(tmp_path, str(MODEL), whole_node=whole_node)
     assert 20_000 <= report["rows written at the kill"][0] < 40_000
-    assert report["rows"] == report["distinct rows"] == 40_000
+    assert report["each input row once"]
     assert report["largest gap in toxicity"] < 1e-5
     assert not (tmp_path / "scored/_drafts").exists()
 
