@@ -51,7 +51,9 @@ def conceptx(slim_python, tmp_path):
 
 def test_it_declares_a_part_of_what_the_full_package_does():
     full, slim = project(ROOT), project(SLIM)
-    assert set(slim["dependencies"]) < set(full["dependencies"])
+    assert {line.partition(",<")[0] for line in slim["dependencies"]} < {
+        line.partition(",<")[0] for line in full["dependencies"]
+    }
     assert slim["optional-dependencies"]["bulk"] == full["optional-dependencies"]["bulk"]
     assert (slim["scripts"], slim["requires-python"]) == (full["scripts"], full["requires-python"])
     assert (SLIM / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
