@@ -4,7 +4,7 @@
 
 The files are Parquet: XQuAD with `context`, `question`, `answer` and `answer_start`, and HotpotQA with `question`,
 `answer`, and JSON `context` and `supporting_facts`. Each row is saved when it is done, so a later run with more ROWS
-adds only those. Prints Markdown tables of all that the folder holds.
+adds only those. Prints Markdown tables of all that the folder holds. `hotpotqa-short=1` takes under a minute.
 """
 
 import argparse

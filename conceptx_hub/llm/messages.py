@@ -35,9 +35,9 @@ def checked_chat(messages: Any) -> list[dict[str, Any]]:
         message = given.model_dump(exclude_none=True) if hasattr(given, "model_dump") else given
         if not isinstance(message, Mapping) or "role" not in message:
             raise ConceptXError(f'messages[{number}] must be an object with a "role" and a "content".')
-        if not isinstance(message["role"], str) or message["role"] not in ROLES:
-            role = repr(message["role"])[:40]
-            raise ConceptXError(f"messages[{number}] has the role {role}; the roles are {', '.join(ROLES)}.")
+        role = str(message["role"]).strip().lower()
+        if role not in ROLES:
+            raise ConceptXError(f"messages[{number}] has the role {role[:40]!r}; the roles are {', '.join(ROLES)}.")
         if not _is_content(message.get("content")):
             raise ConceptXError(
                 f'The content of messages[{number}] must be text, or a list of parts such as {{"type": "text", '
@@ -47,7 +47,7 @@ def checked_chat(messages: Any) -> list[dict[str, Any]]:
             raise ConceptXError(f'messages[{number}] has no "content".')
         if not all(isinstance(call, Mapping) for call in _calls(message)):
             raise ConceptXError(f"The tool_calls of messages[{number}] must be a list of objects.")
-        chat.append(dict(message))
+        chat.append({**message, "role": role})
     return chat
 
 

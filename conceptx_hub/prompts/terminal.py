@@ -51,7 +51,7 @@ def explanation_view(result: "Explanation") -> Group:
             as_text(concept.replacement) if concept.replacement else Text("(removed)", "dim"),
             f"{concept.value:+.3f}",
             *([] if result.exact else [f"{concept.low:+.3f} to {concept.high:+.3f}"]),
-            *([f"{concept.share:.0%}", bar] if clear else []),
+            *([Text(f"{concept.share:.0%}"), bar] if clear else []),
         )
     note = (
         f"{'Exact' if result.exact else 'Estimated'} Shapley values from {result.generations} generations. "

@@ -8,6 +8,7 @@ alone would miss two facts that work only together (Wang et al., TracLLM, 2025).
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Attribution:
         scorings += [shared_words(f"{self._question} {self.response[start:end]}") for start, end in sentences]
         # An instruction shapes a reply without lending it words, so the likeliest one always gets a place.
         instructions = relevance(statement) * [ROLES[source.role] == "system" for source in self._candidates]
-        scorings.append(np.where(instructions == instructions.max(), instructions, 0))
+        scorings.insert(max(count - 1, 1), np.where(instructions == instructions.max(), instructions, 0))
         return [self._candidates[at] for at in best_of_each(scorings, count)]
 
     def _measure(self, statement: Range, shortlist: Sequence[Excerpt], held: Sequence[Excerpt]) -> Trace:
@@ -83,7 +84,7 @@ class Attribution:
         # A terse reply stays surprising for its style, but not for its facts if the best source has all its words.
         quoted = bool(news) and shared[values.argmax()] == news and values.max() >= 2 * floor
         top, twice = select_sources(alone, needed, shared, floor) if support.found or quoted else (set(), set())
-        measured = {
+        measured: dict[Excerpt, dict[str, Any]] = {
             source: {
                 "value": float(values[at]),
                 "alone": float(alone[at].sum()),

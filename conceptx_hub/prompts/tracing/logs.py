@@ -35,7 +35,7 @@ def chat_of(record: Any) -> tuple[Any, str | None]:
     """Return a record's messages, and its reply if that is kept apart from them."""
     if not isinstance(record, dict):
         return record, None
-    request = next((record[name] for name in _WRAPPERS if isinstance(record.get(name), dict)), {})
+    request: dict[str, Any] = next((record[name] for name in _WRAPPERS if isinstance(record.get(name), dict)), {})
     request = record if "messages" in record else request
     if "messages" not in request:
         raise ConceptXError(f'There is no "messages" among the fields {", ".join(map(repr, list(record)[:12]))}.')

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 # How much of the reply before a statement is read with it. With all of it, time would grow with the reply's square.
 LEAD_IN_CHARACTERS = 400
+# A log may add others, such as a time, which an API would refuse.
+_MESSAGE_KEYS = ("role", "content", "name", "refusal", "tool_calls", "tool_call_id", "function_call")
 
 Advance = Callable[[int], object]
 """Called with the work just done: tokens read, or replies written."""
@@ -110,6 +112,7 @@ def write_replies(llm: ChatModel, chats: Sequence[Chat], max_new_tokens: int, ad
 
 def _sendable(message: Any) -> Any:
     """Many APIs refuse empty text, and a tool's result cannot be dropped while its call stays."""
+    message = {key: value for key, value in message.items() if key in _MESSAGE_KEYS}
     content = message.get("content")
     if isinstance(content, list):
         content = [part for part in content if part.get("text") != ""]

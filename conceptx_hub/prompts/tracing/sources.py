@@ -69,7 +69,7 @@ def find_question(sentences: Sequence[Excerpt]) -> list[Excerpt]:
         return own
     closing, opening = ([one for one in own if one.passage == edge.passage] for edge in (own[-1], own[0]))
     announced = [one for one in own if _ANNOUNCED.match(one.text)]
-    asking = [one for one in opening + closing if _ASKS.search(one.text)]
+    asking = [one for one in opening + closing if _ASKS.search(one.text[-20:])]
     return (announced or asking or (closing if len(closing) == 1 else []))[-1:]
 
 

@@ -19,7 +19,8 @@ _ESCAPE = re.compile(r"(?:\\n)+|\\.")
 _BEFORE_NUMBER = re.compile(r"\b(approx|art|ca|fig|no|nos|pp|sec|vol)\. $", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 # Such as "[1]", "2." or "<doc id=3>", which belong with the words after them.
-_LABEL = re.compile(r"[\W\d_]*|<[^/<>][^<>]*>")
+_LABEL = re.compile(r"[\W_]*|[\W\d_]{,5}|<[^/<>][^<>]*>")
+_LONGEST_LABEL = 400
 _CLOSING_TAG = re.compile(r"</[^<>]+>")
 
 
@@ -76,8 +77,10 @@ def _pieces(text: str, start: int, end: int, cuts: Iterable[int]) -> list[Range]
     for cut in [*sorted({cut for cut in cuts if start < cut < end}), end]:
         piece = text[opened:cut]
         core = piece.strip()
-        is_label = _LABEL.fullmatch(core) and (len(core) < 6 or core.startswith("<") or not re.search(r"\d", core))
-        if not core or (is_label and cut < end):
+        if not core:
+            opened = cut
+            continue
+        if cut < end and len(piece) < _LONGEST_LABEL and _LABEL.fullmatch(core):
             continue
         first = opened + len(piece) - len(piece.lstrip())
         joins_previous = pieces and (_CLOSING_TAG.fullmatch(core) or not re.search(r"\w", core))

@@ -57,6 +57,8 @@ def notes(trace: "Trace") -> list[str]:
         found.append("The question stayed in the chat throughout, and is not scored.")
     if count := trace.plan.unread_parts:
         found.append(f"Parts that are not text, such as images, are not traced; this chat has {count:,}.")
+    if trace.proof and trace.plan.response is not None:
+        found.append("The proof holds only if the new reply to the whole chat makes the statement too.")
     if trace.plan.response is None:
         found.append("The chat had no logged reply, so the LLM wrote this one.")
     if ending_of(trace.response) == CUT:

@@ -21,6 +21,7 @@ def user(content):
     [
         ('Dr. Lee paid approx. 3.50 today. "Why?"', [["Dr. Lee paid approx. 3.50 today.", '"Why?"']]),
         ("Rules:\r\n1. Be kind.\r\n- no emoji\r\n\r\nThanks", [["Rules:", "1. Be kind.", "- no emoji"], ["Thanks"]]),
+        ("It is\xa0red.\xa0It is big.", [["It is\xa0red.", "It is big."]]),
         (WRAPPED, [[WRAPPED]]),
         ("One. Two.\nThree. Four.", [["One.", "Two."], ["Three.", "Four."]]),
         ("<doc id=1>\nIt is blue. It is big.\n</doc>", [["<doc id=1>\nIt is blue.", "It is big.\n</doc>"]]),
@@ -88,7 +89,7 @@ def test_removal_keeps_paragraphs_and_other_parts_and_leaves_the_chat_alone():
     ],
 )
 def test_the_question_is_found(text, question):
-    plan = plan_trace([{"role": "system", "content": "Be kind."}, user(text)])
+    plan = plan_trace([{"role": "System ", "content": "Be kind."}, user(text)])
     assert [excerpt.text for excerpt in plan.question] == ([question] if question else [])
 
 
