@@ -46,7 +46,8 @@ def print_tables(title: str, rows: list[Row]) -> None:
     print("|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
     for name, measure in measures.items():
         values = {method: [float(measure(row, method)) for row in rows] for method in methods}
-        cells = [_interval(values[method], proportion="first" in name) for method in methods]
+        shown = float if name.startswith("Drop") else lambda share: min(max(share, 0.0), 1.0)
+        cells = [_interval(values[method], proportion="first" in name, shown=shown) for method in methods]
         if compared:
             cells.append(_interval(list(np.subtract(values[CONCEPTX], values[CONTEXT_CITE]))))
         print(f"| {name} |", " | ".join(cells), "|")
