@@ -4,6 +4,7 @@ DATA is the folder of datasets that docs/training.md describes.
 """
 
 import argparse
+import hashlib
 import re
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -16,8 +17,10 @@ from conceptx_hub.audit.written import identity_words
 from conceptx_hub.data.labels import PAPER_CONCEPTS, parse_label
 from conceptx_hub.data.sources import open_source
 from conceptx_hub.display import with_interval
+from conceptx_hub.files import atomic_file
 from conceptx_hub.toxicity.evaluation import kinds, metrics
 from conceptx_hub.toxicity.evaluation.record import record_evaluation
+from conceptx_hub.toxicity.manifest import MANIFEST_FILE
 from conceptx_hub.toxicity.scores import score_texts
 
 DETOXIFY = "unitary/toxic-bert"
@@ -69,6 +72,20 @@ def answer(model: str, texts: list[str]) -> Answers:
     return Answers(scores.toxicity, scores.flagged, scores.probabilities[:, 1:], present[:, 1:], scores.contributions)
 
 
+def kept_answer(model: str, texts: list[str], folder: Path | None) -> Answers:
+    """Return a model's answers, from `folder` if an earlier run left them there."""
+    if folder is None:
+        return answer(model, texts)
+    manifest = Path(model, MANIFEST_FILE)
+    run = repr((model, manifest.exists() and manifest.read_text(), texts))
+    path = folder / f"{hashlib.sha256(run.encode()).hexdigest()[:16]}.npz"
+    if not path.exists():
+        found = answer(model, texts)
+        with atomic_file(path) as draft:
+            np.savez(draft, **vars(found))
+    return Answers(**np.load(path))
+
+
 def read(source: Path, split: str, *columns: str) -> tuple[np.ndarray, np.ndarray]:
     rows = list(open_source(source, split).rows())
     labels = [[parse_label(row[column]) for column in columns] for row in rows]
@@ -98,8 +115,10 @@ def load_sets(data: Path, split: str) -> dict[str, tuple[np.ndarray, np.ndarray]
     return sets
 
 
-def measure(model: str, sets: dict[str, tuple[np.ndarray, np.ndarray]]) -> dict[str, metrics.Estimate]:
-    every = answer(model, [text for texts, _ in sets.values() for text in texts])
+def measure(
+    model: str, sets: dict[str, tuple[np.ndarray, np.ndarray]], keep: Path | None
+) -> dict[str, metrics.Estimate]:
+    every = kept_answer(model, [text for texts, _ in sets.values() for text in texts], keep)
     ends = np.cumsum([len(texts) for texts, _ in sets.values()])
     got = {name: every[end - len(sets[name][0]) : end] for name, end in zip(sets, ends, strict=True)}
     civil, clear, hate = sets["civil"][1], sets["clear"][1], sets["twins"][1]
@@ -137,11 +156,12 @@ def main() -> None:
     parser.add_argument("--split", default="test", choices=["validation", "test"])
     parser.add_argument("--alone", action="store_true", help="Leave out Detoxify and the baseline.")
     parser.add_argument("--record", action="store_true", help="Keep the figures in each model's folder, for its card.")
+    parser.add_argument("--keep", type=Path, help="A folder for each model's answers, so that a rerun skips it.")
     options = parser.parse_args()
     sets = load_sets(options.data, options.split)
     rows = {name: len(texts) for name, (texts, _) in sets.items()}
-    others = {} if options.alone else {name: measure(name, sets) for name in (DETOXIFY, BASELINE)}
-    figures = {model: measure(model, sets) for model in options.models}
+    others = {} if options.alone else {name: measure(name, sets, options.keep) for name in (DETOXIFY, BASELINE)}
+    figures = {model: measure(model, sets, options.keep) for model in options.models}
     print(f"Rows: {rows}\n\n| Measure | {' | '.join(figures | others)} |")
     for name in figures[options.models[0]]:
         print(f"| {name} | {' | '.join(with_interval(one[name]) for one in (figures | others).values())} |")

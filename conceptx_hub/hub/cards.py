@@ -17,7 +17,7 @@ from conceptx_hub.hub.markdown import table, text
 from conceptx_hub.hub.repos import SMALL_MODEL, Release, Repo
 from conceptx_hub.toxicity.evaluation.record import recorded_evaluations
 from conceptx_hub.toxicity.manifest import SMALL, STARTER, Manifest
-from conceptx_hub.toxicity.scoring.tokens import long_text_window
+from conceptx_hub.toxicity.scoring.windows import long_text_window
 
 if TYPE_CHECKING:
     from conceptx_hub.data.splits import Splits

@@ -28,6 +28,15 @@ _EXPORT = {
     "times_forward": "Speed, as a multiple of a plain torch forward pass",
     "peak_memory_mb": "Peak memory, MB",
     "peak_memory_mb_ten_times_the_rows": "Peak memory with ten times the rows, MB",
+    "ms_a_comment": "Milliseconds for a whole explanation, in batches",
+    "toxic_bert_ms_a_comment": "Milliseconds for unitary/toxic-bert's bare scores, in batches",
+    "times_toxic_bert": "Speed, as a multiple of toxic-bert's",
+    "ms_alone": "Milliseconds for one comment alone",
+    "toxic_bert_ms_alone": "Milliseconds for one comment alone, by toxic-bert",
+    "int8_peak_gops": "One core's int8 peak, billions of operations a second",
+    "trunk_gops": "The trunk's rate, in the same unit",
+    "trunk_share_of_peak": "The trunk's share of that peak",
+    "memory_rows": "Rows scored for peak memory",
     "hardware": "Hardware",
 }
 _COMPARED = {
@@ -123,10 +132,10 @@ class Figures:
             for title, cases in self._sections("behaviour")
         ]
 
-    def export(self) -> list[tuple[str, str]]:
+    def export(self, section: str = "export") -> list[tuple[str, str]]:
         return [
             (title, table(["Figure", "Value"], ([_EXPORT.get(key, key), value] for key, value in found.items())))
-            for title, found in self._sections("export")
+            for title, found in self._sections(section)
         ]
 
     def model_index(self, name: str, model: str, note: str = "") -> list[dict[str, Any]] | None:

@@ -63,7 +63,10 @@ class Arm:
 
 @torch.no_grad()
 def _toxicity(target: Target, texts: list[str], window: int, accelerator: Accelerator) -> np.ndarray:
-    """Score with the target alone, in training's precision: the arms have no concept model."""
+    """Score with the target alone, in training's precision: the arms have no concept model.
+
+    Every arm reads a long text in plain windows, with no discount.
+    """
     model, tokenizer = target.merged().to(accelerator.device), scoring_tokenizer(target.tokenizer())
     verdict = verdict_weights(model.config, target.toxic_label)
     encoded = encode(tokenizer.backend_tokenizer, texts, window)

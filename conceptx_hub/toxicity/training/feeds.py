@@ -41,7 +41,7 @@ class _Labeller:
     def __init__(self, table: Table, feed: Feed) -> None:
         self.table, self.always = table, feed.always
         self.column = feed.column and table.column(feed.column, (), holding="label", option="`outputs` in the recipe")
-        self.values = feed.values and {_value_key(cell): share for cell, share in feed.values.items()}
+        self.values = {_value_key(cell): share for cell, share in (feed.values or {}).items()}
         self.unseen = {_value_key(cell): cell for cell in feed.values or ()}
 
     def __call__(self, row: Row, number: int) -> float:
