@@ -72,7 +72,7 @@ class Engine:
     ) -> "Engine":
         """Load every model now: ZeroGPU requires it, and a wrong name is better told to the host than a visitor."""
         explainer = ToxicityExplainer.from_pretrained(model, threshold=threshold, policy=policy)
-        model = model or (explainer.policy and explainer.policy.shipped_model)
+        model = model or (explainer.policy.shipped_model if explainer.policy else None)
         return cls(
             explainer,
             ConceptX(llm),

@@ -33,6 +33,8 @@ _EXPORT = {
     "times_toxic_bert": "Speed, as a multiple of toxic-bert's",
     "ms_alone": "Milliseconds for one comment alone",
     "toxic_bert_ms_alone": "Milliseconds for one comment alone, by toxic-bert",
+    "seconds_to_load": "Seconds to load, imports included",
+    "seconds_to_first_result": "Seconds to the first result",
     "int8_peak_gops": "One core's int8 peak, billions of operations a second",
     "trunk_gops": "The trunk's rate, in the same unit",
     "trunk_share_of_peak": "The trunk's share of that peak",

@@ -49,7 +49,7 @@ def json_record(cell: Any, result: ToxicityResult | None) -> dict[str, Any]:
     """Return the documented keys. A row that was not scored has them empty, and a `status` that says why."""
     if result:
         return result.to_dict()
-    scores = {"text": cell_text(cell), "toxicity": None, "toxic": None, "concepts": {}, "words": []}
+    scores: dict[str, Any] = {"text": cell_text(cell), "toxicity": None, "toxic": None, "concepts": {}, "words": []}
     return scores | {"status": status(cell), "main_concept": None, "reason": "", "warnings": []}
 
 
@@ -88,7 +88,8 @@ def result_names(own_columns: Iterable[str], added: Iterable[str]) -> dict[str, 
     """
     taken, names = {column_key(name) for name in own_columns}, list(added)
     scores = [name for name in names if name not in _REASON_COLUMNS]
-    prefix, renamed = "", {}
+    renamed: dict[str, str] = {}
+    prefix = ""
     for group in (scores, [name for name in names if name in _REASON_COLUMNS]):
         while any(column_key(prefix + name) in taken for name in group):
             prefix += "conceptx_"
