@@ -1,5 +1,9 @@
 """Find the words and concepts behind a classifier's mistakes, and retrain it to make fewer."""
 
+from conceptx_hub.installation import require
+
+require("sklearn")
+
 from conceptx_hub.audit.auditing import Audit, audit_classifier
 
 __all__ = ["Audit", "audit_classifier"]
