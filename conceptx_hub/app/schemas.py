@@ -57,6 +57,11 @@ class Explanation(TypedDict, total=False):
     exact: bool
     generations: int
     concepts: list[Concept]
+    main_concept: str | None
+    cut: bool
+    grouped: list[str]
+    no_antonym: list[str]
+    notes: list[str]
     coalitions: list[Coalition]
     skipped: list[str]
 
@@ -71,3 +76,4 @@ class Steering(TypedDict):
     after: float
     shift: float
     generations: int
+    notes: list[str]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli.llm_options import PANEL, ApiUrl, open_llm
+from conceptx_hub.cli.llm_options import PANEL, ApiUrl, ReasoningEffort, open_llm
 from conceptx_hub.cli.options import Column, Data, Label, Model, Split, ToxicValues
 from conceptx_hub.display import printable
 from conceptx_hub.files import require_new_folder
@@ -27,6 +27,7 @@ def audit(
         str | None, typer.Option(help="An LLM that finds and groups the words, as in the paper.", rich_help_panel=PANEL)
     ] = None,
     api_url: ApiUrl = None,
+    reasoning_effort: ReasoningEffort = None,
 ) -> None:
     """Find the words and concepts behind a classifier's mistakes on labelled comments."""
     require_new_folder(output)
@@ -41,7 +42,7 @@ def audit(
         label=label,
         toxic_values=toxic_values,
         lexicons=lexicons,
-        llm=open_llm(llm, api_url=api_url) if llm or api_url else None,
+        llm=open_llm(llm, api_url=api_url, reasoning_effort=reasoning_effort) if llm or api_url else None,
         train=train,
         progress=True,
     )

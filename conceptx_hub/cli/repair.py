@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from conceptx_hub.cli.llm_options import PANEL, ApiUrl, open_llm
+from conceptx_hub.cli.llm_options import PANEL, ApiUrl, ReasoningEffort, open_llm
 from conceptx_hub.cli.options import Column, Hate, Label, Seed, ToxicValues
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import require_new_folder
@@ -48,6 +48,7 @@ def repair(
     seed: Seed = 0,
     llm: Annotated[str | None, typer.Option(help="An LLM that writes more sentences.", rich_help_panel=PANEL)] = None,
     api_url: ApiUrl = None,
+    reasoning_effort: ReasoningEffort = None,
 ) -> None:
     """Retrain a pair around an audit's words, beside two controls. Run it again to resume after an interruption."""
     require_new_folder(output)
@@ -73,7 +74,7 @@ def repair(
     data, tests = read_tests(train, data, test or (), column=column, label=label, toxic_values=toxic_values)
     candidates, suite = load_pools(pool or (), column, label, toxic_values), load_suite(hate)
     if llm or api_url:
-        candidates += generate(open_llm(llm, api_url=api_url), lexicons, sentences)
+        candidates += generate(open_llm(llm, api_url=api_url, reasoning_effort=reasoning_effort), lexicons, sentences)
     mistakes = set(record["mistake_fingerprints"])
     plan = Repair(lexicons, mistakes, data, candidates, tests, suite, recipe, sentences, rows, folds)
     if report := repair_pair(pair, plan, output):
