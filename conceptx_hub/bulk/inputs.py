@@ -37,7 +37,7 @@ def _fail(error: OSError) -> None:
 
 def _walk(top: Path) -> Iterator[Path]:
     """Yield a folder's files, less hidden ones, Spark's markers, and the outputs of this command."""
-    seen = set()
+    seen: set[Path] = set()
     for folder, folders, names in os.walk(top, onerror=_fail, followlinks=True):
         real = Path(folder).resolve()
         if real in seen or (RECORD_FILE in names and seen):

@@ -13,6 +13,8 @@ from conceptx_hub.toxicity.scores import Scores
 
 _CANDIDATES = np.linspace(0.05, 0.95, 91)
 _SMOOTHING = 0.03
+# A rare kind's validation rows hold few of its near misses, so F1 alone would name it far too readily.
+_FEWEST_RATERS = 0.33
 
 Quality = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -49,12 +51,11 @@ def calibrate(scores: Scores, validation: Corpus) -> Manifest:
     present = is_present(fractions, rater_shares=manifest.rater_shares)
 
     def concept_thresholds(probabilities: np.ndarray) -> list[float]:
-        return [
-            best_threshold(
-                found, truth, [rated] if manifest.rater_shares else [rated, rated & validation.clear_cut], _f1
-            )
-            for found, truth, rated in zip(probabilities.T, present.T, np.isfinite(fractions).T, strict=True)
-        ]
+        columns = zip(probabilities.T, present.T, np.isfinite(fractions).T, strict=True)
+        if manifest.rater_shares:
+            return [max(_FEWEST_RATERS, best_threshold(found, truth, [rated], _f1)) for found, truth, rated in columns]
+        clear_cut = validation.clear_cut
+        return [best_threshold(found, truth, [rated, rated & clear_cut], _f1) for found, truth, rated in columns]
 
     harmless = validation.toxicity <= np.nanquantile(validation.toxicity, 0.1)
     return replace(

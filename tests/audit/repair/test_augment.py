@@ -2,7 +2,6 @@ import re
 
 import numpy as np
 import pytest
-from conceptx_hub.audit.disguise import TRICKS, disguise
 from pyarrow import parquet
 
 from conceptx_hub.audit.behaviour import load_suite
@@ -11,6 +10,7 @@ from conceptx_hub.audit.repair.generation import generate
 from conceptx_hub.audit.repair.overlap import HeldOut
 from conceptx_hub.audit.repair.pool import Sentence
 from conceptx_hub.llm import FunctionLLM
+from conceptx_hub.toxicity.training.spelling import TRICKS, disguise
 from tests.commands import run
 
 LEXICONS = {"insults": ["idiot", "fool"]}
