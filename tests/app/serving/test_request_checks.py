@@ -48,7 +48,7 @@ def test_a_visitor_cannot_name_a_path_or_address(server, url, tmp_path):
         file = {"path": path, "url": path, "meta": {"_type": "gradio.FileData"}}
         assert curl(url, "toxicity", {"data": [[file]]}) == "The text is dict, not text."
         assert "Upload a file first" in page_call(server, url, "score_file", [file, ""])
-        assert "Upload a file first" in page_call(server, url, "audit_file", [file, "", ""])
+        assert "Upload a file first" in page_call(server, url, "audit_file", [file, "", "", ""])
 
 
 def test_the_pages_own_routes_check_their_input(server, url, capfd):

@@ -70,7 +70,7 @@ def test_a_concept_learns_the_raters_share_and_nothing_from_missing_labels(recip
     rude, calm = ToxicityExplainer.from_pretrained(tmp_path / "pair").explain(["So the river idiot", "So the river"])
     # The any-rater rule would give 1, and reading the forum's rows as 0 would give 0.26.
     assert rude.concepts["insult"].probability == pytest.approx(0.7, abs=0.12)
-    assert (rude.main_concept, calm.toxic) == ("insult", False)
+    assert (rude.toxic, calm.toxic) == (True, False)
     assert "Our raters" in Cards(Release("someone")).model("concept", tmp_path / "pair")
 
 
