@@ -14,8 +14,8 @@ from packaging.utils import canonicalize_name
 from tests.conftest import ROOT
 from tests.installs import build, call, declared
 
-# Gradio's own client comes with it, and `spaces` is imported only where a Space's build has put it.
-BROUGHT_BY_OTHERS = {"gradio-client", "spaces"}
+# Gradio's client and pydantic's core come with them, and `spaces` is imported only where a Space's build has put it.
+BROUGHT_BY_OTHERS = {"gradio-client", "pydantic-core", "spaces"}
 # torch's exporter imports it.
 NEVER_IMPORTED = {"onnxscript"}
 

@@ -18,4 +18,7 @@ BASE, LLM, EMBEDDER = _FILES
 
 def mirror_model(stand_in, name):
     paths = [hf_hub_download(name, file) for file in ("config.json", "model.safetensors", *_FILES[name])]
-    stand_in.mirror("model", name, Path(paths[0]).parent)
+    snapshot = Path(paths[0]).parent
+    stand_in.mirror("model", name, snapshot)
+    repo = stand_in.repos["model", name]
+    repo.commits[snapshot.name] = repo.files  # A pair pins its base's real commit.

@@ -12,6 +12,8 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.networks.architecture import Classifier, new_concept_model, output_layer, top_parameters
 from conceptx_hub.toxicity.networks.target import Target
 
+_TYPOGRAPHIC = {"\u2018\u2019\u02bc": "'", "\u201c\u201d": '"', "\u2010\u2011": "-"}
+
 
 def uncut_copy(tokenizer: Any) -> Tokenizer:
     """Return a copy that neither truncates nor pads. A tokenizer keeps those settings from its last call."""
@@ -22,10 +24,11 @@ def uncut_copy(tokenizer: Any) -> Tokenizer:
     return backend
 
 
-def scoring_tokenizer(base: Any) -> Any:
+def scoring_tokenizer(base: Any, *, plain_letters: bool = False) -> Any:
     """Return a tokenizer for which invisible differences change no score, and `</s>` in a text is only text.
 
-    The rules live in the tokenizer, so that they travel with published models and ONNX exports.
+    The rules live in the tokenizer, so that they travel with published models and ONNX exports. `plain_letters`
+    adds the part of undisguising that ordinary text meets: accents, and typographic quotes and hyphens.
     """
     backend = uncut_copy(base)
     steps = [
@@ -34,6 +37,9 @@ def scoring_tokenizer(base: Any) -> Any:
         normalizers.Replace(Regex("[\u00a0\u202f]"), " "),
         normalizers.Strip(),
     ]
+    if plain_letters:
+        unaccented = [normalizers.NFD(), normalizers.Replace(Regex(r"(?<=[A-Za-z])\p{Mn}+"), ""), normalizers.NFC()]
+        steps += unaccented + [normalizers.Replace(Regex(f"[{marks}]"), plain) for marks, plain in _TYPOGRAPHIC.items()]
     backend.normalizer = normalizers.Sequence([*steps, *([backend.normalizer] if backend.normalizer else [])])
     return PreTrainedTokenizerFast(
         tokenizer_object=backend,
@@ -54,11 +60,13 @@ class Networks:
     toxic_label: int
 
     @classmethod
-    def build(cls, target: Target, concepts: Sequence[str]) -> "Networks":
+    def build(cls, target: Target, concepts: Sequence[str], *, plain_letters: bool = False) -> "Networks":
         """Return the target with a concept model that is yet to be trained or loaded."""
         model = target.merged()
         concept = new_concept_model(model, concepts).requires_grad_(False)
-        return cls(model, concept, scoring_tokenizer(target.tokenizer()), target.toxic_label)
+        return cls(
+            model, concept, scoring_tokenizer(target.tokenizer(), plain_letters=plain_letters), target.toxic_label
+        )
 
     def concept_top(self) -> dict[str, Tensor]:
         """Return the concept model's last layer and head."""

@@ -78,7 +78,7 @@ class Pair:
                 )
             else:
                 source = Target(str(folder / _TARGET_FOLDER), new_head=False, toxic_label=storage["toxic_label"])
-        networks = Networks.build(source, manifest.concepts)
+        networks = Networks.build(source, manifest.concepts, plain_letters=manifest.undisguise)
         networks.set_concept_top(top)
         return cls(manifest, networks, source)
 
