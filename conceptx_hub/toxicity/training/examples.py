@@ -12,6 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.toxicity.scoring.batches import pad
 from conceptx_hub.toxicity.scoring.undisguise import undisguise
 from conceptx_hub.toxicity.training.checkpoint import Checkpoint
 from conceptx_hub.toxicity.training.material import Material
@@ -37,13 +39,9 @@ class Batch:
 
     def tensors(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
         """Return the padded token ids, their attention mask, and the labels."""
-        lengths = np.array([len(ids) for ids in self.ids])
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        padded = np.full(mask.shape, self.pad_id)
-        padded[mask] = np.concatenate(self.ids)
-        arrays = (padded, mask.astype(np.int64), self.labels.astype(np.float32))
-        ids, attended, labels = (torch.from_numpy(array).to(device) for array in arrays)
-        return ids, attended, labels
+        arrays = (*pad(self.ids, self.pad_id), self.labels.astype(np.float32))
+        ids, mask, labels = (torch.from_numpy(array).to(device) for array in arrays)
+        return ids, mask, labels
 
 
 class Examples:
@@ -85,8 +83,8 @@ class Examples:
         order = draw(self.material.train.weights, np.random.default_rng(self.recipe.seed))
         return self.batches(*self.material.train.take(order[:rows].tolist()))
 
-    def validation(self) -> list[Batch]:
-        corpus = self.material.validation
+    def batches_of(self, corpus: Corpus) -> list[Batch]:
+        """Return every row of a corpus, as it is."""
         return self.batches(*CorpusRows(corpus, self.material.concepts).take(range(len(corpus))))
 
     def checkpoint(self, path: Path, start: str) -> Checkpoint:

@@ -80,7 +80,8 @@ class _Trainer:
     @torch.no_grad()
     def validation_loss(self) -> float:
         self.module.eval()
-        batches = self.schedule.examples.validation()
+        examples = self.schedule.examples
+        batches = examples.batches_of(examples.material.validation)
         total = torch.stack([self._loss(batch) * len(batch.ids) for batch in batches]).sum()
         return self.accelerator.reduce(total, "mean").item() / sum(len(batch.ids) for batch in batches)
 

@@ -11,7 +11,6 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.toxicity.networks.architecture import output_layer
 from conceptx_hub.toxicity.networks.target import verdict_weights
 from conceptx_hub.toxicity.training.examples import Examples
-from conceptx_hub.toxicity.training.rows import CorpusRows
 from conceptx_hub.toxicity.training.target import TrainedTarget
 
 _PULL_TO_UNCHANGED = 5.0  # A rare concept has too few rows to set its scale alone.
@@ -40,7 +39,7 @@ def rescaled(trained: TrainedTarget, rows: Corpus, examples: Examples, accelerat
     own = {weight: layer.weight.cpu(), bias: layer.bias.cpu()}
     stacked = {key: torch.cat([(verdict @ own[key])[None], trained.concept_head[key]]) for key in own}
     model.set_submodule(name, torch.nn.Identity())
-    batches = examples.batches(*CorpusRows(rows, examples.material.concepts).take(range(len(rows))))
+    batches = examples.batches_of(rows)
     with accelerator.autocast():
         pooled = torch.cat([model(*batch.tensors(model.device)[:2]).logits.float().cpu() for batch in batches])
     logits = (pooled @ stacked[weight].T + stacked[bias]).double().numpy()
