@@ -70,7 +70,7 @@ class ToxicityExplainer:
     ) -> "ToxicityExplainer":
         """Load the starter pair, "small", or a pair or ONNX export from a folder or the Hub.
 
-        A pair uses CUDA if it can. `threads` caps the cores that an export uses. `policy` names a policy file.
+        A pair uses a GPU if it can. `threads` caps the cores that an export uses. `policy` names a policy file.
         `threshold` replaces the verdict's threshold, and without a policy it is the only rule.
         """
         rules = chosen_policy(policy, threshold)
