@@ -9,7 +9,7 @@ from typing import overload
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.installation import require
 from conceptx_hub.progress import progress_bar
-from conceptx_hub.toxicity.gradients import METHODS, contributions, independent_gradients, sensitivities
+from conceptx_hub.toxicity.gradients import METHODS, independent_gradients, sensitivities
 from conceptx_hub.toxicity.language import language_of
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
@@ -20,7 +20,7 @@ from conceptx_hub.toxicity.scoring.batches import Backend
 from conceptx_hub.toxicity.scoring.reading import Reading
 from conceptx_hub.toxicity.scoring.scorer import Scorer
 from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
-from conceptx_hub.toxicity.verdicts import flagged, named_concepts
+from conceptx_hub.toxicity.verdicts import contributions_in, flagged, named_concepts
 
 
 def check_method(method: str) -> None:
@@ -141,8 +141,7 @@ def _concept_scores(reading: Reading, manifest: Manifest, method: str) -> dict[s
     gradient = independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
     if method != "independent":
         gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
-    benign = manifest.benign_logits, manifest.benign_gradients
-    contribution = contributions(reading.logits, independent, *benign, rater_shares=manifest.rater_shares)
+    contribution = contributions_in(manifest, reading.logits, independent)
     probabilities = reading.probabilities[1:].tolist()
     present = map(operator.ge, probabilities, manifest.thresholds[1:])
     scores = map(ConceptScore, probabilities, present, gradient.tolist(), contribution.tolist())

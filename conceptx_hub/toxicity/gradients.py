@@ -46,6 +46,7 @@ def contributions(
     benign_gradients: Sequence[float],
     *,
     rater_shares: bool = False,
+    added: int = 0,
 ) -> np.ndarray:
     """Share the verdict's distance from a harmless comment, in log-odds, among the concepts.
 
@@ -56,6 +57,8 @@ def contributions(
     With `rater_shares`, the rise is in log-odds, weighted by the concept's probability, and the gradient is capped.
     Insult comes with every kind of abuse, so its gradient is the steepest even where raters name another kind.
     Otherwise the rise is in softplus. Either way, a concept that goes from very unlikely to unlikely claims little.
+
+    The last `added` concepts each get the share that they would have beside the first ones, which keep theirs.
     """
     benign, slope = np.asarray(benign_logits), np.asarray(benign_gradients)
     rises = logits - benign
@@ -65,4 +68,6 @@ def contributions(
         claims = rises[..., 1:] * sigmoid(logits[..., 1:]) * capped
     else:
         claims = (np.logaddexp(0, logits[..., 1:]) - np.logaddexp(0, benign[1:])) * steeper
-    return claims * (np.abs(rises[..., :1]) / np.maximum(np.abs(claims).sum(-1, keepdims=True), 1e-2))
+    sizes, is_added = np.abs(claims), np.arange(len(slope)) >= len(slope) - added
+    total = (sizes @ ~is_added)[..., None] + sizes * is_added
+    return claims * (np.abs(rises[..., :1]) / np.maximum(total, 1e-2))

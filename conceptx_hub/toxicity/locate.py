@@ -6,13 +6,9 @@ from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.files import read_versioned_json
-from conceptx_hub.toxicity.manifest import FORMAT, FORMAT_VERSION, MANIFEST_FILE, SMALL, STARTER, Manifest
+from conceptx_hub.toxicity.manifest import FORMAT, FORMAT_VERSION, MANIFEST_FILE, SMALL, STARTER, Manifest, NotAPairError
 
 _COMMITS_TO_SEARCH = 50
-
-
-class _NoManifestError(ConceptXError):
-    """The repo exists, and at this revision holds no ConceptX model."""
 
 
 def _download_manifest(repo: str, revision: str | None) -> Path:
@@ -24,10 +20,7 @@ def _download_manifest(repo: str, revision: str | None) -> Path:
             return Path(hf_hub_download(repo, MANIFEST_FILE, revision=revision))
         except RemoteEntryNotFoundError as error:
             model_info(repo, revision=revision)  # Raises if it is the whole repo that is missing.
-            raise _NoManifestError(
-                f"'{repo}' is not a ConceptX model: it has no {MANIFEST_FILE}. "
-                "To explain a classifier of your own, run `conceptx train --target`."
-            ) from error
+            raise NotAPairError(repo) from error
 
 
 def locate(model: str | Path | None, revision: str | None = None) -> Path:
@@ -77,7 +70,7 @@ def locate_partner(folder: Path, manifest: Manifest) -> Path:
     # An older revision of one half goes with an older revision of the other.
     with loading(repo):
         for commit in list_repo_commits(repo)[1:_COMMITS_TO_SEARCH]:
-            with suppress(_NoManifestError):
+            with suppress(NotAPairError):
                 if belongs(_download_manifest(repo, commit.commit_id)):
                     return locate(repo, commit.commit_id)
     raise mismatch(manifest)

@@ -20,6 +20,16 @@ SMALL = Path(__file__).parent / "small"
 SMALL_PAIR = Path(__file__).parent / "small_pair"  # What `small` was exported from.
 
 
+class NotAPairError(ConceptXError):
+    """The folder or repo exists, and holds no ConceptX model."""
+
+    def __init__(self, model: str | Path) -> None:
+        super().__init__(
+            f"'{model}' is not a ConceptX model: it has no {MANIFEST_FILE}. "
+            "To explain a classifier of your own, run `conceptx audit --model` or `conceptx train --target`."
+        )
+
+
 @dataclass(frozen=True)
 class Probes:
     """A logistic regression for each concept on the trunk's first-token vector. Its weights are the CAVs."""
@@ -47,6 +57,9 @@ class Manifest:
     undisguise: bool = False  # Read Unicode disguises as the plain letters that they stand for.
     # Above 0, long texts are read by sentence. It is taken off a lone sentence's logits, and half of it off a window's.
     long_text_discount: float = 0.0
+    own_tokenizer: bool = False  # Texts reach the classifier's tokenizer as they are, so its scores stay its own.
+    added_concepts: int = 0  # So many concepts at the end were added later. They change nothing about the others.
+    unnamed_concepts: list[str] = field(default_factory=list)  # Poorly learned, or idle: no reason names these.
 
     def save(self, folder: Path) -> None:
         content = asdict(self)
@@ -57,10 +70,7 @@ class Manifest:
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
         if not (folder / MANIFEST_FILE).is_file():
-            raise ConceptXError(
-                f"'{folder}' is not a ConceptX model: it has no {MANIFEST_FILE}. "
-                "To explain a classifier of your own, run `conceptx train --target`."
-            )
+            raise NotAPairError(folder)
         content = read_versioned_json(folder / MANIFEST_FILE, FORMAT, FORMAT_VERSION)
         del content["format"], content["format_version"]
         try:

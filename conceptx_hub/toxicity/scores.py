@@ -7,9 +7,10 @@ import numpy as np
 
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.gradients import cav_scores, contributions, independent_gradients, sigmoid
+from conceptx_hub.toxicity.gradients import cav_scores, independent_gradients, sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.verdicts import flagged
+from conceptx_hub.toxicity.results import ConceptScore
+from conceptx_hub.toxicity.verdicts import contributions_in, flagged, named_concepts
 
 _TOP_WORDS = 3
 
@@ -36,8 +37,15 @@ class Scores:
 
     @property
     def contributions(self) -> np.ndarray:
-        benign = self.manifest.benign_logits, self.manifest.benign_gradients
-        return contributions(self.logits, self.gradients, *benign, rater_shares=self.manifest.rater_shares)
+        return contributions_in(self.manifest, self.logits, self.gradients)
+
+    def main_concept(self, row: int) -> str | None:
+        """Return the concept that a reason would name first or, for a text that passes, the one that it may hold."""
+        manifest, probabilities, gradients = self.manifest, self.probabilities[row, 1:], self.gradients[row]
+        shares = contributions_in(manifest, self.logits[row], gradients)
+        scores = map(ConceptScore, probabilities, probabilities >= manifest.thresholds[1:], gradients, shares)
+        named = named_concepts(self.toxicity[row], dict(zip(manifest.concepts, scores, strict=True)), manifest)
+        return next(iter(named), None)
 
 
 def score_texts(explainer: ToxicityExplainer, texts: Sequence[str], *, progress: bool = False) -> Scores:

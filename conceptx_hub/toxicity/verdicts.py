@@ -6,6 +6,7 @@ from functools import reduce
 
 import numpy as np
 
+from conceptx_hub.toxicity.gradients import contributions
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.results import ConceptScore
 
@@ -23,14 +24,22 @@ def flagged(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     return reduce(operator.or_, (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest)))
 
 
+def contributions_in(manifest: Manifest, logits: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+    """Share out a verdict, or several, by a pair's own baselines."""
+    benign = manifest.benign_logits, manifest.benign_gradients
+    return contributions(logits, gradients, *benign, rater_shares=manifest.rater_shares, added=manifest.added_concepts)
+
+
 def named_concepts(toxicity: float, concepts: Mapping[str, ConceptScore], manifest: Manifest) -> dict[str, bool]:
     """Return the concepts that a reason names, the main one first, each with whether it is present.
 
     They go by contribution, but a concept that alone flags the text comes first, and then a threat, as the gravest.
     """
     over = toxicity >= manifest.thresholds[0]
+    unnamed = set(manifest.unnamed_concepts) - set(manifest.flagging_concepts)
+    concepts = {name: score for name, score in concepts.items() if name not in unnamed}
     present = [name for name, score in concepts.items() if score.present]
-    if not (present or over):
+    if not (present or (over and concepts)):
         return {}
     top = max(concepts, key=lambda name: concepts[name].contribution)
     flagging = [name for name in present if name in manifest.flagging_concepts]

@@ -65,6 +65,11 @@ def run_top(model: Classifier, hidden: Tensor, ids: Tensor, mask: Tensor) -> Ten
     return _run(model, [], lambda _layer, inputs: (hidden, *inputs[1:]), ids, mask).logits
 
 
+def without_output_layer(model: Classifier) -> Classifier:
+    """Return a view of a classifier whose logits are what its output layer would read."""
+    return _with_submodule(model, output_layer(model)[0], nn.Identity())
+
+
 def top_parameters(model: Classifier) -> dict[str, nn.Parameter]:
     """Return the parameters of the last layer, the pooler and the head."""
     last = f"{_layers_path(model)}.{len(layers(model)) - 1}."
@@ -96,15 +101,25 @@ def new_concept_model(target: Classifier, concepts: Sequence[str]) -> Classifier
     return model
 
 
+@torch.no_grad()
 def check_splits_cleanly(model: Classifier) -> None:
-    """Refuse a classifier that does not read its verdict from the first token, or cannot be cut in two."""
-    ids = torch.arange(5, 11, device=model.device)[None]
+    """Refuse a classifier whose trunk and top do not add up to it, or whose head reads more than the first token."""
+    ids = torch.arange(5, 17, device=model.device).view(2, 6)
     mask = torch.ones_like(ids)
-    hidden = run_trunk(model, ids, mask).detach().requires_grad_()
-    logits = run_top(model, hidden, ids, mask)
-    (gradient,) = torch.autograd.grad(logits[0, 0], hidden)
-    same = torch.allclose(logits, model(input_ids=ids, attention_mask=mask).logits, atol=1e-4)
-    if not same or gradient[0].norm(dim=-1).argmax() != 0:
+    mask[1, 4:] = 0
+
+    def blank_other_tokens(_layer: nn.Module, _inputs: Any, output: Any) -> None:
+        (output if isinstance(output, Tensor) else output[0])[:, 1:] = 0
+
+    try:
+        whole = model(input_ids=ids, attention_mask=mask).logits
+    except ValueError:  # A decoder with no padding token.
+        whole = None
+    with layers(model)[-1].register_forward_hook(blank_other_tokens):
+        same = whole is not None and torch.allclose(
+            run_top(model, run_trunk(model, ids, mask), ids, mask), whole, atol=1e-4
+        )
+    if not same:
         raise ConceptXError(
             f"This {model.config.model_type} model does not classify from its first token, "
             "as BERT, RoBERTa and DistilBERT do, so Concept Gradients are not defined for it."

@@ -1,9 +1,11 @@
 """A pair's two networks and its tokenizer, in memory."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import torch
+from numpy.typing import ArrayLike
 from tokenizers import Regex, Tokenizer, normalizers
 from torch import Tensor
 from transformers import PreTrainedTokenizerFast
@@ -58,15 +60,22 @@ class Networks:
     concept: Classifier
     tokenizer: Any
     toxic_label: int
+    added_concepts: int = 0
 
     @classmethod
-    def build(cls, target: Target, concepts: Sequence[str], *, plain_letters: bool = False) -> "Networks":
+    def build(cls, target: Target, concepts: Sequence[str]) -> "Networks":
         """Return the target with a concept model that is yet to be trained or loaded."""
         model = target.merged()
         concept = new_concept_model(model, concepts).requires_grad_(False)
-        return cls(
-            model, concept, scoring_tokenizer(target.tokenizer(), plain_letters=plain_letters), target.toxic_label
-        )
+        return cls(model, concept, target.tokenizer(), target.toxic_label)
+
+    def with_concept_head(self, concepts: Sequence[str], weights: ArrayLike, biases: ArrayLike) -> "Networks":
+        """Return the networks with another output layer for the concepts, rounded to its stored precision."""
+        networks = replace(self, concept=new_concept_model(self.concept, concepts).requires_grad_(False))
+        name, _ = output_layer(networks.concept)
+        head = {f"{name}.weight": weights, f"{name}.bias": biases}
+        networks.set_concept_top({key: torch.as_tensor(values).half() for key, values in head.items()})
+        return networks
 
     def concept_top(self) -> dict[str, Tensor]:
         """Return the concept model's last layer and head."""

@@ -14,8 +14,8 @@ from safetensors.torch import load_file, save_file
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.toxicity.locate import locate_partner, mismatch
 from conceptx_hub.toxicity.manifest import SMALL, SMALL_PAIR, Manifest
-from conceptx_hub.toxicity.networks.models import Networks
-from conceptx_hub.toxicity.networks.target import Target, digest_weights, load_tokenizer
+from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
+from conceptx_hub.toxicity.networks.target import Target, digest_weights
 
 _ADAPTER_FILE = "adapter.safetensors"
 _CONCEPT_FILE = "concept.safetensors"
@@ -38,9 +38,9 @@ class Pair:
     source: Target  # What the target was made from, so that training can go on from there.
 
     def save(self, folder: Path, *, standalone: bool = False) -> None:
-        """Write into an existing folder. An adapter is kept as one only if its base is on the Hub."""
+        """Write into an existing folder. A base on the Hub is only named, unless all of its weights have changed."""
         storage: dict[str, object] = {"toxic_label": self.source.toxic_label}
-        if self.source.is_adapter and not standalone and not Path(self.source.base).exists():
+        if (self.source.is_adapter or not self.source.changes) and not standalone and not Path(self.source.base).exists():
             storage |= {"layout": "adapter", "base": self.source.base, "new_head": self.source.new_head}
             storage |= {"revision": self.source.revision}
             save_file(self.source.changes, folder / _ADAPTER_FILE)
@@ -78,7 +78,10 @@ class Pair:
                 )
             else:
                 source = Target(str(folder / _TARGET_FOLDER), new_head=False, toxic_label=storage["toxic_label"])
-        networks = Networks.build(source, manifest.concepts, plain_letters=manifest.undisguise)
+        networks = replace(Networks.build(source, manifest.concepts), added_concepts=manifest.added_concepts)
+        if not manifest.own_tokenizer:
+            tokenizer = scoring_tokenizer(networks.tokenizer, plain_letters=manifest.undisguise)
+            networks = replace(networks, tokenizer=tokenizer)
         networks.set_concept_top(top)
         return cls(manifest, networks, source)
 
@@ -89,7 +92,7 @@ class Pair:
         target_folder, concept_folder = (folder, partner) if storage["role"] == "target" else (partner, folder)
         source = Target(str(target_folder), new_head=False, toxic_label=storage["toxic_label"])
         # The published tokenizer has the scoring rules already.
-        networks = replace(Networks.build(source, manifest.concepts), tokenizer=load_tokenizer(source.base))
+        networks = replace(Networks.build(source, manifest.concepts), added_concepts=manifest.added_concepts)
         with loading(concept_folder), safe_open(concept_folder / "model.safetensors", "pt") as stored:
             networks.set_concept_top({name: stored.get_tensor(name) for name in networks.concept_top()})
         if _digests(networks) != storage["digests"]:

@@ -16,6 +16,7 @@ from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.toxicity.networks.architecture import Classifier
 
 LABELS = ("non_toxic", "toxic")
+_TOXIC_LABELS = ("toxic", "toxicity", "hate", "offensive", "abusive")
 
 
 @contextmanager
@@ -89,7 +90,7 @@ class Target:
         with loading(name):
             labels = AutoConfig.from_pretrained(name, trust_remote_code=False).id2label
         by_name = {label.casefold(): at for at, label in labels.items()}
-        wanted = toxic_label.casefold() if toxic_label else "toxic"
+        wanted = toxic_label.casefold() if toxic_label else next(filter(by_name.__contains__, _TOXIC_LABELS), "")
         if wanted not in by_name and (toxic_label or len(labels) > 2):
             raise ConceptXError(f"Name the class to explain with --toxic-label: one of {', '.join(labels.values())}.")
         return cls(name, new_head=False, toxic_label=by_name.get(wanted, len(labels) - 1))

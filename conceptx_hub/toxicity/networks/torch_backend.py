@@ -71,13 +71,13 @@ def distinct_tops(networks: Networks) -> list[FoldedTop | AutogradTop]:
     return [top_of(target, verdict), top_of(concept, each)]
 
 
-def _with_concepts_words(scores: Tensor, logits: Tensor) -> Tensor:
-    """Make the verdict's token scores a mean over all outputs, weighted by their squared probabilities.
+def _with_concepts_words(scores: Tensor, logits: Tensor, outputs: int) -> Tensor:
+    """Make the verdict's token scores a mean over the first outputs, weighted by their squared probabilities.
 
     By itself the verdict often passes over a swear word, which is all that its concept looks at.
     """
-    weights = (-2 * softplus(-logits)).softmax(-1)
-    return torch.cat([weights[:, None] @ scores, scores[:, 1:]], 1)
+    weights = (-2 * softplus(-logits[:, :outputs])).softmax(-1)
+    return torch.cat([weights[:, None] @ scores[:, :outputs], scores[:, 1:]], 1)
 
 
 class Tops(nn.Module):
@@ -86,12 +86,13 @@ class Tops(nn.Module):
     def __init__(self, networks: Networks) -> None:
         super().__init__()
         self.parts: Any = nn.ModuleList(distinct_tops(networks))
+        self.first_outputs = 1 + networks.concept.config.num_labels - networks.added_concepts
 
     def forward(self, hidden: Tensor, ids: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
         by_field = zip(*(top.explain(hidden, ids, mask) for top in self.parts), strict=True)
         logits, gradients, scores = (torch.cat(parts, 1) for parts in by_field)
         if len(self.parts) == 1:  # Only then does the verdict rest on the same features as the concepts.
-            scores = _with_concepts_words(scores, logits)
+            scores = _with_concepts_words(scores, logits, self.first_outputs)
         return logits, gradients, scores, hidden[:, 0].clone()
 
 

@@ -48,6 +48,7 @@ def complete_pair(
         trained = rescaled(trained, material.scale, examples, accelerator)
     torch.manual_seed(recipe.seed)
     networks = Networks.build(trained.target, material.concepts)
+    networks = replace(networks, tokenizer=scoring_tokenizer(networks.tokenizer))
     networks.target.to(accelerator.device)
     networks.concept.to(accelerator.device)
     if trained.concept_head:
@@ -105,7 +106,7 @@ def train_pair(material: Material, output: Path, recipe: Recipe, start: Target, 
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         with atomic_folder(output) as draft:
-            pair.save(draft, standalone=standalone)
+            pair.save(draft, standalone=standalone or not start.new_head)
             record_evaluation(draft, "validation", figures)
         shutil.rmtree(work)
     accelerator.end_training()

@@ -1,0 +1,44 @@
+"""What a pair's networks make of some texts, up to their output layers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+
+from conceptx_hub.devices import best_device
+from conceptx_hub.progress import progress_bar
+from conceptx_hub.toxicity.networks.architecture import run_top, run_trunk, without_output_layer
+from conceptx_hub.toxicity.networks.models import Networks, uncut_copy
+from conceptx_hub.toxicity.networks.target import verdict_weights
+from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
+
+_BATCH_TOKENS = 1024
+
+
+@dataclass(frozen=True)
+class Features:
+    first_token: np.ndarray  # [texts, width]: the trunk's output, on which probes are fitted
+    pooled: np.ndarray  # [texts, width]: what the concept model's output layer reads
+    verdict: np.ndarray  # [texts]: the log-odds of "toxic"
+
+
+@torch.no_grad()
+def read_features(networks: Networks, texts: Sequence[str], window: int, *, progress: bool) -> Features:
+    """Read each text as far as the window."""
+    tokenizer, device = uncut_copy(networks.tokenizer), best_device()
+    tokenizer.enable_truncation(window)
+    sequences = [encoding.ids for encoding in tokenizer.encode_batch(list(texts))]
+    target, pooler = networks.target.eval().to(device), without_output_layer(networks.concept.eval().to(device))
+    verdict = verdict_weights(target.config, networks.toxic_label).to(device)
+    batches, parts = sorted_batches([len(ids) for ids in sequences], _BATCH_TOKENS), []
+    with progress_bar(label="Reading", total=len(texts), show=progress, unit=" texts") as bar:
+        for rows in batches:
+            padded = pad([sequences[row] for row in rows], networks.tokenizer.pad_token_id)
+            ids, mask = (torch.from_numpy(array).to(device) for array in padded)
+            hidden = run_trunk(target, ids, mask)
+            found = hidden[:, 0], run_top(pooler, hidden, ids, mask), run_top(target, hidden, ids, mask) @ verdict
+            parts.append([tensor.cpu().numpy().astype(float) for tensor in found])
+            bar.update(len(rows))
+    order = np.argsort(np.concatenate(batches))
+    return Features(*(np.concatenate(field)[order] for field in zip(*parts, strict=True)))
