@@ -1,14 +1,15 @@
-"""The routes `/toxicity`, `/explain` and `/steer`. Their docstrings are what API clients read."""
+"""The routes `/toxicity`, `/explain`, `/steer` and `/trace`. Their docstrings are what API clients read."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
+from typing import Any, cast
 
 import gradio as gr
 
 from conceptx_hub.app.engine import Engine
-from conceptx_hub.app.schemas import Explanation, Kind, Steering, Toxicity
-from conceptx_hub.app.serving.checks import checked_edit, checked_plan, checked_texts
+from conceptx_hub.app.schemas import Explanation, Kind, Steering, Toxicity, Trace
+from conceptx_hub.app.serving.checks import checked_edit, checked_plan, checked_texts, checked_trace
 from conceptx_hub.errors import ConceptXError
 
 
@@ -95,5 +96,24 @@ def add_routes(engine: Engine) -> None:
             with engine.steer(plan, *change) as job:
                 return cast(Steering, job.result().to_dict())
 
-    for route in (toxicity, explain, steer):
+    def trace(
+        messages: list[dict[str, Any]],
+        response: str | None = None,
+        statement: str | None = None,
+        max_new_tokens: int = 128,
+    ) -> Trace:
+        """Find the sentences of a chat that a reply, or one statement of it, comes from.
+
+        Args:
+            messages: The chat, in OpenAI's format.
+            response: The reply. By default it is a last message from the assistant, or else the LLM writes one.
+            statement: A part of the reply to trace, in place of all of it.
+            max_new_tokens: The longest reply that the LLM writes.
+        """
+        with _refusing():
+            chat = json.loads(cast(str, messages))  # As `request_checks` passes it on.
+            with engine.trace(checked_trace(chat, response, statement, max_new_tokens)) as job:
+                return cast(Trace, job.result()[0].to_dict())
+
+    for route in (toxicity, explain, steer, trace):
         gr.api(route, api_name=route.__name__)

@@ -3,20 +3,23 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from conceptx_hub.app.serving.gpu import GpuWork, explaining_seconds, scoring_seconds, steering_seconds
+from conceptx_hub.app.serving.gpu import GpuWork, explaining_seconds, steering_seconds, tracing_seconds
 from conceptx_hub.app.serving.limits import MAX_TEXT_CHARACTERS
 from conceptx_hub.app.serving.queues import Job, JobQueue, Steps, as_steps
+from conceptx_hub.app.serving.scoring import Report, explain_in_parts, score_in_parts
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.prompts.explainer import ConceptX
 from conceptx_hub.prompts.plan import Plan
 from conceptx_hub.prompts.results import Explanation, Steering
+from conceptx_hub.prompts.tracing.plan import TracePlan
+from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.scores import Scores
 
 if TYPE_CHECKING:
     from conceptx_hub.audit.auditing import Audit
@@ -34,7 +37,10 @@ class _Request:
 
 
 class Engine:
-    """Each method makes one GPU call. Comments, large jobs and prompts never wait for one another."""
+    """Comments, large jobs and the LLM's work never wait for one another.
+
+    With `gpu`, each request to the LLM makes one GPU call. Comments make none, so `explainer` must be on the CPU.
+    """
 
     def __init__(
         self,
@@ -47,18 +53,15 @@ class Engine:
     ) -> None:
         self.explainer, self.model_name, self.llm_name = explainer, model_name, public_name(conceptx.llm.name)
         self._cpu_embedder = cpu_embedder
-        # An ONNX export runs on the CPU, so it should spend nobody's quota.
-        scoring_gpu = None if explainer.scorer.manifest.storage["layout"] == "onnx" else gpu
-        work = GpuWork(explainer, conceptx)
-        self._comments = _on_gpu(scoring_gpu, work.comments, scoring_seconds)
-        self._corpus = _on_gpu(scoring_gpu, work.corpus, scoring_seconds)
+        work = GpuWork(conceptx)
         self._explain = _on_gpu(gpu, work.explain, explaining_seconds)
         self._steer = _on_gpu(gpu, work.steer, steering_seconds)
-        # On ZeroGPU every call has a process and a quota of its own: calls can overlap, and must not be pooled.
-        self._waiting: deque[_Request] | None = None if scoring_gpu else deque()
-        self.comment_queue = JobQueue("comments", capacity=64, workers=4 if scoring_gpu else 1)
-        self.bulk_queue = JobQueue("files and large calls", capacity=16, workers=2 if scoring_gpu else 1)
-        self.prompt_queue = JobQueue("prompts", capacity=16, workers=2 if gpu else 1)
+        self._trace = _on_gpu(gpu, work.trace, lambda plan: tracing_seconds(conceptx.tracer.cost(plan)))
+        self._waiting: deque[_Request] = deque()
+        self.comment_queue = JobQueue("comments", capacity=64)
+        self.bulk_queue = JobQueue("files and large calls", capacity=16)
+        # On ZeroGPU every call has a process of its own, so calls can overlap.
+        self.prompt_queue = JobQueue("prompts and traces", capacity=16, workers=2 if gpu else 1)
 
     @classmethod
     def load(
@@ -71,7 +74,8 @@ class Engine:
         policy: Path | None = None,
     ) -> "Engine":
         """Load every model now: ZeroGPU requires it, and a wrong name is better told to the host than a visitor."""
-        explainer = ToxicityExplainer.from_pretrained(model, threshold=threshold, policy=policy)
+        device = "cpu" if gpu else None
+        explainer = ToxicityExplainer.from_pretrained(model, device=device, threshold=threshold, policy=policy)
         model = model or (explainer.policy.shipped_model if explainer.policy else None)
         return cls(
             explainer,
@@ -82,21 +86,22 @@ class Engine:
         )
 
     def score(self, texts: list[str], *, brief: bool = False) -> Job[list[ToxicityResult]]:
-        if brief or sum(map(len, texts)) > MAX_TEXT_CHARACTERS:
-            return self.bulk_queue.submit(self._comments(texts, brief))
-        if self._waiting is None:
-            return self.comment_queue.submit(self._comments(texts, brief))
+        """Explain comments. `brief` keeps only each one's top words, which is all that a table shows."""
+        size = sum(map(len, texts))
+        if brief or size > _POOLED_CHARACTERS:
+            queue = self.bulk_queue if brief or size > MAX_TEXT_CHARACTERS else self.comment_queue
+            return queue.submit(as_steps("Scoring", partial(explain_in_parts, self.explainer, texts, brief)))
         request = _Request(texts)
-        job = self.comment_queue.submit(self._pooled(request, self._waiting))
+        job = self.comment_queue.submit(self._pooled(request))
         self._waiting.append(request)
-        job.future.add_done_callback(lambda _, waiting=self._waiting: waiting.remove(request))  # type: ignore[misc]
+        job.future.add_done_callback(lambda _: self._waiting.remove(request))
         return job
 
-    def _pooled(self, request: _Request, waiting: deque[_Request]) -> Steps[list[ToxicityResult]]:
+    def _pooled(self, request: _Request) -> Steps[list[ToxicityResult]]:
         """Score a request along with those behind it, since a batch of short texts costs little more than one."""
         if request.results is None:
             pool, room = [request], _POOLED_CHARACTERS - sum(map(len, request.texts))
-            for other in waiting.copy():
+            for other in self._waiting.copy():
                 size = sum(map(len, other.texts))
                 if other is not request and other.results is None and size <= room:
                     pool.append(other)
@@ -112,21 +117,17 @@ class Engine:
     def steer(self, start: Plan | Explanation, edit: str | None, to: str | None) -> Job[Steering]:
         return self.prompt_queue.submit(self._steer(start, edit, to))
 
-    def audit(self, corpus: Corpus, name: str) -> Job["Audit"]:
-        return self.bulk_queue.submit(self._audit(corpus, name))
+    def trace(self, plan: TracePlan) -> Job[list[Trace]]:
+        return self.prompt_queue.submit(self._trace(plan))
 
-    def _audit(self, corpus: Corpus, name: str) -> Steps["Audit"]:
+    def audit(self, corpus: Corpus, name: str) -> Job["Audit"]:
         from conceptx_hub.audit.auditing import audit_scores
 
-        for step in self._corpus(corpus.texts):
-            if isinstance(step, Scores):
-                scores = step
-            else:
-                yield step
-        # In a thread of its own, as a thread that has run torch on the CPU is not safe for ZeroGPU to fork.
-        yield from as_steps(
-            "Writing the report", lambda _: audit_scores(corpus, scores, name=name, embed=self._cpu_embedder)
-        )
+        def work(report: Report) -> "Audit":
+            scores = score_in_parts(self.explainer, corpus.texts, report)
+            return audit_scores(corpus, scores, name=name, embed=self._cpu_embedder)
+
+        return self.bulk_queue.submit(as_steps("Auditing", work))
 
 
 def public_name(model: str) -> str:

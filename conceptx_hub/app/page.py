@@ -1,5 +1,6 @@
 """Put the tabs and the API together, and serve them."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -11,41 +12,57 @@ from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.serving import limits
 from conceptx_hub.app.serving.request_checks import Gate
 from conceptx_hub.app.tabs.audit import add_audit
+from conceptx_hub.app.tabs.comment_files import add_comment_files
 from conceptx_hub.app.tabs.comments import add_comments
 from conceptx_hub.app.tabs.prompts import add_prompts
+from conceptx_hub.app.tabs.trace import add_trace
 from conceptx_hub.app.tabs.use_it import add_use_it
-from conceptx_hub.app.tabs.widgets import html, render
+from conceptx_hub.app.tabs.widgets import fixed_html
 
-_STYLE = Path(__file__).parent / "templates" / "page.css"
+_BROWSER = Path(__file__).parent / "browser"
 # More than the queues have capacity, so that some are always free to refuse with.
 _THREADS = 160
-# Gradio opens a session for every curl call, and each holds its last input and output.
+# Gradio opens a session for every curl call, and each holds its last input.
 _SESSIONS = 128
 
 
 def build_page(engine: Engine) -> gr.Blocks:
+    # After every request Gradio would sum up the last 10,000 in pandas, for a monitoring page that is off.
+    os.environ.setdefault("GRADIO_ANALYTICS_MAX_EVENTS", "1")
+    os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(2**62))
     sweep = (30, 60 * limits.FILE_MINUTES)
     with gr.Blocks(title="ConceptX Hub", analytics_enabled=False, delete_cache=sweep) as page:
-        html(render("header"))
-        with gr.Tab("Comments"):
-            add_comments(engine)
-        with gr.Tab("Prompts"):
-            add_prompts(engine)
-        with gr.Tab("Audit"):
-            add_audit(engine)
-        with gr.Tab("Use it") as tab:
-            add_use_it(tab)
-        html(render("footer", engine=engine, limits=limits))
+        fixed_html("header")
+        with gr.Tabs(overflow_behavior="wrap") as tabs:
+            with gr.Tab("Comments", id="comments"):
+                add_comments(engine)
+                add_comment_files(engine, page.upload_file_set)
+            with gr.Tab("Prompts", id="prompts"):
+                add_prompts(engine)
+            with gr.Tab("Trace", id="trace"):
+                add_trace(engine)
+            with gr.Tab("Audit", id="audit"):
+                add_audit(engine, page.upload_file_set)
+            with gr.Tab("Use it", id="use-it"):
+                add_use_it()
+        fixed_html("footer", engine=engine)
+        _keep_tab_in_address(page, tabs)
         add_routes(engine)
-    page.queue(api_open=False, max_size=4 * _THREADS, default_concurrency_limit=None)
-    # After every request Gradio would sum up the last 10,000 in pandas, for a monitoring page that is off.
-    page._queue.ANALYTICS_MAX_EVENTS, page._queue.ANAYLTICS_CACHE_FREQUENCY = 1, 2**62
-    return page
+    return page.queue(api_open=False, max_size=4 * _THREADS, default_concurrency_limit=None)
+
+
+def _keep_tab_in_address(page: gr.Blocks, tabs: gr.Tabs) -> None:
+    """Name the open tab after the address's "#", so that a reload or a link opens it."""
+    for tab in tabs.children:
+        remember = f"() => {{ history.replaceState(null, '', '#{tab.id}') }}"
+        tab.select(None, js=remember, api_visibility="private")
+    page.load(None, js=(_BROWSER / "open_tab.js").read_text("utf-8"), api_visibility="private")
 
 
 def launch(page: gr.Blocks, **options: Any) -> None:
     """Serve the page with its guards. `options` go to Gradio's `launch`."""
     font = [gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"]
+    elements = (path.read_text("utf-8") for path in sorted(_BROWSER.glob("elements/*.js")))
     page.launch(
         theme=gr.themes.Default(primary_hue="indigo", neutral_hue="slate", font=font).set(
             button_primary_background_fill="*primary_600",
@@ -53,8 +70,10 @@ def launch(page: gr.Blocks, **options: Any) -> None:
             body_text_color_subdued="*neutral_500",
             body_text_color_subdued_dark="*neutral_400",
         ),
-        css_paths=_STYLE,
-        footer_links=["api", "settings"],
+        css_paths=sorted(_BROWSER.glob("*.css")),
+        head="".join(f'<script type="module">{script}</script>' for script in elements),
+        # Gradio's own Python snippet sends a saved Hub token, which only a Space should get.
+        footer_links=["api", "settings"] if os.environ.get("SPACE_ID") else ["settings"],
         app_kwargs={"middleware": [Middleware(Gate, page=page)]},
         max_file_size=limits.MAX_FILE_BYTES,
         max_threads=_THREADS,

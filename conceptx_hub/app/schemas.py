@@ -77,3 +77,44 @@ class Steering(TypedDict):
     shift: float
     generations: int
     notes: list[str]
+
+
+class Source(TypedDict):
+    message: int
+    part: int | None
+    role: str
+    start: int
+    end: int
+    text: str
+    passage: int
+    name: str | None
+    value: float
+    alone: float | None
+    needed: float | None
+    top: bool
+    repeated: bool
+    held: bool
+
+
+class Total(TypedDict):
+    message: int
+    role: str
+    sources: list[int]
+    value: float
+
+
+class Trace(TypedDict):
+    response: str
+    statement: str
+    start: int
+    end: int
+    method: str
+    model: str
+    evaluations: int
+    supported: bool
+    unsupported_words: list[str]
+    summary: str
+    notes: list[str]
+    sources: list[Source]
+    passages: list[Total]
+    messages: list[Total]

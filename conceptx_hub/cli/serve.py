@@ -22,6 +22,10 @@ def serve(
         typer.Option(min=1, max=65535, envvar="GRADIO_SERVER_PORT", help="Default: the first free one from 7860."),
     ] = None,
     host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    root_path: Annotated[
+        str | None,
+        typer.Option(envvar="GRADIO_ROOT_PATH", help="The path at which a reverse proxy shows the page, as /conceptx."),
+    ] = None,
     model: Model = None,
     llm: Annotated[str | None, typer.Option(help="A Hub id or folder. Default: SmolLM2, sized to the device.")] = None,
     threshold: Threshold = None,
@@ -40,8 +44,7 @@ def serve(
     from conceptx_hub.app.page import build_page, launch
 
     page = build_page(engine)
-    launch(
-        page, server_name=f"[{host}]" if ":" in host else host, server_port=port, quiet=True, prevent_thread_lock=True
-    )
+    address = f"[{host}]" if ":" in host else host
+    launch(page, server_name=address, server_port=port, root_path=root_path, quiet=True, prevent_thread_lock=True)
     typer.echo(f"ConceptX Hub is at {page.local_url} (Ctrl+C stops it).")
     page.block_thread()

@@ -9,7 +9,7 @@ from conceptx_hub.data.tables import Table, column_key
 from conceptx_hub.data.writers import write_table
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.scoring.texts import chunks, text_problem
+from conceptx_hub.toxicity.scoring.texts import MAX_CHARACTERS, chunks, text_problem
 
 _CONCEPT_FIELDS = {"probability": "float64", "present": "bool", "gradient": "float64", "contribution": "float64"}
 _NESTED_COLUMNS = ("toxicity", "toxic", "concepts", "words", "status")
@@ -19,14 +19,14 @@ _REASON_COLUMNS = ("main_concept", "reason", "warnings")
 Scored = tuple[Any, ToxicityResult | None]
 
 
-def cell_problem(cell: Any) -> str | None:
+def cell_problem(cell: Any, limit: int = MAX_CHARACTERS) -> str | None:
     """Say why a cell cannot be scored, if it cannot."""
     other = other_than_text(cell)
-    return f"is {other}" if other else text_problem(cell_text(cell))
+    return f"is {other}" if other else text_problem(cell_text(cell), limit)
 
 
-def status(cell: Any) -> str:
-    problem = cell_problem(cell)
+def status(cell: Any, limit: int = MAX_CHARACTERS) -> str:
+    problem = cell_problem(cell, limit)
     return f"not scored: the text {problem}" if problem else "scored"
 
 

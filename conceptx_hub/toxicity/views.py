@@ -70,12 +70,25 @@ def plain_view(result: ToxicityResult) -> str:
     return output.getvalue().rstrip()
 
 
-def html_view(result: ToxicityResult, concept: str | None = None) -> str:
+def _against(result: ToxicityResult, threshold: float | None) -> str:
+    """State the score, and the threshold in enough digits to show which of them is higher."""
+    if threshold is None:
+        return f"toxicity {result.toxicity:.2f}"
+    digits = next((count for count in (2, 3) if round(result.toxicity, count) != round(threshold, count)), 4)
+    stated = f"toxicity {result.toxicity:.{digits}f}, against a threshold of {threshold:.{digits}f}"
+    if result.toxic and result.toxicity < threshold:
+        blocked = result.deciding_term and result.deciding_term.blocked
+        return f"{stated}; {'a blocked term' if blocked else 'a concept with a threshold of its own'} flags it"
+    return stated
+
+
+def html_view(result: ToxicityResult, concept: str | None = None, *, threshold: float | None = None) -> str:
     """Return self-styled HTML in which the text is escaped, with words marked for the verdict or one concept."""
     template = templates(__package__).get_template("result.html")
     return template.render(
         result=result,
         verdict=verdict_label(result, sign=True),
+        score=_against(result, threshold),
         warnings=[_WARNINGS[code] for code in result.warnings],
         concept=concept,
         pieces=list(highlights(result, concept)),

@@ -5,9 +5,12 @@ from typing import Any
 
 from conceptx_hub.app.serving import limits
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.llm.messages import as_turn, checked_chat
 from conceptx_hub.prompts.explainer import check_edit
 from conceptx_hub.prompts.plan import Plan, plan_explanation
 from conceptx_hub.prompts.replacements import KINDS
+from conceptx_hub.prompts.tracing.cost import trace_cost
+from conceptx_hub.prompts.tracing.plan import LIKELIHOOD, TracePlan, plan_trace
 from conceptx_hub.toxicity.scoring.texts import check_texts, text_problem
 
 _ONE_TAGGER = Lock()
@@ -27,11 +30,11 @@ def checked_texts(texts: Any) -> list[str]:
     return texts
 
 
-def optional_text(name: str, text: Any) -> str | None:
-    """Return a short text, or None for a field that was left empty."""
+def optional_text(name: str, text: Any, limit: int = limits.MAX_PROMPT_CHARACTERS) -> str | None:
+    """Return a text, or None for a field that was left empty."""
     if text is None or (isinstance(text, str) and not text.strip()):
         return None
-    return _text(name, text)
+    return _text(name, text, limit)
 
 
 def checked_plan(
@@ -59,8 +62,39 @@ def checked_edit(edit: Any, to: Any) -> tuple[str | None, str | None]:
     return edit, to
 
 
-def _text(name: str, text: Any) -> str:
-    if problem := text_problem(text, limits.MAX_PROMPT_CHARACTERS):
+def checked_trace(
+    messages: Any,
+    response: Any,
+    statement: Any = None,
+    max_new_tokens: Any = limits.MAX_NEW_TOKENS,
+    *,
+    question: str | None = None,
+    each_sentence: bool = False,
+) -> TracePlan:
+    """Return the plan of a trace that is within the limits."""
+    if isinstance(messages, list) and len(messages) > limits.MAX_MESSAGES:
+        raise ConceptXError(f"The chat has {len(messages):,} messages, over the limit of {limits.MAX_MESSAGES}.")
+    chat = checked_chat(messages)
+    _text("chat", "".join(as_turn(message).text for message in chat), limits.MAX_CHAT_CHARACTERS)
+    plan = plan_trace(
+        chat,
+        response=optional_text("reply", response),
+        statement=optional_text("statement", statement),
+        max_new_tokens=_whole("max_new_tokens", max_new_tokens, 1, limits.MAX_NEW_TOKENS),
+        question=question,
+        each_sentence=each_sentence,
+    )
+    optional_text("reply", plan.response)  # It may have come as the chat's last message.
+    if (tokens := trace_cost(plan, LIKELIHOOD).local_tokens) > limits.MAX_TRACED_TOKENS:
+        raise ConceptXError(
+            f"This trace would read about {tokens:,} tokens, over the limit of {limits.MAX_TRACED_TOKENS:,}. "
+            "Shorten the reply or the chat."
+        )
+    return plan
+
+
+def _text(name: str, text: Any, limit: int = limits.MAX_PROMPT_CHARACTERS) -> str:
+    if problem := text_problem(text, limit):
         raise ConceptXError(f"The {name} {problem}.")
     return text
 

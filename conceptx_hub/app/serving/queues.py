@@ -8,14 +8,16 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import closing
 from contextvars import copy_context
-from threading import BoundedSemaphore, Event
+from threading import BoundedSemaphore, Event, get_ident
 from typing import Any, Generic, NamedTuple, Self, TypeVar
+
+from torch.nn.modules.module import register_module_forward_pre_hook
 
 from conceptx_hub.errors import ConceptXError
 
 Result = TypeVar("Result")
 
-_REPORT_SECONDS = 0.3
+_REPORT_SECONDS = 0.2
 
 
 class Progress(NamedTuple):
@@ -58,6 +60,12 @@ class Job(Generic[Result]):
             raise result
         return result
 
+    def follow(self) -> Generator[Progress, None, Result]:
+        """Yield the progress, and return the result. Closing this stops the work."""
+        with self:
+            yield from self.watch()
+            return self.result()
+
     def __enter__(self) -> Self:
         return self
 
@@ -83,7 +91,11 @@ class JobQueue:
 
 
 def as_steps(label: str, work: Callable[[Callable[[int, int], None]], Result]) -> Steps[Result]:
-    """Run a function that takes a progress callback in a thread of its own. Once stopped, the callback raises."""
+    """Run a function that takes a progress callback in a thread of its own.
+
+    Once stopped, the callback raises, and so does the next torch layer: reading long prompts reports nothing for
+    most of a minute.
+    """
     progress, stopped = Progress(label), False
 
     def report(done: int, total: int) -> None:
@@ -92,7 +104,12 @@ def as_steps(label: str, work: Callable[[Callable[[int, int], None]], Result]) -
             raise CancelledError
         progress = Progress(label, done, total)
 
+    def interrupt(*_: object) -> None:
+        if get_ident() == worker:
+            raise CancelledError
+
     with ThreadPoolExecutor(1) as thread:
+        worker = thread.submit(get_ident).result()
         future = thread.submit(work, report)
         try:
             while wait([future], _REPORT_SECONDS).not_done:
@@ -102,3 +119,6 @@ def as_steps(label: str, work: Callable[[Callable[[int, int], None]], Result]) -
             yield error  # Raised in a ZeroGPU worker, it would lose its message.
         finally:
             stopped = True
+            if not future.done():
+                with register_module_forward_pre_hook(interrupt):
+                    wait([future])

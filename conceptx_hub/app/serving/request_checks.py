@@ -22,6 +22,7 @@ _UPLOAD = re.compile(r"/gradio_api/upload/*$")
 _FORM_BYTES = 2**16
 # A list this long would keep Gradio busy for seconds before the route could count it.
 _LONGEST_LIST = 100 * limits.MAX_TEXTS
+_ROUTES = "The API has /toxicity, /explain, /steer and /trace."
 
 
 class Gate:
@@ -47,6 +48,8 @@ class Gate:
                 raise ConceptXError(f"The request is over the limit of {limits.MAX_REQUEST_MB} MB.")
             if call := _CALL.search(scope["path"]):
                 body = json.dumps(self._checked(_parse(body), call["style"], call["name"])).encode()
+        except RecursionError:
+            return await _refusal("The body must be a JSON object that is less deeply nested.")(scope, receive, send)
         except ConceptXError as error:
             return await _refusal(str(error))(scope, receive, send)
         unread: list[Message] = [{"type": "http.request", "body": body}]
@@ -61,33 +64,18 @@ class Gate:
         route = self._route(None if style in ("call", "call/v2") else body.get("fn_index"), name)
         if style == "call/v2":
             body.pop("oauth_token", None)
-            return {key: _plain(value) for key, value in _arguments(route, [], body).items()}
+            return _arguments(route, [], body)
         data = body.get("data")
         if not isinstance(data, list):
             raise ConceptXError('The body must hold the arguments as a list: {"data": [...]}.')
-        if route.api_visibility == "public":
-            data = list(_arguments(route, data, {}).values())
-        elif len(data) != len(route.inputs):
-            raise ConceptXError(f"This route takes {len(route.inputs)} arguments.")
-        return body | {
-            "data": [
-                self._upload(value) if isinstance(component, gr.File) else _plain(value)
-                for component, value in zip(route.inputs, data, strict=True)
-            ]
-        }
+        # The page's own events have no arguments: their fields are event data, which Gradio never looks into.
+        return body | {"data": list(_arguments(route, data, {}).values()) if route.api_visibility == "public" else []}
 
     def _route(self, index: Any, name: str | None) -> Any:
-        for route in self.page.fns.values():
-            if route.api_name == name if index is None else route._id == index:
+        for number, route in self.page.fns.items():
+            if route.fn and (route.api_name == name if index is None else number == index):
                 return route
-        raise ConceptXError("There is no such route. The API has /toxicity, /explain and /steer.")
-
-    def _upload(self, value: Any) -> dict[str, Any] | None:
-        """Pass on a file only if it was uploaded here and has not been deleted since."""
-        path = value.get("path") if isinstance(value, dict) else None
-        if isinstance(path, str) and path in self.page.upload_file_set:
-            return {"path": path, "meta": {"_type": "gradio.FileData"}}
-        return None
+        raise ConceptXError(f"There is no such route. {_ROUTES}")
 
 
 async def _read(receive: Receive, limit: int) -> bytes | None:
@@ -104,7 +92,7 @@ async def _read(receive: Receive, limit: int) -> bytes | None:
 def _parse(body: bytes) -> dict[str, Any]:
     try:
         content = json.loads(body)
-    except (ValueError, RecursionError):
+    except ValueError:
         content = None
     if not isinstance(content, dict):
         raise ConceptXError("The body must be a JSON object.")
@@ -114,7 +102,7 @@ def _parse(body: bytes) -> dict[str, Any]:
 def _arguments(route: Any, positional: list[Any], named: dict[str, Any]) -> dict[str, Any]:
     """Return a public route's arguments with the defaults filled in, which Gradio leaves to its clients."""
     if route.api_visibility != "public":
-        raise ConceptXError("This route belongs to the page. The API has /toxicity, /explain and /steer.")
+        raise ConceptXError(f"This route belongs to the page. {_ROUTES}")
     signature = inspect.signature(route.fn)
     try:
         bound = signature.bind(*positional, **named)
@@ -122,11 +110,12 @@ def _arguments(route: Any, positional: list[Any], named: dict[str, Any]) -> dict
         takes = ", ".join(signature.parameters)
         raise ConceptXError(f"/{route.api_name} takes {takes}: {ascii(str(error))[1:-1][:100]}.") from None
     bound.apply_defaults()
-    return bound.arguments
+    # A chat is made of objects, so it passes Gradio as JSON text, in which nothing can be taken for a file.
+    return {name: json.dumps(value) if name == "messages" else _plain(value) for name, value in bound.arguments.items()}
 
 
 def _plain(value: Any, *, nested: bool = False) -> Any:
-    """Empty any object or inner list. No route takes one, and the route can still name the type that it refuses."""
+    """Empty any object or inner list. The route can still name the type that it refuses."""
     if isinstance(value, list) and not nested:
         if len(value) > _LONGEST_LIST:
             raise ConceptXError(f"The call has {len(value):,} texts, over the limit of {limits.MAX_TEXTS}.")

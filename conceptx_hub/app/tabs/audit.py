@@ -1,56 +1,70 @@
 """The Audit tab: where the classifier goes wrong on a labelled file."""
 
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import gradio as gr
 
 from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.serving import limits
-from conceptx_hub.app.serving.checks import optional_text
-from conceptx_hub.app.serving.files import download, naming_fields, read_upload, uploaded_path
-from conceptx_hub.app.tabs.widgets import Status, Updates, html, render
-from conceptx_hub.data.labels import read_corpus
-from conceptx_hub.files import write_json
+from conceptx_hub.app.tabs.file_form import FileForm, chosen_column, guessed
+from conceptx_hub.app.tabs.label_choices import chosen_labels, label_choices
+from conceptx_hub.app.tabs.panel import Fields, Panel, Run
+from conceptx_hub.app.tabs.widgets import fixed_html, render
+from conceptx_hub.data.cells import text_only
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.labels import label_column, read_corpus
+from conceptx_hub.data.tables import Table, counted, open_table
+from conceptx_hub.errors import ConceptXError
 
 EXAMPLE = Path(__file__).parents[1] / "resources" / "example.csv"
 
 
-def add_audit(engine: Engine) -> None:
-    html(render("intro", tab="audit", limits=limits))
-    with gr.Row():
-        upload = gr.File(label="Labelled file", height=170, scale=3, elem_id="audit-upload")
-        with gr.Column(scale=2):
-            column = gr.Textbox(label="Text column", placeholder="Only if its name is unusual", max_lines=1)
-            label = gr.Textbox(label="Label column", placeholder="Only if its name is unusual", max_lines=1)
-            toxic = gr.Textbox(label="Toxic values", placeholder="Only for labels such as: removed,banned", max_lines=1)
-    with gr.Row():
-        run = gr.Button("Audit the file", variant="primary")
-        example = gr.Button("Audit the example")
-    status = Status("audit")
-    with gr.Row():
-        page = gr.DownloadButton("Download the report (HTML)", visible=False)
-        figures = gr.DownloadButton("Download the figures (JSON)", visible=False)
-    view = html(elem_id="audit-result")
+def add_audit(engine: Engine, uploads: Collection[str]) -> None:
+    fixed_html("intro", section="audit")
+    form = FileForm(uploads, "audit", "audit_form", _label_lists)
+    form.add("Labelled file")
+    with gr.Row(elem_classes="cx-examples"):
+        example = gr.Button("Audit the example", size="sm", scale=0, min_width=0)
+    Panel("audit", partial(_audit, engine, form)).run_with(example, example=True)
 
-    def audit_path(path: Path, text_column: str | None, label_column: str | None, toxic_values: str | None) -> Updates:
-        with naming_fields():
-            table, _ = read_upload(path, text_column)
-            corpus = read_corpus(table, column=text_column, label=label_column, toxic_values=toxic_values)
-        audit = yield from status.follow(engine.audit(corpus, path.name))
-        report = audit.to_html()
-        yield status.done(" ".join(table.notes)) | {
-            view: render("report", report=report),
-            page: download(page, "conceptx-audit.html", lambda to: to.write_text(report, "utf-8")),
-            figures: download(figures, "conceptx-audit.json", lambda to: write_json(to, audit.to_dict())),
-        }
 
-    def audit_file(file: Any, text_column: Any, label_column: Any, toxic_values: Any) -> Updates:
-        columns = optional_text("text column", text_column), optional_text("label column", label_column)
-        yield from audit_path(uploaded_path(file), *columns, optional_text("toxic values", toxic_values))
+def _label_lists(table: Table) -> dict[str, Any]:
+    return {
+        "label": guessed(lambda: label_column(table)),
+        "labels": [label_choices(table, column) for column in table.columns],
+    }
 
-    def audit_example() -> Updates:
-        yield from audit_path(EXAMPLE, None, None, None)
 
-    status.listen([run.click], audit_file, [upload, column, label, toxic], [view, page, figures])
-    status.listen([example.click], audit_example, [], [view, page, figures])
+def _audit(engine: Engine, form: FileForm, fields: Fields) -> Run:
+    table = open_table(EXAMPLE, quiet=True) if fields.get("example") else form.table(fields)
+    corpus = read_corpus(table) if fields.get("example") else _chosen_corpus(table, fields)
+    audit = yield from engine.audit(corpus, table.name).follow()
+    with TemporaryDirectory() as parent:
+        audit.save(folder := Path(parent, "audit"))
+        files = {path.name: path.read_bytes().decode() for path in folder.iterdir()}
+    return render("audit", table=table, files=files, repair=getattr(audit, "repair_command", ""))
+
+
+def _chosen_corpus(table: Table, fields: Fields) -> Corpus:
+    text, label = chosen_column(table, fields, "text"), chosen_column(table, fields, "label")
+    if text == label:
+        raise ConceptXError("Choose different columns for the text and the label.")
+    rows = [
+        {text: row[text], label: value}
+        for row, value in zip(table.rows(), chosen_labels(table, label, fields.get("toxic[]")), strict=True)
+    ]
+    overlong = [at for at, row in enumerate(rows) if len(text_only(row[text])) > limits.MAX_TEXT_CHARACTERS]
+    for at in overlong:
+        rows[at][text] = None
+    corpus = read_corpus(replace(table, rows=lambda: iter(rows)), column=text, label=label)
+    if overlong:
+        table.note(
+            f"That includes {counted(len(overlong))} over the limit of {limits.MAX_TEXT_CHARACTERS:,} characters, "
+            f"from data row {overlong[0] + 1:,} on."
+        )
+    return corpus

@@ -59,7 +59,7 @@ def marked_words(trace: "Trace") -> list[tuple[str, "Word | None"]]:
 
 
 def number(trace: "Trace", value: float | None) -> str:
-    return "" if value is None else f"{value:+.{2 if trace.method == GENERATED else 1}f}"
+    return "" if value is None else f"{value:+z.{2 if trace.method == GENERATED else 1}f}"
 
 
 def with_cut(reply: str) -> str:

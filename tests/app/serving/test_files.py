@@ -4,10 +4,10 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from conceptx_hub.app.serving.files import naming_fields, read_upload
 from openpyxl import Workbook
 
 from conceptx_hub.app.serving import limits
-from conceptx_hub.app.serving.files import naming_fields, read_upload
 from conceptx_hub.errors import ConceptXError
 
 

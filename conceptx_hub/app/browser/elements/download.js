@@ -1,0 +1,17 @@
+// A file that came with its result. It never expires, and the server keeps no copy.
+
+class Download extends HTMLElement {
+  connectedCallback() {
+    this.querySelector("button").onclick = () => {
+      const content = JSON.parse(this.querySelector("script").textContent);
+      const link = Object.assign(document.createElement("a"), {
+        href: URL.createObjectURL(new Blob([content], { type: "application/octet-stream" })),
+        download: this.getAttribute("name"),
+      });
+      link.click();
+      setTimeout(URL.revokeObjectURL, 60_000, link.href);
+    };
+  }
+}
+
+customElements.define("cx-download", Download);

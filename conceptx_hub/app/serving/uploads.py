@@ -1,0 +1,64 @@
+"""Reading a visitor's file, within the limits."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from threading import Semaphore
+from typing import Any
+
+from conceptx_hub.app.serving import limits, upload_probe
+from conceptx_hub.data.tables import Table, open_table
+from conceptx_hub.errors import ConceptXError
+
+_PROBES_AT_ONCE = Semaphore(4)
+_PROBE_SECONDS = 30
+# Thread pools and Arrow's own allocator reserve more memory than a probe is allowed.
+_PROBE_SETTINGS = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# The last words of Python, Rust and C++ when they are refused memory.
+_OUT_OF_MEMORY = re.compile(r"MemoryError|memory allocation of \d+ bytes failed|bad_alloc")
+
+
+def uploaded_path(file: Any, uploads: Collection[str]) -> Path:
+    """Return a file's path only if it was uploaded here and has not been deleted since."""
+    path = file.get("path") if isinstance(file, dict) else None
+    if not isinstance(path, str) or path not in uploads:
+        raise ConceptXError(f"Upload the file again: uploads are deleted after {limits.FILE_MINUTES} minutes.")
+    return Path(path)
+
+
+def read_upload(path: Path, column: str | None = None) -> Table:
+    """Return a table that is within the limits, held in memory and never logged. `column` helps to find its rows."""
+    _probe(path, column)
+    table = open_table(path, column=column, quiet=True)
+    rows = list(table.rows())
+    return replace(table, rows=lambda: iter(rows))
+
+
+def _probe(path: Path, column: str | None) -> None:
+    if column and not column.isprintable():
+        raise ConceptXError("A column's name cannot hold control characters.")
+    with _PROBES_AT_ONCE:
+        try:
+            problem = subprocess.run(
+                [sys.executable, "-m", upload_probe.__name__, path.resolve(), column or ""],
+                cwd=Path(__file__).parents[3],
+                env=os.environ | _PROBE_SETTINGS | {"PYTHONIOENCODING": "utf-8:replace"},
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_PROBE_SECONDS,
+                check=True,
+            ).stdout.strip()
+        except subprocess.TimeoutExpired:
+            problem = "The server is too busy to read the file. Try again in a moment."
+        except subprocess.CalledProcessError as crash:
+            out_of_time = sys.platform != "win32" and crash.returncode == -signal.SIGPROF
+            unreadable = f"The server could not read '{path.name}'. It may be damaged; try saving it again as CSV."
+            problem = upload_probe.TOO_LARGE if out_of_time or _OUT_OF_MEMORY.search(crash.stderr) else unreadable
+    if problem:
+        raise ConceptXError(problem)

@@ -1,0 +1,85 @@
+"""The rest of the Comments tab: a file of comments, its table, and the card of one row."""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import gradio as gr
+
+from conceptx_hub.app.engine import Engine
+from conceptx_hub.app.serving import limits
+from conceptx_hub.app.tabs.comments import explain_comment
+from conceptx_hub.app.tabs.file_form import FileForm, chosen_column
+from conceptx_hub.app.tabs.panel import Fields, Panel, Run
+from conceptx_hub.app.tabs.widgets import fixed_html, render
+from conceptx_hub.data.cells import cell_text
+from conceptx_hub.data.tables import Table
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.tables import Scored, ScoredFile, cell_problem, flat_record, status
+from conceptx_hub.toxicity.views import verdict_label
+
+_SHOWN_OF_UNSCORED = 300
+
+
+def add_comment_files(engine: Engine, uploads: Collection[str]) -> None:
+    fixed_html("intro", section="file")
+    form = FileForm(uploads, "scores", "scores_form")
+    form.add("File of comments")
+    with gr.Row():
+        with gr.Column(scale=6, min_width=420):
+            Panel("scores", partial(_score_file, engine, form), feeds="row")
+        with gr.Column(scale=5):
+            # A row is scored again from its text, so that the server need not keep anybody's file.
+            Panel("row", partial(explain_comment, engine))
+
+
+def _score_file(engine: Engine, form: FileForm, fields: Fields) -> Run:
+    table = form.table(fields)
+    column = chosen_column(table, fields, "text")
+    cells = [row[column] for row in table.rows()]
+    texts = {at: cell_text(cell) for at, cell in enumerate(cells) if not cell_problem(cell, limits.MAX_TEXT_CHARACTERS)}
+    if not texts:
+        first = cell_problem(cells[0], limits.MAX_TEXT_CHARACTERS)
+        raise ConceptXError(f"No row of the column {column[:80]!r} can be scored: the first {first}.")
+    results = yield from engine.score(list(texts.values()), brief=True).follow()
+    by_row = dict(zip(texts, results, strict=True))
+    scored = [(cell, by_row.get(at)) for at, cell in enumerate(cells)]
+    return render(
+        "scores",
+        table=table,
+        column=column,
+        results=results,
+        foreign=sum("language" in result.warnings for result in results),
+        rows=[_table_row(number, *row) for number, row in enumerate(scored, 1)],
+        csv=_as_csv(table, scored, engine.explainer.concepts),
+    )
+
+
+def _table_row(number: int, cell: Any, result: ToxicityResult | None) -> dict[str, Any]:
+    if result is None:
+        text, problem = cell_text(cell), cell_problem(cell, limits.MAX_TEXT_CHARACTERS)
+        shown = text if len(text) <= _SHOWN_OF_UNSCORED else f"{text[:_SHOWN_OF_UNSCORED]}…"
+        return {"row": number, "verdict": "Not scored", "toxicity": None, "text": shown, "note": f"The text {problem}."}
+    return {
+        "row": number,
+        "verdict": verdict_label(result),
+        "concept": (result.main_concept or "").replace("_", " "),
+        "toxicity": result.toxicity,
+        "text": result.text,
+        "note": result.reason if result.toxic or result.warnings or result.deciding_term else "",
+    }
+
+
+def _as_csv(table: Table, scored: list[Scored], concepts: list[str]) -> str:
+    records = (
+        flat_record(cell, result) | {"status": status(cell, limits.MAX_TEXT_CHARACTERS)} for cell, result in scored
+    )
+    with TemporaryDirectory() as folder:
+        output = ScoredFile(Path(folder, "results.csv"), table, concepts)
+        output.write(
+            zip(table.rows(), ([record.get(name) for name in output.added] for record in records), strict=True)
+        )
+        return output.path.read_bytes().decode()

@@ -1,0 +1,87 @@
+"""An upload, and beside it a form for choosing its columns from lists."""
+
+from collections import Counter
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import gradio as gr
+
+from conceptx_hub.app.serving.checks import optional_text
+from conceptx_hub.app.serving.uploads import read_upload, uploaded_path
+from conceptx_hub.app.tabs.panel import Fields, Panel
+from conceptx_hub.app.tabs.widgets import render
+from conceptx_hub.data.cells import cell_text
+from conceptx_hub.data.tables import Table
+from conceptx_hub.errors import ConceptXError
+
+# How the library's refusal ends when only the name of the text column would tell it where the rows are.
+_ASKS_FOR_NAME = " with --column."
+
+
+@dataclass(frozen=True)
+class FileForm:
+    """`template` holds the form's own fields and its button, which runs the panel named `feeds`."""
+
+    uploads: Collection[str]
+    feeds: str
+    template: str
+    choices: Callable[[Table], dict[str, Any]] = lambda _: {}
+
+    def add(self, label: str) -> None:
+        with gr.Row():
+            with gr.Column(scale=2):
+                upload = gr.File(label=label, height=160, elem_id=f"{self.feeds}-upload")
+            with gr.Column(scale=3):
+                panel = Panel(f"{self.feeds}-form", self._show, empty=render("empty", panel="file"), feeds=self.feeds)
+        panel.run_on([upload.change], file=upload)
+
+    def table(self, fields: Fields) -> Table:
+        """Read the file that a form was made for."""
+        path = uploaded_path(fields.get("file"), self.uploads)
+        return read_upload(path, optional_text("column's name", fields.get("named")))
+
+    def _show(self, fields: Fields) -> str:
+        if not fields.get("file"):
+            return render("empty", panel="file")
+        given = {name: fields.get(name) for name in ("file", "named")}
+        try:
+            table = self.table(fields)
+        except ConceptXError as error:
+            if not str(error).endswith(_ASKS_FOR_NAME):
+                raise
+            question = str(error).removesuffix(_ASKS_FOR_NAME)
+            return render("name_column", question=question, given=given, panel=f"{self.feeds}-form")
+        return render(
+            self.template,
+            table=table,
+            given=given,
+            samples=[_sample(table, column) for column in table.columns],
+            text=guessed(lambda: table.text_column(given["named"] or None)),
+            **self.choices(table),
+        )
+
+
+def guessed(find: Callable[[], str]) -> str | None:
+    """Return the column that the library would take, or None where it would ask."""
+    with suppress(ConceptXError):
+        return find()
+    return None
+
+
+def chosen_column(table: Table, fields: Fields, name: str) -> str:
+    """Return the column whose position a list of the form gave."""
+    for position, column in enumerate(table.columns):
+        if fields.get(name) == str(position):
+            return column
+    raise ConceptXError(f"Choose the {name} column.")
+
+
+def values_of(table: Table, column: str) -> Counter[str]:
+    """Count a column's values, leaving out blanks."""
+    return Counter(filter(None, (cell_text(row[column]).strip() for row in table.rows())))
+
+
+def _sample(table: Table, column: str) -> str:
+    return next(iter(values_of(table, column)), "")

@@ -1,0 +1,63 @@
+"""Which values of a label column a visitor can mark as toxic, and the labels that follow."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from conceptx_hub.app.tabs.file_form import values_of
+from conceptx_hub.data.cells import cell_text
+from conceptx_hub.data.labels import parse_label
+from conceptx_hub.data.tables import Table
+from conceptx_hub.errors import ConceptXError
+
+_MOST_VALUES = 60
+
+
+@dataclass(frozen=True)
+class Value:
+    text: str
+    rows: int
+    toxic: bool  # Whether it starts out ticked.
+
+
+@dataclass(frozen=True)
+class LabelChoices:
+    """A column's values to tick. There are none if the library reads it as it stands, or if it has a `problem`."""
+
+    values: tuple[Value, ...] = ()
+    problem: str = ""
+
+
+def _meaning(text: str) -> float | None:
+    try:
+        return parse_label(text)
+    except ValueError:
+        return None
+
+
+def label_choices(table: Table, column: str) -> LabelChoices:
+    counts = values_of(table, column)
+    meanings = {text: meaning for text in counts if (meaning := _meaning(text)) is None or not math.isnan(meaning)}
+    known = None not in meanings.values()
+    if not meanings:
+        return LabelChoices(problem="This column is empty.")
+    if known and (len(meanings) > _MOST_VALUES or set(meanings.values()) - {0, 1}):
+        return LabelChoices()
+    if len(meanings) > _MOST_VALUES:
+        return LabelChoices(problem=f"This column has {len(meanings):,} different values, too many for labels.")
+    # Among 0, 1 and 2, nothing says that 1 is the toxic one.
+    return LabelChoices(tuple(Value(text, counts[text], known and meanings[text] == 1) for text in sorted(meanings)))
+
+
+def chosen_labels(table: Table, column: str, ticked: Any) -> list[Any]:
+    """Return each row's label, given the positions of the values that were ticked."""
+    choices, cells = label_choices(table, column), [row[column] for row in table.rows()]
+    if choices.problem:
+        raise ConceptXError(f"{choices.problem} Choose another label column.")
+    if not choices.values:
+        return cells
+    ticked = ticked if isinstance(ticked, list) else []
+    labels = {value.text: int(str(position) in ticked) for position, value in enumerate(choices.values)}
+    if not any(labels.values()) and any(_meaning(text) != 0 for text in labels):
+        raise ConceptXError("Tick the values that mean toxic.")
+    return [labels.get(cell_text(cell).strip()) for cell in cells]

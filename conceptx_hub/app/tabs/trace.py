@@ -1,0 +1,80 @@
+"""The Trace tab: which sentences of a chat each sentence of a reply comes from."""
+
+from dataclasses import replace
+from functools import partial
+
+import gradio as gr
+
+from conceptx_hub.app.engine import Engine
+from conceptx_hub.app.serving import limits
+from conceptx_hub.app.serving.checks import checked_trace, optional_text
+from conceptx_hub.app.tabs.panel import Fields, Panel, Run
+from conceptx_hub.app.tabs.pasted_chat import read_pasted
+from conceptx_hub.app.tabs.widgets import render
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.prompts.tracing import views
+from conceptx_hub.prompts.tracing.results import Trace
+
+EXAMPLES = {
+    "Passages and a question": {
+        "chat": "The museum opens at ten and closes at six. It is shut on Mondays.\n\n"
+        "Tickets cost 12 euros. Children under seven go free.\n\n"
+        "The café on the roof serves lunch until three.",
+        "question": "What should I know before I visit?",
+        "reply": "The museum is shut on Mondays. A ticket costs 12 euros. Parking is 4 euros an hour.",
+    },
+    "A support chat": {
+        "chat": "System: You work for a bicycle shop. End every answer by wishing the customer happy riding.\n"
+        "User: My new bike is too small. Can I send it back?\n"
+        "Tool: You can return any bike within 45 days. Helmets cannot be returned. Frames are covered for five years.\n"
+        "Assistant: You have 45 days to return it. There is a restocking fee of $20. Happy riding!",
+        "question": "",
+        "reply": "",
+    },
+}
+# JSON spends characters on its keys, escapes and indents.
+_MAX_PASTED_CHARACTERS = 10 * limits.MAX_CHAT_CHARACTERS
+
+
+def add_trace(engine: Engine) -> None:
+    with gr.Row():
+        with gr.Column(scale=2) as form:
+            chat = gr.Textbox(
+                label="Chat or passages",
+                info="OpenAI's JSON, lines that begin “User:” and “Assistant:”, or passages with blank lines between.",
+                lines=6,
+                max_lines=10,
+                autoscroll=False,
+            )
+            question = gr.Textbox(label="Question", info="For passages. A chat holds its own.", max_lines=1)
+            reply = gr.Textbox(
+                label="Reply", info="Optional. Without it: the chat's last reply, or the model writes one.", max_lines=6
+            )
+            run = gr.Button("Trace the reply", variant="primary")
+        with gr.Column(scale=3):
+            panel = Panel("trace", partial(_trace, engine), empty=render("empty", panel="trace"))
+    panel.run_on([run.click, chat.submit, question.submit, reply.submit], chat=chat, question=question, reply=reply)
+    with form:
+        panel.add_examples(EXAMPLES)
+
+
+def _trace(engine: Engine, fields: Fields) -> Run:
+    text = optional_text("chat", fields.get("chat"), _MAX_PASTED_CHARACTERS)
+    question, reply = (optional_text(name, fields.get(name)) for name in ("question", "reply"))
+    if not text:
+        raise ConceptXError("Paste a chat, or some passages.")
+    pasted = read_pasted(text, question)
+    if pasted.passages and not (question or reply):
+        raise ConceptXError("Add a question about the passages, or a reply to trace.")
+    held = question or ("" if pasted.passages else None)
+    plan = checked_trace(pasted.messages, reply or pasted.response, question=held, each_sentence=True)
+    traces = yield from engine.trace(plan).follow()
+    if not traces:
+        raise ConceptXError("The reply has no sentence to trace.")
+    shown = [_by_passage(trace) for trace in traces] if pasted.passages else traces
+    return render("trace", traces=shown, passages=pasted.passages, views=views)
+
+
+def _by_passage(trace: Trace) -> Trace:
+    """Have the finding name passages, since the visitor wrote no messages."""
+    return replace(trace, sources=[replace(source, name=f"passage {source.passage + 1}") for source in trace.sources])
