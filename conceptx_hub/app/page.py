@@ -33,7 +33,7 @@ def build_page(engine: Engine) -> gr.Blocks:
     sweep = (30, 60 * limits.FILE_MINUTES)
     with gr.Blocks(title="ConceptX Hub", analytics_enabled=False, delete_cache=sweep) as page:
         fixed_html("header")
-        with gr.Tabs(overflow_behavior="wrap") as tabs:
+        with gr.Tabs(overflow_behavior="wrap", elem_id="tabs"):
             with gr.Tab("Comments", id="comments"):
                 add_comments(engine)
                 add_comment_files(engine, page.upload_file_set)
@@ -46,17 +46,9 @@ def build_page(engine: Engine) -> gr.Blocks:
             with gr.Tab("Use it", id="use-it"):
                 add_use_it()
         fixed_html("footer", engine=engine)
-        _keep_tab_in_address(page, tabs)
+        page.load(None, js=(_BROWSER / "tab_address.js").read_text("utf-8"), api_visibility="private")
         add_routes(engine)
     return page.queue(api_open=False, max_size=4 * _THREADS, default_concurrency_limit=None)
-
-
-def _keep_tab_in_address(page: gr.Blocks, tabs: gr.Tabs) -> None:
-    """Name the open tab after the address's "#", so that a reload or a link opens it."""
-    for tab in tabs.children:
-        remember = f"() => {{ history.replaceState(null, '', '#{tab.id}') }}"
-        tab.select(None, js=remember, api_visibility="private")
-    page.load(None, js=(_BROWSER / "open_tab.js").read_text("utf-8"), api_visibility="private")
 
 
 def launch(page: gr.Blocks, **options: Any) -> None:

@@ -1,10 +1,23 @@
-"""Call a server's routes as users do, without the Python client."""
+"""Start a server, and call its routes as users do, without the Python client."""
 
 import json
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
+from conceptx_hub.app.page import build_page, launch
+
 HERE = Path(__file__).parent
+
+
+@contextmanager
+def serving(engine, **options):
+    page = build_page(engine)
+    launch(page, server_name="127.0.0.1", prevent_thread_lock=True, quiet=True, **options)
+    try:
+        yield page
+    finally:
+        page.close(verbose=False)
 
 
 def run(*command, given=None):
@@ -13,9 +26,9 @@ def run(*command, given=None):
     return done.stdout
 
 
-def node(script):
+def node(script, kind="module"):
     assert (HERE / "node_modules").is_dir(), "Run: npm install --prefix tests/app --no-package-lock"
-    return run("node", "--input-type=module", given=script)
+    return run("node", f"--input-type={kind}", given=script)
 
 
 def curl(url, route, body):

@@ -1,4 +1,3 @@
-import shutil
 from threading import Event
 
 import pytest
@@ -6,21 +5,19 @@ from gradio_client import Client
 
 from conceptx_hub import ConceptX
 from conceptx_hub.app.engine import Engine
-from conceptx_hub.app.page import build_page, launch
-from conceptx_hub.llm import ChatModel, LocalLLM
+from conceptx_hub.llm import LocalLLM
+from tests.app.calls import serving
 
 
-class Puppet(ChatModel):
+class Puppet(LocalLLM):
     """The real LLM, unless a test gives it a `script` to follow."""
 
-    def __init__(self):
-        self.real, self.script = LocalLLM(), None
-        self.name = self.real.name
+    script = None
 
     def _respond(self, prompts, system, max_new_tokens, report):
         if self.script:
             return self.script(prompts, report)
-        return self.real(prompts, max_new_tokens=max_new_tokens, on_progress=lambda done, _: report(done))
+        return super()._respond(prompts, system, max_new_tokens, report)
 
 
 class Held:
@@ -76,10 +73,8 @@ def engine(explainer, conceptx):
 def server(engine, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GRADIO_TEMP_DIR", str(tmp_path_factory.mktemp("uploads")))
-        page = build_page(engine)
-        launch(page, server_name="127.0.0.1", prevent_thread_lock=True, quiet=True)
-        yield page
-        page.close(verbose=False)
+        with serving(engine) as page:
+            yield page
 
 
 @pytest.fixture(scope="module")
@@ -89,35 +84,6 @@ def url(server):
 
 @pytest.fixture(scope="module")
 def client(url):
-    client = Client(url, verbose=False, analytics_enabled=False)
+    client = Client(url, token=False, verbose=False, analytics_enabled=False)
     yield client
     client.close()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
-
-
-@pytest.fixture
-def page(browser, url):
-    """The page in Chromium. It must raise no error and ask no other server for anything."""
-    problems = []
-
-    def refuse(route):
-        problems.append(route.request.url)
-        route.abort()
-
-    with browser.new_context() as context:
-        context.set_default_timeout(60_000)
-        context.route(lambda address: not address.startswith(f"{url}/"), refuse)
-        page = context.new_page()
-        page.on("pageerror", lambda error: problems.append(error))
-        page.goto(url)
-        yield page
-    assert not problems

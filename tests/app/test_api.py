@@ -7,12 +7,17 @@ import pytest
 from gradio_client.exceptions import AppError
 
 from conceptx_hub.app.serving import limits
-from conceptx_hub.app.serving.checks import checked_plan, checked_texts
+from conceptx_hub.app.serving.checks import checked_plan, checked_texts, checked_trace
 from conceptx_hub.errors import ConceptXError
 from tests.app.calls import curl, node
 
 TEXTS = ["You are an idiot.", "🙂 Thanks, café </s> ${x}"]
 ASK = {"prompt": "Describe a dog.", "aspect": "dog", "max_new_tokens": 4}
+CHAT = [
+    {"role": "system", "content": [{"type": "text", "text": "The sofa is blue. The door code is 7431."}]},
+    {"role": "user", "content": "What is the door code?"},
+]
+TRACE = {"messages": CHAT, "response": "The code is 7431.", "statement": "7431"}
 
 
 def rounded(content):
@@ -26,10 +31,11 @@ def expected(explainer, conceptx):
         "toxicity": [result.to_dict() for result in explainer.explain(TEXTS)],
         "explain": explanation.to_dict(),
         "steer": conceptx.steer(explanation, to="cat").to_dict(),
+        "trace": conceptx.trace(**TRACE).to_dict(),
     }
 
 
-ARGUMENTS = {"toxicity": {"texts": TEXTS}, "explain": ASK, "steer": ASK | {"to": "cat"}}
+ARGUMENTS = {"toxicity": {"texts": TEXTS}, "explain": ASK, "steer": ASK | {"to": "cat"}, "trace": TRACE}
 
 
 @pytest.mark.parametrize("route", ARGUMENTS)
@@ -66,7 +72,7 @@ def assert_fits(value, schema):
 
 def test_the_published_schemas_describe_the_replies(client, url, expected, echoing):
     routes = httpx.get(f"{url}/gradio_api/info").json()["named_endpoints"]
-    assert list(routes) == ["/toxicity", "/explain", "/steer"]
+    assert list(routes) == ["/toxicity", "/explain", "/steer", "/trace"]
     replies = expected | {"explain": client.predict(**ASK, evidence=True, api_name="/explain")}
     for name, route in routes.items():
         assert route["description"] and all(parameter["type"] for parameter in route["parameters"])
@@ -107,10 +113,23 @@ BAD_OPTIONS = [
     ({"seed": -1}, "whole number"),
 ]
 
+BAD_TRACES = [
+    ({"messages": "Hello"}, "must be a list"),
+    ({"messages": [{"content": "Hello"}]}, 'with a "role"'),
+    ({"messages": CHAT * 101}, "202 messages, over the limit of 200"),
+    ({"messages": [{"role": "user", "content": "x" * 20_001}]}, "limit of 20,000"),
+    ({"messages": [*CHAT, {"role": "assistant", "content": "x" * 2_001}], "response": None, "statement": ""}, "2,000"),
+    ({"response": "x" * 2_001}, "limit of 2,000"),
+    ({"response": 7}, "int, not text"),
+    ({"statement": "absent"}, "not in the response"),
+    ({"max_new_tokens": 129}, "from 1 to 128"),
+]
+
 
 def test_bad_input_is_refused_in_words_and_never_logged(client, no_model_runs, capfd):
     cases = [("toxicity", {"texts": texts}, words) for texts, words in BAD_TEXTS]
     cases += [(route, ASK | options, words) for route in ("explain", "steer") for options, words in BAD_OPTIONS]
+    cases += [("trace", TRACE | options, words) for options, words in BAD_TRACES]
     cases += [
         ("explain", ASK | {"evidence": "yes"}, "true or false"),
         ("steer", ASK | {"edit": "shout"}, "one of remove"),
@@ -128,6 +147,13 @@ def test_input_at_the_limits_is_accepted():
         assert checked_texts(texts) == texts
     plan = checked_plan("word " * 400, None, None, "remove", limits.MAX_BUDGET, 128.0)
     assert plan.generations <= limits.MAX_BUDGET and plan.max_new_tokens == 128
+
+
+def test_a_trace_is_limited_by_the_tokens_it_would_read():
+    chat = [{"role": "user", "content": "The museum opens at ten and closes at six on weekdays. " * 360}]
+    assert checked_trace(chat, "It opens at ten and closes at six on weekdays. " * 12, each_sentence=True)
+    with pytest.raises(ConceptXError, match="tokens, over the limit of 100,000"):
+        checked_trace(chat, "It is open. " * 160, each_sentence=True)
 
 
 def test_any_json_is_planned_or_refused():
@@ -159,7 +185,7 @@ def test_a_full_queue_says_so_and_holds_up_nothing_else(client, engine, held):
     prompts = [f"Describe dog{number}." for number in range(engine.prompt_queue.capacity + 1)]
     jobs = [client.submit(prompt, api_name="/explain").future for prompt in prompts]
     refused = next(as_completed(jobs, 60))
-    with pytest.raises(AppError, match="queue for prompts is full"):
+    with pytest.raises(AppError, match="queue for prompts and traces is full"):
         refused.result()
     with pytest.raises(AppError, match="prompt is blank"):
         client.predict("", api_name="/explain")

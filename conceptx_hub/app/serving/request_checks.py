@@ -68,8 +68,10 @@ class Gate:
         data = body.get("data")
         if not isinstance(data, list):
             raise ConceptXError('The body must hold the arguments as a list: {"data": [...]}.')
-        # The page's own events have no arguments: their fields are event data, which Gradio never looks into.
-        return body | {"data": list(_arguments(route, data, {}).values()) if route.api_visibility == "public" else []}
+        if route.api_visibility == "public":
+            return body | {"data": list(_arguments(route, data, {}).values())}
+        # The page's own events have no arguments. Their fields pass Gradio as JSON text, as a chat does.
+        return body | {"data": [], "event_data": {"request": json.dumps(body.get("event_data"))}}
 
     def _route(self, index: Any, name: str | None) -> Any:
         for number, route in self.page.fns.items():

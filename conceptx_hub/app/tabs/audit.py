@@ -27,8 +27,7 @@ EXAMPLE = Path(__file__).parents[1] / "resources" / "example.csv"
 def add_audit(engine: Engine, uploads: Collection[str]) -> None:
     fixed_html("intro", section="audit")
     form = FileForm(uploads, "audit", "audit_form", _label_lists)
-    form.add("Labelled file")
-    with gr.Row(elem_classes="cx-examples"):
+    with form.add("Labelled file"), gr.Row(elem_classes="cx-examples"):
         example = gr.Button("Audit the example", size="sm", scale=0, min_width=0)
     Panel("audit", partial(_audit, engine, form)).run_with(example, example=True)
 
@@ -47,7 +46,7 @@ def _audit(engine: Engine, form: FileForm, fields: Fields) -> Run:
     with TemporaryDirectory() as parent:
         audit.save(folder := Path(parent, "audit"))
         files = {path.name: path.read_bytes().decode() for path in folder.iterdir()}
-    return render("audit", table=table, files=files, repair=getattr(audit, "repair_command", ""))
+    return render("audit", table=table, files=files)
 
 
 def _chosen_corpus(table: Table, fields: Fields) -> Corpus:

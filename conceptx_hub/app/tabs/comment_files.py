@@ -31,7 +31,7 @@ def add_comment_files(engine: Engine, uploads: Collection[str]) -> None:
     with gr.Row():
         with gr.Column(scale=6, min_width=420):
             Panel("scores", partial(_score_file, engine, form), feeds="row")
-        with gr.Column(scale=5):
+        with gr.Column(scale=5, elem_classes="cx-beside-table"):
             # A row is scored again from its text, so that the server need not keep anybody's file.
             Panel("row", partial(explain_comment, engine))
 
@@ -63,13 +63,14 @@ def _table_row(number: int, cell: Any, result: ToxicityResult | None) -> dict[st
         text, problem = cell_text(cell), cell_problem(cell, limits.MAX_TEXT_CHARACTERS)
         shown = text if len(text) <= _SHOWN_OF_UNSCORED else f"{text[:_SHOWN_OF_UNSCORED]}…"
         return {"row": number, "verdict": "Not scored", "toxicity": None, "text": shown, "note": f"The text {problem}."}
+    reason = result.reason.removeprefix("This comment ").removeprefix("was ")
     return {
         "row": number,
         "verdict": verdict_label(result),
         "concept": (result.main_concept or "").replace("_", " "),
         "toxicity": result.toxicity,
         "text": result.text,
-        "note": result.reason if result.toxic or result.warnings or result.deciding_term else "",
+        "note": reason[:1].upper() + reason[1:] if result.toxic or result.warnings or result.deciding_term else "",
     }
 
 

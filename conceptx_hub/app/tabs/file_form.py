@@ -1,7 +1,7 @@
 """An upload, and beside it a form for choosing its columns from lists."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -29,13 +29,15 @@ class FileForm:
     template: str
     choices: Callable[[Table], dict[str, Any]] = lambda _: {}
 
-    def add(self, label: str) -> None:
+    def add(self, label: str) -> gr.Column:
+        """Add both to the page, and return the upload's column."""
         with gr.Row():
-            with gr.Column(scale=2):
+            with gr.Column(scale=2) as column:
                 upload = gr.File(label=label, height=160, elem_id=f"{self.feeds}-upload")
             with gr.Column(scale=3):
                 panel = Panel(f"{self.feeds}-form", self._show, empty=render("empty", panel="file"), feeds=self.feeds)
         panel.run_on([upload.change], file=upload)
+        return column
 
     def table(self, fields: Fields) -> Table:
         """Read the file that a form was made for."""
@@ -57,7 +59,7 @@ class FileForm:
             self.template,
             table=table,
             given=given,
-            samples=[_sample(table, column) for column in table.columns],
+            samples=[next(_values(table, column), "") for column in table.columns],
             text=guessed(lambda: table.text_column(given["named"] or None)),
             **self.choices(table),
         )
@@ -80,8 +82,8 @@ def chosen_column(table: Table, fields: Fields, name: str) -> str:
 
 def values_of(table: Table, column: str) -> Counter[str]:
     """Count a column's values, leaving out blanks."""
-    return Counter(filter(None, (cell_text(row[column]).strip() for row in table.rows())))
+    return Counter(_values(table, column))
 
 
-def _sample(table: Table, column: str) -> str:
-    return next(iter(values_of(table, column)), "")
+def _values(table: Table, column: str) -> Iterator[str]:
+    return filter(None, (cell_text(row[column]).strip() for row in table.rows()))

@@ -126,9 +126,7 @@ def _reporting(run: Run) -> Generator[dict[str, Any], None, str]:
 
 
 def _request_of(event: gr.EventData) -> tuple[int, Fields | None]:
-    try:
-        if type(event.run) is int and isinstance(event.fields, dict | None):
-            return event.run, event.fields
-    except (AttributeError, TypeError):
-        pass
+    match json.loads(event.request):  # As `request_checks` passes it on.
+        case {"run": int(number), "fields": dict() | None as fields}:
+            return number, fields
     raise gr.Error("This route belongs to the page.", print_exception=False)

@@ -19,7 +19,7 @@ EXAMPLES = {
     "Travel tips": ("Give three tips for a rainy weekend in Paris.", "", "remove"),
     "Many wishes": ("Suggest a quick, cheap vegetarian dinner for hungry children.", "vegetables", "remove"),
 }
-_KINDS = [("Removed", "remove"), ("Made neutral", "neutral"), ("Reversed", "antonym")]
+_KINDS = [("Remove", "remove"), ("Neutral word", "neutral"), ("Opposite", "antonym")]
 _REQUEST = ("prompt", "aspect", "reference", "replace", "budget", "max_new_tokens")
 _EVIDENCE = 3
 _REMEMBERED = 128
@@ -36,7 +36,7 @@ def add_prompts(engine: Engine) -> None:
                 max_lines=1,
             )
             # Examples set this, so it stays in sight.
-            replace = gr.Radio(_KINDS, value="remove", label="A word that is left out is")
+            replace = gr.Radio(_KINDS, value="remove", label="What to do with a word that is left out")
             with gr.Accordion("More options", open=False):
                 reference = gr.Textbox(label="Reference", info="A text to look for, in place of an aspect.")
                 budget = gr.Slider(8, limits.MAX_BUDGET, 32, step=8, label="Most responses to generate")

@@ -6,16 +6,18 @@ import time
 from types import SimpleNamespace
 from unittest.mock import Mock
 
+import gradio as gr
 import numpy as np
 import pytest
 
 from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.serving import gpu
-from conceptx_hub.app.serving.checks import checked_plan
+from conceptx_hub.app.serving.checks import checked_plan, checked_trace
 from conceptx_hub.app.serving.queues import Progress
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.scores import score_texts
+from conceptx_hub.prompts.tracing.cost import Cost
+from conceptx_hub.toxicity.explainer import ToxicityExplainer
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
@@ -51,7 +53,7 @@ def engine(explainer, conceptx, scheduler):
     return Engine(explainer, conceptx, gpu=lambda work, duration: generator_function_wrapper(work, duration, None))
 
 
-def test_each_request_makes_one_forked_call_with_the_librarys_answer(engine, scheduler, explainer, conceptx, plan):
+def test_each_request_makes_one_forked_call_with_the_librarys_answer(engine, scheduler, conceptx, plan):
     def result(job):
         job.future.result(120)
         scheduler.schedule.assert_called_once()
@@ -59,15 +61,37 @@ def test_each_request_makes_one_forked_call_with_the_librarys_answer(engine, sch
         scheduler.schedule.reset_mock()
         return job.result()
 
-    toxicity = pytest.approx([one.toxicity for one in explainer.explain(TEXTS)], abs=1e-4)
-    assert [one.toxicity for one in result(engine.score(TEXTS))] == toxicity
-    assert [one.toxicity for one in result(engine.score(TEXTS, brief=True))] == toxicity
     explanation, expected = result(engine.explain(plan)), conceptx.run(plan)
     assert explanation.response == expected.response
     assert explanation.top.value == pytest.approx(expected.top.value, abs=1e-3)
     for start in (plan, explanation):
         assert result(engine.steer(start, None, "cat")).edited_prompt == "Describe a cat."
-    assert "tiny.csv" in result(engine.audit(Corpus(TEXTS, np.array([1.0, 0, 0, 1])), "tiny.csv")).to_html()
+    chat = [{"role": "user", "content": "The sofa is blue. The code is 7431. What is the code?"}]
+    [trace] = result(engine.trace(checked_trace(chat, "It is 7431.")))
+    assert trace.top[0].text == "The code is 7431."
+
+
+def test_comments_files_and_audits_cost_no_quota(engine, scheduler, explainer):
+    toxicity = pytest.approx([one.toxicity for one in explainer.explain(TEXTS)], abs=1e-4)
+    assert [one.toxicity for one in engine.score(TEXTS).result()] == toxicity
+    assert [one.toxicity for one in engine.score(TEXTS, brief=True).result()] == toxicity
+    assert "tiny.csv" in engine.audit(Corpus(TEXTS, np.array([1.0, 0, 0, 1])), "tiny.csv").result().to_html()
+    scheduler.schedule.assert_not_called()
+
+
+@pytest.mark.parametrize(("zero_gpu", "device"), [(lambda work, duration: work, "cpu"), (None, None)])
+def test_on_zerogpu_the_classifier_is_loaded_on_the_cpu(explainer, conceptx, monkeypatch, zero_gpu, device):
+    load = Mock(return_value=explainer)
+    monkeypatch.setattr(ToxicityExplainer, "from_pretrained", load)
+    monkeypatch.setattr("conceptx_hub.app.engine.ConceptX", lambda _: conceptx)
+    Engine.load(gpu=zero_gpu)
+    assert load.call_args.kwargs["device"] == device
+
+
+def test_a_quota_refusal_keeps_its_words(engine, scheduler, plan):
+    scheduler.schedule.side_effect = gr.Error("You have exceeded your ZeroGPU quota.")
+    with pytest.raises(gr.Error, match="exceeded your ZeroGPU quota"):
+        engine.explain(plan).result()
 
 
 def test_a_refusal_keeps_its_words_across_the_fork(engine, conceptx, plan, monkeypatch):
@@ -96,22 +120,11 @@ def test_progress_and_stop_cross_the_fork(engine, conceptx, plan, monkeypatch):
     assert stopped.wait(30)
 
 
-def test_an_onnx_export_books_no_gpu(onnx_explainer, conceptx):
-    booked = []
-    Engine(onnx_explainer, conceptx, gpu=lambda work, duration: booked.append(work.__name__))
-    assert booked == ["explain", "steer"]
-
-
 def test_bookings_grow_with_the_input_and_fit_a_visitors_quota(plan):
     largest = checked_plan(" ".join(f"dog{number}" for number in range(280)), None, None, "remove", 128, 128)
-    assert gpu.explaining_seconds(plan) < gpu.explaining_seconds(largest) < gpu.steering_seconds(largest) < 120
-    assert gpu.scoring_seconds(["hi"]) < gpu.scoring_seconds(["hi"] * 5_000) < gpu.scoring_seconds(["é" * 2**23]) < 120
-
-
-def test_a_corpus_scored_in_parts_equals_one_scored_whole(explainer, conceptx, monkeypatch):
-    monkeypatch.setattr(gpu, "_STEP_CHARACTERS", 70)
-    *progress, joined = gpu.GpuWork(explainer, conceptx).corpus(TEXTS)
-    whole = score_texts(explainer, TEXTS)
-    assert [step.done for step in progress] == [0, 3]
-    np.testing.assert_allclose(joined.contributions, whole.contributions, atol=1e-3)
-    assert [words[0][:2] for words in joined.top_words] == [words[0][:2] for words in whole.top_words]
+    assert gpu.explaining_seconds(plan) < gpu.explaining_seconds(largest) < gpu.steering_seconds(largest) <= 80
+    wide = checked_plan(
+        " ".join("\U00020000" * 30 + str(number) for number in range(60)), None, None, "remove", 128, 128
+    )
+    assert gpu.explaining_seconds(wide) <= gpu.steering_seconds(wide) <= 80
+    assert gpu.tracing_seconds(Cost(local_tokens=500)) < gpu.tracing_seconds(Cost(local_tokens=10**6)) == 80

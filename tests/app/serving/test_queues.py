@@ -1,6 +1,9 @@
-from threading import Event
+import time
+from concurrent.futures import CancelledError
+from threading import Event, Thread
 
 import pytest
+import torch
 
 from conceptx_hub.app.serving.queues import JobQueue, Progress, as_steps
 from conceptx_hub.errors import ConceptXError
@@ -27,8 +30,34 @@ def test_stopping_a_job_frees_its_place_and_a_waiting_one_never_runs():
     assert ran == [never, ready]
 
 
+def test_work_that_reports_nothing_is_stopped_at_its_next_layer_and_no_other_work_is():
+    layer, started, other_ran, endings = torch.nn.Identity(), Event(), Event(), []
+
+    def read_long_prompts(_):
+        started.set()
+        try:
+            other_ran.wait(30)
+            layer(torch.zeros(1))
+        except CancelledError:
+            endings.append("stopped")
+
+    def other_work():
+        for _ in range(50):
+            layer(torch.zeros(1))
+            time.sleep(0.01)
+        endings.append("finished")
+        other_ran.set()
+
+    steps = as_steps("Reading", read_long_prompts)
+    next(steps)
+    assert started.wait(30)
+    Thread(target=other_work).start()
+    steps.close()
+    assert endings == ["finished", "stopped"]
+
+
 @pytest.mark.parametrize("error", [ConceptXError("Too long."), RuntimeError("A bug.")])
-def test_a_failure_reaches_the_caller_and_the_lane_goes_on(error):
+def test_a_failure_reaches_the_caller_and_the_queue_goes_on(error):
     def fail(_):
         raise error
 

@@ -2,7 +2,6 @@ import json
 import os
 from pathlib import Path
 
-import gradio as gr
 import httpx
 import pytest
 from gradio.route_utils import delete_files_created_by_app
@@ -23,6 +22,8 @@ pytestmark = pytest.mark.usefixtures("no_model_runs")
         ("toxicity", {"data": [["secret \ud800"]]}, "not valid Unicode"),
         ("v2/explain", {"prompt": "secret", "llm": "some/model"}, "unexpected keyword argument"),
         ("v2/steer", {"prompt": "secret \ud800"}, "not valid Unicode"),
+        ("v2/trace", {"messages": [{"role": "user", "content": "secret \ud800"}]}, "not valid Unicode"),
+        ("v2/panel_comment", {"text": "secret"}, "belongs to the page"),
         ("train", {"data": ["secret"]}, "no such route"),
     ],
 )
@@ -31,14 +32,13 @@ def test_a_malformed_call_is_refused_in_words_and_never_logged(url, capfd, route
     assert capfd.readouterr() == ("", "")
 
 
-def page_call(server, url, name, data):
-    """Send what the page would send for one of its own events, and return everything that comes back."""
-    index = next(route._id for route in server.fns.values() if route.name == name)
+def page_call(server, url, panel, fields, run=1):
+    """Send what the page would send to run a panel, and return everything that comes back."""
+    index = next(number for number, route in server.fns.items() if route.api_name == f"panel_{panel}")
     session = {"session_hash": os.urandom(4).hex()}
-    joined = httpx.post(f"{url}/gradio_api/queue/join", json={"data": data, "fn_index": index} | session)
-    return (
-        httpx.get(f"{url}/gradio_api/queue/data", params=session, timeout=60).text if joined.is_success else joined.text
-    )
+    body = {"data": [], "fn_index": index, "event_data": {"run": run, "fields": fields}}
+    httpx.post(f"{url}/gradio_api/queue/join", json=body | session).raise_for_status()
+    return httpx.get(f"{url}/gradio_api/queue/data", params=session, timeout=60).text
 
 
 def test_a_visitor_cannot_name_a_path_or_address(server, url, tmp_path):
@@ -47,17 +47,25 @@ def test_a_visitor_cannot_name_a_path_or_address(server, url, tmp_path):
     for path in (str(private), f"{url}/robots.txt"):
         file = {"path": path, "url": path, "meta": {"_type": "gradio.FileData"}}
         assert curl(url, "toxicity", {"data": [[file]]}) == "The text is dict, not text."
-        assert "Upload a file first" in page_call(server, url, "score_file", [file, ""])
-        assert "Upload a file first" in page_call(server, url, "audit_file", [file, "", "", ""])
+        assert 'with a "role"' in curl(url, "trace", {"data": [[file]]})
+        for panel in ("scores-form", "scores", "audit-form", "audit"):
+            assert "Upload the file again" in page_call(server, url, panel, {"file": file})
 
 
 def test_the_pages_own_routes_check_their_input(server, url, capfd):
-    assert "limit of 20,000" in page_call(server, url, "explain_comment", ["x" * 20_001])
-    assert "list, not text" in page_call(server, url, "explain_comment", [["secret"]])
-    assert "from 2 to 128" in page_call(server, url, "explain_prompt", ["secret", "", "", "remove", 4096, 8])
-    assert "takes 6 arguments" in page_call(server, url, "explain_prompt", ["secret"])
-    assert "one of remove" in page_call(server, url, "steer_prompt", ["secret", "", "", 3, 8, 8])
-    assert "Pick a row" in page_call(server, url, "explain_row", [])
+    ask = {"prompt": "secret", "replace": "remove", "budget": 8, "max_new_tokens": 8}
+    for panel, fields, words in [
+        ("comment", {"text": "x" * 20_001}, "limit of 20,000"),
+        ("comment", {"text": ["secret"]}, "list, not text"),
+        ("comment", ["secret"], "belongs to the page"),
+        ("row", {}, "is blank"),
+        ("prompt", ask | {"budget": 4096}, "from 2 to 128"),
+        ("steering", ask | {"edit": 3}, "one of remove"),
+        ("trace", {"chat": {"secret": 1}}, "dict, not text"),
+        ("trace", {"chat": "Only a secret passage."}, "Add a question"),
+    ]:
+        assert words in page_call(server, url, panel, fields)
+    assert "belongs to the page" in page_call(server, url, "comment", {"text": "secret"}, run="1")
     assert capfd.readouterr() == ("", "")
 
 
@@ -68,13 +76,8 @@ def test_a_large_body_is_refused_whether_or_not_its_length_is_declared(url):
     assert "over the limit of 8 MB" in streamed.text
 
 
-def test_uploads_and_downloads_are_swept_away(server, url):
-    from conceptx_hub.app.serving.files import download
-
+def test_uploads_are_swept_away(server, url):
     [uploaded] = json.loads(httpx.post(f"{url}/gradio_api/upload", files={"files": ("a.csv", b"text\nhi\n")}).text)
-    button = next(block for block in server.blocks.values() if isinstance(block, gr.DownloadButton))
-    files = [Path(uploaded), Path(download(button, "b.csv", lambda path: path.write_text("hi"))["value"])]
-    assert server.delete_cache[1] == 600 and all(file.exists() for file in files)
+    assert server.delete_cache[1] == 600 and Path(uploaded).exists()
     delete_files_created_by_app(server, age=0)
-    assert not any(file.exists() for file in files)
-    assert "deleted after 10 minutes" in page_call(server, url, "score_file", [{"path": uploaded}, ""])
+    assert not Path(uploaded).exists()

@@ -31,7 +31,9 @@ class Panel extends HTMLElement {
       panelNamed(event.target.dataset.runs)?.start(fieldsOf(event.target, event.submitter));
     });
     this.addEventListener("change", ({ target: { form } }) => {
-      if (form?.dataset.runs) panelNamed(form.dataset.runs).compare(fieldsOf(form));
+      const runs = form && panelNamed(form.dataset.runs);
+      // A form that asks a question of its own panel is no result, so it cannot go stale.
+      if (runs && runs !== this) runs.compare(fieldsOf(form));
     });
   }
 

@@ -1,13 +1,14 @@
 import gzip
 import json
+import sys
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from conceptx_hub.app.serving.files import naming_fields, read_upload
 from openpyxl import Workbook
 
 from conceptx_hub.app.serving import limits
+from conceptx_hub.app.serving.uploads import read_upload
 from conceptx_hub.errors import ConceptXError
 
 
@@ -50,10 +51,7 @@ REFUSED = {name: (write, "holds too much") for name, write in HOLDS_TOO_MUCH.ite
     "long.csv": (text(lambda: "text\n" + "a\n" * 5_001), "5,001 rows"),
     "long.parquet": (parquet(lambda: {"text": repeated("a", 1_000_000)}), "1,000,000 rows"),
     "wide.jsonl": (text(lambda: "\n".join(json.dumps({f"c{at}": 1}) for at in range(101))), "101 columns"),
-    "cell.csv": (text(lambda: "text\nfine\n" + "a" * 20_001), "data row 2 has 20,001 characters"),
-    "blank.csv": (text(lambda: "id,text\n1,\n2, \n"), "Every text in the file is blank"),
     "empty.csv": (text(str), "is empty"),
-    "unnamed.csv": (text(lambda: "a,b\n1,2\n"), "Name one under Text column"),
     "packed.csv.gz": (lambda path: path.write_bytes(gzip.compress(b"a" * 10**7)), "holds too much"),
     "packed.csv": (lambda path: path.write_bytes(gzip.compress(b"a" * 10**7)), "holds too much"),
     "text.parquet": (text(lambda: "text\nhi\n"), "not a readable Parquet"),
@@ -65,8 +63,18 @@ def test_a_small_file_that_cannot_be_scored_is_refused_in_words(tmp_path, name):
     write, words = REFUSED[name]
     write(tmp_path / name)
     assert (tmp_path / name).stat().st_size < limits.MAX_FILE_BYTES
-    with pytest.raises(ConceptXError, match=words), naming_fields():
-        read_upload(tmp_path / name, None)
+    with pytest.raises(ConceptXError, match=words):
+        read_upload(tmp_path / name)
+
+
+@pytest.mark.parametrize("crash", ["kill -SEGV $$", "kill -ABRT $$", "echo 'KeyError: 1' >&2; exit 1"])
+def test_a_crash_while_reading_is_not_blamed_on_the_files_size(tmp_path, monkeypatch, crash):
+    python = tmp_path / "python"
+    python.write_text(f"#!/bin/sh\nulimit -c 0\n{crash}\n")
+    python.chmod(0o700)
+    monkeypatch.setattr(sys, "executable", str(python))
+    with pytest.raises(ConceptXError, match=r"could not read 'small\.csv'"):
+        read_upload(tmp_path / "small.csv")
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".parquet", ".xlsx", ".json.gz"])
@@ -82,7 +90,7 @@ def test_a_file_near_the_limits_is_read_whole(tmp_path, suffix, caplog):
         path.write_bytes(gzip.compress(json.dumps({"messages": [{"Note": text} for text in texts]}).encode()))
     else:
         pq.write_table(pa.table({"when": pa.array(range(len(texts)), pa.timestamp("ns", "UTC")), "Note": texts}), path)
-    table, found = read_upload(path, "note")
+    table = read_upload(path, "note")
     path.unlink()
-    assert found == texts == [row["Note"] for row in table.rows()]
-    assert (table.notes[-1], caplog.text) == ("Reading 5,000 rows from the column 'Note'.", "")
+    assert texts == [row["Note"] for row in table.rows()]
+    assert (table.text_column("note"), caplog.text) == ("Note", "")

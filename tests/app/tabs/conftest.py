@@ -1,0 +1,59 @@
+import shutil
+from contextlib import ExitStack
+from threading import Event
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from conceptx_hub import ToxicityExplainer
+
+
+@pytest.fixture(scope="session")
+def explainer():
+    """The page does the same with any classifier, and this one is quick."""
+    return ToxicityExplainer.from_pretrained("small")
+
+
+@pytest.fixture
+def scoring_allowed(explainer, monkeypatch):
+    """The classifier waits while this event is clear, as it is at first."""
+    allowed, run = Event(), explainer.scorer.backend.run
+    monkeypatch.setattr(explainer.scorer.backend, "run", lambda *batch: allowed.wait(60) and run(*batch))
+    yield allowed
+    allowed.set()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        path = shutil.which("chromium") or shutil.which("chromium-browser")
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Open an address in Chromium. The page must raise no error, and ask for nothing outside `within`."""
+    problems = []
+
+    def refuse(route):
+        problems.append(route.request.url)
+        route.abort()
+
+    def open_page(address, within=(), **options):
+        context = contexts.enter_context(browser.new_context(**options))
+        context.set_default_timeout(60_000)
+        context.route(lambda asked: not asked.startswith((address.partition("#")[0], *within)), refuse)
+        page = context.new_page()
+        page.on("pageerror", lambda error: problems.append(error))
+        page.goto(address)
+        return page
+
+    with ExitStack() as contexts:
+        yield open_page
+    assert not problems
+
+
+@pytest.fixture
+def page(visit, url):
+    return visit(f"{url}/")

@@ -1,0 +1,70 @@
+"""What a visitor does on the page, and what must hold afterwards."""
+
+import csv
+import io
+import shutil
+
+import pytest
+from playwright.sync_api import expect
+
+MARKUP = "<img id=planted src=x onerror=document.title=1></script><!-- ${7*7} {{7*7}} **bold** $$x$$ </iframe>'"
+FORMULA = "=1+1"
+PHONE = {"width": 360, "height": 740}
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}: run `make browser`")
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+
+
+def fill(page, name, text):
+    page.get_by_role("textbox", name=name).first.fill(text)
+
+
+def panel(page, name, state=None):
+    """Return a panel, once it is in `state`."""
+    found = page.locator(f"#{name}-panel")
+    if state:
+        expect(found).to_have_attribute("state", state)
+    return found
+
+
+def upload(page, place, rows, name="comments.csv"):
+    """Put a file, given as its rows or its text, in place of any other."""
+    content = io.StringIO()
+    content.write(rows) if isinstance(rows, str) else csv.writer(content).writerows(rows)
+    box = page.locator(f"#{place}-upload")
+    if box.locator(".file-preview").count():
+        box.get_by_role("button", name="Clear").click()
+    file = {"name": name, "mimeType": "text/plain", "buffer": content.getvalue().encode()}
+    box.locator("input[type=file]").set_input_files(file)
+    expect(box.locator(".file-preview")).to_be_visible()
+
+
+def downloaded(page, name):
+    with page.expect_download() as download:
+        click(page, name)
+    return download.value.path().read_bytes().decode()
+
+
+def csv_rows(content):
+    return list(csv.DictReader(io.StringIO(content.removeprefix("\ufeff"))))
+
+
+def assert_nothing_was_planted(page):
+    assert page.title() == "ConceptX Hub"
+    assert not any(frame.locator("#planted").count() for frame in page.frames)
+
+
+def assert_fits_a_phone(page):
+    page.set_viewport_size(PHONE)
+    page.wait_for_function(
+        "[...document.querySelectorAll('.cx, .cx *')].every((one) => one.getBoundingClientRect().right <= 360)"
+    )

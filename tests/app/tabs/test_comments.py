@@ -1,0 +1,125 @@
+import json
+import subprocess
+
+from gradio.route_utils import delete_files_created_by_app
+from openpyxl import load_workbook
+from playwright.sync_api import expect
+
+from conceptx_hub.toxicity.views import highlights
+from tests.app.tabs.steps import (
+    FORMULA,
+    MARKUP,
+    PHONE,
+    assert_fits_a_phone,
+    assert_nothing_was_planted,
+    click,
+    csv_rows,
+    downloaded,
+    fill,
+    needs,
+    panel,
+    upload,
+)
+
+
+def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer):
+    page, text = visit(f"{url}/", viewport=PHONE | {"height": 560}), "🙂 Café 你好, you are an idiot."
+    result, view = explainer.explain(text), panel(page, "comment")
+    reason, marks = view.locator(".cx-reason:visible"), view.locator("mark:visible")
+    fill(page, "Comment", text)
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(reason).to_have_text(result.reason)
+    expect(view.locator(".cx-verdict:visible")).to_be_in_viewport()
+    expect(view.locator(".cx-verdict:visible")).to_have_text(
+        f"⚠ Toxic toxicity {result.toxicity:.2f}, against a threshold of {explainer.threshold:.2f}"
+    )
+    assert reason.bounding_box()["y"] < view.locator(".cx-verdict:visible").bounding_box()["y"]
+
+    view.get_by_role("radio", name="verdict").focus()
+    for concept in explainer.concepts:
+        page.keyboard.press("ArrowRight")
+        expect(view.locator(".cx-note:visible").first).to_contain_text(concept.replace("_", " "))
+        assert marks.all_inner_texts() == [piece for piece, strength in highlights(result, concept) if strength]
+
+    click(page, "An insult")
+    expect(view.locator(".cx-text:visible")).to_contain_text("Only an idiot")
+    expect(view.get_by_role("radio", checked=True)).to_have_accessible_name("verdict")
+    expect(view.locator(".cx-note:visible").first).to_contain_text("a toxic verdict")
+    for given, shown in (("Muchas gracias por la ayuda de ayer.", "only English"), (MARKUP, MARKUP)):
+        fill(page, "Comment", given)
+        click(page, "Explain the verdict")
+        expect(view).to_contain_text(shown)
+    assert_nothing_was_planted(page)
+    assert_fits_a_phone(page)
+
+
+def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, server):
+    texts = ["Thank you.", "", MARKUP, "You are a stupid idiot.", "blah " * 4_001, *(f"Note {n}." for n in range(8))]
+    upload(page, "scores", [[MARKUP, FORMULA], *([text, "x"] for text in texts)])
+    page.get_by_label("Text column").select_option(index=1)
+    click(page, "Score the file")
+    scores = panel(page, "scores")
+    rows = scores.locator("tbody tr")
+    expect(scores).to_contain_text("Not scored, and marked with the reason: 2 rows.")
+    expect(rows.nth(4)).to_contain_text("The text has 20,005 characters, over the limit of 20,000.")
+    expect(rows.nth(2)).to_contain_text(MARKUP)
+    click(page, "Next")
+    expect(rows.locator("[data-shows=row]")).to_have_text(["11", "12", "13"])
+
+    scores.get_by_role("button", name="Toxicity").press("Enter")
+    expect(scores.locator("[aria-sort=descending]")).to_have_text("Toxicity")
+    expect(rows.first).to_contain_text("Flagged for an insult")
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(panel(page, "row").get_by_role("heading")).to_have_text("Row 4")
+    expect(panel(page, "row").locator(".cx-text:visible")).to_have_text(texts[3])
+    page.get_by_label("Filter rows").fill("not scored")
+    expect(rows.locator("[data-shows=row]")).to_have_text(["2", "5"])
+    assert_nothing_was_planted(page)
+    assert_fits_a_phone(page)
+    assert rows.last.locator("button").bounding_box()["width"] > 250
+
+    # Ten minutes on, the server has deleted all that it had.
+    delete_files_created_by_app(server, age=0)
+    saved = csv_rows(downloaded(page, "Download the results"))
+    assert [row[MARKUP] for row in saved] == texts
+    assert [row["status"] for row in saved[:2]] == ["scored", "not scored: the text is blank"]
+    assert (saved[4]["toxicity"], saved[4]["status"][:31]) == ("", "not scored: the text has 20,005")
+    assert "an insult" in saved[3]["reason"]
+    click(page, "Score the file")
+    expect(scores.get_by_role("alert")).to_contain_text("uploads are deleted after 10 minutes")
+
+    upload(page, "scores", json.dumps({"posts": [{"text": "Hello."}], "notes": [{"text": "Bye."}]}), "two.json")
+    expect(panel(page, "scores-form")).to_contain_text("several lists")
+    fill(page, "Text column", "posts.text")
+    click(page, "Read the file")
+    click(page, "Score the file")
+    expect(scores).to_contain_text("Flagged 0 of 1 row from")
+    expect(page.get_by_label("Filter rows")).to_have_value("")
+    expect(rows.locator("[data-shows=text]")).to_have_text(["Hello."])
+
+    page.locator("#scores-upload").get_by_role("button", name="Clear").click()
+    large = {"name": "large.csv", "mimeType": "text/csv", "buffer": b"text\n" + b"a" * 6 * 2**20}
+    page.locator("#scores-upload input[type=file]").set_input_files(large)
+    expect(page.get_by_text("exceed the maximum allowed size of 5")).to_be_visible()
+
+
+@needs("soffice")
+def test_a_download_reopens_in_libreoffice_as_text_and_numbers(page, explainer, tmp_path):
+    texts = [FORMULA, "@SUM(1;2)", "Café 你好 🙂, you idiot", 'Two lines,\nwith "quotes"; and more']
+    upload(page, "scores", [["text", "=2+2"], *([text, "=3+3"] for text in texts)])
+    click(page, "Score the file")
+    (tmp_path / "results.csv").write_bytes(downloaded(page, "Download the results").encode())
+    (tmp_path / "unguarded.csv").write_text(FORMULA)
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    # Commas, double quotes and UTF-8: without its import dialog, LibreOffice 7 ignores a byte-order mark.
+    convert = ["soffice", profile, "--infilter=CSV:44,34,76", "--convert-to", "xlsx", "results.csv", "unguarded.csv"]
+    subprocess.run(convert, cwd=tmp_path, check=True, timeout=120)
+    assert load_workbook(tmp_path / "unguarded.xlsx").active["A1"].data_type == "f"
+    sheet = load_workbook(tmp_path / "results.xlsx").active
+    assert not [cell.value for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
+    header, *rows = sheet.iter_rows(values_only=True)
+    assert header[:3] == ("text", "'=2+2", "toxicity")
+    assert [row[0].removeprefix("'") for row in rows] == texts
+    assert [round(row[2], 2) for row in rows] == [round(result.toxicity, 2) for result in explainer.explain(texts)]

@@ -1,0 +1,81 @@
+"""The two tabs that use the LLM: Prompts and Trace."""
+
+import json
+import re
+
+from playwright.sync_api import expect
+
+from conceptx_hub.app.tabs.trace import EXAMPLES
+from tests.app.tabs.steps import MARKUP, assert_fits_a_phone, assert_nothing_was_planted, click, fill, panel
+
+
+def test_a_prompt_is_explained_and_steered(visit, url, conceptx):
+    expected = conceptx.explain("Describe a dog.", aspect="dog", max_new_tokens=8)
+    steered = conceptx.steer(expected, edit="neutral")
+    page = visit(f"{url}/#prompts")
+    fill(page, "Prompt", expected.prompt)
+    fill(page, "Aspect", "dog")
+    click(page, "More options")
+    length = page.get_by_role("spinbutton", name="Tokens in a response")
+    length.click(delay=300)  # Gradio sets a field's default again about 30 ms after it first appears.
+    length.fill("8")
+    click(page, "Explain the response")
+    view = panel(page, "prompt")
+    expect(view.locator(".cx-response").first).to_have_text(expected.response)
+    expect(view.locator("mark")).to_have_text(["Describe", "dog"])
+    expect(view.locator(".cx-chart tr").first).to_have_text(f"{expected.top.text} {expected.top.value:+.3f}")
+    expect(view.locator(".cx-evidence h3").first).to_have_text(f"Without “{expected.top.text}”")
+    click(page, "Use a neutral word")
+    expect(panel(page, "steering").locator(".cx-prompt")).to_have_text([expected.prompt, steered.edited_prompt])
+    expect(panel(page, "steering").locator(".cx-response")).to_have_text([expected.response, steered.edited_response])
+
+
+def test_examples_leave_no_hidden_option_and_markup_stays_text(visit, url, echoing):
+    page = visit(f"{url}/#prompts")
+    view = panel(page, "prompt")
+    click(page, "Mood")
+    expect(view.locator(".cx-evidence")).to_contain_text(re.compile("[Ww]ith “unhappy” for “happy”"))
+    expect(view.locator(".cx-evidence")).not_to_contain_text(re.compile("[Ww]ithout"))
+    expect(page.get_by_role("radio", name="Opposite")).to_be_checked()
+    expect(page.get_by_role("radio", name="Opposite")).to_be_in_viewport()
+    page.get_by_role("radio", name="Remove").check()
+    fill(page, "Prompt", "Describe a sad cat.")
+    click(page, "Explain the response")
+    expect(view.locator(".cx-evidence h3").first).to_contain_text("Without")
+    expect(view.locator(".cx-chart")).not_to_contain_text("vs")
+
+    click(page, "Many wishes")
+    expect(page.locator(".cx-interval")).to_have_count(7)
+    fill(page, "Prompt", MARKUP)
+    fill(page, "Aspect", MARKUP)
+    click(page, "Explain the response")
+    expect(view.locator(".cx-quote:visible")).to_have_text([MARKUP, MARKUP])
+    click(page, "Remove it")
+    expect(panel(page, "steering").locator(".cx-response").first).to_have_text(MARKUP)
+    assert_nothing_was_planted(page)
+    assert_fits_a_phone(page)
+
+
+def test_a_sentence_of_a_reply_lights_up_its_sources(visit, url):
+    page = visit(f"{url}/#trace")
+    view = panel(page, "trace")
+    marks, finding = view.locator("mark:visible"), view.locator(".cx-finding:visible")
+    click(page, "Passages and a question")
+    expect(marks.filter(has_text="It is shut on Mondays.")).to_be_visible()
+    assert view.locator(".cx-sentences").text_content().startswith(EXAMPLES["Passages and a question"]["reply"])
+    view.locator(".cx-sentences").get_by_text("A ticket costs").click()
+    expect(marks).to_have_text(["Tickets cost 12 euros."])
+    expect(finding).to_contain_text("passage 2")
+    page.keyboard.press("ArrowRight")
+    expect(finding).to_contain_text("No source supports")
+    expect(view.get_by_role("radio", checked=True)).to_have_accessible_name(re.compile("Parking.*not supported"))
+
+    chat = [{"role": "system", "content": f"The code is 7431.\n\n{MARKUP}"}, {"role": "user", "content": "The code?"}]
+    fill(page, "Chat or passages", json.dumps({"messages": chat, "response": "It is 7431."}))
+    fill(page, "Question", "")
+    fill(page, "Reply", "")
+    click(page, "Trace the reply")
+    expect(marks).to_have_text(["The code is 7431."])
+    expect(view.locator(".cx-chat:visible")).to_contain_text(MARKUP)
+    assert_nothing_was_planted(page)
+    assert_fits_a_phone(page)
