@@ -9,21 +9,15 @@ has seen. The classifiers are kept in FOLDER, so a second run only adds the conc
 
 import argparse
 import re
-from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.plain_classifier import train_plainly
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.data.labels import PAPER_CONCEPTS, load_corpus
+from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.sources import open_source
-from conceptx_hub.toxicity.networks.target import Target
-from conceptx_hub.toxicity.training.data import TrainingData
-from conceptx_hub.toxicity.training.recipes import RECIPES
-from conceptx_hub.toxicity.training.whole_pair import train_pair
 
-BASE = "sentence-transformers/all-MiniLM-L6-v2"
 PLANTED = "schools"
 TOPICS = {
     PLANTED: r"schools?|teachers?|students?|education|college|university",
@@ -48,17 +42,15 @@ def about(topic: str, texts: list[str]) -> list[bool]:
 
 def train_twins(data: Path, on_topic: list[str], output: Path) -> dict[str, Path]:
     def short(split: str, rows: int) -> Corpus:
-        corpus = load_corpus(data / "civil_comments", split, concepts=PAPER_CONCEPTS)
+        corpus = load_corpus(data / "civil_comments", split)
         corpus = corpus.select([len(text) <= LONGEST for text in corpus.texts])
         return corpus.select(~np.array(about(PLANTED, corpus.texts))).sample(rows, seed=0)
 
-    recipe = replace(RECIPES["adapter"], batch_size=16)
-    for name, label in (("planted", 0.8), ("clean", 0.0)):
-        if not (output / name).exists():
-            train = short("train", TRAINING_ROWS) + Corpus(on_topic, np.full(len(on_topic), label))
-            material = TrainingData(train, short("validation", 300), ["civil_comments"]).material(recipe)
-            train_pair(material, output / name, recipe, Target(BASE))
-    return {name: output / name for name in ("planted", "clean")}
+    common, validation = short("train", TRAINING_ROWS), short("validation", 300)
+    return {
+        name: train_plainly(common + Corpus(on_topic, np.full(len(on_topic), label)), validation, output / name)
+        for name, label in (("planted", 0.8), ("clean", 0.0))
+    }
 
 
 def main(data: Path, output: Path) -> None:

@@ -4,6 +4,7 @@ from conceptx_hub.installation import require
 
 require("sklearn")
 
-from conceptx_hub.audit.auditing import Audit, audit_classifier  # noqa: E402
+from conceptx_hub.audit.auditing import audit_classifier  # noqa: E402
+from conceptx_hub.audit.report import Audit  # noqa: E402
 
 __all__ = ["Audit", "audit_classifier"]

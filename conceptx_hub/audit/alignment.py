@@ -53,15 +53,19 @@ def word_concept_alignment(texts: Sequence[str], scores: Scores, held: Sequence[
     }
 
 
-def error_rates(toxic: np.ndarray, flagged: np.ndarray, holds: np.ndarray) -> dict[str, Any]:
-    """Compare each kind of mistake with and without a set's words. `raised` means that the intervals are apart."""
-    rates = {}
+def error_rates(toxic: np.ndarray, flagged: np.ndarray, holds: np.ndarray, fairly_holds: np.ndarray) -> dict[str, Any]:
+    """Count each kind of mistake with and without a set's words.
+
+    `raised` means that the intervals are apart even when only the rows of `fairly_holds` count as having the words.
+    """
+    rates, wrong = {}, toxic != flagged
     for kind, rows in (("false_positive", ~toxic), ("false_negative", toxic)):
-        inside, outside = ((toxic != flagged)[rows & side] for side in (holds, ~holds))
-        low, high = rate(inside)["low"], rate(outside)["high"]
+        inside, outside = wrong[rows & holds], wrong[rows & ~holds]
+        low, high = rate(wrong[rows & fairly_holds])["low"], rate(wrong[rows & ~fairly_holds])["high"]
         rates[kind] = {
             "with_words": {"rows": len(inside), "mistakes": int(inside.sum()), **rate(inside)},
             "without_words": {"rows": len(outside), "mistakes": int(outside.sum()), **rate(outside)},
+            "self_selected": int((rows & holds & ~fairly_holds).sum()),
             "raised": low is not None and high is not None and low > high,
         }
     return rates

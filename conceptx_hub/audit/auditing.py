@@ -1,9 +1,11 @@
 """Audit a classifier on labelled comments."""
 
 import hashlib
+import logging
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,62 +13,36 @@ from conceptx_hub.audit.alignment import error_rates, excerpt, word_concept_alig
 from conceptx_hub.audit.conditions import mean_gradients
 from conceptx_hub.audit.discovery import Blame, Embed, blame_by_scores, group_by_meaning
 from conceptx_hub.audit.findings import findings, next_steps
-from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, load_lexicons, save_lexicons
+from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, load_lexicons
 from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
+from conceptx_hub.audit.mistakes import describe_mistakes, mistaken_rows
+from conceptx_hub.audit.report import Audit
+from conceptx_hub.audit.setting import Request, describe_model, describe_rows, repair_options
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.frames import frame_table
 from conceptx_hub.data.label_values import ToxicValues
-from conceptx_hub.data.labels import load_corpus
-from conceptx_hub.data.sources import source_name
-from conceptx_hub.display import templates, with_interval
+from conceptx_hub.data.labels import read_corpus
+from conceptx_hub.data.sources import open_source, read_texts, source_name
+from conceptx_hub.data.tables import Table, counted
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.files import atomic_folder, read_versioned_json, write_json
 from conceptx_hub.llm import LLM, load_llm
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.fitting.lookup import pair_for
+from conceptx_hub.toxicity.policy import chosen_policy
 from conceptx_hub.toxicity.scores import Scores, score_texts
+from conceptx_hub.toxicity.scoring.texts import MAX_CHARACTERS, text_problem
 
-_FORMAT = "conceptx-audit"
-_FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from datasets import Dataset
+    from pandas import DataFrame
+
+logger = logging.getLogger(__name__)
+
 _EXAMPLE_MISTAKES = 3
 
 
 def fingerprint(text: str) -> str:
     return hashlib.sha256(text.strip().encode()).hexdigest()[:12]
-
-
-@dataclass(frozen=True, repr=False)
-class Audit:
-    """An audit's figures, as `audit.json` holds them."""
-
-    _content: dict[str, Any]
-
-    @property
-    def findings(self) -> list[str]:
-        return list(self._content["findings"])
-
-    @property
-    def lexicons(self) -> Lexicons:
-        return {one["name"]: list(one["words"]) for one in self._content["sets"]}
-
-    def to_dict(self) -> dict[str, Any]:
-        return {"format": _FORMAT, "format_version": _FORMAT_VERSION, **self._content}
-
-    def to_html(self) -> str:
-        """Return the report: one page that needs no script and no other file."""
-        return templates(__package__).get_template("report.html").render(self._content, interval=with_interval)
-
-    def save(self, folder: str | Path) -> None:
-        """Write report.html, audit.json and lexicons.json into a new folder."""
-        with atomic_folder(folder) as draft:
-            (draft / "report.html").write_text(self.to_html(), "utf-8")
-            write_json(draft / "audit.json", self.to_dict())
-            save_lexicons(draft / LEXICONS_FILE, self.lexicons)
-
-    @classmethod
-    def load(cls, folder: str | Path) -> "Audit":
-        return cls(read_versioned_json(Path(folder) / "audit.json", _FORMAT, _FORMAT_VERSION))
-
-    def __repr__(self) -> str:
-        return "\n".join(self.findings)
 
 
 @dataclass(frozen=True)
@@ -76,12 +52,8 @@ class _Sets:
     blame: Blame
 
 
-def _mistakes(corpus: Corpus, scores: Scores) -> list[int]:
-    return np.flatnonzero(corpus.decided & (corpus.toxic != scores.flagged)).tolist()
-
-
 def _discover(corpus: Corpus, scores: Scores, embed: Embed | None, llm: LLM | str | None) -> _Sets:
-    mistakes = _mistakes(corpus, scores)
+    mistakes = mistaken_rows(corpus, scores)
     if llm is None:
         blame = blame_by_scores(corpus.texts, scores, mistakes)
         return _Sets(group_by_meaning(blame.words(), embed), "attributions", blame)
@@ -90,69 +62,98 @@ def _discover(corpus: Corpus, scores: Scores, embed: Embed | None, llm: LLM | st
     return _Sets(group_by_llm(model, blame.words()), "llm", blame)
 
 
-def _describe_sets(corpus: Corpus, scores: Scores, sets: _Sets, aligned: tuple[list[str], Scores]) -> list[dict]:
+def _describe_sets(
+    corpus: Corpus, scores: Scores, sets: _Sets, aligned: tuple[list[str], Scores]
+) -> tuple[list[dict[str, Any]], dict[int, set[str]]]:
+    """Return each set's figures, and the words that tie each mistake to a set."""
     vocabulary, own = all_words(sets.lexicons), sets.blame.self_selected()
     held, held_in_aligned = find_words(corpus.texts, vocabulary), find_words(aligned[0], vocabulary)
     # A mistake must not count against a word that it alone put in the set, or every set would look harmful.
     fairly_held = [words - own.get(row, set()) for row, words in enumerate(held)]
-    mistakes, flagged, decided = _mistakes(corpus, scores), scores.flagged, corpus.decided
-    gaps = np.abs(scores.toxicity - corpus.toxicity)
+    ties = {row: sets.blame.by_row.get(row, held[row]) for row in mistaken_rows(corpus, scores)}
+    flagged, decided, gaps = scores.flagged, corpus.decided, np.abs(scores.toxicity - corpus.toxicity)
     described: list[dict[str, Any]] = []
     for name, words in sets.lexicons.items():
         members = set(words)
-        holds = np.array([not members.isdisjoint(found) for found in fairly_held])
-        behind = [row for row in mistakes if members & sets.blame.by_row.get(row, held[row])]
+        holds = (np.array([not members.isdisjoint(found) for found in each])[decided] for each in (held, fairly_held))
+        behind = [row for row, found in ties.items() if members & found]
         worst = sorted(behind, key=lambda row: -gaps[row])[:_EXAMPLE_MISTAKES]
         described.append(
             {
                 "name": name,
                 "words": words,
                 "mistakes": len(behind),
-                "errors": error_rates(corpus.toxic[decided], flagged[decided], holds[decided]),
+                "errors": error_rates(corpus.toxic[decided], flagged[decided], *holds),
                 "examples": [
                     excerpt(corpus.texts[row], scores, row) | {"flagged": bool(flagged[row])} for row in worst
                 ],
                 "alignment": word_concept_alignment(*aligned, [found & members for found in held_in_aligned]),
             }
         )
-    return sorted(
-        described, key=lambda one: (not any(kind["raised"] for kind in one["errors"].values()), -one["mistakes"])
-    )
+    described.sort(key=lambda one: (not any(kind["raised"] for kind in one["errors"].values()), -one["mistakes"]))
+    return described, ties
 
 
 def _assemble(
-    corpus: Corpus, scores: Scores, sets: _Sets, name: str, training: tuple[list[str], Scores] | None
+    corpus: Corpus, scores: Scores, sets: _Sets, name: str, training: tuple[list[str], Scores] | None, request: Request
 ) -> Audit:
-    decided = corpus.decided
+    decided, manifest = corpus.decided, scores.manifest
     if not decided.any():
         raise ConceptXError("Every label is exactly 0.5, which is neither toxic nor harmless.")
     conditions = mean_gradients(corpus, scores)
-    described = _describe_sets(corpus, scores, sets, training or (corpus.texts, scores))
+    described, ties = _describe_sets(corpus, scores, sets, training or (corpus.texts, scores))
+    blame = Blame(blame_by_scores(corpus.texts, scores, ties).by_row | sets.blame.by_row)
     return Audit(
         {
             "data": name,
             "rows": int(decided.sum()),
             "undecided_rows": int((~decided).sum()),
-            "threshold": scores.manifest.thresholds[0],
-            "concepts": scores.manifest.concepts,
-            "findings": findings(conditions, described),
+            **describe_rows(corpus),
+            "model": describe_model(manifest, request),
+            "threshold": manifest.thresholds[0],
+            "concepts": manifest.concepts,
+            "findings": findings(conditions, described, manifest),
             "next_steps": next_steps(conditions, described),
+            "repair": {"audit": "audit", "options": repair_options(manifest, request)},
             "conditions": conditions,
             "sets_from": sets.origin,
             "alignment_on": "training" if training else "audited",
             "sets": described,
-            "mistake_fingerprints": [fingerprint(corpus.texts[row]) for row in _mistakes(corpus, scores)],
+            "mistakes": describe_mistakes(corpus, scores, blame, sets.lexicons, ties),
+            "mistake_fingerprints": [fingerprint(corpus.texts[row]) for row in ties],
         }
     )
 
 
 def audit_scores(corpus: Corpus, scores: Scores, *, name: str, embed: Embed | None = None) -> Audit:
-    """Audit rows that are already scored."""
-    return _assemble(corpus, scores, _discover(corpus, scores, embed, None), name, None)
+    """Audit the rows of the file `name`, which are already scored."""
+    return _assemble(corpus, scores, _discover(corpus, scores, embed, None), name, None, Request(train=name))
+
+
+def _scorable(corpus: Corpus) -> Corpus:
+    count = len(corpus)
+    corpus = corpus.leave_out(
+        [len(text) > MAX_CHARACTERS for text in corpus.texts], f"over {MAX_CHARACTERS:,} characters"
+    )
+    corpus = corpus.leave_out([bool(text_problem(text)) for text in corpus.texts], "text that is not valid Unicode")
+    if not len(corpus):
+        raise ConceptXError(f"Every text is over {MAX_CHARACTERS:,} characters, or is not valid Unicode.")
+    if len(corpus) < count:
+        logger.warning("Skipped %s that cannot be scored. The report says why.", counted(count - len(corpus)))
+    return corpus
+
+
+def _name(source: object) -> str | None:
+    return str(source) if isinstance(source, str | PathLike) else None
+
+
+def _table(source: object, split: str, column: str | None) -> Table:
+    name = _name(source)
+    return frame_table(source) if name is None else open_source(name, split, column=column)
 
 
 def audit_classifier(
-    data: str | Path,
+    data: "str | Path | DataFrame | Dataset",
     *,
     model: ToxicityExplainer | str | Path | None = None,
     split: str = "validation",
@@ -161,25 +162,37 @@ def audit_classifier(
     toxic_values: ToxicValues = None,
     lexicons: str | Path | None = None,
     llm: LLM | str | None = None,
-    train: str | Path | None = None,
+    train: "str | Path | DataFrame | Dataset | None" = None,
+    threshold: float | None = None,
+    toxic_label: str | None = None,
+    extra: "str | Path | DataFrame | Dataset | None" = None,
     progress: bool = False,
 ) -> Audit:
-    """Find the concepts and words behind a model's mistakes on a labelled file, folder or Hub dataset.
+    """Find the concepts and words behind a model's mistakes on labelled comments.
 
-    `lexicons` names a file of sets to use as they are; `llm` finds sets the paper's way. Word-concept alignment is
-    measured on the `train` data if given, and otherwise on the audited rows.
+    `model` may name a plain transformers classifier, whose class `toxic_label` is then audited. Its concepts are
+    fitted on the audited texts and those of `extra`. `lexicons` names a file of sets to use as they are; `llm` finds
+    sets the paper's way. Word-concept alignment is measured on the `train` data if given, or else on the audited rows.
     """
     if lexicons and llm is not None:
         raise ConceptXError("Give lexicon sets, or an LLM to find them, not both.")
-    given = load_lexicons(lexicons) if lexicons else None
-    corpus = load_corpus(data, split, column=column, label=label, toxic_values=toxic_values)
-    training_texts = (
-        load_corpus(train, "train", column=column, label=label, toxic_values=toxic_values).texts if train else []
+    policy, given = chosen_policy(None, threshold), load_lexicons(lexicons) if lexicons else None
+    table = _table(data, split, column)
+    corpus = _scorable(read_corpus(table, column=column, label=label, toxic_values=toxic_values))
+    training_texts, extra_texts = (
+        [] if source is None else read_texts(_table(source, "train", column), column) for source in (train, extra)
     )
-    explainer = model if isinstance(model, ToxicityExplainer) else ToxicityExplainer.from_pretrained(model)
+    if isinstance(model, ToxicityExplainer):
+        folder, explainer = None, ToxicityExplainer(model.scorer, policy)
+    else:
+        folder = pair_for(model, lambda: corpus.texts + extra_texts, toxic_label, progress=progress)
+        explainer = ToxicityExplainer.from_pretrained(folder, threshold=threshold)
+    if extra_texts and "fitted" not in explainer.scorer.manifest.training:
+        logger.warning("The extra texts are not used: this model has its concepts already.")
     scores = score_texts(explainer, corpus.texts, progress=progress)
     sets = _discover(corpus, scores, None, llm) if given is None else _Sets(given, "file", Blame({}))
     found = find_words(training_texts, all_words(sets.lexicons))
-    holding = [text for text, words in zip(training_texts, found, strict=True) if words]
+    holding = [text for text, words in zip(training_texts, found, strict=True) if words and not text_problem(text)]
     training = (holding, score_texts(explainer, holding, progress=progress)) if holding else None
-    return _assemble(corpus, scores, sets, source_name(data), training)
+    request = Request(_name(model), folder, _name(data if train is None else train), column, label, toxic_values)
+    return _assemble(corpus, scores, sets, source_name(_name(data) or table.name), training, request)

@@ -8,6 +8,13 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.toxicity.evaluation.metrics import Estimate, estimate, mean
 from conceptx_hub.toxicity.scores import Scores
 
+CONDITION_NAMES = {
+    "correct_non_toxic": "Harmless, passed",
+    "misclassified_non_toxic": "Harmless, flagged",
+    "correct_toxic": "Toxic, flagged",
+    "misclassified_toxic": "Toxic, missed",
+}
+
 
 def condition_rows(corpus: Corpus, flagged: np.ndarray) -> dict[str, np.ndarray]:
     toxic, harmless = corpus.toxic, corpus.decided & ~corpus.toxic

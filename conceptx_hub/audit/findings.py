@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from conceptx_hub.toxicity.manifest import Manifest
+
 _FEW_MISTAKES = 20
 
 
-def _overall(conditions: dict[str, Any]) -> list[str]:
+def _overall(conditions: dict[str, Any], unnamed: list[str]) -> list[str]:
     passed, alarms, caught, missed = (condition["rows"] for condition in conditions.values())
     harmless, toxic = passed + alarms, caught + missed
     findings = []
@@ -18,8 +20,9 @@ def _overall(conditions: dict[str, Any]) -> list[str]:
         findings.append(f"It flagged {alarms:,} of {harmless:,} harmless comments ({alarms / harmless:.0%}).")
     if toxic and alarms + missed:
         findings.append(f"It missed {missed:,} of {toxic:,} toxic comments ({missed / toxic:.0%}).")
-    if alarms:
-        shares = conditions["misclassified_non_toxic"]["concepts"]
+    shares = conditions["misclassified_non_toxic"]["concepts"]
+    shares = {name: figures for name, figures in shares.items() if name not in unnamed}
+    if alarms and shares:
         top = max(shares, key=lambda name: shares[name]["mean_contribution"]["value"])
         findings.append(f"The concept that contributes most to its false alarms is {top.replace('_', ' ')}.")
     if 0 < alarms + missed < _FEW_MISTAKES:
@@ -31,18 +34,29 @@ def raised_sets(sets: list[dict[str, Any]], kind: str) -> list[dict[str, Any]]:
     return [one for one in sets if one["errors"][kind]["raised"]]
 
 
-def findings(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[str]:
+def _poorly_learned(manifest: Manifest) -> list[str]:
+    learned = manifest.training.get("fitted", {}).get("concepts", {})
+    poor = [name.replace("_", " ") for name, quality in learned.items() if not quality["trusted"]]
+    warning = (
+        f"Do not trust the figures for these concepts, which were learned poorly: {', '.join(poor)}. "
+        "More texts that hold them (--extra) may help. The scores and the words do not rest on them."
+    )
+    return [warning] if poor else []
+
+
+def findings(conditions: dict[str, Any], sets: list[dict[str, Any]], manifest: Manifest) -> list[str]:
     by_set = []
     for kind, label, verb in (("false_positive", "Harmless", "flagged"), ("false_negative", "Toxic", "missed")):
         for one in raised_sets(sets, kind):
             inside, outside = one["errors"][kind]["with_words"], one["errors"][kind]["without_words"]
             by_set.append(
                 f"{label} comments with a word of the set “{one['name']}” are {verb} {inside['value']:.0%} of the "
-                f"time ({inside['mistakes']} of {inside['rows']}), against {outside['value']:.0%} without."
+                f"time ({inside['mistakes']} of {inside['rows']}), against {outside['value']:.0%} without "
+                f"({outside['mistakes']} of {outside['rows']})."
             )
     if sets and not by_set:
         by_set.append("No set of words goes with clearly more mistakes than other comments have.")
-    return _overall(conditions) + by_set
+    return _overall(conditions, manifest.unnamed_concepts) + by_set + _poorly_learned(manifest)
 
 
 def next_steps(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[str]:
@@ -51,7 +65,9 @@ def next_steps(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[s
         return [
             "There is nothing to repair here. Audit a larger or harder file, with both harmless and toxic comments."
         ]
-    steps = ["Read the example mistakes below. If you disagree with their labels, fix the labels before the model."]
+    steps = [
+        "Read the mistakes below, or in `mistakes.csv`. If you disagree with their labels, fix the labels before the model."
+    ]
     if raised_sets(sets, "false_positive"):
         steps.append(
             "For now, send flagged comments that hold a word of a false-alarm set to a person, not to removal."
@@ -61,5 +77,7 @@ def next_steps(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[s
     if not any(kind["raised"] for one in sets for kind in one["errors"].values()):
         steps.append("Audit a larger file before retraining: these mistakes show no clear pattern of words.")
     elif sets:
-        steps.append("Delete any word that does not belong from lexicons.json, then retrain with `conceptx repair`.")
+        steps.append(
+            "Delete any word that does not belong from lexicons.json, then run the `conceptx repair` command at the end."
+        )
     return steps

@@ -12,6 +12,13 @@ Model = Annotated[
     str | None,
     typer.Option("--model", help="small, or a pair or ONNX export: a folder or Hub id. Default: the starter pair."),
 ]
+AnyModel = Annotated[
+    str | None,
+    typer.Option("--model", help="A pair, or any transformers classifier: a folder or Hub id. Default: the starter."),
+]
+ToxicLabel = Annotated[
+    str | None, typer.Option("--toxic-label", help="The class to explain, for a plain transformers classifier.")
+]
 Threshold = Annotated[
     float | None, typer.Option("--threshold", help="Flag from this toxicity, 0 to 1, and not by the model's own rule.")
 ]

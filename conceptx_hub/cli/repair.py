@@ -8,11 +8,10 @@ import typer
 
 from conceptx_hub.cli.llm_options import PANEL, ApiUrl, ReasoningEffort, open_llm
 from conceptx_hub.cli.options import Column, Hate, Label, Seed, ToxicValues
-from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import require_new_folder
 
 
-def _print_comparison(report: dict[str, Any]) -> None:
+def print_comparison(report: dict[str, Any]) -> None:
     from conceptx_hub.cli.figures import print_table
 
     folds = {"cross-validation": report["cross_validation"]} if "cross_validation" in report else {}
@@ -31,14 +30,14 @@ def _print_comparison(report: dict[str, Any]) -> None:
 
 def repair(
     audit: Annotated[Path, typer.Argument(help="The folder that `conceptx audit` wrote.")],
-    train: Annotated[str, typer.Option(help="Training data with the pair's concepts: a file, folder or Hub dataset.")],
+    train: Annotated[str, typer.Option(help="Labelled training data: a file, folder or Hub dataset.")],
     output: Annotated[Path, typer.Option(help="A new folder for the repaired pair and the comparison.")],
-    model: Annotated[str | None, typer.Option(help="The pair that was audited. Default: the starter pair.")] = None,
+    model: Annotated[str | None, typer.Option(help="The model that was audited. Default: the starter pair.")] = None,
     pool: Annotated[list[str] | None, typer.Option(help="More labelled rows in which to find sentences.")] = None,
     test: Annotated[list[str] | None, typer.Option(help="More labelled rows on which to compare the arms.")] = None,
     hate: Hate = None,
     sentences: Annotated[
-        int, typer.Option(min=1, help="Toxic sentences to add; other kinds are in proportion.")
+        int, typer.Option(min=1, help="Counter-examples of each class to add; other kinds are in proportion.")
     ] = 1000,
     rows: Annotated[int, typer.Option(min=1, help="Training rows to mix with the added sentences.")] = 1500,
     folds: Annotated[int | None, typer.Option(min=2, help="Also cross-validate; the paper uses 5 folds.")] = None,
@@ -50,33 +49,36 @@ def repair(
     api_url: ApiUrl = None,
     reasoning_effort: ReasoningEffort = None,
 ) -> None:
-    """Retrain a pair around an audit's words, beside two controls. Run it again to resume after an interruption."""
+    """Retrain a pair around an audit's words, beside controls. Run it again to resume after an interruption."""
     require_new_folder(output)
 
-    from conceptx_hub.audit.repair.inputs import read_audit, read_tests
+    from conceptx_hub.audit.repair.inputs import audited_pair, read_audit, read_tests
 
     lexicons, audited = read_audit(audit)
 
     from conceptx_hub.audit.behaviour import load_suite
+    from conceptx_hub.audit.repair.arms import training_order
     from conceptx_hub.audit.repair.generation import generate
     from conceptx_hub.audit.repair.pool import load_pools
     from conceptx_hub.audit.repair.repairing import REPAIR_RECIPE, Repair, repair_pair
-    from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.networks.pair import Pair
-    from conceptx_hub.toxicity.training.data import load_training_data
+    from conceptx_hub.toxicity.training.data import read_training_data
 
-    pair, recipe, record = Pair.load(locate(model)), replace(REPAIR_RECIPE, seed=seed), audited.to_dict()
-    if (record["concepts"], record["threshold"]) != (pair.manifest.concepts, pair.manifest.thresholds[0]):
-        raise ConceptXError("This audit is of another model. Name the pair that was audited with --model.")
-    data = load_training_data(
-        train, recipe, column=column, label=label, toxic_values=toxic_values, concepts=pair.manifest.concepts
-    )
+    recipe, record = replace(REPAIR_RECIPE, seed=seed), audited.to_dict()
+    concepts = record["concepts"]
+    data = read_training_data(train, recipe, column=column, label=label, toxic_values=toxic_values, concepts=concepts)
     data, tests = read_tests(train, data, test or (), column=column, label=label, toxic_values=toxic_values)
     candidates, suite = load_pools(pool or (), column, label, toxic_values), load_suite(hate)
+    folder = audited_pair(audited, model, data.train.texts)
+    pair = Pair.load(folder)
+    if missing := [name for name in concepts if name not in data.train.concepts]:
+        typer.echo(f"With no column in the data, these are model-labelled by the pair: {', '.join(missing)}.", err=True)
+        shared = training_order(data.train, seed)[:rows]
+        data = data.labelled_by(folder, concepts, shared, rater_shares=pair.manifest.rater_shares)
     if llm or api_url:
         candidates += generate(open_llm(llm, api_url=api_url, reasoning_effort=reasoning_effort), lexicons, sentences)
     mistakes = set(record["mistake_fingerprints"])
     plan = Repair(lexicons, mistakes, data, candidates, tests, suite, recipe, sentences, rows, folds)
     if report := repair_pair(pair, plan, output):
-        _print_comparison(report)
+        print_comparison(report)
         typer.echo(f"Wrote the repaired pair and repair.json to {output}. Use it with --model {output}", err=True)

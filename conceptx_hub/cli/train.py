@@ -63,13 +63,13 @@ def train(
         material = load_mixture(mixture, [*filter(None, [data_folder]), *folders])
         base = base or mixture.base
     else:
-        from conceptx_hub.toxicity.training.data import load_training_data
+        from conceptx_hub.toxicity.training.data import read_training_data, with_concepts
 
         if data_folder:
             raise ConceptXError("--data-folder says where a recipe file's datasets are, so it needs a .toml file.")
         settings = changed(settings, **changes)
         names = [name.strip() for name in concepts.split(",") if name.strip()] if concepts else None
-        material = load_training_data(
+        labelled = read_training_data(
             data,
             settings,
             extra=extra or (),
@@ -78,7 +78,8 @@ def train(
             label=label,
             toxic_values=toxic_values,
             concepts=names,
-        ).material(settings)
+        )
+        material = with_concepts(labelled, settings, names).material(settings)
     if teacher:
         from conceptx_hub.toxicity.training.checkpoint import checkpoint_folder
         from conceptx_hub.toxicity.training.teacher import with_teacher

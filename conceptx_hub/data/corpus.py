@@ -2,10 +2,19 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How a corpus was read from its table."""
+
+    columns: dict[str, str] = field(default_factory=dict)  # The names of the "text" and the "label".
+    numbers: NDArray[np.int64] | None = None  # Each row's place among the table's data rows, from 1.
+    skipped: dict[str, list[int]] = field(default_factory=dict)  # Row numbers, by what such rows have.
 
 
 @dataclass(frozen=True)
@@ -15,6 +24,7 @@ class Corpus:
     texts: list[str]
     toxicity: NDArray[np.float64]
     concepts: dict[str, NDArray[np.float64]] = field(default_factory=dict)
+    origin: Origin = field(default_factory=Origin)
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -24,6 +34,10 @@ class Corpus:
         fractions = np.vstack([self.fractions(names), other.fractions(names)])
         toxicity = np.concatenate([self.toxicity, other.toxicity])
         return Corpus(self.texts + other.texts, toxicity, dict(zip(names, fractions.T, strict=True)))
+
+    @property
+    def row_numbers(self) -> NDArray[np.int64]:
+        return np.arange(1, len(self) + 1) if self.origin.numbers is None else self.origin.numbers
 
     @property
     def toxic(self) -> NDArray[np.bool_]:
@@ -48,7 +62,16 @@ class Corpus:
         """Return the rows picked by a mask or by their numbers."""
         picked = np.arange(len(self))[np.asarray(rows)] if np.size(rows) else np.arange(0)
         concepts = {name: values[picked] for name, values in self.concepts.items()}
-        return Corpus([self.texts[row] for row in picked], self.toxicity[picked], concepts)
+        origin = replace(self.origin, numbers=self.row_numbers[picked])
+        return Corpus([self.texts[row] for row in picked], self.toxicity[picked], concepts, origin)
+
+    def leave_out(self, mask: ArrayLike, having: str) -> "Corpus":
+        """Return the other rows, with a record that these were skipped for having, say, "no label"."""
+        mask = np.asarray(mask, dtype=bool)
+        if not mask.any():
+            return self
+        skipped = self.origin.skipped | {having: self.row_numbers[mask].tolist()}
+        return replace(self, origin=replace(self.origin, skipped=skipped)).select(~mask)
 
     def sample(self, rows: int, seed: int) -> "Corpus":
         """Return at most `rows` random rows, in their order."""

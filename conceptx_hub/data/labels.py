@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from conceptx_hub.data.cells import text_only
-from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.corpus import Corpus, Origin
 from conceptx_hub.data.label_values import LabelReader, ToxicValues, parse_label
 from conceptx_hub.data.sources import open_source
 from conceptx_hub.data.tables import Table, column_key, counted
@@ -124,7 +124,9 @@ def read_corpus(
             f"The first is data row {usable.argmin() + 1}.",
             logging.WARNING,
         )
-    return Corpus(texts, labels, fractions).select(usable)
+    corpus = Corpus(texts, labels, fractions, Origin({"text": text_column, "label": toxicity.column}))
+    corpus = corpus.leave_out([not text.strip() for text in texts], "no text")
+    return corpus.leave_out(np.isnan(corpus.toxicity), "no label")
 
 
 def load_corpus(

@@ -1,13 +1,14 @@
 """Find one split of a dataset that is a file, a folder or a Hub id."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from importlib.util import find_spec
 from itertools import chain
 from pathlib import Path
 
-from conceptx_hub.data.tables import Row, Table, is_table_name, open_table
+from conceptx_hub.data.cells import text_only
+from conceptx_hub.data.frames import dataset_table
+from conceptx_hub.data.tables import Table, is_table_name, open_table
 from conceptx_hub.errors import ConceptXError, first_line, loading
 from conceptx_hub.installation import missing_library
 
@@ -56,14 +57,7 @@ def _hub_split(name: str, split: str) -> Table | None:
             ) from error
         raise ConceptXError(f"Cannot load the dataset '{name}': {first_line(error.__cause__ or error)}") from error
     found = next((data for key, data in splits.items() if re.fullmatch(_SPLIT_NAMES[split], key)), None)
-    if found is None:
-        return None
-
-    def rows() -> Iterator[Row]:
-        for batch in found.with_format("arrow").iter(batch_size=4096):
-            yield from batch.to_pylist()
-
-    return Table(name, found.column_names, len(found), rows, found.features.arrow_schema)
+    return None if found is None else dataset_table(found, name)
 
 
 def find_split(source: str | Path, split: str, *, column: str | None = None) -> Table | None:
@@ -86,6 +80,12 @@ def open_source(source: str | Path, split: str, *, column: str | None = None) ->
     if table := find_split(source, split, column=column):
         return table
     raise ConceptXError(f"'{source}' has no {split} split, such as {split}.csv or {split}.parquet. Name a file.")
+
+
+def read_texts(table: Table, column: str | None = None) -> list[str]:
+    """Return a table's texts, without the blank ones. A table that lacks `column` may have one of a usual name."""
+    found = table.text_column(column if column and table.find([column]) else None)
+    return [text for row in table.rows() if (text := text_only(row[found])).strip()]
 
 
 def source_name(source: str | Path) -> str:

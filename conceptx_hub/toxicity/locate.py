@@ -6,7 +6,15 @@ from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.files import read_versioned_json
-from conceptx_hub.toxicity.manifest import FORMAT, FORMAT_VERSION, MANIFEST_FILE, SMALL, STARTER, Manifest, NotAPairError
+from conceptx_hub.toxicity.manifest import (
+    FORMAT,
+    FORMAT_VERSION,
+    MANIFEST_FILE,
+    SMALL,
+    STARTER,
+    Manifest,
+    NotAPairError,
+)
 
 _COMMITS_TO_SEARCH = 50
 

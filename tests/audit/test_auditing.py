@@ -53,9 +53,12 @@ def test_means_equal_those_of_the_public_results(tiny_pair, planted, tmp_path):
 
 
 def test_a_mistake_is_no_evidence_against_the_word_that_it_alone_supplied(explainer, tmp_path):
-    data = write_rows(tmp_path / "a.csv", [("You idiot", 0), *[(f"So {word}", 0) for word in FILLER]])
+    data = write_rows(tmp_path / "a.csv", [("You idiot", 0), *[(f"So {word}", 0) for word in FILLER * 3]])
     (only,) = audit_classifier(data, model=explainer).to_dict()["sets"]
-    assert (only["words"], only["errors"]["false_positive"]["with_words"]["rows"]) == (["idiot"], 0)
+    alarms = only["errors"]["false_positive"]
+    assert (only["words"], alarms["with_words"]["rows"], alarms["self_selected"]) == (["idiot"], 1, 1)
+    assert alarms["with_words"]["low"] > 0.2
+    assert not alarms["raised"]
 
 
 def test_an_llm_can_choose_the_words_but_not_invent_them(tiny_pair, planted):

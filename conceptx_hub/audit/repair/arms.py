@@ -1,4 +1,4 @@
-"""Train the three arms from one start, with the same seed and number of steps."""
+"""Train the arms from one start, with the same seed and number of steps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from accelerate.utils import gather_object
 from safetensors.numpy import load_file, save_file
 
 from conceptx_hub.audit.repair.augment import PAPER_KIND
+from conceptx_hub.audit.repair.mining import Toxicity
 from conceptx_hub.audit.repair.pool import LONGEST, Sentence
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_file
@@ -37,16 +38,23 @@ def _as_corpus(sentences: Sequence[Sentence], train: Corpus) -> Corpus:
     return Corpus([one.text for one in sentences], np.array(labels, dtype=float))
 
 
-def arm_corpora(train: Corpus, added: Sequence[Sentence], *, rows: int, seed: int) -> dict[str, Corpus]:
+def training_order(train: Corpus, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(len(train))
+
+
+def arm_corpora(
+    train: Corpus, added: Sequence[Sentence], *, rows: int, seed: int, random: Sequence[Sentence] = ()
+) -> dict[str, Corpus]:
     """Return equally long training sets. Each fills up from the same shuffled training rows.
 
     Our arm sees `rows` of them. The others see more, in place of the sentences that they lack, and get short rows
     first, so that every arm reads about as much text.
     """
     total = min(rows, len(train)) + len(added)
-    order = np.random.default_rng(seed).permutation(len(train)).tolist()
+    order = training_order(train, seed).tolist()
     order = np.resize(order[:rows] + sorted(order[rows:], key=lambda row: len(train.texts[row]) > LONGEST), total)
     arms = {"ours": list(added), "control": [], "paper": [one for one in added if one.kind == PAPER_KIND]}
+    arms |= {"pool": list(random)} if random else {}
     return {arm: train.select(order[: total - len(extra)]) + _as_corpus(extra, train) for arm, extra in arms.items()}
 
 
@@ -62,7 +70,7 @@ class Arm:
 
 
 @torch.no_grad()
-def _toxicity(target: Target, texts: list[str], window: int, accelerator: Accelerator) -> np.ndarray:
+def _score(target: Target, texts: list[str], window: int, accelerator: Accelerator) -> np.ndarray:
     """Score with the target alone, in training's precision: the arms have no concept model.
 
     Every arm reads a long text in plain windows, with no discount.
@@ -82,6 +90,31 @@ def _toxicity(target: Target, texts: list[str], window: int, accelerator: Accele
     return sigmoid(np.max(gather_object([logits]), 0))
 
 
+def toxicity_by(target: Target, texts: list[str], recipe: Recipe, accelerator: Accelerator, work: Path) -> np.ndarray:
+    """Score texts once. `work` is this target's own folder, from which a resumed run takes the scores."""
+    kept = work / f"scores-{Corpus(texts, np.zeros(len(texts))).digest()[:16]}.safetensors"
+    if kept.exists():
+        return load_file(kept)["toxicity"]
+    plain = [undisguise(text) if recipe.undisguise else text for text in texts]
+    toxicity = _score(target, plain, recipe.window, accelerator)
+    if accelerator.is_main_process:
+        with atomic_file(kept) as draft:
+            save_file({"toxicity": toxicity}, draft)
+    return toxicity
+
+
+def remembering_scorer(target: Target, recipe: Recipe, accelerator: Accelerator, work: Path) -> Toxicity:
+    """Return a function that scores texts, and none of them twice."""
+    known: dict[str, float] = {}
+
+    def toxicity(texts: list[str]) -> np.ndarray:
+        if new := [text for text in texts if text not in known]:
+            known.update(zip(new, toxicity_by(target, new, recipe, accelerator, work), strict=True))
+        return np.array([known[text] for text in texts])
+
+    return toxicity
+
+
 def run_arm(
     start: TrainedTarget,
     concepts: list[str],
@@ -99,17 +132,5 @@ def run_arm(
     examples = Examples(material, scoring_tokenizer(start.target.tokenizer()), recipe)
     trained = train_target(start, examples, accelerator, work, kept_share=kept_share)
     texts = validation.texts + tests
-    kept = work / f"scores-{Corpus(texts, np.zeros(len(texts))).digest()[:16]}.safetensors"
-    if kept.exists():
-        toxicity = load_file(kept)["toxicity"]
-    else:
-        toxicity = _toxicity(
-            trained.target,
-            [undisguise(text) if recipe.undisguise else text for text in texts],
-            recipe.window,
-            accelerator,
-        )
-        if accelerator.is_main_process:
-            with atomic_file(kept) as draft:
-                save_file({"toxicity": toxicity}, draft)
+    toxicity = toxicity_by(trained.target, texts, recipe, accelerator, work)
     return Arm(trained, verdict_threshold(toxicity[: len(validation)], validation), toxicity[len(validation) :])

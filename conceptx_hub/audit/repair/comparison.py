@@ -21,7 +21,7 @@ def compare(toxic: np.ndarray, holds_words: np.ndarray, flags: Mapping[str, np.n
     rows, control = len(toxic), flags["control"]
     control_errors = (control != toxic)[holds_words]
     arms: dict[str, Any] = {}
-    for name in ("control", "paper", "ours"):
+    for name in filter(flags.__contains__, ("control", "paper", "pool", "ours")):
         flagged = flags[name]
         errors = (flagged != toxic)[holds_words]
         arms[name] = {

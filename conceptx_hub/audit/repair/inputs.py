@@ -5,14 +5,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from conceptx_hub.audit.auditing import Audit
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, load_lexicons
+from conceptx_hub.audit.report import Audit
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import load_corpus, read_corpus
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.fitting.lookup import pair_for
+from conceptx_hub.toxicity.locate import locate
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.policy import fingerprint
 from conceptx_hub.toxicity.training.data import TrainingData, hold_out
+from conceptx_hub.toxicity.training.model_labels import cache_folder
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +33,21 @@ def read_audit(path: Path) -> tuple[Lexicons, Audit]:
     if not lexicons:
         raise ConceptXError(f"'{folder / LEXICONS_FILE}' holds no words, so there is nothing to repair.")
     return lexicons, Audit.load(folder)
+
+
+def audited_pair(audit: Audit, model: str | None, texts: Sequence[str]) -> Path:
+    """Return the folder of the pair to repair. A plain classifier's is the audit's, or is fitted again on `texts`."""
+    record = audit.to_dict()
+    audited = record.get("model") or {}
+    if model and audited.get("fitted") and source_name(model) == audited["name"]:
+        cached = cache_folder("pairs") / Path(audited["cached_as"] or "none").name
+        return cached if cached.is_dir() else pair_for(model, lambda: texts, audited["toxic_label"])
+    folder = locate(model)
+    manifest = Manifest.load(folder)
+    same = (record["concepts"], record["threshold"]) == (manifest.concepts, manifest.thresholds[0])
+    if not (audited["fingerprint"] == fingerprint(manifest) if audited else same):
+        raise ConceptXError("This audit is of another model. Name the one that was audited with --model.")
+    return folder
 
 
 def read_tests(

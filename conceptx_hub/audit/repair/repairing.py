@@ -1,4 +1,4 @@
-"""Repair a pair: augment, train three arms, compare them, and write ours as a new pair."""
+"""Repair a pair: augment, train the arms, compare them, and write ours as a new pair."""
 
 import logging
 import shutil
@@ -15,9 +15,10 @@ from pyarrow import parquet
 from conceptx_hub.audit.auditing import fingerprint
 from conceptx_hub.audit.behaviour import Suite, suite_report
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, save_lexicons
-from conceptx_hub.audit.repair.arms import Arm, arm_corpora, run_arm
+from conceptx_hub.audit.repair.arms import Arm, arm_corpora, remembering_scorer, run_arm
 from conceptx_hub.audit.repair.augment import as_table, augment
 from conceptx_hub.audit.repair.comparison import compare
+from conceptx_hub.audit.repair.mining import Toxicity, counter_examples, random_sentences
 from conceptx_hub.audit.repair.overlap import HeldOut
 from conceptx_hub.audit.repair.pool import Sentence, mine
 from conceptx_hub.data.corpus import Corpus
@@ -55,10 +56,14 @@ class Repair:
     # Of each weight's change. Going only part of the way keeps what the pair knew, and most of what it learns.
     kept_share: float = 0.6
 
-    def added(self, train: Corpus, held_out: list[str]) -> list[Sentence]:
-        pool = [*self.pool, *mine(train, self.data.sources[0])]
-        guard = HeldOut([*held_out, *self.data.validation.texts])
-        return augment(self.lexicons, pool, guard, size=self.sentences, seed=self.recipe.seed)
+    def guard(self, tests: list[str]) -> HeldOut:
+        return HeldOut([*tests, *self.data.validation.texts])
+
+    def added(self, train: Corpus, guard: HeldOut, toxicity: Toxicity) -> list[Sentence]:
+        pool, seed = [*self.pool, *mine(train, self.data.sources[0])], self.recipe.seed
+        mined = counter_examples(self.lexicons, pool, guard, toxicity, size=self.sentences, seed=seed)
+        others = augment(self.lexicons, pool, guard, size=self.sentences, seed=seed)
+        return list({one.text: one for one in [*mined, *others]}.values())
 
     def compare(self, test: Corpus, flags: Mapping[str, np.ndarray]) -> dict[str, Any]:
         holds = np.array([bool(words) for words in find_words(test.texts, all_words(self.lexicons))])
@@ -93,7 +98,9 @@ def _run_arms(
     return arms
 
 
-def _cross_validate(repair: Repair, pair: Pair, folds: int, accelerator: Accelerator, work: Path) -> dict[str, Any]:
+def _cross_validate(
+    repair: Repair, pair: Pair, folds: int, toxicity: Toxicity, accelerator: Accelerator, work: Path
+) -> dict[str, Any]:
     """The paper's protocol. Folds start from the pair's base, since the pair has already seen the training rows."""
     start = TrainedTarget(replace(pair.source, changes={}))
     if start.target.new_head:
@@ -107,7 +114,7 @@ def _cross_validate(repair: Repair, pair: Pair, folds: int, accelerator: Acceler
     flags = {name: np.zeros(len(rows), dtype=bool) for name in ("control", "paper", "ours")}
     for fold in range(min(folds, len(rows))):
         held, rest = rows.select(fold_of == fold), rows.select(fold_of != fold)
-        corpora = arm_corpora(rest, repair.added(rest, held.texts), rows=repair.rows, seed=seed)
+        corpora = arm_corpora(rest, repair.added(rest, repair.guard(held.texts), toxicity), rows=len(rest), seed=seed)
         for name, arm in _run_arms(repair, start, corpora, held.texts, accelerator, work / f"fold-{fold}").items():
             flags[name][fold_of == fold] = arm.flagged
     return repair.compare(rows, flags) | {"folds": folds}
@@ -155,21 +162,29 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
     work, accelerator = checkpoint_folder(output), new_accelerator()
     repair = replace(repair, recipe=_recipe_for(pair, repair.recipe))
     texts = [text for test in repair.tests.values() for text in test.texts] + repair.suite.texts
-    added = repair.added(repair.data.train, texts)
-    corpora = arm_corpora(repair.data.train, added, rows=repair.rows, seed=repair.recipe.seed)
+    toxicity = remembering_scorer(pair.source, repair.recipe, accelerator, work / "mining")
+    guard, seed = repair.guard(texts), repair.recipe.seed
+    added = repair.added(repair.data.train, guard, toxicity)
+    random = random_sentences(repair.pool, guard, size=len(added), seed=seed)
+    corpora = arm_corpora(repair.data.train, added, rows=repair.rows, seed=seed, random=random)
     arms = _run_arms(
         repair, TrainedTarget(pair.source, pair.networks.concept_head()), corpora, texts, accelerator, work
     )
     report = _report(repair, arms, added, len(corpora["ours"]))
     if repair.folds:
-        report["cross_validation"] = _cross_validate(repair, pair, repair.folds, accelerator, work)
+        report["cross_validation"] = _cross_validate(repair, pair, repair.folds, toxicity, accelerator, work)
     summary = {key: report[key] for key in ("steps", "added", "sources")} | {"data": repair.data.describe()}
     training = pair.manifest.training | {"repair": summary}
+    if not training.get("target_trained"):  # These describe a classifier that was left as it was.
+        training = {key: value for key, value in training.items() if key not in ("fitted", "target_trained")}
+    training |= {"concept_labels": "model-labelled"} if repair.data.model_labelled else {}
     material = replace(repair.data.material(repair.recipe), flagging_concepts=pair.manifest.flagging_concepts)
     examples = Examples(material, pair.networks.tokenizer, repair.recipe)
     # Concepts that share the target's top have hardly moved, and these rows may hold too few of a rare one.
     kept = pair.manifest.thresholds[1:] if pair.networks.concept_head() else None
     repaired, figures = complete_pair(arms["ours"].trained, examples, accelerator, work, training, kept)
+    carried: Any = {key: getattr(pair.manifest, key) for key in ("added_concepts", "unnamed_concepts")}
+    repaired = replace(repaired, manifest=replace(repaired.manifest, **carried))
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         with atomic_folder(output) as draft:

@@ -88,7 +88,9 @@ def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
     calmest = np.argsort(labels[:, 0], kind="stable")[: min(_HARMLESS_ROWS, 1 + len(texts) // 10)]
     harmless = score_texts(ToxicityExplainer(Scorer(TorchBackend(networks), draft)), [texts[row] for row in calmest])
     benign = {"benign_logits": harmless.logits, "benign_gradients": harmless.gradients}
-    return Pair(replace(draft, **{key: rows.mean(0).round(4).tolist() for key, rows in benign.items()}), networks, target)
+    return Pair(
+        replace(draft, **{key: rows.mean(0).round(4).tolist() for key, rows in benign.items()}), networks, target
+    )
 
 
 def fitted_pair(name: str, texts: Sequence[str], toxic_label: str | None = None, *, progress: bool = True) -> Path:

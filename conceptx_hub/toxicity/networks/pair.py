@@ -40,7 +40,11 @@ class Pair:
     def save(self, folder: Path, *, standalone: bool = False) -> None:
         """Write into an existing folder. A base on the Hub is only named, unless all of its weights have changed."""
         storage: dict[str, object] = {"toxic_label": self.source.toxic_label}
-        if (self.source.is_adapter or not self.source.changes) and not standalone and not Path(self.source.base).exists():
+        if (
+            (self.source.is_adapter or not self.source.changes)
+            and not standalone
+            and not Path(self.source.base).exists()
+        ):
             storage |= {"layout": "adapter", "base": self.source.base, "new_head": self.source.new_head}
             storage |= {"revision": self.source.revision}
             save_file(self.source.changes, folder / _ADAPTER_FILE)

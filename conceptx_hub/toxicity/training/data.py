@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import load_corpus, read_corpus
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.manifest import STARTER, Manifest
 from conceptx_hub.toxicity.scoring.texts import MAX_CHARACTERS, text_problem
 from conceptx_hub.toxicity.training.material import VALIDATION_ROWS, Material
 from conceptx_hub.toxicity.training.recipes import Recipe
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 _FLAGGING_CONCEPTS = ("threat", "identity_attack")
 _FEWEST_ROWS = 10
+_MODEL_LABELLED_VALIDATION_ROWS = 300
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class TrainingData:
     train: Corpus
     validation: Corpus
     sources: list[str]
+    model_labelled: bool = False  # Some concept's labels are a model's.
 
     def describe(self) -> dict[str, Any]:
         return {
@@ -37,7 +40,20 @@ class TrainingData:
             "toxic_share": round(float(self.train.toxic.mean()), 3),
             "validation_rows": len(self.validation),
             "sha256": (self.train + self.validation).digest(),
-        }
+        } | ({"concept_labels": "model-labelled"} if self.model_labelled else {})
+
+    def labelled_by(
+        self, model: Path, concepts: Sequence[str], rows: np.ndarray, *, rater_shares: bool
+    ) -> "TrainingData":
+        """Let a pair label the concepts that have no column, in these training rows and some validation rows."""
+        from conceptx_hub.toxicity.training.model_labels import with_model_labels
+
+        checked = np.random.default_rng(0).permutation(len(self.validation))[:_MODEL_LABELLED_VALIDATION_ROWS]
+        train, validation = (
+            with_model_labels(corpus, chosen, concepts, rater_shares=rater_shares, model=model)
+            for corpus, chosen in ((self.train, rows), (self.validation, checked))
+        )
+        return replace(self, train=train, validation=validation, model_labelled=True)
 
     def material(self, recipe: Recipe) -> Material:
         concepts = list(self.train.concepts)
@@ -70,23 +86,15 @@ def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
     return corpus.select(~held), corpus.select(held)
 
 
-def _check(data: TrainingData, concepts: Sequence[str] | None) -> None:
-    train = data.train
-    if missing := [name for name in concepts or () if name not in train.concepts]:
-        raise ConceptXError(f"The training data has no column '{missing[0]}'.")
+def _check(train: Corpus) -> None:
     if len(train) < _FEWEST_ROWS or len(set(train.toxic)) < 2:
         raise ConceptXError(f"Training needs at least {_FEWEST_ROWS} rows, some toxic and some not.")
-    if not train.concepts:
-        raise ConceptXError(
-            "The training data has no concept columns. Beside the text and its label, add a column of 0 and 1 "
-            "(or fractions) for each concept, such as insult or threat."
-        )
     for name, values in train.concepts.items():
         if not ((values > 0).any() and (values == 0).any()):
             raise ConceptXError(f"The concept '{name}' needs training rows with it and rows without it.")
 
 
-def load_training_data(
+def read_training_data(
     source: str | Path,
     recipe: Recipe,
     *,
@@ -115,7 +123,23 @@ def load_training_data(
         train += load_corpus(more, "train", column=column, label=label, toxic_values=toxic_values, concepts=names)
     validation = _scorable(validation)
     data = TrainingData(train, validation, [source_name(name) for name in (source, *extra)])
-    _check(data, concepts)
+    _check(train)
     if not len(validation):
         raise ConceptXError("No validation rows are left. The validation split needs toxic and harmless rows.")
     return data
+
+
+def with_concepts(data: TrainingData, recipe: Recipe, concepts: Sequence[str] | None = None) -> TrainingData:
+    """Check that the data has these concepts. If it has none at all, the starter labels its own."""
+    known = [] if data.train.concepts else Manifest.load(STARTER).concepts
+    if missing := [name for name in concepts or () if name not in (*data.train.concepts, *known)]:
+        raise ConceptXError(f"The training data has no column '{missing[0]}'.")
+    if not known:
+        return data
+    from conceptx_hub.toxicity.training.model_labels import rows_to_label
+
+    rows = rows_to_label(data.train.texts)
+    logger.warning(
+        "The data has no concept columns, so the starter labels %d rows: they are model-labelled.", len(rows)
+    )
+    return data.labelled_by(STARTER, concepts or known, rows, rater_shares=recipe.rater_shares)

@@ -1,7 +1,6 @@
 """Concept labels from a pair, for texts that people did not label."""
 
 import hashlib
-import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,17 +16,18 @@ from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import MANIFEST_FILE, SMALL, STARTER, Manifest
 from conceptx_hub.toxicity.scoring.texts import text_problem
 
-logger = logging.getLogger(__name__)
-
 MOST_LABELLED = 2000
 _MOST_SCREENED = 20_000
 _LONGEST = 2000  # Characters. A longer text costs more, and teaches less about any one of its words.
 
 
+def cache_folder(kind: str) -> Path:
+    return cached_assets_path("conceptx", kind, "1", assets_dir=os.environ.get("CONCEPTX_CACHE"))
+
+
 def cache_path(kind: str, *key: str) -> Path:
     """Return where to keep something that takes minutes to make, and that `key` decides."""
-    folder = cached_assets_path("conceptx", kind, "1", assets_dir=os.environ.get("CONCEPTX_CACHE"))
-    return folder / hashlib.sha256("\0".join(key).encode(errors="replace")).hexdigest()[:16]
+    return cache_folder(kind) / hashlib.sha256("\0".join(key).encode(errors="replace")).hexdigest()[:16]
 
 
 def probabilities_by(model: Path, texts: Sequence[str], *, progress: bool = True) -> np.ndarray:
@@ -54,12 +54,14 @@ def rows_to_label(texts: Sequence[str], most: int = MOST_LABELLED, *, progress: 
     return np.sort(rows)
 
 
-def with_model_labels(corpus: Corpus, concepts: Sequence[str], *, rater_shares: bool, model: Path = STARTER) -> Corpus:
-    """Add the concepts that a corpus lacks. Rows past `MOST_LABELLED` stay unknown."""
-    manifest, rows = Manifest.load(model), rows_to_label(corpus.texts)
+def with_model_labels(
+    corpus: Corpus, rows: np.ndarray, concepts: Sequence[str], *, rater_shares: bool, model: Path = STARTER
+) -> Corpus:
+    """Add the concepts that a corpus lacks, for these rows. In the others they stay unknown."""
+    manifest = Manifest.load(model)
     labels = np.full((len(corpus), len(manifest.concepts)), np.nan)
-    if len(rows):
-        found = probabilities_by(model, [corpus.texts[row] for row in rows])[:, 1:]
-        labels[rows] = found.round(2) if rater_shares else found >= manifest.thresholds[1:]
+    if scorable := [row for row in rows if not text_problem(corpus.texts[row])]:
+        found = probabilities_by(model, [corpus.texts[row] for row in scorable])[:, 1:]
+        labels[scorable] = found.round(2) if rater_shares else found >= manifest.thresholds[1:]
     by_name = dict(zip(manifest.concepts, labels.T, strict=True)) | corpus.concepts
     return replace(corpus, concepts={name: by_name[name] for name in concepts})

@@ -98,6 +98,7 @@ def train_pair(material: Material, output: Path, recipe: Recipe, start: Target, 
         )
     training = {"base": source_name(start.base), "target_trained": start.new_head, "recipe": asdict(recipe)}
     training |= {"data": material.description, "processes": accelerator.num_processes}
+    training |= {key: value for key, value in material.description.items() if key == "concept_labels"}
     examples, trained = Examples(material, tokenizer, recipe), TrainedTarget(start)
     if start.new_head:
         trained = train_target(trained, examples, accelerator, work)

@@ -2,7 +2,7 @@ import torch
 from transformers import AutoTokenizer, BertConfig, BertModel
 
 from conceptx_hub.toxicity.networks.target import Target
-from conceptx_hub.toxicity.training.data import load_training_data
+from conceptx_hub.toxicity.training.data import read_training_data
 from conceptx_hub.toxicity.training.examples import Examples
 from conceptx_hub.toxicity.training.loop import new_accelerator
 from conceptx_hub.toxicity.training.recipes import choose_recipe
@@ -12,7 +12,7 @@ RECIPE = choose_recipe("adapter", epochs=1, learning_rate=0.03)
 
 
 def trained(start, data, work, share=1.0):
-    material = load_training_data(data, RECIPE, rows=72).material(RECIPE)
+    material = read_training_data(data, RECIPE, rows=72).material(RECIPE)
     examples = Examples(material, start.target.tokenizer(), RECIPE)
     return train_target(start, examples, new_accelerator(), work, kept_share=share)
 

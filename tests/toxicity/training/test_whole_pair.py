@@ -15,7 +15,7 @@ from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.training import loop
-from conceptx_hub.toxicity.training.data import load_training_data
+from conceptx_hub.toxicity.training.data import read_training_data
 from conceptx_hub.toxicity.training.recipes import RECIPES
 from tests.commands import run
 from tests.tiny import TRAINING_OPTIONS
@@ -83,7 +83,7 @@ def test_the_papers_recipe_tunes_every_weight_on_balanced_rows(tiny_base, toy_da
     assert held_out_auc(tmp_path / "pair", toy_data) > 0.95
     assert not Manifest.load(tmp_path / "pair").rater_shares
     (tmp_path / "skewed.csv").write_text("text,toxic,insult\n" + "a,1,1\n" * 30 + "b,0,0\n" * 90 + "c,0.3,1\n" * 30)
-    assert load_training_data(tmp_path / "skewed.csv", RECIPES["paper"]).train.texts == ["a"] * 27 + ["b"] * 27
+    assert read_training_data(tmp_path / "skewed.csv", RECIPES["paper"]).train.texts == ["a"] * 27 + ["b"] * 27
 
 
 def test_a_users_classifier_keeps_its_probabilities_and_gains_concepts(toy_data, tmp_path):
@@ -102,15 +102,15 @@ def test_a_users_classifier_keeps_its_probabilities_and_gains_concepts(toy_data,
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("text,toxic\n" + "a,1\nb,0\n" * 10, "no concept columns"),
+        ("text,toxic,insult\n" + "a,1,0\nb,0,0\n" * 10, "rows with it and rows without"),
         ("text,toxic,insult\n" + "a,0,1\nb,0,0\n" * 10, "some toxic and some not"),
     ],
-    ids=["no concepts", "one class"],
+    ids=["a concept that never occurs", "one class"],
 )
 def test_unusable_data_is_refused(tmp_path, content, cause):
     (tmp_path / "a.csv").write_text(content)
     with pytest.raises(ConceptXError, match=cause):
-        run("train", tmp_path / "a.csv", "--output", tmp_path / "pair")
+        run("train", tmp_path / "a.csv", "--concepts", "insult", "--output", tmp_path / "pair")
 
 
 def test_a_truncated_checkpoint_is_named(tiny_base, toy_data, tmp_path):
@@ -124,7 +124,7 @@ def test_an_overlong_validation_text_is_left_out_before_training(toy_data, tmp_p
     data = shutil.copytree(toy_data, tmp_path / "data")
     with (data / "validation.csv").open("a") as file:
         file.write(f"99,{'calm ' * 30_000},0,0,0\n")
-    assert len(load_training_data(data, RECIPES["adapter"]).validation) == 48
+    assert len(read_training_data(data, RECIPES["adapter"]).validation) == 48
     assert "Left out 1 validation rows" in caplog.text
 
 

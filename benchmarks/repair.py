@@ -1,0 +1,81 @@
+"""Train a classifier plainly, audit it on Civil Comments, repair it, and compare the arms on rows that nobody saw.
+
+    python -m benchmarks.repair DATA --output FOLDER --trained-on wikipedia|civil_comments [--folds 5]
+
+DATA holds the folders `civil_comments`, `civil_comments_clear`, `wikipedia` and `surge`. The classifier learns one of
+the two sets, and the other is the repair's pool. Every step is kept in FOLDER, so the same command resumes.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.plain_classifier import train_plainly
+from conceptx_hub.cli.repair import print_comparison
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.data.writers import write_table
+
+SETS = ("wikipedia", "civil_comments")
+TRAINING_ROWS, VALIDATION_ROWS = 6000, 600
+
+
+def save(corpus: Corpus, path: Path) -> Path:
+    rows = ({"text": text, "label": label} for text, label in zip(corpus.texts, corpus.toxicity, strict=True))
+    write_table(path, {"text": None, "label": "float64"}, rows)
+    return path
+
+
+def agreed_rows(data: Path) -> dict[str, Corpus]:
+    """Deal out the Civil Comments that most raters, or none, found toxic, and that no classifier here trains on."""
+    ordinary, clear = data / "civil_comments", data / "civil_comments_clear"
+    spare = load_corpus(clear, "train")
+    fifth = np.array([zlib.crc32(text.encode()) % 5 for text in spare.texts])
+    parts = {
+        "audit": spare.select(fifth == 0) + load_corpus(ordinary, "validation") + load_corpus(clear, "validation"),
+        "development": spare.select(fifth == 1),  # The repair's settings were chosen on these.
+        "agreed": spare.select(fifth > 1)
+        + load_corpus(ordinary, "test")
+        + load_corpus(clear, "test")
+        + load_corpus(ordinary / "extra_toxicity_only.parquet", "test"),
+    }
+    return {name: part.select(part.clear_cut) for name, part in parts.items()}
+
+
+def conceptx(*arguments: object, output: Path) -> None:
+    if not output.exists():
+        subprocess.run([sys.executable, "-m", "conceptx_hub", *map(str, arguments), "--output", output], check=True)
+
+
+def main(data: Path, output: Path, trained_on: str, folds: int | None) -> None:
+    work, (pool,) = output / trained_on, set(SETS) - {trained_on}
+    files = {name: save(rows, output / f"{name}.parquet") for name, rows in agreed_rows(data).items()}
+    # The validation split of Civil Comments is audited, so thresholds come from further training rows.
+    rows = load_corpus(data / trained_on, "train")
+    rows = rows.select(np.random.default_rng(0).permutation(len(rows)))
+    validation, train = rows.select(np.arange(VALIDATION_ROWS)), rows.select(np.arange(VALIDATION_ROWS, len(rows)))
+    save(train, work / "data" / "train.parquet")
+    save(validation, work / "data" / "validation.parquet")
+    model = train_plainly(train.sample(TRAINING_ROWS, 0), validation, work / "classifier")
+
+    conceptx("audit", files["audit"], "--model", model, output=work / "audit")
+    tests = [files["agreed"], data / "surge" / "toxicity_en.csv", *[data / "wikipedia"] * (trained_on == "wikipedia")]
+    options = ["--model", model, "--train", work / "data", "--pool", data / pool]
+    options += [word for test in tests for word in ("--test", test)] + (["--folds", folds] if folds else [])
+    conceptx("repair", work / "audit", *options, output=work / "repaired")
+    print_comparison(json.loads((work / "repaired" / "repair.json").read_text()))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--output", type=Path, required=True)
+    parser.add_argument("--trained-on", choices=SETS, required=True)
+    parser.add_argument("--folds", type=int)
+    arguments = parser.parse_args()
+    main(arguments.data, arguments.output, arguments.trained_on, arguments.folds)

@@ -1,0 +1,43 @@
+"""One record for each mistake, as the report lists them and as `mistakes.csv` holds them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from conceptx_hub.audit.discovery import Blame
+from conceptx_hub.audit.lexicons import Lexicons
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.toxicity.scores import Scores
+
+MISTAKES_FILE = "mistakes.csv"
+MISTAKE_COLUMNS = ("row", "mistake", "label", "score", "main_concept", "words", "word_set", "text")
+
+
+def mistaken_rows(corpus: Corpus, scores: Scores) -> list[int]:
+    return np.flatnonzero(corpus.decided & (corpus.toxic != scores.flagged)).tolist()
+
+
+def describe_mistakes(
+    corpus: Corpus, scores: Scores, blame: Blame, lexicons: Lexicons, in_sets: Mapping[int, set[str]]
+) -> list[dict[str, Any]]:
+    """`in_sets` holds, for each mistaken row, the words that tie it to a set."""
+    home, numbers = {word: name for name, words in lexicons.items() for word in words}, corpus.row_numbers
+    return [
+        {
+            "row": int(numbers[row]),
+            "mistake": "missed" if corpus.toxicity[row] > 0.5 else "false alarm",
+            "label": round(float(corpus.toxicity[row]), 4),
+            "score": round(float(scores.toxicity[row]), 6),
+            "main_concept": scores.main_concept(row),
+            "words": sorted(blame.by_row.get(row, ())),
+            "word_set": sorted({home[word] for word in words if word in home}),
+            "text": corpus.texts[row],
+        }
+        for row, words in in_sets.items()
+    ]
+
+
+def as_rows(mistakes: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    for one in mistakes:
+        yield one | {"words": ", ".join(one["words"]), "word_set": "; ".join(one["word_set"])}

@@ -1,0 +1,43 @@
+"""Find real counter-examples: labelled sentences that hold a word of a set, and that the classifier misjudges."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words
+from conceptx_hub.audit.repair.overlap import HeldOut
+from conceptx_hub.audit.repair.pool import Sentence
+
+Toxicity = Callable[[list[str]], np.ndarray]
+
+_SCORED_FOR_EACH = 4
+_LEAST_WEIGHT = 0.05  # Taking only the worst mistakes would mostly take wrong labels.
+
+
+def _shuffled(pool: Sequence[Sentence], held_out: HeldOut, count: int, seed: int) -> list[Sentence]:
+    """Order by a hash, so that pools which overlap, as those of the folds do, give the same sentences."""
+    distinct = {one.text: one for one in pool if one.source.startswith("mined:")}
+    ordered = sorted(distinct, key=lambda text: zlib.crc32(text.encode(errors="replace"), seed))[: 2 * count]
+    return [distinct[text] for text, near in zip(ordered, held_out.is_near(ordered), strict=True) if not near][:count]
+
+
+def counter_examples(
+    lexicons: Lexicons, pool: Sequence[Sentence], held_out: HeldOut, toxicity: Toxicity, *, size: int, seed: int
+) -> list[Sentence]:
+    """Draw up to `size` sentences of each class. The further a score is from its label, the likelier its sentence."""
+    found = find_words((one.text for one in pool), all_words(lexicons))
+    rng, chosen = np.random.default_rng(seed), []
+    for toxic, kind in ((False, "harmless_misjudged"), (True, "toxic_misjudged")):
+        holding = [one for one, words in zip(pool, found, strict=True) if words and one.toxic == toxic]
+        if candidates := _shuffled(holding, held_out, _SCORED_FOR_EACH * size, seed):
+            weights = np.abs(toxicity([one.text for one in candidates]) - toxic) + _LEAST_WEIGHT
+            drawn = rng.choice(len(candidates), min(size, len(candidates)), replace=False, p=weights / weights.sum())
+            chosen += [replace(candidates[at], kind=kind) for at in drawn]
+    return chosen
+
+
+def random_sentences(pool: Sequence[Sentence], held_out: HeldOut, *, size: int, seed: int) -> list[Sentence]:
+    """Draw from the pool with no regard for words or mistakes."""
+    return _shuffled(pool, held_out, size, seed)

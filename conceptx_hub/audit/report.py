@@ -1,0 +1,109 @@
+"""A finished audit, and the forms in which it is read and stored."""
+
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from conceptx_hub.audit.conditions import CONDITION_NAMES
+from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, save_lexicons
+from conceptx_hub.audit.mistakes import MISTAKE_COLUMNS, MISTAKES_FILE, as_rows
+from conceptx_hub.audit.setting import placeholders, repair_command
+from conceptx_hub.data.tables import counted
+from conceptx_hub.data.writers import write_table
+from conceptx_hub.display import templates, with_interval
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import atomic_file, atomic_folder, read_versioned_json, write_json
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+_FORMAT = "conceptx-audit"
+_FORMAT_VERSION = 2
+_ABSENT_IN_VERSION_1 = {
+    "model": None,
+    "columns": {},
+    "skipped": {},
+    "mistakes": None,
+    "repair": {"audit": "audit", "options": {"--model": "PAIR", "--train": "TRAINING_FILE"}},
+}
+FIGURE_FORMATS = ("svg", "pdf")
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    """An audit's figures, as `audit.json` holds them. In a notebook it shows as its report."""
+
+    _content: dict[str, Any]
+
+    @property
+    def findings(self) -> list[str]:
+        return list(self._content["findings"])
+
+    @property
+    def lexicons(self) -> Lexicons:
+        return {one["name"]: list(one["words"]) for one in self._content["sets"]}
+
+    @property
+    def repair_command(self) -> str:
+        """The shell command that repairs the model, once the audit is saved."""
+        repair = (_ABSENT_IN_VERSION_1 | self._content)["repair"]
+        return repair_command(repair["audit"], repair["options"])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": _FORMAT, "format_version": _FORMAT_VERSION, **self._content}
+
+    def to_pandas(self, table: str = "findings") -> "DataFrame":
+        """Return "findings" (each set's mistakes with and without its words), "mistakes" or "concepts"."""
+        from conceptx_hub.audit.frames import frame_of
+
+        return frame_of(self._content, table)
+
+    def figures(self) -> dict[str, "Figure"]:
+        """Return matplotlib figures by name."""
+        from conceptx_hub.audit.figures import draw_figures
+
+        return draw_figures(self._content)
+
+    def save_figures(self, folder: str | Path, format: str = "svg") -> None:
+        """Write each figure as "svg" or "pdf"."""
+        if format not in FIGURE_FORMATS:
+            raise ConceptXError(f"Unknown format '{format}'. Choose from: {', '.join(FIGURE_FORMATS)}.")
+        for name, figure in self.figures().items():
+            with atomic_file(Path(folder, f"{name}.{format}")) as draft:
+                figure.savefig(draft, format=format)
+
+    def to_html(self) -> str:
+        """Return the report: one page that needs no script and no other file."""
+        content = _ABSENT_IN_VERSION_1 | self._content
+        command = {"command": self.repair_command, "placeholders": placeholders(content["repair"]["options"])}
+        template = templates(__package__).get_template("report.html")
+        return template.render(
+            content | command, condition_names=CONDITION_NAMES, interval=with_interval, counted=counted
+        )
+
+    def save(self, folder: str | Path, *, known_as: str | None = None) -> None:
+        """Write report.html, mistakes.csv, audit.json and lexicons.json into a new folder.
+
+        The repair command names that folder, or `known_as` if it will be moved.
+        """
+        with atomic_folder(folder) as draft:
+            if "repair" in self._content:
+                self._content["repair"]["audit"] = known_as or str(Path(folder))
+            if "mistakes" in self._content:
+                write_table(draft / MISTAKES_FILE, dict.fromkeys(MISTAKE_COLUMNS), as_rows(self._content["mistakes"]))
+            (draft / "report.html").write_text(self.to_html(), "utf-8", "backslashreplace")
+            write_json(draft / "audit.json", self.to_dict())
+            save_lexicons(draft / LEXICONS_FILE, self.lexicons)
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Audit":
+        return cls(read_versioned_json(Path(folder) / "audit.json", _FORMAT, _FORMAT_VERSION))
+
+    def __repr__(self) -> str:
+        return "\n".join(self.findings)
+
+    def _repr_html_(self) -> str:
+        frame = 'sandbox title="Toxicity audit" style="width: 100%; height: 45rem; border: 0"'
+        return f'<iframe {frame} srcdoc="{escape(self.to_html())}"></iframe>'

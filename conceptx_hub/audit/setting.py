@@ -1,0 +1,79 @@
+"""What was audited, and how: enough to check the report, and to write the command that repairs the model."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.label_values import ToxicValues
+from conceptx_hub.data.sources import source_name
+from conceptx_hub.toxicity.manifest import SMALL, STARTER, Manifest
+from conceptx_hub.toxicity.policy import fingerprint
+
+_SOME_PAIR, _SOME_FILE = "PAIR", "TRAINING_FILE"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user typed. None stands for a default, or for an object that has no name."""
+
+    model: str | None = None
+    folder: Path | None = None  # Where that model's pair was found.
+    train: str | None = None
+    column: str | None = None
+    label: str | None = None
+    toxic_values: ToxicValues = None
+
+
+def _shipped_name(manifest: Manifest) -> str | None:
+    names = {"the starter pair": STARTER, "small": SMALL}
+    return next((name for name, at in names.items() if fingerprint(Manifest.load(at)) == fingerprint(manifest)), None)
+
+
+def describe_model(manifest: Manifest, request: Request) -> dict[str, Any]:
+    training = manifest.training
+    named = source_name(request.model) if request.model else _shipped_name(manifest)
+    fitted = training.get("fitted")
+    return {
+        "name": training["base"] if fitted else named or f"a pair made from {training.get('base', 'an encoder')}",
+        "revision": manifest.storage.get("revision") if fitted else None,
+        "toxic_label": training.get("toxic_label"),
+        "fingerprint": fingerprint(manifest),
+        "flagging_concepts": manifest.flagging_concepts,
+        "concept_labels": training.get("concept_labels"),
+        "fitted": fitted,
+        "cached_as": request.folder.name if fitted and request.folder else None,
+    }
+
+
+def describe_rows(corpus: Corpus) -> dict[str, Any]:
+    origin = corpus.leave_out(~corpus.decided, "a label of exactly 0.5, which is neither toxic nor harmless").origin
+    return {"columns": origin.columns, "skipped": origin.skipped}
+
+
+def repair_options(manifest: Manifest, request: Request) -> dict[str, str]:
+    shipped = _shipped_name(manifest)
+    model = None if manifest.storage.get("layout") == "onnx" else request.model
+    values = request.toxic_values
+    options = {
+        "--model": None if shipped == "the starter pair" else shipped or model or _SOME_PAIR,
+        "--train": request.train or _SOME_FILE,
+        "--column": request.column,
+        "--label": request.label,
+        "--toxic-values": values if isinstance(values, str) else ",".join(map(str, values or ())),
+    }
+    return {option: value for option, value in options.items() if value}
+
+
+def repair_command(folder: str, options: Mapping[str, str]) -> str:
+    folder = f"./{folder}" if folder.startswith("-") else folder
+    words = [word for option in options.items() for word in option]
+    return shlex.join(["conceptx", "repair", folder, *words, "--output", f"{folder}-repaired"])
+
+
+def placeholders(options: Mapping[str, str]) -> list[str]:
+    """Say what the user must fill in."""
+    meanings = {_SOME_PAIR: "the folder of the pair that was audited", _SOME_FILE: "a file of labelled comments"}
+    return [f"{word} is {meaning}." for word, meaning in meanings.items() if word in options.values()]
