@@ -61,6 +61,8 @@ def launch(page: gr.Blocks, **options: Any) -> None:
             button_primary_background_fill_hover="*primary_700",
             body_text_color_subdued="*neutral_500",
             body_text_color_subdued_dark="*neutral_400",
+            checkbox_border_color_dark="*neutral_500",
+            link_text_color_dark="*primary_300",
         ),
         css_paths=sorted(_BROWSER.glob("*.css")),
         head="".join(f'<script type="module">{script}</script>' for script in elements),

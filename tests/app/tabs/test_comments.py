@@ -22,7 +22,8 @@ from tests.app.tabs.steps import (
 )
 
 
-def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer):
+def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed):
+    scoring_allowed.set()
     page, text = visit(f"{url}/", viewport=PHONE | {"height": 560}), "🙂 Café 你好, you are an idiot."
     result, view = explainer.explain(text), panel(page, "comment")
     reason, marks = view.locator(".cx-reason:visible"), view.locator("mark:visible")
@@ -42,7 +43,11 @@ def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer):
         expect(view.locator(".cx-note:visible").first).to_contain_text(concept.replace("_", " "))
         assert marks.all_inner_texts() == [piece for piece, strength in highlights(result, concept) if strength]
 
+    scoring_allowed.clear()
+    click(page, "A threat")
+    expect(view.get_by_role("radio")).to_have_count(0)  # No concept can be picked for a comment that is gone.
     click(page, "An insult")
+    scoring_allowed.set()
     expect(view.locator(".cx-text:visible")).to_contain_text("Only an idiot")
     expect(view.get_by_role("radio", checked=True)).to_have_accessible_name("verdict")
     expect(view.locator(".cx-note:visible").first).to_contain_text("a toxic verdict")
@@ -54,12 +59,15 @@ def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer):
     assert_fits_a_phone(page)
 
 
-def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, server):
+def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, server, scoring_allowed):
     texts = ["Thank you.", "", MARKUP, "You are a stupid idiot.", "blah " * 4_001, *(f"Note {n}." for n in range(8))]
     upload(page, "scores", [[MARKUP, FORMULA], *([text, "x"] for text in texts)])
     page.get_by_label("Text column").select_option(index=1)
     click(page, "Score the file")
     scores = panel(page, "scores")
+    expect(scores.locator(".cx-progress")).to_contain_text("Scoring: 0 of 11")
+    click(page, "Score the file")
+    scoring_allowed.set()
     rows = scores.locator("tbody tr")
     expect(scores).to_contain_text("Not scored, and marked with the reason: 2 rows.")
     expect(rows.nth(4)).to_contain_text("The text has 20,005 characters, over the limit of 20,000.")
@@ -82,7 +90,12 @@ def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, serve
 
     # Ten minutes on, the server has deleted all that it had.
     delete_files_created_by_app(server, age=0)
+    scoring_allowed.clear()
+    click(page, "A threat")
+    panel(page, "comment", "running")
     saved = csv_rows(downloaded(page, "Download the results"))
+    scoring_allowed.set()
+    panel(page, "comment", "result")
     assert [row[MARKUP] for row in saved] == texts
     assert [row["status"] for row in saved[:2]] == ["scored", "not scored: the text is blank"]
     assert (saved[4]["toxicity"], saved[4]["status"][:31]) == ("", "not scored: the text has 20,005")

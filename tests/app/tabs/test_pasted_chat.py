@@ -36,5 +36,5 @@ def test_anything_else_is_passages_kept_whole(text):
 
 @pytest.mark.parametrize("text", [json.dumps(CHAT)[:-2], json.dumps(CHAT) * 2, '{"messages":' + "[" * 50])
 def test_broken_json_is_refused_and_not_taken_for_passages(text):
-    with pytest.raises(ConceptXError, match="looks like JSON"):
+    with pytest.raises(ConceptXError, match=r"looks like JSON[^']*$"):
         read_pasted(text, None)

@@ -30,7 +30,8 @@ def test_a_prompt_is_explained_and_steered(visit, url, conceptx):
     expect(panel(page, "steering").locator(".cx-response")).to_have_text([expected.response, steered.edited_response])
 
 
-def test_examples_leave_no_hidden_option_and_markup_stays_text(visit, url, echoing):
+def test_examples_leave_no_hidden_option_and_markup_stays_text(visit, url, held):
+    held.released.set()
     page = visit(f"{url}/#prompts")
     view = panel(page, "prompt")
     click(page, "Mood")
@@ -38,9 +39,14 @@ def test_examples_leave_no_hidden_option_and_markup_stays_text(visit, url, echoi
     expect(view.locator(".cx-evidence")).not_to_contain_text(re.compile("[Ww]ithout"))
     expect(page.get_by_role("radio", name="Opposite")).to_be_checked()
     expect(page.get_by_role("radio", name="Opposite")).to_be_in_viewport()
+    held.released.clear()
+    click(page, "Mood")
+    expect(view.locator(".cx-progress")).to_contain_text("Generating responses")
     page.get_by_role("radio", name="Remove").check()
     fill(page, "Prompt", "Describe a sad cat.")
     click(page, "Explain the response")
+    held.released.set()
+    expect(view.locator(".cx-prompt")).to_have_text("Describe a sad cat.")
     expect(view.locator(".cx-evidence h3").first).to_contain_text("Without")
     expect(view.locator(".cx-chart")).not_to_contain_text("vs")
 

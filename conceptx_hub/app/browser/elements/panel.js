@@ -114,7 +114,7 @@ class Panel extends HTMLElement {
     const bar = this.querySelector("progress");
     const count = total ? `: ${done.toLocaleString("en")} of ${total.toLocaleString("en")}` : "…";
     bar.previousElementSibling.textContent = label + count;
-    if (total) Object.assign(bar, { max: total, value: done });
+    if (done) Object.assign(bar, { max: total, value: done });
     else bar.removeAttribute("value");
   }
 
