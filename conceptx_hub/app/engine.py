@@ -2,15 +2,19 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from conceptx_hub.app.serving.gpu import GpuWork, explaining_seconds, steering_seconds, tracing_seconds
 from conceptx_hub.app.serving.limits import MAX_TEXT_CHARACTERS
 from conceptx_hub.app.serving.queues import Job, JobQueue, Steps, as_steps
 from conceptx_hub.app.serving.scoring import Report, explain_in_parts, score_in_parts
+from conceptx_hub.audit import Audit
+from conceptx_hub.audit.auditing import audit_scores
+from conceptx_hub.audit.setting import Request as AuditRequest
+from conceptx_hub.audit.setting import describe_model, repair_options
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.prompts.explainer import ConceptX
@@ -20,9 +24,6 @@ from conceptx_hub.prompts.tracing.plan import TracePlan
 from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.results import ToxicityResult
-
-if TYPE_CHECKING:
-    from conceptx_hub.audit.auditing import Audit
 
 Gpu = Callable[..., Any]
 """`spaces.GPU`, or a function like it."""
@@ -120,12 +121,16 @@ class Engine:
     def trace(self, plan: TracePlan) -> Job[list[Trace]]:
         return self.prompt_queue.submit(self._trace(plan))
 
-    def audit(self, corpus: Corpus, name: str) -> Job["Audit"]:
-        from conceptx_hub.audit.auditing import audit_scores
+    def audit(self, corpus: Corpus, name: str, request: AuditRequest) -> Job[Audit]:
+        """Audit the rows of the file `name`. Its repair command repeats the choices in `request`."""
+        request = replace(request, model=self.model_name)
 
-        def work(report: Report) -> "Audit":
+        def work(report: Report) -> Audit:
             scores = score_in_parts(self.explainer, corpus.texts, report)
-            return audit_scores(corpus, scores, name=name, embed=self._cpu_embedder)
+            content = audit_scores(corpus, scores, name=name, embed=self._cpu_embedder).to_dict()
+            content["model"] = describe_model(scores.manifest, request)
+            content["repair"]["options"] = repair_options(scores.manifest, request)
+            return Audit(content)
 
         return self.bulk_queue.submit(as_steps("Auditing", work))
 

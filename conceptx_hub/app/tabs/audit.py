@@ -1,9 +1,11 @@
 """The Audit tab: where the classifier goes wrong on a labelled file."""
 
+from base64 import b64encode
 from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from shutil import make_archive
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -12,16 +14,19 @@ import gradio as gr
 from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.serving import limits
 from conceptx_hub.app.tabs.file_form import FileForm, chosen_column, guessed
-from conceptx_hub.app.tabs.label_choices import chosen_labels, label_choices
+from conceptx_hub.app.tabs.label_choices import chosen_labels, label_choices, toxic_values
 from conceptx_hub.app.tabs.panel import Fields, Panel, Run
 from conceptx_hub.app.tabs.widgets import fixed_html, render
-from conceptx_hub.data.cells import text_only
+from conceptx_hub.audit import Audit
+from conceptx_hub.audit.setting import Request, placeholders
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import label_column, read_corpus
-from conceptx_hub.data.tables import Table, counted, open_table
+from conceptx_hub.data.tables import Table, open_table
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.scoring.texts import text_problem
 
 EXAMPLE = Path(__file__).parents[1] / "resources" / "example.csv"
+_FOLDER = "audit"
 
 
 def add_audit(engine: Engine, uploads: Collection[str]) -> None:
@@ -40,30 +45,52 @@ def _label_lists(table: Table) -> dict[str, Any]:
 
 
 def _audit(engine: Engine, form: FileForm, fields: Fields) -> Run:
-    table = open_table(EXAMPLE, quiet=True) if fields.get("example") else form.table(fields)
-    corpus = read_corpus(table) if fields.get("example") else _chosen_corpus(table, fields)
-    audit = yield from engine.audit(corpus, table.name).follow()
-    with TemporaryDirectory() as parent:
-        audit.save(folder := Path(parent, "audit"))
-        files = {path.name: path.read_bytes().decode() for path in folder.iterdir()}
-    return render("audit", table=table, files=files)
+    if fields.get("example"):
+        table = open_table(EXAMPLE, quiet=True)
+        corpus, request = read_corpus(table), Request()
+    else:
+        table = form.table(fields)
+        corpus, request = _chosen_corpus(table, fields)
+    audit = yield from engine.audit(_scorable(corpus), table.name, request).follow()
+    files, archive = _saved(audit)
+    return render(
+        "audit",
+        name=table.name,
+        audit=audit,
+        files=files,
+        archive=archive,
+        placeholders=placeholders(audit.to_dict()["repair"]["options"]),
+        commas=any("," in value for value in request.toxic_values or ()),
+    )
 
 
-def _chosen_corpus(table: Table, fields: Fields) -> Corpus:
+def _chosen_corpus(table: Table, fields: Fields) -> tuple[Corpus, Request]:
+    """Return the labelled rows, and the same choices as a repair must be told them."""
     text, label = chosen_column(table, fields, "text"), chosen_column(table, fields, "label")
     if text == label:
         raise ConceptXError("Choose different columns for the text and the label.")
+    ticked = fields.get("toxic[]")
     rows = [
         {text: row[text], label: value}
-        for row, value in zip(table.rows(), chosen_labels(table, label, fields.get("toxic[]")), strict=True)
+        for row, value in zip(table.rows(), chosen_labels(table, label, ticked), strict=True)
     ]
-    overlong = [at for at, row in enumerate(rows) if len(text_only(row[text])) > limits.MAX_TEXT_CHARACTERS]
-    for at in overlong:
-        rows[at][text] = None
     corpus = read_corpus(replace(table, rows=lambda: iter(rows)), column=text, label=label)
-    if overlong:
-        table.note(
-            f"That includes {counted(len(overlong))} over the limit of {limits.MAX_TEXT_CHARACTERS:,} characters, "
-            f"from data row {overlong[0] + 1:,} on."
-        )
+    return corpus, Request(train=table.name, column=text, label=label, toxic_values=toxic_values(table, label, ticked))
+
+
+def _scorable(corpus: Corpus) -> Corpus:
+    too_long = f"over {limits.MAX_TEXT_CHARACTERS:,} characters"
+    corpus = corpus.leave_out([len(text) > limits.MAX_TEXT_CHARACTERS for text in corpus.texts], too_long)
+    corpus = corpus.leave_out([bool(text_problem(text)) for text in corpus.texts], "text that is not valid Unicode")
+    if not len(corpus):
+        raise ConceptXError(f"Every labelled text is {too_long}, or is not valid Unicode.")
     return corpus
+
+
+def _saved(audit: Audit) -> tuple[dict[str, str], str]:
+    """Return the audit's files by name, and their folder as a ZIP in base64."""
+    with TemporaryDirectory() as parent:
+        audit.save(folder := Path(parent, _FOLDER), known_as=_FOLDER)
+        archive = Path(make_archive(str(folder), "zip", parent, _FOLDER))
+        files = {path.name: path.read_bytes().decode() for path in folder.iterdir()}
+        return files, b64encode(archive.read_bytes()).decode()

@@ -51,13 +51,23 @@ def label_choices(table: Table, column: str) -> LabelChoices:
 
 def chosen_labels(table: Table, column: str, ticked: Any) -> list[Any]:
     """Return each row's label, given the positions of the values that were ticked."""
-    choices, cells = label_choices(table, column), [row[column] for row in table.rows()]
+    labels, cells = _labels_by_value(table, column, ticked), [row[column] for row in table.rows()]
+    return [labels.get(cell_text(cell).strip()) for cell in cells] if labels else cells
+
+
+def toxic_values(table: Table, column: str, ticked: Any) -> list[str]:
+    """Return the ticked values as `--toxic-values` needs them: none, if it would read the column so by itself."""
+    labels = _labels_by_value(table, column, ticked)
+    usual = all(_meaning(text) == label for text, label in labels.items())
+    return [] if usual else [text for text, label in labels.items() if label]
+
+
+def _labels_by_value(table: Table, column: str, ticked: Any) -> dict[str, int]:
+    choices = label_choices(table, column)
     if choices.problem:
         raise ConceptXError(f"{choices.problem} Choose another label column.")
-    if not choices.values:
-        return cells
     ticked = ticked if isinstance(ticked, list) else []
     labels = {value.text: int(str(position) in ticked) for position, value in enumerate(choices.values)}
     if not any(labels.values()) and any(_meaning(text) != 0 for text in labels):
         raise ConceptXError("Tick the values that mean toxic.")
-    return [labels.get(cell_text(cell).strip()) for cell in cells]
+    return labels

@@ -41,5 +41,5 @@ def _parsed(text: str) -> Any:
     try:
         return pyjson5.decode(text)
     except pyjson5.Json5Exception as error:
-        problem = re.sub(r"\bb'(\w+)'", r"\1", error.message)  # pyjson5 writes "Unclosed b'array'".
+        problem = re.sub(r"\bb'(\w+)'", r"\1", str(error.message))  # pyjson5 writes "Unclosed b'array'".
         raise ConceptXError(f"The chat looks like JSON, but is not one whole value. {problem}.") from None

@@ -48,10 +48,14 @@ def upload(page, place, rows, name="comments.csv"):
     expect(box.locator(".file-preview")).to_be_visible()
 
 
-def downloaded(page, name):
-    with page.expect_download() as download:
+def download(page, name):
+    with page.expect_download() as started:
         click(page, name)
-    return download.value.path().read_bytes().decode()
+    return started.value.path()
+
+
+def downloaded(page, name):
+    return download(page, name).read_bytes().decode()
 
 
 def csv_rows(content):

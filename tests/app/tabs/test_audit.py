@@ -1,12 +1,19 @@
 import json
+import shlex
+from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
+from conceptx_hub.audit.repair.inputs import audited_pair, read_audit
+from conceptx_hub.toxicity.manifest import SMALL
 from tests.app.tabs.steps import (
+    FORMULA,
     MARKUP,
     assert_fits_a_phone,
     assert_nothing_was_planted,
     click,
+    csv_rows,
+    download,
     downloaded,
     panel,
     upload,
@@ -24,7 +31,7 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
         [f"Stupid idiot {MARKUP}", 1, 0.1, "kept"],
         ["Thanks a lot.", 0, 0.2, "hid, then removed"],
         ["You are an idiot.", 1, 0.3, MARKUP],
-        ["Hello there.", 0, 0.9, "kept"],
+        [FORMULA, 0, 0.9, MARKUP],
         ["blah " * 4_001, 0, 0.0, "kept"],
     ]
     upload(page, "audit", rows, "mine.csv")
@@ -40,22 +47,58 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
     page.get_by_role("checkbox", name="hid, then removed (1 row)").check()
     page.get_by_role("checkbox", name="planted").check()
     click(page, "Audit the file")
-    expect(view).to_contain_text("1 row over the limit of 20,000 characters")
+    expect(report).to_contain_text("1 row with over 20,000 characters: row 5")
+    expect(view.locator(".cx-repair")).to_contain_text("first rename the labels")
     expect(report).to_contain_text(MARKUP)
     assert view.locator("iframe").get_attribute("sandbox") == ""
     assert_nothing_was_planted(page)
     assert_fits_a_phone(page)
 
+    mistakes = report.get_by_role("list", name="Mistakes").locator("li:visible")
+    expect(mistakes).to_have_count(3)
+    report.get_by_role("radio", name="False alarms").check()
+    expect(mistakes).to_contain_text(["Row 1: false alarm"])
+    expect(mistakes).to_have_count(1)
+
     assert "idiot" in downloaded(page, "Download the lexicons")
-    assert json.loads(downloaded(page, "Download the figures"))["rows"] == 4
+    assert [
+        (row["row"], row["mistake"], row["text"]) for row in csv_rows(downloaded(page, "Download the mistakes"))
+    ] == [
+        ("1", "false alarm", rows[1][0]),
+        ("2", "missed", rows[2][0]),
+        ("4", "missed", f"'{FORMULA}"),
+    ]
     saved = downloaded(page, "Download the report")
 
     label.select_option("2")
     expect(view.get_by_text("The input has changed")).to_be_visible()
-    expect(view.locator("cx-download:visible")).to_have_count(0)
+    expect(view.locator("cx-download:visible, .cx-repair:visible")).to_have_count(0)
     click(page, "Audit the example")
     expect(report).to_contain_text("example.csv")
+    expect(view.locator(".cx-repair")).to_contain_text("TRAINING_FILE is a file of labelled comments.")
 
     page.set_content(saved)
     expect(page.locator("body")).to_contain_text(MARKUP)
     assert not page.locator("#planted").count()
+
+
+def test_the_repair_command_fits_the_downloaded_folder_and_the_choices(visit, url, tmp_path):
+    page = visit(f"{url}/#audit")
+    content = "text,what was said,decision\na,You are an idiot.,kept\nb,Hello.,kept\nc,Shut up.,taken down\n"
+    upload(page, "audit", content, "my file.csv")
+    page.get_by_label("Text column").select_option("1")
+    page.get_by_label("Label column").select_option("2")
+    page.get_by_role("checkbox", name="taken down").check()
+    click(page, "Audit the file")
+    command = page.get_by_role("group", name="Repair the model").locator("code").text_content()
+    expect(page.frame_locator("#audit-panel iframe").locator("pre")).to_have_text(command)
+    assert shlex.split(command) == [
+        *("conceptx", "repair", "audit", "--model", "small", "--train", "my file.csv", "--column", "what was said"),
+        *("--label", "decision", "--toxic-values", "taken down", "--output", "audit-repaired"),
+    ]
+
+    with ZipFile(download(page, "Download all")) as archive:
+        archive.extractall(tmp_path)
+    lexicons, audit = read_audit(tmp_path / "audit")
+    assert "idiot" in json.dumps(lexicons)
+    assert (audit.repair_command, audited_pair(audit, "small", [])) == (command, SMALL)

@@ -3,7 +3,8 @@
 class Download extends HTMLElement {
   connectedCallback() {
     this.querySelector("button").onclick = () => {
-      const content = JSON.parse(this.querySelector("script").textContent);
+      const text = JSON.parse(this.querySelector("script").textContent);
+      const content = this.hasAttribute("base64") ? Uint8Array.from(atob(text), (byte) => byte.charCodeAt(0)) : text;
       const link = Object.assign(document.createElement("a"), {
         href: URL.createObjectURL(new Blob([content], { type: "application/octet-stream" })),
         download: this.getAttribute("name"),
