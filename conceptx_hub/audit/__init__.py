@@ -5,6 +5,7 @@ from conceptx_hub.installation import require
 require("sklearn")
 
 from conceptx_hub.audit.auditing import audit_classifier  # noqa: E402
+from conceptx_hub.audit.own_concept.adding import add_concept  # noqa: E402
 from conceptx_hub.audit.report import Audit  # noqa: E402
 
-__all__ = ["Audit", "audit_classifier"]
+__all__ = ["Audit", "add_concept", "audit_classifier"]

@@ -19,11 +19,10 @@ from conceptx_hub.audit.mistakes import describe_mistakes, mistaken_rows
 from conceptx_hub.audit.report import Audit
 from conceptx_hub.audit.setting import Request, describe_model, describe_rows, repair_options
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.data.frames import frame_table
 from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import read_corpus
-from conceptx_hub.data.sources import open_source, read_texts, source_name
-from conceptx_hub.data.tables import Table, counted
+from conceptx_hub.data.sources import any_table, read_texts, source_name
+from conceptx_hub.data.tables import counted
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm import LLM, load_llm
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
@@ -147,11 +146,6 @@ def _name(source: object) -> str | None:
     return str(source) if isinstance(source, str | PathLike) else None
 
 
-def _table(source: object, split: str, column: str | None) -> Table:
-    name = _name(source)
-    return frame_table(source) if name is None else open_source(name, split, column=column)
-
-
 def audit_classifier(
     data: "str | Path | DataFrame | Dataset",
     *,
@@ -177,10 +171,10 @@ def audit_classifier(
     if lexicons and llm is not None:
         raise ConceptXError("Give lexicon sets, or an LLM to find them, not both.")
     policy, given = chosen_policy(None, threshold), load_lexicons(lexicons) if lexicons else None
-    table = _table(data, split, column)
+    table = any_table(data, split, column)
     corpus = _scorable(read_corpus(table, column=column, label=label, toxic_values=toxic_values))
     training_texts, extra_texts = (
-        [] if source is None else read_texts(_table(source, "train", column), column) for source in (train, extra)
+        [] if source is None else read_texts(any_table(source, "train", column), column) for source in (train, extra)
     )
     if isinstance(model, ToxicityExplainer):
         folder, explainer = None, ToxicityExplainer(model.scorer, policy)

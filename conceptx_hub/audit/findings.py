@@ -65,9 +65,7 @@ def next_steps(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[s
         return [
             "There is nothing to repair here. Audit a larger or harder file, with both harmless and toxic comments."
         ]
-    steps = [
-        "Read the mistakes below, or in `mistakes.csv`. If you disagree with their labels, fix the labels before the model."
-    ]
+    steps = ["Read the mistakes below, or in `mistakes.csv`. If you disagree with their labels, fix those first."]
     if raised_sets(sets, "false_positive"):
         steps.append(
             "For now, send flagged comments that hold a word of a false-alarm set to a person, not to removal."
@@ -77,7 +75,5 @@ def next_steps(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[s
     if not any(kind["raised"] for one in sets for kind in one["errors"].values()):
         steps.append("Audit a larger file before retraining: these mistakes show no clear pattern of words.")
     elif sets:
-        steps.append(
-            "Delete any word that does not belong from lexicons.json, then run the `conceptx repair` command at the end."
-        )
+        steps.append("Delete any word that does not belong from lexicons.json, then run the repair command at the end.")
     return steps

@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from conceptx_hub import __version__
+from conceptx_hub.cli.add_concept import add_concept
 from conceptx_hub.cli.api import api
 from conceptx_hub.cli.audit import audit
 from conceptx_hub.cli.calibrate import calibrate
@@ -33,7 +34,7 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Score comments": [toxicity, calibrate, score_dataset],
     "Explain an LLM": [explain, steer, trace, evaluate_prompts],
     "Serve": [serve, api],
-    "Train and check a classifier": [train, evaluate, behaviour, audit, repair, export],
+    "Train and check a classifier": [train, evaluate, behaviour, audit, add_concept, repair, export],
     "Share": [dataset, publish],
 }
 

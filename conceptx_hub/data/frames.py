@@ -16,14 +16,17 @@ def dataset_table(dataset: Any, name: str) -> Table:
 
 
 def frame_table(data: object) -> Table:
-    """Wrap a pandas DataFrame or a Hugging Face Dataset."""
+    """Wrap a list of texts, a pandas DataFrame or a Hugging Face Dataset."""
+    if isinstance(data, list | tuple) and all(isinstance(text, str) for text in data):
+        return Table("a list", ["text"], len(data), lambda: ({"text": text} for text in data))
+
     from datasets import Dataset
     from pandas import DataFrame
 
     if isinstance(data, Dataset):
         return dataset_table(data, "a Dataset")
     if not isinstance(data, DataFrame):
-        raise ConceptXError(f"The data must be a path, a Hub id, a DataFrame or a Dataset, not {type(data).__name__}.")
+        raise ConceptXError(f"The data must be a path, Hub id, DataFrame or Dataset, not {type(data).__name__}.")
     columns = [str(column) for column in data.columns]
     if len(set(columns)) < len(columns):
         raise ConceptXError("Two columns of the DataFrame have the same name. Rename one.")

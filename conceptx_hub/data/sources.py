@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 from importlib.util import find_spec
 from itertools import chain
+from os import PathLike
 from pathlib import Path
 
 from conceptx_hub.data.cells import text_only
-from conceptx_hub.data.frames import dataset_table
+from conceptx_hub.data.frames import dataset_table, frame_table
 from conceptx_hub.data.tables import Table, is_table_name, open_table
 from conceptx_hub.errors import ConceptXError, first_line, loading
 from conceptx_hub.installation import missing_library
@@ -80,6 +81,11 @@ def open_source(source: str | Path, split: str, *, column: str | None = None) ->
     if table := find_split(source, split, column=column):
         return table
     raise ConceptXError(f"'{source}' has no {split} split, such as {split}.csv or {split}.parquet. Name a file.")
+
+
+def any_table(source: object, split: str, column: str | None) -> Table:
+    """Open what `open_source` does, or wrap data that is in memory."""
+    return open_source(str(source), split, column=column) if isinstance(source, str | PathLike) else frame_table(source)
 
 
 def read_texts(table: Table, column: str | None = None) -> list[str]:

@@ -12,7 +12,7 @@ from conceptx_hub.data.sources import source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_folder
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.fitting.features import read_features
+from conceptx_hub.toxicity.fitting.features import longest_input, read_features
 from conceptx_hub.toxicity.manifest import MANIFEST_FILE, STARTER, Manifest
 from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
 from conceptx_hub.toxicity.networks.models import Networks
@@ -31,13 +31,6 @@ FEWEST_TEXTS = 2
 FEWEST_PRESENT = 10
 LEAST_CORRELATION = 0.6
 _HARMLESS_ROWS = 60
-
-
-def _window(networks: Networks) -> int:
-    """Return the most tokens that the classifier reads. RoBERTa's positions start after its padding token's."""
-    embeddings = getattr(networks.target.base_model, "embeddings", None)
-    skipped = getattr(embeddings, "padding_idx", -1) + 1
-    return int(min(networks.tokenizer.model_max_length, networks.target.config.max_position_embeddings - skipped))
 
 
 def _correlation(logits: np.ndarray, shares: np.ndarray) -> float:
@@ -59,8 +52,8 @@ def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
     starter = Manifest.load(STARTER)
     networks = Networks.build(target, starter.concepts)
     check_splits_cleanly(networks.target)
-    labels, window = probabilities_by(STARTER, texts, progress=progress), _window(networks)
-    features = read_features(networks, texts, window, progress=progress)
+    labels = probabilities_by(STARTER, texts, progress=progress)
+    features = read_features(networks, texts, progress=progress)
     fitted = [cross_validate(features.pooled, shares) for shares in labels.T[1:]]
     weights, biases = zip(*(one.head for one in fitted), strict=True)
     networks = networks.with_concept_head(starter.concepts, np.array(weights), biases)
@@ -76,7 +69,7 @@ def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
     draft = replace(
         starter,
         thresholds=[0.5, *starter.thresholds[1:]],
-        window=window,
+        window=longest_input(networks),
         probes=replace(probes_on(features.first_token, labels[:, 1:]), thresholds=np.array(starter.thresholds[1:])),
         training=training,
         flagging_concepts=[],

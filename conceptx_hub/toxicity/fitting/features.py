@@ -23,11 +23,18 @@ class Features:
     verdict: np.ndarray  # [texts]: the log-odds of "toxic"
 
 
+def longest_input(networks: Networks) -> int:
+    """Return the most tokens that the classifier reads. RoBERTa's positions start after its padding token's."""
+    embeddings = getattr(networks.target.base_model, "embeddings", None)
+    skipped = getattr(embeddings, "padding_idx", -1) + 1
+    return int(min(networks.tokenizer.model_max_length, networks.target.config.max_position_embeddings - skipped))
+
+
 @torch.no_grad()
-def read_features(networks: Networks, texts: Sequence[str], window: int, *, progress: bool) -> Features:
-    """Read each text as far as the window."""
+def read_features(networks: Networks, texts: Sequence[str], *, progress: bool) -> Features:
+    """Read each text in one piece, as far as the classifier can."""
     tokenizer, device = uncut_copy(networks.tokenizer), best_device()
-    tokenizer.enable_truncation(window)
+    tokenizer.enable_truncation(longest_input(networks))
     sequences = [encoding.ids for encoding in tokenizer.encode_batch(list(texts))]
     target, pooler = networks.target.eval().to(device), without_output_layer(networks.concept.eval().to(device))
     verdict = verdict_weights(target.config, networks.toxic_label).to(device)

@@ -1,0 +1,44 @@
+"""`conceptx add-concept`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conceptx_hub.cli.options import AnyModel, AsJson, Column, ToxicLabel
+from conceptx_hub.display import printable
+from conceptx_hub.files import require_new_folder
+
+
+def add_concept(
+    name: Annotated[str, typer.Argument(help="The concept in a plain word or two, such as religion.")],
+    examples: Annotated[str, typer.Option(help="A file of a few dozen comments that hold the concept.")],
+    output: Annotated[Path, typer.Option(help="A new folder for the pair with the concept.")],
+    counter_examples: Annotated[str | None, typer.Option(help="A file of comments that do not hold it.")] = None,
+    model: AnyModel = None,
+    toxic_label: ToxicLabel = None,
+    column: Column = None,
+    label: Annotated[
+        str | None, typer.Option(help="A column of --examples with 1 for examples and 0 for others.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Teach a model a concept of your own, and learn whether its verdict leans on that concept."""
+    require_new_folder(output)
+
+    from conceptx_hub import audit
+
+    report = audit.add_concept(
+        name,
+        examples,
+        output,
+        counter_examples=counter_examples,
+        model=model,
+        column=column,
+        label=label,
+        toxic_label=toxic_label,
+        progress=True,
+    )
+    print(json.dumps(report) if as_json else printable("\n".join(report["findings"])))
+    typer.echo(f"Wrote the pair and concept.json to {output}. Use it with --model {output}", err=True)
