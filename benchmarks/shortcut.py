@@ -78,9 +78,8 @@ def main(data: Path, output: Path) -> None:
             cells = [topic, twin, report["answer"]]
             for test in (report["removal"], report["gradient"]):
                 cells += [f"{test['value']:z.2f}", f"{test['random_low']:z.2f} to {test['random_high']:z.2f}"]
-            print(
-                "|", " | ".join([*cells, f"{report['quality']['auc']['value']:.2f}", f"{unseen:.2f}"]), "|", flush=True
-            )
+            cells += [f"{report['quality']['auc']['value']:.2f}", f"{unseen:.2f}"]
+            print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

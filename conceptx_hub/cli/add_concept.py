@@ -19,9 +19,7 @@ def add_concept(
     model: AnyModel = None,
     toxic_label: ToxicLabel = None,
     column: Column = None,
-    label: Annotated[
-        str | None, typer.Option(help="A column of --examples with 1 for examples and 0 for others.")
-    ] = None,
+    label: Annotated[str | None, typer.Option(help="A column with 1 for examples and 0 for others.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Teach a model a concept of your own, and learn whether its verdict leans on that concept."""

@@ -21,13 +21,19 @@ _COMMITS_TO_SEARCH = 50
 
 def _download_manifest(repo: str, revision: str | None) -> Path:
     from huggingface_hub import hf_hub_download, model_info
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
 
     with loading(repo):
         try:
             return Path(hf_hub_download(repo, MANIFEST_FILE, revision=revision))
         except RemoteEntryNotFoundError as error:
             model_info(repo, revision=revision)  # Raises if it is the whole repo that is missing.
+            raise NotAPairError(repo) from error
+        except LocalEntryNotFoundError as error:
+            # Offline, or a mirror whose 404 does not say what is missing: a classifier is then known by its config.
+            if isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code != 404:
+                raise
+            hf_hub_download(repo, "config.json", revision=revision)
             raise NotAPairError(repo) from error
 
 

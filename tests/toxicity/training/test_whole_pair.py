@@ -137,3 +137,12 @@ def test_an_adapter_pins_its_base(toy_data, tmp_path):
     replace(manifest, storage=manifest.storage | {"revision": "0" * 40}).save(tmp_path / "pair")
     with pytest.raises(ConceptXError, match="all-MiniLM"):
         Pair.load(tmp_path / "pair")
+
+
+def test_text_and_label_alone_get_model_labelled_concepts(tiny_base, toy_data, tmp_path):
+    rows = [line.split(",")[1:3] for line in (toy_data / "test.csv").read_text().splitlines()]
+    (tmp_path / "plain.csv").write_text("\n".join(map(",".join, rows)))
+    run("train", tmp_path / "plain.csv", "--base", tiny_base, "--output", tmp_path / "pair", *TRAINING_OPTIONS)
+    manifest = ToxicityExplainer.from_pretrained(tmp_path / "pair").scorer.manifest
+    assert "identity_attack" in manifest.concepts
+    assert manifest.training["concept_labels"] == "model-labelled"

@@ -1,0 +1,76 @@
+import csv
+import random
+import shlex
+from xml.etree import ElementTree
+
+import pytest
+from datasets import Dataset
+from pandas import DataFrame
+
+from conceptx_hub import ToxicityExplainer
+from conceptx_hub.audit import audit_classifier
+from tests.commands import run
+from tests.tiny import FILLER
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rng = random.Random(0)
+    texts = [f"So {' '.join(rng.sample([*FILLER, 'idiot', 'rubbish', 'rubbish'], 4))}" for _ in range(80)]
+    rows = [{"text": text, "label": int("idiot" in text or rng.random() < 0.1)} for text in texts]
+    return [{"text": "", "label": 1}, {"text": "So calm", "label": None}, *rows]
+
+
+@pytest.fixture(scope="module")
+def audit(rows, tiny_pair):
+    return audit_classifier(DataFrame(rows), model=tiny_pair, threshold=0.6)
+
+
+def test_every_count_and_row_number_can_be_checked_against_the_file(audit, rows, tiny_pair):
+    results = ToxicityExplainer.from_pretrained(tiny_pair).explain(row["text"] for row in rows[2:])
+    judged = [(row, result.toxicity >= 0.6) for row, result in zip(rows[2:], results, strict=True)]
+    wrong = [number for number, (row, flagged) in enumerate(judged, 3) if flagged != row["label"]]
+    assert audit.to_pandas("mistakes")["row"].tolist() == wrong
+    findings = audit.to_pandas()
+    assert findings["mistakes_with"].sum()
+    for one in findings.itertuples():
+        for side, holds in (("with", True), ("without", False)):
+            errors = [
+                flagged != row["label"]
+                for row, flagged in judged
+                if row["label"] == (one.mistake == "missed")
+                and bool(set(row["text"].lower().split()) & set(one.words.split(", "))) == holds
+            ]
+            assert (getattr(one, f"mistakes_{side}"), getattr(one, f"rows_{side}")) == (sum(errors), len(errors))
+
+
+def test_the_report_states_the_setting(audit):
+    assert list(audit.to_dict()["skipped"]) == ["no text", "no label"]
+    assert all(part in audit.to_html() for part in ("no text", "no label", "0.6", "conceptx repair"))
+    assert "sandbox" in audit._repr_html_()
+
+
+def test_a_dataset_gives_what_a_dataframe_does(audit, rows, tiny_pair):
+    other = audit_classifier(Dataset.from_list(rows), model=tiny_pair, threshold=0.6)
+    assert other.to_pandas("concepts").equals(audit.to_pandas("concepts"))
+
+
+def test_each_figure_is_saved_in_both_formats(audit, tmp_path):
+    for kind in ("svg", "pdf"):
+        audit.save_figures(tmp_path, kind)
+    assert len(audit.figures()) > 1
+    for name in audit.figures():
+        assert ElementTree.parse(tmp_path / f"{name}.svg").getroot().tag.endswith("svg")
+        assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_printed_command_repairs_a_plain_classifier_from_text_and_label(rows, tiny_pair, tmp_path):
+    data, folder = tmp_path / "my comments.csv", tmp_path / "an audit"
+    with data.open("w", newline="") as file:
+        csv.writer(file).writerows([("body", "verdict"), *((row["text"], row["label"]) for row in rows)])
+    audit = audit_classifier(data, model=tiny_pair / "target", column="body", label="verdict")
+    audit.save(folder)
+    printed = run(*shlex.split(audit.repair_command)[1:], "--sentences", "10", "--rows", "20")
+    assert "control" in printed
+    repaired = ToxicityExplainer.from_pretrained(tmp_path / "an audit-repaired")
+    assert "threat" in repaired.explain("So idiot").concepts
