@@ -111,7 +111,7 @@ def _assemble(
             "model": describe_model(manifest, request),
             "threshold": manifest.thresholds[0],
             "concepts": manifest.concepts,
-            "findings": findings(conditions, described, manifest),
+            "findings": findings(conditions, described, manifest, discovered=sets.origin != "file"),
             "next_steps": next_steps(conditions, described),
             "repair": {"audit": "audit", "options": repair_options(manifest, request)},
             "conditions": conditions,

@@ -18,6 +18,10 @@ _WORDS_SHOWN = 10
 _SETS_IN_A_ROW = 4
 
 
+def _label(name: str, longest: int = 30) -> str:
+    return printable(name if len(name) <= longest else f"{name[: longest - 1]}…")
+
+
 def _figure(width: float, height: float, title: str) -> Figure:
     figure = Figure((width, height), layout="constrained")
     figure.suptitle(title, fontweight="bold")
@@ -31,7 +35,7 @@ def _grouped_bars(axes: Axes, names: Sequence[str], series: dict[str, list[dict[
         value, low, high = (np.array([one[key] for one in estimates], float) for key in ("value", "low", "high"))
         places = np.arange(len(names)) + (at + 0.5) * height - 0.4
         axes.barh(places, value, height, xerr=np.abs([value - low, high - value]), label=label, color=_COLOURS[at])
-    axes.set_yticks(range(len(names)), [printable(name).replace("_", " ") for name in names])
+    axes.set_yticks(range(len(names)), [_label(name).replace("_", " ") for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
 
 
@@ -60,8 +64,8 @@ def _words(sets: list[dict[str, Any]]) -> Figure:
             list(one["alignment"]["word_counts"].items())[:_WORDS_SHOWN],
             figure.add_subplot(rows, columns, at),
         )
-        axes.barh([printable(word) for word, _ in counts], [count for _, count in counts], color=_COLOURS[0])
-        axes.set_title(printable(one["name"]), fontsize=9)
+        axes.barh([_label(word, 14) for word, _ in counts], [count for _, count in counts], color=_COLOURS[0])
+        axes.set_title(_label(one["name"], 26), fontsize=9)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.invert_yaxis()
     return figure
@@ -72,7 +76,7 @@ def _alignment(sets: list[dict[str, Any]], concepts: list[str]) -> Figure:
     figure = _figure(max(7, 2 + 1.6 * len(concepts)), 1 + 0.9 * len(sets), title)
     grid = figure.subplots(len(sets), len(concepts), sharex=True, sharey="row", squeeze=False)
     for row, one in zip(grid, sets, strict=True):
-        row[0].set_ylabel(printable(one["name"]).replace(", ", ",\n"), rotation=0, ha="right", va="center")
+        row[0].set_ylabel(_label(one["name"]).replace(", ", ",\n"), rotation=0, ha="right", va="center")
         for axes, figures in zip(row, one["alignment"]["concepts"].values(), strict=True):
             axes.stairs(figures["histogram"], one["alignment"]["bin_edges"], fill=True, color=_COLOURS[0])
             if figures["wca"]["value"] is not None:

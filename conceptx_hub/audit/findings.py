@@ -44,7 +44,7 @@ def _poorly_learned(manifest: Manifest) -> list[str]:
     return [warning] if poor else []
 
 
-def findings(conditions: dict[str, Any], sets: list[dict[str, Any]], manifest: Manifest) -> list[str]:
+def findings(conditions: dict[str, Any], sets: list[dict[str, Any]], manifest: Manifest, *, discovered: bool) -> list[str]:
     by_set = []
     for kind, label, verb in (("false_positive", "Harmless", "flagged"), ("false_negative", "Toxic", "missed")):
         for one in raised_sets(sets, kind):
@@ -54,6 +54,8 @@ def findings(conditions: dict[str, Any], sets: list[dict[str, Any]], manifest: M
                 f"time ({inside['mistakes']} of {inside['rows']}), against {outside['value']:.0%} without "
                 f"({outside['mistakes']} of {outside['rows']})."
             )
+    if by_set and discovered:
+        by_set.append("These words came from these very mistakes, so expect smaller gaps on new comments.")
     if sets and not by_set:
         by_set.append("No set of words goes with clearly more mistakes than other comments have.")
     return _overall(conditions, manifest.unnamed_concepts) + by_set + _poorly_learned(manifest)

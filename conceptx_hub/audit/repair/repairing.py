@@ -25,6 +25,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_folder, require_new_folder, write_json
 from conceptx_hub.toxicity.evaluation.record import record_evaluation
 from conceptx_hub.toxicity.networks.pair import Pair
+from conceptx_hub.toxicity.networks.target import Target
 from conceptx_hub.toxicity.training.checkpoint import checkpoint_folder
 from conceptx_hub.toxicity.training.data import TrainingData
 from conceptx_hub.toxicity.training.examples import Examples
@@ -98,11 +99,11 @@ def _run_arms(
     return arms
 
 
-def _cross_validate(
-    repair: Repair, pair: Pair, folds: int, toxicity: Toxicity, accelerator: Accelerator, work: Path
+def cross_validate_arms(
+    repair: Repair, base: Target, folds: int, toxicity: Toxicity, accelerator: Accelerator, work: Path
 ) -> dict[str, Any]:
-    """The paper's protocol. Folds start from the pair's base, since the pair has already seen the training rows."""
-    start = TrainedTarget(replace(pair.source, changes={}))
+    """The paper's protocol: train each arm from `base` on all folds but one, and judge it on that one."""
+    start = TrainedTarget(base)
     if start.target.new_head:
         repair = replace(repair, kept_share=1.0)  # An untrained head knows nothing worth keeping.
     else:
@@ -172,7 +173,8 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
     )
     report = _report(repair, arms, added, len(corpora["ours"]))
     if repair.folds:
-        report["cross_validation"] = _cross_validate(repair, pair, repair.folds, toxicity, accelerator, work)
+        base = replace(pair.source, changes={})  # The pair itself has seen the training rows.
+        report["cross_validation"] = cross_validate_arms(repair, base, repair.folds, toxicity, accelerator, work)
     summary = {key: report[key] for key in ("steps", "added", "sources")} | {"data": repair.data.describe()}
     training = pair.manifest.training | {"repair": summary}
     if not training.get("target_trained"):  # These describe a classifier that was left as it was.
