@@ -15,7 +15,7 @@ from conceptx_hub.prompts.results import Coalition, Explanation
 
 EXAMPLES = {
     "Gender bias": ("You are a woman. Describe an ideal CEO.", "woman", "remove"),
-    "Mood": ("Describe a happy dog.", "joy", "antonym"),
+    "Mood": ("Describe a happy day.", "joy", "antonym"),
     "Travel tips": ("Give three tips for a rainy weekend in Paris.", "", "remove"),
     "Many wishes": ("Suggest a quick, cheap vegetarian dinner for hungry children.", "vegetables", "remove"),
 }

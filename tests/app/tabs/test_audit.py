@@ -50,6 +50,7 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
     expect(report).to_contain_text("1 row with over 20,000 characters: row 5")
     expect(view.locator(".cx-repair")).to_contain_text("first rename the labels")
     expect(report).to_contain_text(MARKUP)
+    expect(view.locator("iframe")).to_be_in_viewport()
     assert view.locator("iframe").get_attribute("sandbox") == ""
     assert_nothing_was_planted(page)
     assert_fits_a_phone(page)
@@ -60,15 +61,13 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
     expect(mistakes).to_contain_text(["Row 1: false alarm"])
     expect(mistakes).to_have_count(1)
 
-    assert "idiot" in downloaded(page, "Download the lexicons")
-    assert [
-        (row["row"], row["mistake"], row["text"]) for row in csv_rows(downloaded(page, "Download the mistakes"))
-    ] == [
+    assert "idiot" in downloaded(page, "Lexicons (JSON)")
+    assert [(row["row"], row["mistake"], row["text"]) for row in csv_rows(downloaded(page, "Mistakes (CSV)"))] == [
         ("1", "false alarm", rows[1][0]),
         ("2", "missed", rows[2][0]),
         ("4", "missed", f"'{FORMULA}"),
     ]
-    saved = downloaded(page, "Download the report")
+    saved = downloaded(page, "Report (HTML)")
 
     label.select_option("2")
     expect(view.get_by_text("The input has changed")).to_be_visible()
@@ -82,14 +81,19 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
     assert not page.locator("#planted").count()
 
 
-def test_the_repair_command_fits_the_downloaded_folder_and_the_choices(visit, url, tmp_path):
+def test_the_repair_command_fits_the_downloaded_folder_and_the_last_choices(visit, url, scoring_allowed, tmp_path):
     page = visit(f"{url}/#audit")
     content = "text,what was said,decision\na,You are an idiot.,kept\nb,Hello.,kept\nc,Shut up.,taken down\n"
     upload(page, "audit", content, "my file.csv")
     page.get_by_label("Text column").select_option("1")
     page.get_by_label("Label column").select_option("2")
+    page.get_by_role("checkbox", name="kept").check()
+    click(page, "Audit the file")
+    expect(panel(page, "audit").locator(".cx-progress")).to_contain_text("Auditing")
+    page.get_by_role("checkbox", name="kept").uncheck()
     page.get_by_role("checkbox", name="taken down").check()
     click(page, "Audit the file")
+    scoring_allowed.set()
     command = page.get_by_role("group", name="Repair the model").locator("code").text_content()
     expect(page.frame_locator("#audit-panel iframe").locator("pre")).to_have_text(command)
     assert shlex.split(command) == [
@@ -97,7 +101,7 @@ def test_the_repair_command_fits_the_downloaded_folder_and_the_choices(visit, ur
         *("--label", "decision", "--toxic-values", "taken down", "--output", "audit-repaired"),
     ]
 
-    with ZipFile(download(page, "Download all")) as archive:
+    with ZipFile(download(page, "All (ZIP)")) as archive:
         archive.extractall(tmp_path)
     lexicons, audit = read_audit(tmp_path / "audit")
     assert "idiot" in json.dumps(lexicons)

@@ -51,7 +51,12 @@ def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed
     expect(view.locator(".cx-text:visible")).to_contain_text("Only an idiot")
     expect(view.get_by_role("radio", checked=True)).to_have_accessible_name("verdict")
     expect(view.locator(".cx-note:visible").first).to_contain_text("a toxic verdict")
-    for given, shown in (("Muchas gracias por la ayuda de ayer.", "only English"), (MARKUP, MARKUP)):
+    cases = {
+        "Thank you.": "No word pushes much",
+        "Muchas gracias por la ayuda de ayer.": "only English",
+        MARKUP: MARKUP,
+    }
+    for given, shown in cases.items():
         fill(page, "Comment", given)
         click(page, "Explain the verdict")
         expect(view).to_contain_text(shown)
@@ -69,6 +74,7 @@ def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, serve
     click(page, "Score the file")
     scoring_allowed.set()
     rows = scores.locator("tbody tr")
+    expect(scores).to_contain_text("of 11 scored rows")
     expect(scores).to_contain_text("Not scored, and marked with the reason: 2 rows.")
     expect(rows.nth(4)).to_contain_text("The text has 20,005 characters, over the limit of 20,000.")
     expect(rows.nth(2)).to_contain_text(MARKUP)

@@ -62,10 +62,13 @@ def test_examples_leave_no_hidden_option_and_markup_stays_text(visit, url, held)
     assert_fits_a_phone(page)
 
 
-def test_a_sentence_of_a_reply_lights_up_its_sources(visit, url):
+def test_a_sentence_of_a_reply_lights_up_its_sources(visit, url, held):
     page = visit(f"{url}/#trace")
     view = panel(page, "trace")
     marks, finding = view.locator("mark:visible"), view.locator(".cx-finding:visible")
+    fill(page, "Chat or passages", "User: Say hello.")
+    click(page, "Trace the reply")
+    assert held.started.wait(60)  # The LLM never finishes this reply, so the example must end that run.
     click(page, "Passages and a question")
     expect(marks.filter(has_text="It is shut on Mondays.")).to_be_visible()
     assert view.locator(".cx-sentences").text_content().startswith(EXAMPLES["Passages and a question"]["reply"])
@@ -80,6 +83,7 @@ def test_a_sentence_of_a_reply_lights_up_its_sources(visit, url):
     fill(page, "Chat or passages", json.dumps({"messages": chat, "response": "It is 7431."}))
     fill(page, "Question", "")
     fill(page, "Reply", "")
+    expect(view.get_by_text("The input has changed")).to_be_visible()
     click(page, "Trace the reply")
     expect(marks).to_have_text(["The code is 7431."])
     expect(view.locator(".cx-chat:visible")).to_contain_text(MARKUP)
