@@ -19,6 +19,11 @@ class Puppet(LocalLLM):
             return self.script(prompts, report)
         return super()._respond(prompts, system, max_new_tokens, report)
 
+    def _reply(self, chats, max_new_tokens, report):
+        if self.script:
+            return self.script([chat[-1]["content"] for chat in chats], report)
+        return super()._reply(chats, max_new_tokens, report)
+
 
 class Held:
     """A script that keeps the LLM busy until it is released or its work is cancelled."""
