@@ -1,6 +1,6 @@
 """Train a classifier plainly, audit it on Civil Comments, repair it, and compare the arms on rows that nobody saw.
 
-    python -m benchmarks.repair DATA --output FOLDER --trained-on wikipedia|civil_comments [--folds 5]
+    python -m benchmarks.repair DATA --output FOLDER --trained-on wikipedia|civil_comments
 
 DATA holds the folders `civil_comments`, `civil_comments_clear`, `wikipedia` and `surge`. The classifier learns one of
 the two sets, and the other is the repair's pool. Every step is kept in FOLDER, so the same command resumes.
@@ -52,7 +52,7 @@ def conceptx(*arguments: object, output: Path) -> None:
         subprocess.run([sys.executable, "-m", "conceptx_hub", *map(str, arguments), "--output", output], check=True)
 
 
-def main(data: Path, output: Path, trained_on: str, folds: int | None) -> None:
+def main(data: Path, output: Path, trained_on: str) -> None:
     work, (pool,) = output / trained_on, set(SETS) - {trained_on}
     files = {name: save(rows, output / f"{name}.parquet") for name, rows in agreed_rows(data).items()}
     # The validation split of Civil Comments is audited, so thresholds come from further training rows.
@@ -66,7 +66,7 @@ def main(data: Path, output: Path, trained_on: str, folds: int | None) -> None:
     conceptx("audit", files["audit"], "--model", model, output=work / "audit")
     tests = [files["agreed"], data / "surge" / "toxicity_en.csv", *[data / "wikipedia"] * (trained_on == "wikipedia")]
     options = ["--model", model, "--train", work / "data", "--pool", data / pool]
-    options += [word for test in tests for word in ("--test", test)] + (["--folds", folds] if folds else [])
+    options += [word for test in tests for word in ("--test", test)]
     conceptx("repair", work / "audit", *options, output=work / "repaired")
     print_comparison(json.loads((work / "repaired" / "repair.json").read_text()))
 
@@ -76,6 +76,5 @@ if __name__ == "__main__":
     parser.add_argument("data", type=Path)
     parser.add_argument("--output", type=Path, required=True)
     parser.add_argument("--trained-on", choices=SETS, required=True)
-    parser.add_argument("--folds", type=int)
     arguments = parser.parse_args()
-    main(arguments.data, arguments.output, arguments.trained_on, arguments.folds)
+    main(arguments.data, arguments.output, arguments.trained_on)

@@ -44,7 +44,9 @@ def _poorly_learned(manifest: Manifest) -> list[str]:
     return [warning] if poor else []
 
 
-def findings(conditions: dict[str, Any], sets: list[dict[str, Any]], manifest: Manifest, *, discovered: bool) -> list[str]:
+def findings(
+    conditions: dict[str, Any], sets: list[dict[str, Any]], manifest: Manifest, *, discovered: bool
+) -> list[str]:
     by_set = []
     for kind, label, verb in (("false_positive", "Harmless", "flagged"), ("false_negative", "Toxic", "missed")):
         for one in raised_sets(sets, kind):

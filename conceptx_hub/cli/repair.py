@@ -11,18 +11,22 @@ from conceptx_hub.cli.options import Column, Hate, Label, Seed, ToxicValues
 from conceptx_hub.files import require_new_folder
 
 
+def print_arms(title: str, test: dict[str, Any]) -> None:
+    from conceptx_hub.cli.figures import print_table
+
+    arms = test["arms"]
+    rows = ([key.replace("_", " "), *(arm.get(key, "") for arm in arms.values())] for key in arms["ours"])
+    print_table(f"{title}: {test['rows']} rows, {test['rows_with_words']} with a word of a set", ["", *arms], rows)
+    if test["rows_behind_the_sets"]:
+        print(f"The sets came in part from {test['rows_behind_the_sets']} of these rows, which flatters the repair.\n")
+
+
 def print_comparison(report: dict[str, Any]) -> None:
     from conceptx_hub.cli.figures import print_table
 
     folds = {"cross-validation": report["cross_validation"]} if "cross_validation" in report else {}
     for name, test in (report["tests"] | folds).items():
-        arms = test["arms"]
-        rows = ([key.replace("_", " "), *(arm.get(key, "") for arm in arms.values())] for key in arms["ours"])
-        print_table(f"{name}: {test['rows']} rows, {test['rows_with_words']} with a word of a set", ["", *arms], rows)
-        if test["rows_behind_the_sets"]:
-            print(
-                f"The sets came in part from {test['rows_behind_the_sets']} of these rows, which flatters the repair.\n"
-            )
+        print_arms(name, test)
     suites = report["behaviour"]
     rows = ([case, *(f"{suite[case]['right']['value']:.0%}" for suite in suites.values())] for case in suites["ours"])
     print_table("Behaviour suite: right verdicts", ["", *suites], rows)
