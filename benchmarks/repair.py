@@ -3,7 +3,7 @@
     python -m benchmarks.repair DATA --output FOLDER --trained-on wikipedia|civil_comments
 
 DATA holds the folders `civil_comments`, `civil_comments_clear`, `wikipedia` and `surge`. The classifier learns one of
-the two sets, and the other is the repair's pool. Every step is kept in FOLDER, so the same command resumes.
+the two sets. The other, and the audited rows, are the repair's pools. The same command resumes from FOLDER.
 """
 
 import argparse
@@ -38,7 +38,7 @@ def agreed_rows(data: Path) -> dict[str, Corpus]:
     fifth = np.array([zlib.crc32(text.encode()) % 5 for text in spare.texts])
     parts = {
         "audit": spare.select(fifth == 0) + load_corpus(ordinary, "validation") + load_corpus(clear, "validation"),
-        "development": spare.select(fifth == 1),  # The repair's settings were chosen on these.
+        "development": spare.select(fifth == 1),  # For the arms' thresholds, and the repair's settings.
         "agreed": spare.select(fifth > 1)
         + load_corpus(ordinary, "test")
         + load_corpus(clear, "test")
@@ -54,18 +54,19 @@ def conceptx(*arguments: object, output: Path) -> None:
 
 def main(data: Path, output: Path, trained_on: str) -> None:
     work, (pool,) = output / trained_on, set(SETS) - {trained_on}
-    files = {name: save(rows, output / f"{name}.parquet") for name, rows in agreed_rows(data).items()}
-    # The validation split of Civil Comments is audited, so thresholds come from further training rows.
+    agreed = agreed_rows(data)
+    files = {name: save(agreed[name], output / f"{name}.parquet") for name in ("audit", "agreed")}
     rows = load_corpus(data / trained_on, "train")
     rows = rows.select(np.random.default_rng(0).permutation(len(rows)))
     validation, train = rows.select(np.arange(VALIDATION_ROWS)), rows.select(np.arange(VALIDATION_ROWS, len(rows)))
-    save(train, work / "data" / "train.parquet")
-    save(validation, work / "data" / "validation.parquet")
     model = train_plainly(train.sample(TRAINING_ROWS, 0), validation, work / "classifier")
+    save(train, work / "data" / "train.parquet")
+    # Every arm, the control too, gets its threshold on the kind of comment that it is judged on.
+    save(agreed["development"], work / "data" / "validation.parquet")
 
     conceptx("audit", files["audit"], "--model", model, output=work / "audit")
     tests = [files["agreed"], data / "surge" / "toxicity_en.csv", *[data / "wikipedia"] * (trained_on == "wikipedia")]
-    options = ["--model", model, "--train", work / "data", "--pool", data / pool]
+    options = ["--model", model, "--train", work / "data", "--pool", data / pool, "--pool", files["audit"]]
     options += [word for test in tests for word in ("--test", test)]
     conceptx("repair", work / "audit", *options, output=work / "repaired")
     print_comparison(json.loads((work / "repaired" / "repair.json").read_text()))

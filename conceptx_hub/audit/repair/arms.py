@@ -1,6 +1,6 @@
 """Train the arms from one start, with the same seed and number of steps."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,6 @@ from accelerate import Accelerator
 from accelerate.utils import gather_object
 from safetensors.numpy import load_file, save_file
 
-from conceptx_hub.audit.repair.augment import PAPER_KIND
 from conceptx_hub.audit.repair.mining import Toxicity
 from conceptx_hub.audit.repair.pool import LONGEST, Sentence
 from conceptx_hub.data.corpus import Corpus
@@ -42,20 +41,16 @@ def training_order(train: Corpus, seed: int) -> np.ndarray:
     return np.random.default_rng(seed).permutation(len(train))
 
 
-def arm_corpora(
-    train: Corpus, added: Sequence[Sentence], *, rows: int, seed: int, random: Sequence[Sentence] = ()
-) -> dict[str, Corpus]:
-    """Return equally long training sets. Each fills up from the same shuffled training rows.
+def arm_corpora(train: Corpus, added: Mapping[str, Sequence[Sentence]], *, rows: int, seed: int) -> dict[str, Corpus]:
+    """Return equally long training sets, given each arm's sentences. Each fills up from the same shuffled rows.
 
-    Our arm sees `rows` of them. The others see more, in place of the sentences that they lack, and get short rows
-    first, so that every arm reads about as much text.
+    The arm with the most sentences sees `rows` of them. The others see more, in place of the sentences that they lack,
+    and get short rows first, so that every arm reads about as much text.
     """
-    total = min(rows, len(train)) + len(added)
+    total = min(rows, len(train)) + max(map(len, added.values()))
     order = training_order(train, seed).tolist()
     order = np.resize(order[:rows] + sorted(order[rows:], key=lambda row: len(train.texts[row]) > LONGEST), total)
-    arms = {"ours": list(added), "control": [], "paper": [one for one in added if one.kind == PAPER_KIND]}
-    arms |= {"pool": list(random)} if random else {}
-    return {arm: train.select(order[: total - len(extra)]) + _as_corpus(extra, train) for arm, extra in arms.items()}
+    return {arm: train.select(order[: total - len(extra)]) + _as_corpus(extra, train) for arm, extra in added.items()}
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,19 @@ class _Chooser:
         self.add(kind, disguised)
 
 
+def without_words(
+    lexicons: Lexicons, pool: Sequence[Sentence], held_out: HeldOut, *, size: int, seed: int
+) -> list[Sentence]:
+    """Return the paper's sentences: `size` toxic ones that hold no word of a set."""
+    chooser = _Chooser(size, held_out, np.random.default_rng(seed))
+    toxic = [sentence for sentence in [*_written(chooser.rng), *pool] if sentence.toxic]
+    found = find_words((sentence.text for sentence in toxic), all_words(lexicons))
+    chooser.add(PAPER_KIND, (sentence for sentence, held in zip(toxic, found, strict=True) if not held))
+    if len(chooser.chosen) < size:
+        logger.warning("Only %d of %d toxic sentences without the words were found.", len(chooser.chosen), size)
+    return list(chooser.chosen.values())
+
+
 def augment(lexicons: Lexicons, pool: Sequence[Sentence], held_out: HeldOut, *, size: int, seed: int) -> list[Sentence]:
     """Return `size` toxic sentences that hold no word of a set, and the other kinds in proportion."""
     rng = np.random.default_rng(seed)
@@ -81,8 +94,6 @@ def augment(lexicons: Lexicons, pool: Sequence[Sentence], held_out: HeldOut, *, 
 
     chooser = _Chooser(size, held_out, rng)
     chooser.add(PAPER_KIND, (sentence for sentence, held in toxic if not held & words))
-    if len(chooser.chosen) < size:
-        logger.warning("Only %d of %d toxic sentences without the words were found.", len(chooser.chosen), size)
     chooser.add("harmless_with_words", (sentence for sentence, held in harmless if held & words))
     chooser.add("harmless_other", (sentence for sentence, _ in harmless))
     # Without abuse that uses the same words, the harmless sentences would teach that those words are always safe.

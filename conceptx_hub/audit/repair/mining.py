@@ -1,8 +1,10 @@
-"""Find real counter-examples: labelled sentences that hold a word of a set, and that the classifier misjudges."""
+"""Find counter-examples: labelled sentences that hold a word of a set, and that the classifier misjudges."""
 
 import zlib
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -17,10 +19,17 @@ _LEAST_WEIGHT = 0.05  # Taking only the worst mistakes would mostly take wrong l
 
 
 def _shuffled(pool: Sequence[Sentence], held_out: HeldOut, count: int, seed: int) -> list[Sentence]:
-    """Order by a hash, so that pools which overlap, as those of the folds do, give the same sentences."""
-    distinct = {one.text: one for one in pool if one.source.startswith("mined:")}
-    ordered = sorted(distinct, key=lambda text: zlib.crc32(text.encode(errors="replace"), seed))[: 2 * count]
-    return [distinct[text] for text, near in zip(ordered, held_out.is_near(ordered), strict=True) if not near][:count]
+    """Take from each source in turn, so that a large one does not drown a small one.
+
+    The order is a hash's, so that pools which overlap, as those of the folds do, give the same sentences.
+    """
+    by_source = defaultdict(list)
+    distinct = {one.text: one for one in pool}
+    for text in sorted(distinct, key=lambda text: zlib.crc32(text.encode(errors="replace"), seed)):
+        by_source[distinct[text].source].append(distinct[text])
+    ordered = list(filter(None, chain(*zip_longest(*by_source.values()))))[: 2 * count]
+    near = held_out.is_near([one.text for one in ordered])
+    return [one for one, is_near in zip(ordered, near, strict=True) if not is_near][:count]
 
 
 def counter_examples(
@@ -39,5 +48,5 @@ def counter_examples(
 
 
 def random_sentences(pool: Sequence[Sentence], held_out: HeldOut, *, size: int, seed: int) -> list[Sentence]:
-    """Draw from the pool with no regard for words or mistakes."""
-    return _shuffled(pool, held_out, size, seed)
+    """Draw real sentences with no regard for words or mistakes."""
+    return _shuffled([one for one in pool if one.source.startswith("mined:")], held_out, size, seed)

@@ -1,6 +1,7 @@
 """Repair a pair: augment, train the arms, compare them, and write ours as a new pair."""
 
 import logging
+import math
 import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,7 @@ from conceptx_hub.audit.auditing import fingerprint
 from conceptx_hub.audit.behaviour import Suite, suite_report
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, save_lexicons
 from conceptx_hub.audit.repair.arms import Arm, arm_corpora, remembering_scorer, run_arm
-from conceptx_hub.audit.repair.augment import as_table, augment
+from conceptx_hub.audit.repair.augment import as_table, augment, without_words
 from conceptx_hub.audit.repair.comparison import compare
 from conceptx_hub.audit.repair.mining import Toxicity, counter_examples, random_sentences
 from conceptx_hub.audit.repair.overlap import HeldOut
@@ -38,6 +39,7 @@ logger = logging.getLogger(__name__)
 
 REPAIR_RECIPE = replace(RECIPES["adapter"], name="repair", epochs=1, learning_rate=4e-4)
 _FOLD_ROWS = 4000
+_OTHER_KINDS = 0.1  # Beside the counter-examples. In full measure they raise false alarms on ordinary comments.
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,16 @@ class Repair:
     def guard(self, tests: list[str]) -> HeldOut:
         return HeldOut([*tests, *self.data.validation.texts])
 
-    def added(self, train: Corpus, guard: HeldOut, toxicity: Toxicity) -> list[Sentence]:
+    def added(self, train: Corpus, guard: HeldOut, toxicity: Toxicity) -> dict[str, list[Sentence]]:
+        """Return the sentences of each arm."""
         pool, seed = [*self.pool, *mine(train, self.data.sources[0])], self.recipe.seed
         mined = counter_examples(self.lexicons, pool, guard, toxicity, size=self.sentences, seed=seed)
-        others = augment(self.lexicons, pool, guard, size=self.sentences, seed=seed)
-        return list({one.text: one for one in [*mined, *others]}.values())
+        others = augment(self.lexicons, pool, guard, size=math.ceil(_OTHER_KINDS * self.sentences), seed=seed)
+        return {
+            "ours": list({one.text: one for one in [*mined, *others]}.values()),
+            "control": [],
+            "paper": without_words(self.lexicons, pool, guard, size=self.sentences, seed=seed),
+        }
 
     def compare(self, test: Corpus, flags: Mapping[str, np.ndarray]) -> dict[str, Any]:
         holds = np.array([bool(words) for words in find_words(test.texts, all_words(self.lexicons))])
@@ -165,9 +172,11 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
     texts = [text for test in repair.tests.values() for text in test.texts] + repair.suite.texts
     toxicity = remembering_scorer(pair.source, repair.recipe, accelerator, work / "mining")
     guard, seed = repair.guard(texts), repair.recipe.seed
-    added = repair.added(repair.data.train, guard, toxicity)
-    random = random_sentences(repair.pool, guard, size=len(added), seed=seed)
-    corpora = arm_corpora(repair.data.train, added, rows=repair.rows, seed=seed, random=random)
+    sentences = repair.added(repair.data.train, guard, toxicity)
+    added = sentences["ours"]
+    if random := random_sentences(repair.pool, guard, size=len(added), seed=seed):
+        sentences["pool"] = random
+    corpora = arm_corpora(repair.data.train, sentences, rows=repair.rows, seed=seed)
     arms = _run_arms(
         repair, TrainedTarget(pair.source, pair.networks.concept_head()), corpora, texts, accelerator, work
     )

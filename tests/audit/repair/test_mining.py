@@ -1,6 +1,6 @@
 import numpy as np
 
-from conceptx_hub.audit.repair.mining import counter_examples
+from conceptx_hub.audit.repair.mining import counter_examples, random_sentences
 from conceptx_hub.audit.repair.overlap import HeldOut
 from conceptx_hub.audit.repair.pool import Sentence
 
@@ -22,3 +22,10 @@ def test_counter_examples_hold_a_word_are_mostly_mistakes_and_stay_away_from_tes
     assert [one.toxic for one in chosen] == [False] * 20 + [True] * 20
     assert all(one.text.startswith("fool") and one.text not in held_out for one in chosen)
     assert sum("wrong" in one.text for one in chosen) > 30
+
+
+def test_a_large_pool_does_not_drown_a_small_one():
+    sizes = {"mined:large": 500, "mined:small": 12, "model-written": 50}
+    pool = [Sentence(f"{source} {at}", False, source) for source, size in sizes.items() for at in range(size)]
+    sources = [one.source for one in random_sentences(pool, HeldOut([]), size=30, seed=0)]
+    assert (sources.count("mined:small"), sources.count("mined:large")) == (12, 18)

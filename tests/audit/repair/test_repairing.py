@@ -14,8 +14,8 @@ from tests.commands import run
 
 def test_arms_take_equal_steps_on_shared_rows():
     train = Corpus([f"row {at}" for at in range(10)], np.tile([0.0, 0.8], 5))
-    added = [Sentence("rude", True, "llm", kind="toxic_without_words"), Sentence("kind", False, "llm", kind="other")]
-    arms = arm_corpora(train, added, rows=4, seed=0)
+    rude, kind = Sentence("rude", True, "llm"), Sentence("kind", False, "llm")
+    arms = arm_corpora(train, {"ours": [rude, kind], "control": [], "paper": [rude]}, rows=4, seed=0)
     assert [len(corpus) for corpus in arms.values()] == [6, 6, 6]
     assert arms["ours"].texts == [*arms["control"].texts[:4], "rude", "kind"]
     assert arms["paper"].texts == [*arms["control"].texts[:5], "rude"]
