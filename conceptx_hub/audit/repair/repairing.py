@@ -169,6 +169,8 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
     require_new_folder(output)
     work, accelerator = checkpoint_folder(output), new_accelerator()
     repair = replace(repair, recipe=_recipe_for(pair, repair.recipe))
+    if "fitted" in pair.manifest.training:  # A plain classifier has more to learn here than to forget.
+        repair = replace(repair, kept_share=1.0)
     texts = [text for test in repair.tests.values() for text in test.texts] + repair.suite.texts
     toxicity = remembering_scorer(pair.source, repair.recipe, accelerator, work / "mining")
     guard, seed = repair.guard(texts), repair.recipe.seed
