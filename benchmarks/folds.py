@@ -4,7 +4,7 @@
 
 FOLDER is the one that `python -m benchmarks.repair --trained-on wikipedia` wrote. That audit gives the sets, and that
 classifier, which never saw these rows, ranks the counter-examples. Each arm is a small encoder, trained from the start
-on four folds. The same command resumes.
+on four folds. The pool is the audited rows, and the training rows that are in no fold. The same command resumes.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from benchmarks.plain_classifier import BASE, RECIPE
 from conceptx_hub.audit.behaviour import load_suite
 from conceptx_hub.audit.repair.arms import remembering_scorer
 from conceptx_hub.audit.repair.inputs import read_audit
-from conceptx_hub.audit.repair.pool import load_pools
+from conceptx_hub.audit.repair.pool import load_pools, mine
 from conceptx_hub.audit.repair.repairing import Repair, cross_validate_arms
 from conceptx_hub.cli.repair import print_arms
 from conceptx_hub.data.corpus import Corpus
@@ -35,7 +35,8 @@ def main(data: Path, output: Path) -> None:
     order = np.random.default_rng(0).permutation(len(corpus))
     rows = TrainingData(corpus.select(order[:ROWS]), corpus.select(order[-VALIDATION_ROWS:]), ["civil_comments"])
     lexicons, audit = read_audit(output / "wikipedia" / "audit")
-    mistakes, pool = set(audit.to_dict()["mistake_fingerprints"]), load_pools([data / "wikipedia"])
+    mistakes = set(audit.to_dict()["mistake_fingerprints"])
+    pool = mine(corpus.select(order[ROWS:-VALIDATION_ROWS]), "spare rows") + load_pools([output / "audit.parquet"])
     recipe, accelerator, work = replace(RECIPE, epochs=1), new_accelerator(), output / "folds"
     plan = Repair(lexicons, mistakes, rows, pool, {}, load_suite(None), recipe, SENTENCES, ROWS)
     toxicity = remembering_scorer(

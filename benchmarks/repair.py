@@ -3,7 +3,8 @@
     python -m benchmarks.repair DATA --output FOLDER --trained-on wikipedia|civil_comments
 
 DATA holds the folders `civil_comments`, `civil_comments_clear`, `wikipedia` and `surge`. The classifier learns one of
-the two sets. The other, and the audited rows, are the repair's pools. The same command resumes from FOLDER.
+the two sets. The repair's pool is the audited rows, and Civil Comments' training rows if the classifier did not learn
+them. The same command resumes from FOLDER.
 """
 
 import argparse
@@ -31,6 +32,13 @@ def save(corpus: Corpus, path: Path) -> Path:
     return path
 
 
+def training_rows(folder: Path) -> tuple[Corpus, Corpus]:
+    """Split a set's training rows into those to learn and those to hold out."""
+    rows = load_corpus(folder, "train")
+    order = np.random.default_rng(0).permutation(len(rows))
+    return rows.select(order[VALIDATION_ROWS:]), rows.select(order[:VALIDATION_ROWS])
+
+
 def agreed_rows(data: Path) -> dict[str, Corpus]:
     """Deal out the Civil Comments that most raters, or none, found toxic, and that no classifier here trains on."""
     ordinary, clear = data / "civil_comments", data / "civil_comments_clear"
@@ -38,7 +46,8 @@ def agreed_rows(data: Path) -> dict[str, Corpus]:
     fifth = np.array([zlib.crc32(text.encode()) % 5 for text in spare.texts])
     parts = {
         "audit": spare.select(fifth == 0) + load_corpus(ordinary, "validation") + load_corpus(clear, "validation"),
-        "development": spare.select(fifth == 1),  # For the arms' thresholds, and the repair's settings.
+        # For the arms' thresholds, and the repair's settings.
+        "development": spare.select(fifth == 1) + training_rows(ordinary)[1],
         "agreed": spare.select(fifth > 1)
         + load_corpus(ordinary, "test")
         + load_corpus(clear, "test")
@@ -53,23 +62,23 @@ def conceptx(*arguments: object, output: Path) -> None:
 
 
 def main(data: Path, output: Path, trained_on: str) -> None:
-    work, (pool,) = output / trained_on, set(SETS) - {trained_on}
+    work = output / trained_on
     agreed = agreed_rows(data)
     files = {name: save(agreed[name], output / f"{name}.parquet") for name in ("audit", "agreed")}
-    rows = load_corpus(data / trained_on, "train")
-    rows = rows.select(np.random.default_rng(0).permutation(len(rows)))
-    validation, train = rows.select(np.arange(VALIDATION_ROWS)), rows.select(np.arange(VALIDATION_ROWS, len(rows)))
+    train, validation = training_rows(data / trained_on)
     model = train_plainly(train.sample(TRAINING_ROWS, 0), validation, work / "classifier")
     save(train, work / "data" / "train.parquet")
     # Every arm, the control too, gets its threshold on the kind of comment that it is judged on.
     save(agreed["development"], work / "data" / "validation.parquet")
 
     conceptx("audit", files["audit"], "--model", model, output=work / "audit")
-    tests = [files["agreed"], data / "surge" / "toxicity_en.csv", *[data / "wikipedia"] * (trained_on == "wikipedia")]
-    options = ["--model", model, "--train", work / "data", "--pool", data / pool, "--pool", files["audit"]]
-    options += [word for test in tests for word in ("--test", test)]
-    conceptx("repair", work / "audit", *options, output=work / "repaired")
-    print_comparison(json.loads((work / "repaired" / "repair.json").read_text()))
+    options = ["--model", model, "--train", work / "data", "--pool", files["audit"]]
+    options += ["--test", files["agreed"], "--test", data / "surge" / "toxicity_en.csv"]
+    if trained_on == "wikipedia":
+        options += ["--pool", data / "civil_comments", "--test", data / "wikipedia"]
+    if (report := work / "repaired" / "repair.json").exists():
+        print_comparison(json.loads(report.read_text()))
+    conceptx("repair", work / "audit", *options, output=report.parent)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ class _Chooser:
         listed = list(sentences)
         shuffled = [listed[at] for at in self.rng.permutation(len(listed))]
         if written_first:
-            shuffled.sort(key=lambda sentence: sentence.source.startswith("mined:"))
+            shuffled.sort(key=lambda sentence: sentence.is_mined)
         enough = shuffled[: 2 * self.wanted(kind) + 10]
         near = self.held_out.is_near([sentence.text for sentence in enough])
         return [sentence for sentence, is_near in zip(enough, near, strict=True) if not is_near]

@@ -1,4 +1,4 @@
-"""Find counter-examples: labelled sentences that hold a word of a set, and that the classifier misjudges."""
+"""Find counter-examples: labelled sentences that the classifier misjudges, above all with a word of a set."""
 
 import zlib
 from collections import defaultdict
@@ -32,21 +32,33 @@ def _shuffled(pool: Sequence[Sentence], held_out: HeldOut, count: int, seed: int
     return [one for one, is_near in zip(ordered, near, strict=True) if not is_near][:count]
 
 
+def _misjudged(
+    sentences: Sequence[Sentence], held_out: HeldOut, toxicity: Toxicity, size: int, seed: int
+) -> list[Sentence]:
+    """Draw up to `size`. The further a score is from its label, the likelier its sentence."""
+    candidates = _shuffled(sentences, held_out, _SCORED_FOR_EACH * size, seed)
+    if len(candidates) <= size:
+        return candidates
+    weights = np.abs(toxicity([one.text for one in candidates]) - [one.toxic for one in candidates]) + _LEAST_WEIGHT
+    drawn = np.random.default_rng(seed).choice(len(candidates), size, replace=False, p=weights / weights.sum())
+    return [candidates[at] for at in drawn]
+
+
 def counter_examples(
     lexicons: Lexicons, pool: Sequence[Sentence], held_out: HeldOut, toxicity: Toxicity, *, size: int, seed: int
 ) -> list[Sentence]:
-    """Draw up to `size` sentences of each class. The further a score is from its label, the likelier its sentence."""
+    """Return up to `size` sentences of each class: those that hold a word of a set, and then others."""
     found = find_words((one.text for one in pool), all_words(lexicons))
-    rng, chosen = np.random.default_rng(seed), []
+    chosen = []
     for toxic, kind in ((False, "harmless_misjudged"), (True, "toxic_misjudged")):
-        holding = [one for one, words in zip(pool, found, strict=True) if words and one.toxic == toxic]
-        if candidates := _shuffled(holding, held_out, _SCORED_FOR_EACH * size, seed):
-            weights = np.abs(toxicity([one.text for one in candidates]) - toxic) + _LEAST_WEIGHT
-            drawn = rng.choice(len(candidates), min(size, len(candidates)), replace=False, p=weights / weights.sum())
-            chosen += [replace(candidates[at], kind=kind) for at in drawn]
+        drawn: list[Sentence] = []
+        for holds in (True, False):
+            group = [one for one, words in zip(pool, found, strict=True) if (one.toxic, bool(words)) == (toxic, holds)]
+            drawn += _misjudged(group, held_out, toxicity, size - len(drawn), seed)
+        chosen += [replace(one, kind=kind) for one in drawn]
     return chosen
 
 
 def random_sentences(pool: Sequence[Sentence], held_out: HeldOut, *, size: int, seed: int) -> list[Sentence]:
     """Draw real sentences with no regard for words or mistakes."""
-    return _shuffled([one for one in pool if one.source.startswith("mined:")], held_out, size, seed)
+    return _shuffled([one for one in pool if one.is_mined], held_out, size, seed)

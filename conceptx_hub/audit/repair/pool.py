@@ -22,6 +22,10 @@ class Sentence:
     fraction: float | None = None  # The share of raters who found it toxic, where that is known.
     kind: str = ""
 
+    @property
+    def is_mined(self) -> bool:
+        return self.source.startswith("mined:")
+
 
 def mine(corpus: Corpus, name: str) -> list[Sentence]:
     """Return the short rows on which raters clearly agreed."""

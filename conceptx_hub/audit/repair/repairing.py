@@ -65,7 +65,9 @@ class Repair:
     def added(self, train: Corpus, guard: HeldOut, toxicity: Toxicity) -> dict[str, list[Sentence]]:
         """Return the sentences of each arm."""
         pool, seed = [*self.pool, *mine(train, self.data.sources[0])], self.recipe.seed
-        mined = counter_examples(self.lexicons, pool, guard, toxicity, size=self.sentences, seed=seed)
+        # The training rows taught the mistakes, and would dilute what new rows teach.
+        new = self.pool if any(one.is_mined for one in self.pool) else pool
+        mined = counter_examples(self.lexicons, new, guard, toxicity, size=self.sentences, seed=seed)
         others = augment(self.lexicons, pool, guard, size=math.ceil(_OTHER_KINDS * self.sentences), seed=seed)
         return {
             "ours": list({one.text: one for one in [*mined, *others]}.values()),
