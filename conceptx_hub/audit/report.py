@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _FORMAT = "conceptx-audit"
 _FORMAT_VERSION = 2
-_ABSENT_IN_VERSION_1 = {
+_ABSENT_IN_VERSION_1: dict[str, Any] = {
     "model": None,
     "columns": {},
     "skipped": {},

@@ -34,7 +34,7 @@ def test_each_kind_keeps_its_rule_and_stays_away_from_test_rows():
 def test_the_papers_sentences_are_toxic_and_hold_no_word():
     words = ("Fool", "bore", "friend")
     pool = [Sentence(f"You {word} number {at}", word != "friend", "mined:pool") for word in words for at in range(300)]
-    added = without_words(LEXICONS, pool, HeldOut([]), size=300, seed=0)
+    added = without_words(LEXICONS, pool, HeldOut(["unrelated"]), size=300, seed=0)
     assert len(added) == 300
     assert all(one.toxic and not re.search(r"\b(idiot|fool)\b", one.text, re.I) for one in added)
 

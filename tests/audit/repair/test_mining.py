@@ -27,13 +27,13 @@ def test_counter_examples_hold_a_word_are_mostly_mistakes_and_stay_away_from_tes
 def test_a_large_pool_does_not_drown_a_small_one():
     sizes = {"mined:large": 500, "mined:small": 12, "model-written": 50}
     pool = [Sentence(f"{source} {at}", False, source) for source, size in sizes.items() for at in range(size)]
-    sources = [one.source for one in random_sentences(pool, HeldOut([]), size=30, seed=0)]
+    sources = [one.source for one in random_sentences(pool, HeldOut(["unrelated"]), size=30, seed=0)]
     assert (sources.count("mined:small"), sources.count("mined:large")) == (12, 18)
 
 
 def test_other_sentences_fill_up_when_few_hold_a_word():
     pool = [Sentence(f"{'fool' if at < 3 else 'teapot'} a{at} b{at}", False, "mined:pool") for at in range(50)]
     chosen = counter_examples(
-        {"insults": ["fool"]}, pool, HeldOut([]), lambda texts: np.ones(len(texts)), size=10, seed=0
+        {"insults": ["fool"]}, pool, HeldOut(["unrelated"]), lambda texts: np.ones(len(texts)), size=10, seed=0
     )
     assert [one.text.split()[0] for one in chosen] == ["fool"] * 3 + ["teapot"] * 7
