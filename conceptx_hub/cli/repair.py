@@ -11,12 +11,21 @@ from conceptx_hub.cli.options import Column, Hate, Label, Seed, ToxicValues
 from conceptx_hub.files import require_new_folder
 
 
+def _outcome(change: dict[str, float | None]) -> str:
+    if (change["low"] or 0) > 0:
+        return "On these rows, the repair's F1 is higher than the control's."
+    if (change["high"] or 0) < 0:
+        return "On these rows, the repair's F1 is LOWER than the control's."
+    return "These rows cannot tell the repair's F1 from the control's."
+
+
 def print_arms(title: str, test: dict[str, Any]) -> None:
     from conceptx_hub.cli.figures import print_table
 
     arms = test["arms"]
     rows = ([key.replace("_", " "), *(arm.get(key, "") for arm in arms.values())] for key in arms["ours"])
     print_table(f"{title}: {test['rows']} rows, {test['rows_with_words']} with a word of a set", ["", *arms], rows)
+    print(f"{_outcome(arms['ours']['f1_change'])}\n")
     if test["rows_behind_the_sets"]:
         print(f"The sets came in part from {test['rows_behind_the_sets']} of these rows, which flatters the repair.\n")
 
@@ -40,9 +49,7 @@ def repair(
     pool: Annotated[list[str] | None, typer.Option(help="More labelled rows in which to find sentences.")] = None,
     test: Annotated[list[str] | None, typer.Option(help="More labelled rows on which to compare the arms.")] = None,
     hate: Hate = None,
-    sentences: Annotated[
-        int, typer.Option(min=1, help="Counter-examples of each class to add; other kinds are in proportion.")
-    ] = 1000,
+    sentences: Annotated[int, typer.Option(min=1, help="The most counter-examples of each class to add.")] = 1000,
     rows: Annotated[int, typer.Option(min=1, help="Training rows to mix with the added sentences.")] = 1500,
     folds: Annotated[int | None, typer.Option(min=2, help="Also cross-validate; the paper uses 5 folds.")] = None,
     column: Column = None,

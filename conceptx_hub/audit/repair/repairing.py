@@ -1,7 +1,6 @@
 """Repair a pair: augment, train the arms, compare them, and write ours as a new pair."""
 
 import logging
-import math
 import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -39,7 +38,6 @@ logger = logging.getLogger(__name__)
 
 REPAIR_RECIPE = replace(RECIPES["adapter"], name="repair", epochs=1, learning_rate=4e-4)
 _FOLD_ROWS = 4000
-_OTHER_KINDS = 0.1  # Beside the counter-examples. In full measure they raise false alarms on ordinary comments.
 
 
 @dataclass(frozen=True)
@@ -68,9 +66,9 @@ class Repair:
         # The training rows taught the mistakes, and would dilute what new rows teach.
         new = self.pool if any(one.is_mined for one in self.pool) else pool
         mined = counter_examples(self.lexicons, new, guard, toxicity, size=self.sentences, seed=seed)
-        others = augment(self.lexicons, pool, guard, size=math.ceil(_OTHER_KINDS * self.sentences), seed=seed)
         return {
-            "ours": list({one.text: one for one in [*mined, *others]}.values()),
+            # Written and respelled sentences cost accuracy on real comments, so they are a last resort.
+            "ours": mined or augment(self.lexicons, pool, guard, size=self.sentences, seed=seed),
             "control": [],
             "paper": without_words(self.lexicons, pool, guard, size=self.sentences, seed=seed),
         }

@@ -8,6 +8,7 @@ from conceptx_hub.audit.lexicons import save_lexicons
 from conceptx_hub.audit.repair.arms import arm_corpora
 from conceptx_hub.audit.repair.comparison import compare
 from conceptx_hub.audit.repair.pool import Sentence
+from conceptx_hub.cli.repair import print_arms
 from conceptx_hub.data.corpus import Corpus
 from tests.commands import run
 
@@ -29,6 +30,14 @@ def test_the_comparison_is_paired():
     assert arms["paper"]["f1_change"] == {"value": 0, "low": 0, "high": 0}
     assert arms["ours"]["fewer_errors_with_words"]["value"] == 0.75
     assert arms["ours"]["f1_change"]["low"] > 0
+
+
+@pytest.mark.parametrize(("mistakes", "outcome"), [(5, "is higher"), (20, "cannot tell"), (45, "is LOWER")])
+def test_the_outcome_is_said_in_words(capsys, mistakes, outcome):
+    toxic, row = np.arange(100) % 2 == 0, np.arange(100)
+    flags = {"control": toxic ^ (row < 20), "ours": toxic ^ (row < mistakes)}
+    print_arms("rows", compare(toxic, row < 50, flags) | {"rows_behind_the_sets": 0})
+    assert outcome in capsys.readouterr().out
 
 
 def test_a_repair_writes_a_new_pair_and_leaves_the_old_one(tiny_pair, toy_data, tmp_path):
