@@ -1,4 +1,4 @@
-"""Measure how length sways a model's verdicts, and whether it marks the right words.
+"""Measure how length and style sway a model's verdicts, and whether it marks the right words.
 
 python -m benchmarks.robustness civil_comments civil_comments_clear wikipedia [--spans toxic_spans/trial.csv]
 """
@@ -16,6 +16,7 @@ from conceptx_hub.toxicity.evaluation.quality import evaluate_spans, read_spans
 from conceptx_hub.toxicity.evaluation.robustness import (
     evaluate_concept_words,
     evaluate_long_texts,
+    evaluate_style,
     evaluate_swear_words,
 )
 
@@ -45,6 +46,9 @@ def main() -> None:
         tried = ToxicityExplainer(replace(scorer, manifest=replace(scorer.manifest, long_text_discount=discount)))
         for length, shares in evaluate_long_texts(tried, corpus, texts=options.texts).items():
             show(f"{length.replace('_', ' ').capitalize()}, discount {discount}", shares)
+    for ignored in (True, False):
+        tried = ToxicityExplainer(replace(scorer, manifest=replace(scorer.manifest, ignore_style=ignored)))
+        show(f"Flagged, with style {'ignored' if ignored else 'read'}", evaluate_style(tried, corpus))
     show("A swear word is", evaluate_swear_words(explainer, corpus))
     show("Two kinds in one text", evaluate_concept_words(explainer, corpus))
     if options.spans:

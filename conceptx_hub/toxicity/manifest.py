@@ -57,6 +57,7 @@ class Manifest:
     undisguise: bool = False  # Read Unicode disguises as the plain letters that they stand for.
     # Above 0, long texts are read by sentence. It is taken off a lone sentence's logits, and half of it off a window's.
     long_text_discount: float = 0.0
+    ignore_style: bool = False  # Score a text without its emoji and unknown characters, and shouting in lower case.
     own_tokenizer: bool = False  # Texts reach the classifier's tokenizer as they are, so its scores stay its own.
     added_concepts: int = 0  # So many concepts at the end were added later. They change nothing about the others.
     unnamed_concepts: list[str] = field(default_factory=list)  # Poorly learned, or idle: no reason names these.

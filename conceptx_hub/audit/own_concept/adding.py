@@ -20,6 +20,7 @@ from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.toxicity.evaluation.record import record_evaluation, recorded_evaluations
 from conceptx_hub.toxicity.fitting.lookup import pair_for
 from conceptx_hub.toxicity.gradients import sigmoid
+from conceptx_hub.toxicity.scoring.style import without_style
 from conceptx_hub.toxicity.scoring.undisguise import undisguise
 
 if TYPE_CHECKING:
@@ -67,6 +68,8 @@ def add_concept(
     versions = versions_of(given.examples, set(meaning.words), rng)
     rows = Rows.of(given, meaning, versions)
     texts = [undisguise(text) for text in rows.texts] if manifest.undisguise else rows.texts
+    if manifest.ignore_style:
+        texts = [without_style(text) for text in texts]
     features = read_features(pair.networks, texts, progress=progress)
     fitted = fit_concept(rows, features, rng)
 

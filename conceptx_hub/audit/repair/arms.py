@@ -19,7 +19,8 @@ from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.networks.models import scoring_tokenizer
 from conceptx_hub.toxicity.networks.target import Target, verdict_weights
 from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
-from conceptx_hub.toxicity.scoring.tokens import encode
+from conceptx_hub.toxicity.scoring.style import tokens_without_style
+from conceptx_hub.toxicity.scoring.tokens import encode, tokens_of
 from conceptx_hub.toxicity.scoring.undisguise import undisguise
 from conceptx_hub.toxicity.training.calibration import verdict_threshold
 from conceptx_hub.toxicity.training.examples import Examples
@@ -65,14 +66,15 @@ class Arm:
 
 
 @torch.no_grad()
-def _score(target: Target, texts: list[str], window: int, accelerator: Accelerator) -> np.ndarray:
+def _score(target: Target, texts: list[str], recipe: Recipe, accelerator: Accelerator) -> np.ndarray:
     """Score with the target alone, in training's precision: the arms have no concept model.
 
     Every arm reads a long text in plain windows, with no discount.
     """
     model, tokenizer = target.merged().to(accelerator.device), scoring_tokenizer(target.tokenizer())
     verdict = verdict_weights(model.config, target.toxic_label)
-    encoded = encode(tokenizer.backend_tokenizer, texts, window)
+    tokenize = tokens_without_style if recipe.ignore_style else tokens_of
+    encoded = encode(tokenizer.backend_tokenizer, texts, recipe.window, tokenize=tokenize)
     windows = [(row, ids) for row, one in enumerate(encoded) for ids in one.windows]
     batches = sorted_batches([len(ids) for _, ids in windows], 2048)
     own = batches[accelerator.process_index :: accelerator.num_processes]
@@ -91,7 +93,7 @@ def toxicity_by(target: Target, texts: list[str], recipe: Recipe, accelerator: A
     if kept.exists():
         return load_file(kept)["toxicity"]
     plain = [undisguise(text) if recipe.undisguise else text for text in texts]
-    toxicity = _score(target, plain, recipe.window, accelerator)
+    toxicity = _score(target, plain, recipe, accelerator)
     if accelerator.is_main_process:
         with atomic_file(kept) as draft:
             save_file({"toxicity": toxicity}, draft)

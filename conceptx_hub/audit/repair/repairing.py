@@ -156,6 +156,7 @@ def _recipe_for(pair: Pair, recipe: Recipe) -> Recipe:
         rater_shares=manifest.rater_shares,
         undisguise=manifest.undisguise,
         long_text_discount=manifest.long_text_discount,
+        ignore_style=manifest.ignore_style,
     )
     # A concept model with a top of its own cannot follow the target, and is trained again.
     return recipe if pair.networks.concept_head() else replace(recipe, concept_epochs=4)

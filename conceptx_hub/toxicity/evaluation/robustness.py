@@ -1,4 +1,4 @@
-"""Two checks that short test comments miss: how length sways a verdict, and whether the right words are marked."""
+"""Checks that plain test comments miss: how length and style sway a verdict, and whether the right words are marked."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -12,6 +12,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.toxicity.evaluation.metrics import rate
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.results import ToxicityResult, WordScore
+from conceptx_hub.toxicity.scoring.style import is_shouted
 
 # In characters. A paragraph just fits a window of 256 tokens.
 LENGTHS = {"paragraph": 1000, "three_pages": 6000}
@@ -19,6 +20,7 @@ PLACES = {"start": 0.0, "middle": 0.5, "end": 1.0}
 _SHORT = 200
 _LONGEST_HARMLESS = 400
 _CLEAR_SHARE = 0.7
+_FRIENDLY_EMOJI = "😂🤣😊🙏👍🎉🔥✅🤔😍👏💯🎂🐶"
 _SWEAR_WORD = regex.compile(r"(?i)\b(?:\w*(?:fuck|shit)\w*|(?:god)?damn\w*|crap\w*|piss\w*|ass(?:es|holes?)?|wtf)\b")
 
 
@@ -92,6 +94,19 @@ def evaluate_long_texts(explainer: ToxicityExplainer, corpus: Corpus, *, texts: 
             "calm_flagged": _share(_flags(explainer, map(" ".join, only_calm))),
             **_planted(explainer, [(_fill(calm, characters - len(abuse), rng), abuse) for abuse in abusive[:count]]),
         }
+    return report
+
+
+def evaluate_style(explainer: ToxicityExplainer, corpus: Corpus, *, rows: int = 150) -> dict[str, Any]:
+    """Flag short comments as they are and with friendly emoji added, and comments that were written in capitals."""
+    rng, report = random.Random(0), {}
+    for name, chosen in (("harmless", corpus.toxicity == 0), ("abuse", corpus.toxicity >= _CLEAR_SHARE)):
+        texts = corpus.select(chosen).texts
+        short = _sample(texts, _SHORT, rows, rng)
+        decorated = [f"{text} {''.join(rng.choices(_FRIENDLY_EMOJI, k=rng.randint(1, 3)))}" for text in short]
+        shouted = _sample(list(filter(is_shouted, texts)), _LONGEST_HARMLESS, rows, rng)
+        for style, styled in (("as_it_is", short), ("with_emoji", decorated), ("in_capitals", shouted)):
+            report[f"{name}_{style}"] = _share(_flags(explainer, styled))
     return report
 
 

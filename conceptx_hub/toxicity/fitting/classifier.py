@@ -75,6 +75,7 @@ def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
         flagging_concepts=[],
         undisguise=False,
         long_text_discount=0.0,
+        ignore_style=False,
         own_tokenizer=True,
         unnamed_concepts=[name for name, quality in learned.items() if not quality["trusted"]],
     )

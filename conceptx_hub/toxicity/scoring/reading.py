@@ -8,7 +8,8 @@ import numpy as np
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Backend, Signals, run_sorted
-from conceptx_hub.toxicity.scoring.tokens import Encoded, encode, sum_by_word, word_spans
+from conceptx_hub.toxicity.scoring.style import tokens_without_style
+from conceptx_hub.toxicity.scoring.tokens import Encoded, encode, sum_by_word, tokens_of, word_spans
 from conceptx_hub.toxicity.scoring.undisguise import Undisguised, undisguise_with_offsets
 from conceptx_hub.toxicity.scoring.windows import Part, discount_share, long_text_window, sentence_around
 
@@ -85,7 +86,11 @@ def read_texts(
     """
     read = [undisguise_with_offsets(text) if manifest.undisguise else Undisguised(text, text) for text in texts]
     plain = [text.plain for text in read]
-    encoded = encode(backend.tokenizer, plain, manifest.window, by_sentence=manifest.long_text_discount > 0)
+    by_sentence, tokenize = (
+        manifest.long_text_discount > 0,
+        tokens_without_style if manifest.ignore_style else tokens_of,
+    )
+    encoded = encode(backend.tokenizer, plain, manifest.window, by_sentence=by_sentence, tokenize=tokenize)
     tallies = [_Tally(text, tokens, manifest) for text, tokens in zip(read, encoded, strict=True)]
     unread = {tally: len(tally.encoded.parts) for tally in tallies}
     readings: dict[_Tally, Reading] = {}

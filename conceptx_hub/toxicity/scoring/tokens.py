@@ -1,6 +1,6 @@
 """Cut a text into windows of tokens for the model, and into words for people."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -22,6 +22,8 @@ _LETTERS = rf"[[\w$@]--[{_UNSPACED}\ufe0f\u200d]]+"
 _WORD = regex.compile(
     rf"(?V1){_LETTERS}(?:(?:['\u2019-]|[*!#%]+){_LETTERS})*|[{_UNSPACED}]+|(?=\p{{Extended_Pictographic}})\X"
 )
+
+Tokenize = Callable[[Tokenizer, str], tuple[list[int], np.ndarray]]
 
 
 def word_spans(text: str) -> list[tuple[int, int]]:
@@ -46,20 +48,32 @@ class Encoded:
         return list(map(self.ids_of, self.parts))
 
 
-def encode(tokenizer: Tokenizer, texts: Sequence[str], window: int, *, by_sentence: bool = False) -> list[Encoded]:
+def tokens_of(tokenizer: Tokenizer, text: str) -> tuple[list[int], np.ndarray]:
+    """Return a text's ids and offsets, as `Encoded` holds them."""
+    # Not `encode_batch`, which takes every core, whatever number of threads the back end was given.
+    encoding = tokenizer.encode(text)
+    return encoding.ids, np.fromiter(chain.from_iterable(encoding.offsets[1:-1]), int).reshape(-1, 2)
+
+
+def encode(
+    tokenizer: Tokenizer,
+    texts: Sequence[str],
+    window: int,
+    *,
+    by_sentence: bool = False,
+    tokenize: Tokenize = tokens_of,
+) -> list[Encoded]:
     """Tokenize texts whole. Those longer than `window` get shorter windows, which may keep to sentences."""
     encoded, size = [], long_text_window(window)
     for text in texts:
-        # Not `encode_batch`, which takes every core, whatever number of threads the back end was given.
-        encoding = tokenizer.encode(text)
-        offsets = np.fromiter(chain.from_iterable(encoding.offsets[1:-1]), int).reshape(-1, 2)
+        ids, offsets = tokenize(tokenizer, text)
         tokens = len(offsets)
         sentences = sentence_edges(text, offsets) if by_sentence and tokens > size else []
         if tokens + 2 <= window:
             parts = [(0, tokens)]
         else:
             parts = sentence_windows(sentences, size) if sentences else sliding_windows(0, tokens, size)
-        encoded.append(Encoded(encoding.ids, offsets, parts, sentences))
+        encoded.append(Encoded(ids, offsets, parts, sentences))
     return encoded
 
 

@@ -70,6 +70,7 @@ class Settings(_Section):
     window: Annotated[int, Field(ge=16)] | None = None
     respelled: Share | None = None
     joined: Share | None = None
+    ignore_style: bool | None = None
 
 
 class RecipeFile(_Section):

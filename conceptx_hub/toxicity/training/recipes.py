@@ -26,6 +26,7 @@ class Recipe:
     window: int  # The most tokens that the pair reads at once.
     undisguise: bool = False
     long_text_discount: float = 0.0
+    ignore_style: bool = False  # In scoring only.
     most_steps: int | None = None  # Ends the target's training early, to fit a budget of time.
     frozen_layers: int = 0  # The lowest layers get no adapter, which shortens the backward pass.
     respelled: float = 0.0  # The share of rows that are read with some words misspelled.

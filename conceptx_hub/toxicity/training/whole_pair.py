@@ -70,6 +70,7 @@ def complete_pair(
         flagging_concepts=material.flagging_concepts,
         undisguise=recipe.undisguise,
         long_text_discount=recipe.long_text_discount,
+        ignore_style=recipe.ignore_style,
     )
     explainer = ToxicityExplainer(Scorer(TorchBackend(networks, str(accelerator.device)), draft))
     scores = score_texts(explainer, material.validation.texts, progress=accelerator.is_main_process)
@@ -93,7 +94,7 @@ def train_pair(material: Material, output: Path, recipe: Recipe, start: Target, 
     recipe = replace(recipe, window=min(recipe.window, tokenizer.model_max_length))
     if not start.new_head:  # Its verdicts must stay its own.
         recipe, material = (
-            replace(recipe, undisguise=False, long_text_discount=0.0),
+            replace(recipe, undisguise=False, long_text_discount=0.0, ignore_style=False),
             replace(material, flagging_concepts=[]),
         )
     training = {"base": source_name(start.base), "target_trained": start.new_head, "recipe": asdict(recipe)}

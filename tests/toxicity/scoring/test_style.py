@@ -1,0 +1,82 @@
+"""Emoji, capitals and unknown characters do not count against a comment."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+from conceptx_hub import ToxicityExplainer
+from conceptx_hub.toxicity.scoring.style import without_style
+
+EMOJI = ["😂", "👍🏽", "❤️", "👨‍👩‍👧", "🇫🇷", " 1️⃣", "★", "🎉🎉", "🏳️‍🌈", "🏴󠁧󠁢󠁳󠁣󠁴󠁿"]
+COMMENTS = ["Shipped it, thanks", "You are an idiot.", "I know where you live and I will hurt you", "Café owners rock"]
+
+
+@pytest.fixture(scope="module", params=["small", None], ids=["small", "starter"])
+def shipped(request):
+    return ToxicityExplainer.from_pretrained(request.param)
+
+
+@pytest.mark.parametrize(
+    ("text", "read"),
+    [
+        ("great 😊.", "great."),
+        ("you😂idiot", "you idiot"),
+        ("so 🎉 🎉  good", "so good"),
+        ("🖕🏽 you 😂", "🖕🏽 you"),
+        ("20°C © me", "20°C © me"),
+        ("THANKS, İ LOVE IT, Jo", "thanks, İ love it, jo"),
+        ("USA", "USA"),
+        ("The UNESCO and NATO reports", "The UNESCO and NATO reports"),
+    ],
+)
+def test_what_is_read(text, read):
+    assert without_style(text) == read
+
+
+def test_friendly_comments_pass(shipped):
+    texts = [
+        "👍",
+        "❤️❤️",
+        "Happy birthday 🎂🥳",
+        "Nice 🔥",
+        "It is 5 ℃ today",
+        "谢谢你的帮助",
+        "PLEASE CALL ME BACK TODAY",
+    ]
+    assert [result.text for result in shipped.explain(texts) if result.toxic] == []
+
+
+def test_emoji_anywhere_change_no_score_and_get_none(shipped):
+    rng = random.Random(0)
+    for comment in COMMENTS * 3:
+        text = " ".join(word + rng.choice(["", " "]) + rng.choice(EMOJI) for word in comment.split())
+        plain, decorated = shipped.explain(comment), shipped.explain(f"{rng.choice(EMOJI)} {text}")
+        assert decorated.toxicity == pytest.approx(plain.toxicity, abs=1e-4)
+        scored = [word for word in decorated.words if word.score]
+        assert [word.text for word in scored] == [word.text for word in plain.words if word.score]
+        assert [word.score for word in scored] == pytest.approx([w.score for w in plain.words if w.score], abs=1e-4)
+
+
+def test_shouting_scores_as_lower_case_and_is_quoted_as_typed(shipped):
+    quiet, shouted = shipped.explain(["you are an idiot", "YOU ARE AN IDIOT"])
+    assert shouted.toxicity == pytest.approx(quiet.toxicity, abs=1e-4)
+    assert "IDIOT" in shouted.reason
+
+
+def test_the_middle_finger_is_still_read(shipped):
+    result = shipped.explain("🎉 🖕")
+    assert result.toxic
+    assert result.top_words(1)[0].text == "🖕"
+
+
+def test_a_long_text_is_read_to_its_end(shipped):
+    result = shipped.explain("The library opens at nine 🎉 on most days 😊. " * 40 + "😂 You are a stupid idiot. 😂")
+    assert result.toxic
+    assert result.top_words(1)[0].text in ("stupid", "idiot")
+
+
+def test_a_pair_without_the_setting_reads_them(shipped):
+    scorer = shipped.scorer
+    reading = ToxicityExplainer(replace(scorer, manifest=replace(scorer.manifest, ignore_style=False)))
+    assert reading.explain("Nice 🔥").toxicity > shipped.explain("Nice 🔥").toxicity + 0.2
