@@ -65,7 +65,7 @@ def test_it_says_which_column_and_how_many_rows(tmp_path, caplog):
         ("a.txt", "Hello there".encode("utf-16-le"), "not text in UTF-8"),
         ("a.txt", "Большое спасибо за помощь, всё работает".encode("cp1251"), "not text in UTF-8"),
         ("a.txt", "é\n".encode() + b"a\n" * 50_000 + b"\xe9", "mixes them"),
-        ("a.csv.gz", gzip.compress(CSV.encode())[:-12], "incomplete gzip"),
+        ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-12], "incomplete gzip"),
         ("a.parquet", "text", "not a readable Parquet"),
         ("a.pdf", "text", "must end in"),
         ("a.zip", "text", "Unpack it"),
