@@ -13,7 +13,7 @@ demo: setup
 test: lint browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# Installs into clean environments, which takes several minutes.
+# Clean installs, and the other tests that take minutes.
 test-slow: setup
 	$(BIN)/pytest -m slow
 

@@ -48,6 +48,7 @@ def assert_same(found, expected, tolerance=1e-4):
     assert flattened(found) == pytest.approx(flattened(expected), abs=tolerance)
 
 
+@pytest.mark.slow
 def test_the_starter_gives_the_same_results_after_upload(stand_in, explainer, onnx_folder, onnx_explainer, tmp_path):
     mirror_model(stand_in, BASE)
     done = publish_process(stand_in, tmp_path / "publisher", "--only", "target,concept,onnx,genderbias,space")

@@ -69,6 +69,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(
     assert [path.name for path in tmp_path.iterdir()] == ["pair"]
 
 
+@pytest.mark.slow
 def test_two_processes_train_one_pair(tiny_base, toy_data, tmp_path):
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
     train = ["-m", "conceptx_hub", "train", toy_data, "--base", tiny_base, "--output", tmp_path / "pair"]
