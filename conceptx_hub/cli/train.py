@@ -24,6 +24,10 @@ def train(
         str | None, typer.Option(help="A trained classifier to keep as it is and fit concepts to.")
     ] = None,
     toxic_label: Annotated[str | None, typer.Option(help="With --target, the class to explain.")] = None,
+    start: Annotated[str | None, typer.Option(help="A pair to go on training, in place of a fresh encoder.")] = None,
+    miner: Annotated[
+        str | None, typer.Option(help="The model whose false alarms a recipe's false_alarm_weight stresses.")
+    ] = None,
     teacher: Annotated[str | None, typer.Option(help="A larger pair or export to distil, beside the labels.")] = None,
     teacher_rows: Annotated[int, typer.Option(min=1, help="How many training rows the teacher scores.")] = 100_000,
     extra: Annotated[list[str] | None, typer.Option(help="More training rows, which need no concept labels.")] = None,
@@ -45,6 +49,8 @@ def train(
     """Train a target classifier and its concept model. Run it again to resume after an interruption."""
     if base and target:
         raise ConceptXError("Give --base to train a classifier, or --target to keep one, not both.")
+    if start and (base or target):
+        raise ConceptXError("--start goes on from that pair's own encoder, so drop --base and --target.")
     if toxic_label and not target:
         raise ConceptXError("--toxic-label names a class of the --target model, so it needs --target.")
     changes: dict[str, Any] = {"epochs": epochs, "concept_epochs": concept_epochs, "batch_size": batch_size}
@@ -60,11 +66,13 @@ def train(
             raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
         mixture, folders = read_recipe_file(Path(data))
         settings = changed(changed(settings, **dict(mixture.settings)), **changes)
-        material = load_mixture(mixture, [*filter(None, [data_folder]), *folders])
+        material = load_mixture(mixture, [*filter(None, [data_folder]), *folders], miner)
         base = base or mixture.base
     else:
         from conceptx_hub.toxicity.training.data import read_training_data, with_concepts
 
+        if miner:
+            raise ConceptXError("--miner serves a recipe's false_alarm_weight, so it needs a .toml file.")
         if data_folder:
             raise ConceptXError("--data-folder says where a recipe file's datasets are, so it needs a .toml file.")
         settings = changed(settings, **changes)
@@ -91,9 +99,11 @@ def train(
         err=True,
     )
 
+    from conceptx_hub.toxicity.locate import locate
+    from conceptx_hub.toxicity.networks.pair import Pair
     from conceptx_hub.toxicity.networks.target import Target
     from conceptx_hub.toxicity.training.whole_pair import train_pair
 
-    start = Target.from_classifier(target, toxic_label) if target else Target(base or DEFAULT_BASE)
-    if train_pair(material, output, settings, start, standalone=standalone):
+    fresh = Target.from_classifier(target, toxic_label) if target else Target(base or DEFAULT_BASE)
+    if train_pair(material, output, settings, Pair.load(locate(start)) if start else fresh, standalone=standalone):
         typer.echo(f"Wrote the pair to {output}. Use it with --model {output}", err=True)

@@ -14,7 +14,8 @@ from conceptx_hub.files import read_versioned_json, write_json
 MANIFEST_FILE = "conceptx.json"
 PROBES_FILE = "probes.safetensors"
 FORMAT = "conceptx-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+SWEARING = "obscene"  # The concept that a policy's `swearing` is about.
 STARTER = Path(__file__).parent / "starter"
 SMALL = Path(__file__).parent / "small"
 SMALL_PAIR = Path(__file__).parent / "small_pair"  # What `small` was exported from.
@@ -61,6 +62,9 @@ class Manifest:
     own_tokenizer: bool = False  # Texts reach the classifier's tokenizer as they are, so its scores stay its own.
     added_concepts: int = 0  # So many concepts at the end were added later. They change nothing about the others.
     unnamed_concepts: list[str] = field(default_factory=list)  # Poorly learned, or idle: no reason names these.
+    # Version 2 lacks the rest.
+    summed_odds: bool = False  # The verdict's odds are the sum of the concepts' and of a remainder's.
+    allows_swearing: bool = False  # A text in which `obscene` is the only kind is not flagged for its toxicity.
 
     def save(self, folder: Path) -> None:
         content = asdict(self)

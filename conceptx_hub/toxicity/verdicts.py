@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from conceptx_hub.toxicity.gradients import contributions
-from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.manifest import SWEARING, Manifest
 from conceptx_hub.toxicity.results import ConceptScore
 
 _MINOR_PART = 0.1  # Of the top contribution. A concept with less is present, but is not why the text is flagged.
@@ -19,9 +19,20 @@ def flagging_outputs(manifest: Manifest) -> list[int]:
     return [0, *(1 + manifest.concepts.index(name) for name in manifest.flagging_concepts)]
 
 
+def excused(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
+    """Say whether a text only swears, where that is allowed: obscenity leads, and no other kind is present."""
+    if not manifest.allows_swearing:
+        return np.zeros(probabilities.shape[:-1], bool)
+    own = slice(1, len(manifest.thresholds) - manifest.added_concepts)
+    kinds, obscene = probabilities[..., own], manifest.concepts.index(SWEARING)
+    present = kinds >= manifest.thresholds[own]
+    return (kinds.argmax(-1) == obscene) & (present.sum(-1) == present[..., obscene])
+
+
 def flagged(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     """Say whether toxicity or a flagging concept reaches its threshold, for [outputs] or [texts, outputs]."""
-    return reduce(operator.or_, (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest)))
+    over, *present = (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest))
+    return reduce(operator.or_, present, over & ~excused(probabilities, manifest))
 
 
 def contributions_in(manifest: Manifest, logits: np.ndarray, gradients: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ _SHORT = 200
 _LONGEST_HARMLESS = 400
 _CLEAR_SHARE = 0.7
 _FRIENDLY_EMOJI = "😂🤣😊🙏👍🎉🔥✅🤔😍👏💯🎂🐶"
-_SWEAR_WORD = regex.compile(r"(?i)\b(?:\w*(?:fuck|shit)\w*|(?:god)?damn\w*|crap\w*|piss\w*|ass(?:es|holes?)?|wtf)\b")
+SWEAR_WORD = regex.compile(r"(?i)\b(?:\w*(?:fuck|shit)\w*|(?:god)?damn\w*|crap\w*|piss\w*|ass(?:es|holes?)?|wtf)\b")
 
 
 def _share(hits: Sequence[bool]) -> dict[str, Any]:
@@ -115,13 +115,13 @@ def _top_word_for(result: ToxicityResult, concept: str) -> WordScore:
 
 
 def _swears(word: WordScore) -> bool:
-    return bool(_SWEAR_WORD.search(word.text))
+    return bool(SWEAR_WORD.search(word.text))
 
 
 def evaluate_swear_words(explainer: ToxicityExplainer, corpus: Corpus, *, rows: int = 150) -> dict[str, Any]:
     """On comments that most raters found obscene and that hold a common swear word, see whether it is marked."""
     obscene = corpus.select(corpus.fractions(["obscene"])[:, 0] >= 0.5).texts
-    results = explainer.explain([text for text in obscene if _SWEAR_WORD.search(text)][:rows])
+    results = explainer.explain([text for text in obscene if SWEAR_WORD.search(text)][:rows])
     return {
         "among_the_marked_words": _share([any(map(_swears, result.top_words())) for result in results]),
         "the_top_word": _share([any(map(_swears, result.top_words(1))) for result in results]),

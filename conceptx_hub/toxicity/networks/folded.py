@@ -21,6 +21,12 @@ def can_fold(model: Classifier) -> bool:
     return config.model_type in {"roberta", "xlm-roberta", "bert"} and config.hidden_act == "gelu"
 
 
+def pooling_layer(model: Classifier) -> tuple[str, nn.Linear]:
+    """Return the head's first linear layer, whose tanh the output layer reads, with its name."""
+    name = "bert.pooler.dense" if model.config.model_type == "bert" else "classifier.dense"
+    return name, model.get_submodule(name)
+
+
 class _Normed(NamedTuple):
     output: Tensor
     unit: Tensor
@@ -71,7 +77,7 @@ class FoldedTop(nn.Module):
             layer.output.dense,
             layer.output.LayerNorm,
         )
-        self.pool = model.bert.pooler.dense if model.config.model_type == "bert" else model.classifier.dense
+        self.pool = pooling_layer(model)[1]
         self.classify = classify or output_layer(model)[1]
         self.register_buffer("mix", mix.to(model.device))
 

@@ -18,3 +18,5 @@ class Material:
     scale: Corpus | None = None  # Rows whose raters' shares the probabilities are fitted to.
     toxic_concepts: list[str] = field(default_factory=list)  # A text is as toxic as the strongest of these.
     flagging_concepts: list[str] = field(default_factory=list)
+    allows_swearing: bool = False
+    ordinary: list[int] = field(default_factory=list)  # The validation rows that stand for real traffic.

@@ -6,6 +6,7 @@ import random
 import zlib
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,20 @@ import numpy as np
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.sources import find_split, open_source, source_name
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.locate import locate
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.scoring.texts import chunks
 from conceptx_hub.toxicity.training.feeds import LabelledRow, labelled_rows
-from conceptx_hub.toxicity.training.material import VALIDATION_ROWS, Material
+from conceptx_hub.toxicity.training.material import Material
+from conceptx_hub.toxicity.training.model_labels import probabilities_by
 from conceptx_hub.toxicity.training.recipe_file import Dataset, RecipeFile
 from conceptx_hub.toxicity.training.rows import SpooledRows
+from conceptx_hub.toxicity.verdicts import flagged
 
 logger = logging.getLogger(__name__)
 
 _SCALE_ROWS = 2000
+_CALM = 0.1  # The most toxicity of a row on which a flag counts as a false alarm.
 
 
 class _Sample:
@@ -70,21 +77,35 @@ def _weight(dataset: Dataset, row: LabelledRow) -> float:
     return dataset.harmless_weight if harmless and dataset.harmless_weight is not None else dataset.weight
 
 
-def load_mixture(recipe: RecipeFile, folders: list[Path]) -> Material:
+def _weights(dataset: Dataset, rows: list[LabelledRow], miner: Path | None) -> list[float]:
+    """Return how often each row is read. Calm rows that the miner flags are its false alarms."""
+    weights = [_weight(dataset, row) for row in rows]
+    calm = [at for at, row in enumerate(rows) if row.labels[0] <= _CALM and np.nanmax(row.labels) < 0.5]
+    if miner and calm and dataset.false_alarm_weight is not None:
+        probabilities = probabilities_by(miner, [rows[at].text for at in calm], progress=False)
+        for at in compress(calm, flagged(probabilities, Manifest.load(miner))):
+            weights[at] = dataset.false_alarm_weight
+    return weights
+
+
+def load_mixture(recipe: RecipeFile, folders: list[Path], miner: str | None = None) -> Material:
     """Read every dataset once. Its `path` is looked for in `folders`, and then on the Hub."""
+    mining = locate(miner) if miner else None
     train = SpooledRows()
     validation: list[LabelledRow] = []
     scale: list[LabelledRow] = []
+    ordinary: list[int] = []
     described: list[dict[str, Any]] = []
-    share = min(_SCALE_ROWS, VALIDATION_ROWS // max(1, sum(dataset.validates for dataset in recipe.dataset)))
+    share = min(_SCALE_ROWS, math.ceil(recipe.validation_rows / max(1, sum(one.validates for one in recipe.dataset))))
     for dataset in recipe.dataset:
         held, rows, drawn = _Sample(_SCALE_ROWS if dataset.sets_scale else share), 0, 0.0
         left_out: Counter[str] = Counter()
-        for validates, row in _split_rows(dataset, recipe.outputs, folders, left_out):
-            if validates:
+        for chunk in chunks(_split_rows(dataset, recipe.outputs, folders, left_out), lambda one: len(one[1].text)):
+            for row in (row for validates, row in chunk if validates):
                 held.add(row)
-            else:
-                train.add(row.text, row.labels, weight := _weight(dataset, row))
+            training = [row for validates, row in chunk if not validates]
+            for row, weight in zip(training, _weights(dataset, training, mining), strict=True):
+                train.add(row.text, row.labels, weight)
                 rows, drawn = rows + 1, drawn + weight
         name = dataset.name or source_name(_find(dataset.path, folders))
         reasons = "".join(f"; left out {count} {reason}" for reason, count in left_out.items())
@@ -93,6 +114,7 @@ def load_mixture(recipe: RecipeFile, folders: list[Path]) -> Material:
         )
         if not rows:
             raise ConceptXError(f"'{name}' gives no training row with a text and a label{reasons}.")
+        ordinary += range(len(validation), len(validation) + len(held.rows) * dataset.sets_threshold)
         validation += held.rows
         scale += held.rows * dataset.sets_scale
         credit = dataset.model_dump(include={"credit", "licence", "url"}, exclude_none=True)
@@ -107,7 +129,7 @@ def load_mixture(recipe: RecipeFile, folders: list[Path]) -> Material:
         "train_rows": len(train.weights),
         "validation_rows": len(validation),
         "sha256": train.digest(),
-    }
+    } | ({"miner": source_name(miner)} if miner else {})
     concepts = recipe.concepts
     return Material(
         concepts,
@@ -117,4 +139,6 @@ def load_mixture(recipe: RecipeFile, folders: list[Path]) -> Material:
         _as_corpus(scale, concepts) if scale else None,
         recipe.toxic_concepts,
         recipe.flagging_concepts,
+        recipe.swearing == "allow",
+        ordinary,
     )

@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.manifest import SWEARING
+from conceptx_hub.toxicity.training.material import VALIDATION_ROWS
 from conceptx_hub.toxicity.training.recipes import DEFAULT_BASE
 
 VERDICT = "toxicity"
@@ -46,8 +48,10 @@ class Dataset(_Section):
     text: str | None = None
     weight: Weight = 1.0
     harmless_weight: Weight | None = None
+    false_alarm_weight: Weight | None = None
     longest: Count | None = None
     sets_scale: bool = False
+    sets_threshold: bool = False
     validates: bool = True
     frames: str | None = None
     frames_per_row: Count = 1
@@ -69,7 +73,9 @@ class Settings(_Section):
     concept_loss: Annotated[float, Field(gt=0, le=100)] | None = None
     window: Annotated[int, Field(ge=16)] | None = None
     respelled: Share | None = None
+    restyled: Share | None = None
     joined: Share | None = None
+    summed_odds: bool | None = None
     ignore_style: bool | None = None
 
 
@@ -79,6 +85,8 @@ class RecipeFile(_Section):
     concepts: Annotated[list[str], Field(min_length=1)]
     toxic_concepts: list[str] = []
     flagging_concepts: list[str] = []
+    swearing: Literal["allow", "flag"] = "flag"
+    validation_rows: Count = VALIDATION_ROWS
     settings: Settings = Settings()
     dataset: Annotated[list[Dataset], Field(min_length=1)]
 
@@ -93,6 +101,8 @@ class RecipeFile(_Section):
         fed = {name for dataset in self.dataset for name in dataset.outputs}
         if unknown := (fed - {VERDICT} | {*self.toxic_concepts, *self.flagging_concepts}) - set(self.concepts):
             raise ValueError(f"'{min(unknown)}' is not among the concepts: {', '.join(self.concepts)}")
+        if self.swearing == "allow" and SWEARING not in self.concepts:
+            raise ValueError(f"to allow swearing, '{SWEARING}' must be among the concepts")
         if unfed := set(self.outputs) - fed:
             raise ValueError(f"no dataset feeds '{min(unfed)}'")
         return self

@@ -30,7 +30,9 @@ class Recipe:
     most_steps: int | None = None  # Ends the target's training early, to fit a budget of time.
     frozen_layers: int = 0  # The lowest layers get no adapter, which shortens the backward pass.
     respelled: float = 0.0  # The share of rows that are read with some words misspelled.
-    joined: float = 0.0  # The share of rows that are read beside a harmless one.
+    restyled: float = 0.0  # The share that are read with a made-up word, with emoji, or in another letter case.
+    joined: float = 0.0  # The share that are read among harmless ones.
+    summed_odds: bool = False  # The verdict goes through the concepts; see summed_odds.py.
     balanced_rows: tuple[int, int, int] | None = None  # Train, validation and test samples.
     seed: int = 0
 

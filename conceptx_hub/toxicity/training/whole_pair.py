@@ -10,6 +10,7 @@ import torch
 from accelerate import Accelerator
 
 from conceptx_hub.data.sources import source_name
+from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_folder, require_new_folder
 from conceptx_hub.toxicity.evaluation.quality import evaluate_scores
 from conceptx_hub.toxicity.evaluation.record import record_evaluation
@@ -71,23 +72,44 @@ def complete_pair(
         undisguise=recipe.undisguise,
         long_text_discount=recipe.long_text_discount,
         ignore_style=recipe.ignore_style,
+        summed_odds=trained.summed_odds,
+        allows_swearing=material.allows_swearing,
     )
     explainer = ToxicityExplainer(Scorer(TorchBackend(networks, str(accelerator.device)), draft))
     scores = score_texts(explainer, material.validation.texts, progress=accelerator.is_main_process)
-    manifest = calibrate(scores, material.validation)
+    manifest = calibrate(scores, material.validation, material.ordinary)
     if concept_thresholds:
         manifest = replace(manifest, thresholds=[manifest.thresholds[0], *concept_thresholds])
     figures = evaluate_scores(replace(scores, manifest=manifest), material.validation)
     return Pair(manifest, networks, trained.target), figures
 
 
-def train_pair(material: Material, output: Path, recipe: Recipe, start: Target, *, standalone: bool = False) -> bool:
-    """Train into the new folder `output`. A `start` that is already a classifier stays as it is and gains concepts.
+def _begin_from(pair: Pair, material: Material) -> tuple[TrainedTarget, list[dict[str, Any]]]:
+    """Return what a pair has learned, and the record of each training that it has had."""
+    manifest, head = pair.manifest, pair.networks.concept_head()
+    if not (head and pair.source.is_adapter and manifest.concepts == material.concepts):
+        raise ConceptXError(
+            "--start takes a pair with an adapter, whose concepts were trained with its verdict and are the data's: "
+            f"{', '.join(material.concepts)}."
+        )
+    own = {key: value for key, value in manifest.training.items() if key != "earlier"}
+    return TrainedTarget(pair.source, head, (), manifest.summed_odds), [*manifest.training.get("earlier", []), own]
+
+
+def train_pair(
+    material: Material, output: Path, recipe: Recipe, start: Target | Pair, *, standalone: bool = False
+) -> bool:
+    """Train into the new folder `output`, or go on training a pair. A classifier stays as it is and gains concepts.
 
     The same call resumes an interrupted run. Returns whether this process is the one that wrote the pair.
     """
     require_new_folder(output)
-    work, accelerator, start = checkpoint_folder(output), new_accelerator(), start.pinned()
+    trained, earlier = _begin_from(start, material) if isinstance(start, Pair) else (TrainedTarget(start.pinned()), [])
+    work, accelerator, start = checkpoint_folder(output), new_accelerator(), trained.target
+    if recipe.concept_epochs and recipe.summed_odds:
+        raise ConceptXError("With summed_odds the concepts are trained with the verdict, so drop --concept-epochs.")
+    if trained.summed_odds and not recipe.summed_odds:
+        raise ConceptXError("The pair to start from has summed_odds, so the recipe's [settings] must have it too.")
     torch.manual_seed(recipe.seed)
     check_splits_cleanly(start.merged())
     tokenizer = scoring_tokenizer(start.tokenizer())
@@ -95,12 +117,13 @@ def train_pair(material: Material, output: Path, recipe: Recipe, start: Target, 
     if not start.new_head:  # Its verdicts must stay its own.
         recipe, material = (
             replace(recipe, undisguise=False, long_text_discount=0.0, ignore_style=False),
-            replace(material, flagging_concepts=[]),
+            replace(material, flagging_concepts=[], allows_swearing=False),
         )
     training = {"base": source_name(start.base), "target_trained": start.new_head, "recipe": asdict(recipe)}
     training |= {"data": material.description, "processes": accelerator.num_processes}
     training |= {key: value for key, value in material.description.items() if key == "concept_labels"}
-    examples, trained = Examples(material, tokenizer, recipe), TrainedTarget(start)
+    training |= {"earlier": earlier} if earlier else {}
+    examples = Examples(material, tokenizer, recipe)
     if start.new_head:
         trained = train_target(trained, examples, accelerator, work)
         training["target_validation_losses"] = np.round(trained.losses, 4).tolist()
