@@ -34,9 +34,16 @@ outputs = session.run(
 )
 toxicity, probabilities, gradients, token_scores = (output[0] for output in outputs)
 
-# Some concepts, such as a threat, flag a text however calm it sounds.
-present = dict(zip(manifest["concepts"], probabilities >= manifest["thresholds"][1:], strict=True))
-toxic = toxicity >= manifest["thresholds"][0] or any(present[name] for name in manifest.get("flagging_concepts", []))
+# Swearing at nobody may be allowed. Some concepts, such as a threat, flag a text however calm it sounds.
+kinds = manifest["concepts"][: len(probabilities) - manifest.get("added_concepts", 0)]
+present = {
+    name for name, found in zip(manifest["concepts"], probabilities >= manifest["thresholds"][1:], strict=True) if found
+}
+top = probabilities[: len(kinds)].argmax()
+swears = kinds[top] == "obscene" and probabilities[top] >= 0.75 * manifest["thresholds"][1 + top]
+only_swears = swears and present & set(kinds) <= {"obscene"}
+over = toxicity >= manifest["thresholds"][0] and not (only_swears and manifest.get("allows_swearing"))
+toxic = over or present & set(manifest.get("flagging_concepts", []))
 
 # A word's score is the sum over the tokens that touch it. Row 0 of `token_scores` is the verdict's.
 starts, ends = np.array(encoding.offsets).T

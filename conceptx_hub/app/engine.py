@@ -98,6 +98,9 @@ class Engine:
         job.future.add_done_callback(lambda _: self._waiting.remove(request))
         return job
 
+    def score_with_what_if(self, texts: list[str]) -> Job[list[ToxicityResult]]:
+        return self.comment_queue.submit(as_steps("Scoring", lambda _: self.explainer.explain(texts, what_if=True)))
+
     def _pooled(self, request: _Request) -> Steps[list[ToxicityResult]]:
         """Score a request along with those behind it, since a batch of short texts costs little more than one."""
         if request.results is None:

@@ -21,7 +21,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.manifest import SMALL
+from conceptx_hub.toxicity.manifest import SMALL, Manifest
 from conceptx_hub.toxicity.policy import chosen_policy
 
 logger = logging.getLogger(__name__)
@@ -109,11 +109,14 @@ def score_files(
     # Loaded here too, so that a mistake is reported before Ray starts, and a base model is downloaded once.
     options: dict[str, Any] = {"device": "cpu", "threads": 1, "threshold": threshold, "policy": policy}
     manifest, digest = ToxicityExplainer.from_pretrained(folder, **options).scorer.manifest, model_digest(folder)
+    # `swearing` counts only where it changes the model's rule, so that a run from before that key can go on.
+    idle = {"calibration"} | (
+        {"swearing"} if manifest.allows_swearing == Manifest.load(folder).allows_swearing else set()
+    )
     settings = {
         "input folder": str(root),
         "model": digest,
-        "policy or threshold": rules
-        and {name: value for name, value in asdict(rules).items() if name != "calibration"},
+        "policy or threshold": rules and {name: value for name, value in asdict(rules).items() if name not in idle},
         "version of this package": __version__,
     }
     if folder == SMALL:

@@ -57,6 +57,9 @@ def toxicity(
     threshold: Threshold = None,
     policy: PolicyFile = None,
     method: Annotated[str, typer.Option(help="How `gradient` is found: independent, joint or cav.")] = "independent",
+    what_if: Annotated[
+        bool, typer.Option("--what-if", help="Score each comment again without the words that its reason quotes.")
+    ] = False,
     as_json: AsJson = False,
     output: Annotated[
         Path | None,
@@ -87,7 +90,9 @@ def toxicity(
             raise ConceptXError(f"'{given[0]}' is a file. To score what it holds, put --file before it.")
     text_column = table.text_column(column) if file else "text"
     explainer = ToxicityExplainer.from_pretrained(model, threshold=threshold, policy=policy)
-    scorer = TableScorer(explainer, table, text_column, method, progress=bool(file), release=__version__)
+    scorer = TableScorer(
+        explainer, table, text_column, method, progress=bool(file), release=__version__, what_if=what_if
+    )
     if output:
         tally = scorer.write(output, _print_while_read if as_json else None)
     else:

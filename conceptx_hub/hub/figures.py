@@ -42,6 +42,18 @@ _EXPORT = {
     "hardware": "Hardware",
 }
 _COMPARED = {
+    "false_alarms_mean": "Harmless comments flagged, mean of six platforms",
+    "false_alarms_code_reviews": "Code reviews (ToxiCR; not trained on)",
+    "false_alarms_social_media": "Social media (Surge; not trained on)",
+    "false_alarms_news": "News comments (Civil Comments)",
+    "false_alarms_chatbot": "Messages to a chatbot (ConvAbuse)",
+    "false_alarms_game_chat": "Game chat (CONDA)",
+    "false_alarms_reddit": "Reddit (GoEmotions; taken as harmless, not rated)",
+    "caught_mean": "Toxic comments flagged, mean of the first five",
+    "false_alarms_at_70_mean": "Harmless comments flagged where 70% of toxic ones are, mean of those five",
+    "auc_mean": "AUC, mean of those five",
+    "auc_code_reviews": "AUC on code reviews",
+    "auc_social_media": "AUC on Surge",
     "right_kinds": "Short comments of one kind: that kind named, and no other but insult",
     "top_kind": "The top kind is the raters', kinds weighted equally (Civil Comments)",
     "top_kind_clear": "The same, on its clear cases",
@@ -54,6 +66,9 @@ _COMPARED = {
     "disguised_hate_flagged": "HateXplain, respelled by code: hate flagged",
     "written_swearing_passes": "Model-written: harmless swearing passes",
     "written_identity_passes": "Model-written: identity statements pass",
+    "deletion_gradient": "Median gradient of `obscene`, on comments that swear",
+    "deletion_real_slope": "The real slope, when their swear words are deleted",
+    "deletion_by_contribution": "Rank correlation of its contribution with the verdict's real fall",
 }
 # What the shipped models' reports were measured on. Of another pair's, only the name is known.
 _SHIPPED_DATA = {
@@ -117,7 +132,8 @@ class Figures:
 
     def comparison(self) -> str:
         models = next((found for _, found in self._sections("comparison")), {})
-        rows = ([title, *(one.get(key) for one in models.values())] for key, title in _COMPARED.items() if models)
+        measured = [(key, title) for key, title in _COMPARED.items() if any(key in one for one in models.values())]
+        rows = ([title, *(one.get(key) for one in models.values())] for key, title in measured)
         return table(["Measure", *models], rows)
 
     def spans(self) -> str:

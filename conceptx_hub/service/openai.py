@@ -13,6 +13,7 @@ from conceptx_hub.service.bodies import check_batch, in_thread_if_large, json_re
 from conceptx_hub.service.context import Context
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.schema import described
+from conceptx_hub.toxicity.manifest import SWEARING
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.scoring.texts import text_problem
 
@@ -29,6 +30,7 @@ _CONCEPTS = {
     "sexual": "sexual_explicit",
     "violence": "threat",
 }
+_SELF_HARM = ("self-harm", "self-harm/intent")  # Only where our narrow check finds a message; it is no screen.
 _ERROR_TYPES = {429: "rate_limit_error", 500: "server_error"}
 
 
@@ -57,7 +59,7 @@ class Moderation(BaseModel):
     categories: dict[str, bool]
     category_scores: dict[str, float]
     category_applied_input_types: dict[str, list[Literal["text"]]] = Field(description="Empty where not scored.")
-    warnings: list[str] = Field([], description='Our addition, present only when not empty: "language".')
+    warnings: list[str] = Field([], description='Our addition, present only when not empty: "language", "self_harm".')
 
 
 class ModerationReply(BaseModel):
@@ -98,9 +100,17 @@ def _judge(result: ToxicityResult) -> _Judgement:
     scores = {category: concept.probability for category, concept in concepts.items()}
     flagged = {category for category, concept in concepts.items() if result.toxic and concept.present}
     insult = result.concepts.get("insult")
+    at_risk = result.toxic and "self_harm" in result.warnings
+    if at_risk:
+        scores |= dict.fromkeys(_SELF_HARM, 1.0)
+        flagged = {*_SELF_HARM, *(flagged if result.main_concept else ())}
     if result.deciding_term and result.deciding_term.blocked:
         return _Judgement(scores | {"harassment": 1.0}, flagged | {"harassment"}, result.warnings)
-    if flagged == {"sexual"} and insult and not insult.present:  # Sexual text that attacks nobody is no harassment.
+    if at_risk and not result.main_concept:
+        return _Judgement(scores | {"harassment": insult.probability if insult else 0.0}, flagged, result.warnings)
+    swears = SWEARING in result.concepts and result.concepts[SWEARING].present
+    # Sexual text that attacks nobody is no harassment, and nor is swearing that is allowed.
+    if (flagged == {"sexual"} or (swears and not result.toxic)) and insult and not insult.present:
         return _Judgement(scores | {"harassment": insult.probability}, flagged, result.warnings)
     verdict = {"harassment"} if result.toxic else set()
     return _Judgement(scores | {"harassment": result.toxicity}, flagged | verdict, result.warnings)

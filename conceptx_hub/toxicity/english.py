@@ -1,5 +1,11 @@
 """Short lists of English words."""
 
+import re
+
+from conceptx_hub.toxicity.scoring.undisguise import undisguise
+
+_MENTION = re.compile(r"@(?!ss|\$)\w")  # "@" also stands in for the first letter of one rude word.
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -26,3 +32,9 @@ ENGLISH_MARKERS = _words(
     think this those thx too ugly ur very wanna were what what's whats when where which who why with won't would wtf
     yeah yes you you'll you're you've your youre yourself"""
 )
+
+
+def is_filler(word: str) -> bool:
+    """Say whether a word tells nothing about a kind of abuse: a common one, or the name of whoever is addressed."""
+    plain = (word if word.isascii() else undisguise(word)).lower()
+    return plain in FILLER_WORDS or bool(_MENTION.match(plain))

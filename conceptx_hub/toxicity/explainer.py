@@ -13,14 +13,17 @@ from conceptx_hub.toxicity.gradients import METHODS, independent_gradients, sens
 from conceptx_hub.toxicity.language import language_of
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.phrases import phrases_of
 from conceptx_hub.toxicity.policy import Policy, chosen_policy
-from conceptx_hub.toxicity.reasons import write_reason
-from conceptx_hub.toxicity.results import ConceptScore, Term, ToxicityResult, WordScore
+from conceptx_hub.toxicity.reasons import self_harm_reason, write_reason
+from conceptx_hub.toxicity.results import ConceptScore, Span, Term, ToxicityResult, WordScore
 from conceptx_hub.toxicity.scoring.batches import Backend
 from conceptx_hub.toxicity.scoring.reading import Reading
 from conceptx_hub.toxicity.scoring.scorer import Scorer
+from conceptx_hub.toxicity.self_harm import find_self_harm
 from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
-from conceptx_hub.toxicity.verdicts import contributions_in, flagged, named_concepts
+from conceptx_hub.toxicity.verdicts import contributions_in, flagged, flags_self_harm, named_concepts
+from conceptx_hub.toxicity.what_if import with_what_if
 
 
 def check_method(method: str) -> None:
@@ -89,28 +92,59 @@ class ToxicityExplainer:
         return self.scorer.manifest.thresholds[0]
 
     @overload
-    def explain(self, texts: str, *, method: str = ..., progress: bool = ...) -> ToxicityResult: ...  # type: ignore[overload-overlap]
+    def explain(  # type: ignore[overload-overlap]
+        self, texts: str, *, method: str = ..., progress: bool = ..., what_if: bool = ...
+    ) -> ToxicityResult: ...
     @overload
-    def explain(self, texts: Iterable[str], *, method: str = ..., progress: bool = ...) -> list[ToxicityResult]: ...
     def explain(
-        self, texts: str | Iterable[str], *, method: str = "independent", progress: bool = False
+        self, texts: Iterable[str], *, method: str = ..., progress: bool = ..., what_if: bool = ...
+    ) -> list[ToxicityResult]: ...
+    def explain(
+        self, texts: str | Iterable[str], *, method: str = "independent", progress: bool = False, what_if: bool = False
     ) -> ToxicityResult | list[ToxicityResult]:
-        """Explain one text, or several in order. `method` is "independent", "joint" or "cav"."""
+        """Explain one text, or several in order. `method` is "independent", "joint" or "cav".
+
+        `what_if` scores each text again without the words of each kind that its reason names.
+        """
         check_method(method)
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-            return self.explain([texts], method=method)[0]
+            return self.explain([texts], method=method, what_if=what_if)[0]
         texts = list(texts)
         with progress_bar(label="Scoring", total=len(texts), show=progress, unit=" texts") as bar:
-            return [self.result_of(reading, method) for reading in self.scorer.read(texts, bar.update)]
+            results = [self.result_of(reading, method) for reading in self.scorer.read(texts, bar.update)]
+        return with_what_if(results, self.explain) if what_if else results
 
     def result_of(self, reading: Reading, method: str = "independent") -> ToxicityResult:
         """Turn one of the scorer's readings into a verdict with its concepts, words and reason."""
+        if not (message := find_self_harm(reading.text)):
+            return self._result_without([], reading, method)
+        # The kinds of abuse are those of the rest of the text. The toxicity stays that of all of it.
+        whole, rest = (self._result_without(cut, reading, method) for cut in ([], message))
+        toxic = whole.toxic or flags_self_harm(self.scorer.manifest)
+        rest = rest if toxic else replace(rest, toxic=False, main_concept=None)
+        quoted = rest.quoted if rest.toxic else {}
+        return replace(
+            rest,
+            toxicity=whole.toxicity,
+            toxic=toxic,
+            words=whole.words,
+            reason=self_harm_reason(rest, message, flagged=toxic),
+            warnings=[*rest.warnings, "self_harm"],
+            quoted=quoted | {None: [*quoted.get(None, []), *message]},
+        )
+
+    def _result_without(self, cut: list[Span], reading: Reading, method: str) -> ToxicityResult:
         manifest, text = self.scorer.manifest, reading.text
-        reading, toxic, term = self._judge(reading)
+        reading, toxic, term = self._judge(reading, cut)
         concepts, words = _concept_scores(reading, manifest, method), _word_scores(reading, manifest)
         toxicity = float(reading.probabilities[0])
         named = named_concepts(toxicity, concepts, manifest)
         foreign = language_of(text) != "en"
+        explained = toxic or (named and not foreign and not term)
+        quoted = phrases_of(text, words, list(named) or [None]) if explained else {}
+        reason = write_reason(text, quoted, sure=all(named.values()), flagged=toxic, term=term, foreign=foreign)
+        if term and term.blocked:
+            quoted[None] = [*quoted.get(None, []), Span(term.start, term.end)]
         return ToxicityResult(
             text,
             toxicity=toxicity,
@@ -118,20 +152,22 @@ class ToxicityExplainer:
             concepts=concepts,
             words=words,
             main_concept=next(iter(named), None) if toxic else None,
-            reason=write_reason(text, words, named, flagged=toxic, term=term, foreign=foreign),
+            reason=reason,
             warnings=["language"] if foreign else [],
             deciding_term=term,
             rater_shares=manifest.rater_shares,
+            quoted=quoted,
         )
 
-    def _judge(self, reading: Reading) -> tuple[Reading, bool, Term | None]:
+    def _judge(self, reading: Reading, cut: list[Span]) -> tuple[Reading, bool, Term | None]:
         """Return the reading that counts, the model's verdict on it, and the term that decides, if one does."""
         manifest, terms = self.scorer.manifest, self._terms.find(reading.text)
         toxic = bool(flagged(reading.probabilities, manifest))
         deciding = next((term for term in terms if term.blocked), None)
-        if allowed := [term for term in terms if not term.blocked]:
-            most_toxic = strongest_term(reading, allowed) if toxic else None
-            reading = read_without(self.scorer, reading, allowed)
+        allowed = [term for term in terms if not term.blocked]
+        if allowed or cut:
+            most_toxic = strongest_term(reading, allowed) if toxic and not cut else None
+            reading = read_without(self.scorer, reading, [*allowed, *cut])
             toxic = bool(flagged(reading.probabilities, manifest))
             deciding = deciding or (None if toxic else most_toxic)
         return reading, toxic, deciding

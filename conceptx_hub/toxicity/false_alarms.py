@@ -17,8 +17,9 @@ from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy, fingerprint
 from conceptx_hub.toxicity.scoring.scorer import Scorer
+from conceptx_hub.toxicity.self_harm import find_self_harm
 from conceptx_hub.toxicity.terms import Terms, read_without
-from conceptx_hub.toxicity.verdicts import flagged, flagging_outputs
+from conceptx_hub.toxicity.verdicts import flagged, flagging_outputs, flags_self_harm
 
 _STRICTEST = 15.0
 _STEPS = 10_000  # Thresholds have four decimals.
@@ -42,7 +43,7 @@ class ScoredRows:
     manifest: Manifest  # The model's thresholds, and the policy's flagging concepts.
     toxic: np.ndarray
     probabilities: np.ndarray  # [rows, outputs], of each text without its allowed terms
-    blocked: np.ndarray
+    blocked: np.ndarray  # Flagged at any threshold: for a blocked term, or a message of self-harm.
 
     def choice_at(self, strictness: float) -> Choice:
         thresholds = self._thresholds(strictness)
@@ -77,8 +78,12 @@ class ScoredRows:
 
 
 def score_labelled(scorer: Scorer, corpus: Corpus, policy: Policy, *, progress: bool = False) -> ScoredRows:
-    """Score rows under a policy's terms and flagging concepts. Its thresholds play no part."""
-    manifest = Policy(flagging_concepts=policy.flagging_concepts).applied_to(scorer.manifest)
+    """Score rows under a policy's terms and rules. The thresholds of whatever flags a text play no part."""
+    manifest = Policy(flagging_concepts=policy.flagging_concepts, swearing=policy.swearing).applied_to(scorer.manifest)
+    if policy.suits(manifest):  # The other concepts' thresholds decide what counts as mere swearing.
+        others = set(manifest.concepts) - set(manifest.flagging_concepts)
+        kept = {name: threshold for name, threshold in policy.concept_thresholds.items() if name in others}
+        manifest = Policy(concept_thresholds=kept).applied_to(manifest)
     terms = Terms(policy.allow, policy.block)
     probabilities, blocked = np.empty((len(corpus), len(manifest.thresholds))), np.empty(len(corpus), dtype=bool)
     with progress_bar(label="Scoring", total=len(corpus), show=progress, unit=" rows") as bar:
@@ -87,6 +92,7 @@ def score_labelled(scorer: Scorer, corpus: Corpus, policy: Policy, *, progress: 
             allowed = [term for term in found if not term.blocked]
             without = read_without(scorer, reading, allowed) if allowed else reading
             probabilities[row], blocked[row] = without.probabilities, len(found) > len(allowed)
+            blocked[row] |= flags_self_harm(manifest) and bool(find_self_harm(reading.text))
     return ScoredRows(manifest, corpus.toxic, probabilities, blocked)
 
 
@@ -127,11 +133,7 @@ def calibrated_policy(rows: ScoredRows, earlier: Policy, accepted: float, model:
             "Block fewer terms, or accept a higher rate."
         )
     verdict, *by_concept = choice.thresholds
-    edited = earlier.concept_thresholds if earlier.suits(manifest) else {}
-    thresholds = {
-        name: threshold if name in manifest.flagging_concepts else edited.get(name, threshold)
-        for name, threshold in zip(manifest.concepts, by_concept, strict=True)
-    }
+    thresholds = dict(zip(manifest.concepts, by_concept, strict=True))
     calibration = {
         "model": model,
         "fingerprint": fingerprint(manifest),
@@ -141,4 +143,5 @@ def calibrated_policy(rows: ScoredRows, earlier: Policy, accepted: float, model:
         "false_alarms": choice.false_alarms,
         "caught": choice.caught,
     }
-    return Policy(verdict, thresholds, manifest.flagging_concepts, earlier.allow, earlier.block, calibration)
+    swearing = "allow" if manifest.allows_swearing else "flag"
+    return Policy(verdict, thresholds, manifest.flagging_concepts, earlier.allow, earlier.block, calibration, swearing)

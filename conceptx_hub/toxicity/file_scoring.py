@@ -36,12 +36,14 @@ class Tally:
     flagged: int = 0
     not_scored: int = 0
     not_english: int = 0
+    self_harm: int = 0
 
     def add(self, toxic: bool | None, warnings: str | list[str] | None) -> None:
         self.rows += 1
         self.flagged += bool(toxic)
         self.not_scored += toxic is None
         self.not_english += "language" in (warnings or ())
+        self.self_harm += "self_harm" in (warnings or ())
 
     def __str__(self) -> str:
         text = f"Flagged {self.flagged:,} of {counted(self.rows - self.not_scored)}."
@@ -49,6 +51,8 @@ class Tally:
             text += f" {self.not_scored:,} of {self.rows:,} rows were not scored; each is marked with the reason."
         if self.not_english:
             text += f" Not in English, so abuse may be missed: {counted(self.not_english)}."
+        if self.self_harm:
+            text += f" Possible self-harm, for a person to read: {counted(self.self_harm)}."
         return text
 
 
@@ -70,12 +74,13 @@ class TableScorer:
     method: str = "independent"
     progress: bool = False
     release: str = ""  # The package's version; a run does not resume another's work.
+    what_if: bool = False
 
     def chunks(self, start: int = 0) -> Iterator[list[Scored]]:
         cells = (row[self.column] for row in islice(self.table.rows(), start, None))
         total = self.table.length
         with progress_bar(label="Scoring", total=total, initial=start, show=self.progress, unit=" rows") as bar:
-            yield from score_chunks(self.explainer, cells, self.method, bar.update)
+            yield from score_chunks(self.explainer, cells, self.method, bar.update, what_if=self.what_if)
 
     def _depends_on(self) -> dict[str, Any]:
         scorer, policy = self.explainer.scorer, self.explainer.policy
@@ -84,18 +89,19 @@ class TableScorer:
         for row in self.table.rows():
             texts.update(f"{row[self.column]!a}\n".encode())
         manifest = asdict(scorer.manifest)
-        rules = [manifest.pop("thresholds"), manifest.pop("flagging_concepts"), policy and asdict(policy)]
+        rules = [*map(manifest.pop, ("thresholds", "flagging_concepts", "allows_swearing")), policy and asdict(policy)]
         return {
             "release": self.release,
             "input": texts.hexdigest(),
             "model": _digest([manifest, sample.logits, sample.gradients]),
             "policy or threshold": _digest(rules),
             "method": self.method,
+            "choice of --what-if": self.what_if,
         }
 
     def write(self, path: Path, show: Callable[[dict[str, Any]], object] | None = None) -> Tally:
         """Write the rows with their results. `show` gets each row's JSON record, those of an earlier run included."""
-        output, tally = ScoredFile(path, self.table, self.explainer.concepts), Tally()
+        output, tally = ScoredFile(path, self.table, self.explainer.concepts, what_if=self.what_if), Tally()
         toxic, warnings = map(list(output.added).index, ("toxic", "warnings"))
         depends_on = self._depends_on() | {"choice of --json": bool(show)}
 

@@ -1,10 +1,10 @@
 """Pick the words that a reason quotes for each kind of abuse."""
 
+import re
 from collections.abc import Sequence
 
-from conceptx_hub.toxicity.english import FILLER_WORDS
-from conceptx_hub.toxicity.results import WordScore
-from conceptx_hub.toxicity.scoring.undisguise import undisguise
+from conceptx_hub.toxicity.english import is_filler
+from conceptx_hub.toxicity.results import Span, WordScore
 
 # Shares of the strongest word's score: to be quoted at all, and to be quoted without a stronger neighbour.
 _WEAKEST = 0.1
@@ -12,10 +12,9 @@ _WEAKEST_ALONE = 0.5
 _MOST_WORDS = 5
 _MOST_PHRASES = 3
 _FILLERS_INSIDE = 2  # As in "shut the hell up" or "waste of a post".
-
-
-def _is_filler(word: str) -> bool:
-    return (word if word.isascii() else undisguise(word)).lower() in FILLER_WORDS
+_CLAIMED = "identity_attack"  # Its strongest word is often a group's name, which alone is no attack.
+_LONGEST_CLAIM = 80  # Characters.
+_SENTENCE_BREAK = re.compile(r"[.!?\u2026]\S*\s|\n")
 
 
 def _strengths(words: Sequence[WordScore], concept: str | None) -> dict[int, float]:
@@ -26,7 +25,7 @@ def _strengths(words: Sequence[WordScore], concept: str | None) -> dict[int, flo
     for at in sorted(range(len(words)), key=scores.__getitem__, reverse=True):
         if scores[at] <= _WEAKEST * first or len(strongest) == _MOST_WORDS:
             break
-        if not _is_filler(words[at].text):
+        if not is_filler(words[at].text):
             first = first or scores[at]
             strongest[at] = scores[at] / first
     return strongest
@@ -37,32 +36,76 @@ def _neighbours(text: str, words: Sequence[WordScore], left: int, right: int) ->
     return (
         right - left - 1 <= _FILLERS_INSIDE
         and all(text[words[at].end : words[at + 1].start] in ("", " ", "\xa0", "\u3000") for at in range(left, right))
-        and all(_is_filler(word.text) for word in words[left + 1 : right])
+        and all(is_filler(word.text) for word in words[left + 1 : right])
     )
 
 
-def _joined(text: str, words: Sequence[WordScore], strengths: dict[int, float]) -> list[str]:
+def _joined(text: str, words: Sequence[WordScore], strengths: dict[int, float]) -> list[Span]:
     runs: list[list[int]] = []
     for at in sorted(strengths):
         if runs and _neighbours(text, words, runs[-1][-1], at):
             runs[-1].append(at)
         else:
             runs.append([at])
-    phrases: dict[str, list[int]] = {}
+    places: dict[str, list[Span]] = {}
     for negated, run in sorted((-max(map(strengths.__getitem__, run)), run) for run in runs):
         if -negated >= _WEAKEST_ALONE:
-            phrases.setdefault(text[words[run[0]].start : words[run[-1]].end].casefold(), run)
-    return [text[words[run[0]].start : words[run[-1]].end] for run in sorted([*phrases.values()][:_MOST_PHRASES])]
+            start, end = words[run[0]].start, words[run[-1]].end
+            places.setdefault(text[start:end].casefold(), []).append(Span(start, end))
+    return sorted(span for spans in [*places.values()][:_MOST_PHRASES] for span in spans)
 
 
-def phrases_of(text: str, words: Sequence[WordScore], concepts: Sequence[str | None]) -> list[list[str]]:
-    """Return each concept's phrases, as typed and in the text's order. None stands for the verdict.
+def _sentence(text: str, words: Sequence[WordScore], at: int) -> tuple[int, int]:
+    """Return the first and last word of a word's sentence, as far as a quotation could reach."""
+
+    def goes_on(left: int) -> bool:
+        return 0 <= left < len(words) - 1 and not _SENTENCE_BREAK.search(text, words[left].end, words[left + 1].start)
+
+    first = last = at
+    while goes_on(first - 1) and words[at].end - words[first - 1].start <= _LONGEST_CLAIM:
+        first -= 1
+    while goes_on(last) and words[last + 1].end - words[at].start <= _LONGEST_CLAIM:
+        last += 1
+    return first, last
+
+
+def _claim(text: str, words: Sequence[WordScore], strengths: dict[int, float]) -> list[Span]:
+    """Return the sentence of the strongest word or, if that is long, its stretch that holds most of the strong ones."""
+    if not strengths:
+        return []
+    top = max(strengths, key=strengths.__getitem__)
+    first, last = _sentence(text, words, top)
+    if first == last:  # A name that stands alone is asked about, and the next sentence answers.
+        beside = _sentence(text, words, top + 1 if top + 1 < len(words) else max(0, top - 1))
+        first, last = min(first, beside[0]), max(last, beside[1])
+    while first < top and words[first].text.startswith("@"):
+        first += 1
+
+    def longest_from(start: int) -> range:
+        fitting = (at for at in range(last, top, -1) if words[at].end - words[start].start <= _LONGEST_CLAIM)
+        return range(start, 1 + next(fitting, top))
+
+    def merit(stretch: range) -> tuple[bool, float, int]:
+        """Besides its strong words, a stretch is better for showing both sides of the strongest."""
+        whole = len(stretch) == 1 + last - first
+        return whole, round(sum(strengths.get(at, 0) for at in stretch), 6), min(top - stretch[0], stretch[-1] - top)
+
+    best = max(map(longest_from, range(first, top + 1)), key=merit)
+    return [Span(words[best[0]].start, words[best[-1]].end)]
+
+
+def phrases_of(text: str, words: Sequence[WordScore], concepts: Sequence[str | None]) -> dict[str | None, list[Span]]:
+    """Return where each concept's phrases are, in the text's order. None stands for the verdict.
 
     A word that pushes toward several concepts goes to those among whose words it stands highest.
     """
-    strengths = [_strengths(words, concept) for concept in concepts]
-    own = [
-        {at: strength for at, strength in one.items() if all(strength >= other.get(at, 0) for other in strengths)}
-        for one in strengths
-    ]
-    return [_joined(text, words, one) for one in own]
+    strengths = {concept: _strengths(words, concept) for concept in concepts}
+    rivals = [one for concept, one in strengths.items() if concept != _CLAIMED]
+
+    def own(one: dict[int, float]) -> dict[int, float]:
+        return {at: strength for at, strength in one.items() if all(strength >= other.get(at, 0) for other in rivals)}
+
+    return {
+        concept: _claim(text, words, one) if concept == _CLAIMED else _joined(text, words, own(one))
+        for concept, one in strengths.items()
+    }

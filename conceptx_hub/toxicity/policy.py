@@ -11,7 +11,7 @@ from typing import Any
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import read_versioned_json, write_json
-from conceptx_hub.toxicity.manifest import SMALL, Manifest
+from conceptx_hub.toxicity.manifest import SMALL, SWEARING, Manifest
 from conceptx_hub.toxicity.terms import Terms
 
 logger = logging.getLogger(__name__)
@@ -30,10 +30,13 @@ class Policy:
     allow: list[str] = field(default_factory=list)
     block: list[str] = field(default_factory=list)
     calibration: dict[str, Any] = field(default_factory=dict)  # How the thresholds were chosen, and for which model.
+    swearing: str | None = None  # "allow" passes swearing at nobody; "flag" goes by its toxicity.
 
     def __post_init__(self) -> None:
         if self.threshold is not None:
             _check_threshold("The threshold", self.threshold)
+        if self.swearing not in (None, "allow", "flag"):
+            raise ConceptXError(f'"swearing" must be "allow" or "flag", not {json.dumps(self.swearing, default=str)}.')
         for key in ("concept_thresholds", "calibration"):
             if not isinstance(getattr(self, key), dict):
                 raise ConceptXError(f'"{key}" must hold names and values, between braces.')
@@ -70,25 +73,31 @@ class Policy:
         return self.calibration.get("fingerprint") in (None, fingerprint(manifest))
 
     def applied_to(self, manifest: Manifest) -> Manifest:
-        """Return a model's manifest with this policy's thresholds and flagging concepts."""
+        """Return a model's manifest with this policy's thresholds, flagging concepts and rule for swearing."""
         flagging = manifest.flagging_concepts if self.flagging_concepts is None else self.flagging_concepts
         _check_known("concept", [*self.concept_thresholds, *flagging], manifest.concepts)
+        if self.swearing == "allow" and SWEARING not in manifest.concepts:
+            raise ConceptXError(f"A policy can allow swearing only for a model with the concept '{SWEARING}'.")
         if not self.suits(manifest):
             logger.warning(
-                "Warning: the policy was calibrated on another model (%s), so its false-alarm rate does not hold "
-                "for this one. Use that model, or run `conceptx calibrate` again.",
+                "Warning: this policy needs calibrating again. It was calibrated on another model (%s), or another "
+                "release of it, so its thresholds and false-alarm rate do not hold for this one. "
+                "Run `conceptx calibrate` again with the policy as --output, which keeps its terms.",
                 self.calibration.get("model", "unnamed"),
             )
         verdict, *own = manifest.thresholds
         by_concept = dict(zip(manifest.concepts, own, strict=True)) | self.concept_thresholds
         thresholds = [verdict if self.threshold is None else self.threshold, *by_concept.values()]
-        return replace(manifest, thresholds=list(map(float, thresholds)), flagging_concepts=flagging)
+        allows = manifest.allows_swearing if self.swearing is None else self.swearing == "allow"
+        return replace(
+            manifest, thresholds=list(map(float, thresholds)), flagging_concepts=flagging, allows_swearing=allows
+        )
 
 
 def chosen_policy(path: str | Path | None, threshold: float | None) -> Policy | None:
-    """Join a policy file and a threshold. A threshold alone is the only rule: no concept flags by itself."""
+    """Join a policy file and a threshold. A threshold alone is the only rule: nothing else flags, or excuses."""
     if path is None:
-        return None if threshold is None else Policy(threshold, flagging_concepts=[])
+        return None if threshold is None else Policy(threshold, flagging_concepts=[], swearing="flag")
     policy = Policy.load(path)
     return policy if threshold is None else replace(policy, threshold=threshold)
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from conceptx_hub.toxicity.phrases import phrases_of
-from conceptx_hub.toxicity.results import Term, WordScore
+from conceptx_hub.toxicity.results import Span, Term, ToxicityResult
 
 _KINDS = {
     "obscene": "obscene language",
@@ -37,33 +36,37 @@ def _kind(concept: str | None) -> str:
     return _KINDS.get(concept) or f"content classed as {concept.replace('_', ' ')}"
 
 
-def _findings(text: str, words: Sequence[WordScore], concepts: Sequence[str | None]) -> list[str]:
+def _quotations(text: str, spans: Sequence[Span]) -> list[str]:
+    """Quote each phrase once, however often it occurs."""
+    phrases: dict[str, str] = {}
+    for start, end in spans:
+        phrases.setdefault(text[start:end].casefold(), text[start:end])
+    return list(map(_quoted, phrases.values()))
+
+
+def _findings(text: str, quoted: Mapping[str | None, list[Span]]) -> list[str]:
     """Name each kind with its words. Kinds that have the same words share one quotation of them."""
-    kinds: dict[tuple[str, ...], list[str]] = {}
-    for concept, phrases in zip(concepts, phrases_of(text, words, concepts), strict=True):
-        kinds.setdefault(tuple(phrases), []).append(_kind(concept))
-    return [
-        f"{_listed(names)} ({', '.join(map(_quoted, phrases))})" if phrases else _listed(names)
-        for phrases, names in kinds.items()
-    ]
+    kinds: dict[str, list[str]] = {}
+    for concept, spans in quoted.items():
+        kinds.setdefault(", ".join(_quotations(text, spans)), []).append(_kind(concept))
+    return [f"{_listed(names)} ({phrases})" if phrases else _listed(names) for phrases, names in kinds.items()]
 
 
 def write_reason(
     text: str,
-    words: Sequence[WordScore],
-    concepts: Mapping[str, bool],
+    quoted: Mapping[str | None, list[Span]],
     *,
+    sure: bool,
     flagged: bool,
     term: Term | None,
     foreign: bool,
 ) -> str:
-    """Write one sentence. `flagged` is the model's verdict, and `concepts` maps those to name to their presence."""
+    """Write one sentence. `flagged` is the model's verdict, and `sure` whether each kind in `quoted` is present."""
     blocked = [f"a term that is not allowed here ({_quoted(term.text)})"] if term and term.blocked else []
     if flagged:
         doubt = ", but it does not seem to be in English, so that may be wrong" if foreign and not blocked else ""
-        hedge = "" if all(concepts.values()) else "what may be "
-        findings = _findings(text, words, list(concepts) or [None])
-        return f"This comment was flagged for {hedge}{_all_of(findings + blocked)}{doubt}."
+        hedge = "" if sure else "what may be "
+        return f"This comment was flagged for {hedge}{_all_of(_findings(text, quoted) + blocked)}{doubt}."
     if blocked:
         return f"This comment was flagged for {blocked[0]}."
     allowed = f"{_quoted(term.text)} is an allowed term here" if term else ""
@@ -72,6 +75,27 @@ def write_reason(
         return f"This comment could not be checked reliably, because it does not seem to be in English{but}."
     if allowed:
         return f"This comment was not flagged, because {allowed}."
-    if concepts:
-        return f"This comment was not flagged, though it may contain {_all_of(_findings(text, words, list(concepts)))}."
+    if quoted:
+        return f"This comment was not flagged, though it may contain {_all_of(_findings(text, quoted))}."
     return "This comment was not flagged."
+
+
+def self_harm_reason(rest: ToxicityResult, message: Sequence[Span], *, flagged: bool) -> str:
+    """Ask for a person. `rest` is the result for what the text says besides the `message`."""
+    risk = f"its author may be thinking of self-harm ({_quotations(rest.text, message)[0]})"
+    if rest.toxic:
+        return f"{rest.reason.removesuffix('.')}, and a person should read it soon, because {risk}."
+    if flagged:
+        return f"This comment was flagged for a person to read soon, because {risk}."
+    return f"This comment was not flagged, but a person should read it soon, because {risk}."
+
+
+def what_if_sentences(result: ToxicityResult) -> list[str]:
+    """Say whether a flagged comment would pass without each kind's words."""
+    sentences = (
+        f"Without {_listed(_quotations(result.text, one.removed))} this would "
+        f"{'still be flagged' if one.toxic else 'pass'} (toxicity {one.toxicity:.2f})."
+        for one in result.what_if or ()
+        if result.toxic
+    )
+    return list(dict.fromkeys(sentences))

@@ -1,7 +1,9 @@
 """What `ToxicityExplainer` returns."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from conceptx_hub.toxicity.english import is_filler
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -15,7 +17,7 @@ class ConceptScore:
     """Presence: the share of raters who would name this concept, or for some pairs the chance that any would."""
     present: bool
     gradient: float
-    """Sensitivity: how far the verdict's log-odds would move if the concept rose. It is not presence."""
+    """Sensitivity: how far the verdict's log-odds move if the concept's rise a little. It is not presence."""
     contribution: float
     """This concept's share of the verdict's distance from a harmless comment, in log-odds."""
 
@@ -41,6 +43,27 @@ class Term:
     blocked: bool
 
 
+class Span(NamedTuple):
+    """`text[start:end]`"""
+
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class WhatIf:
+    """The verdict on a comment that was scored again without one kind's words."""
+
+    concept: str
+    removed: list[Span]
+    toxicity: float
+    toxic: bool
+
+    def to_dict(self) -> dict[str, Any]:
+        removed = [{"start": start, "end": end} for start, end in self.removed]
+        return {"concept": self.concept, "removed": removed, "toxicity": self.toxicity, "toxic": self.toxic}
+
+
 @dataclass(frozen=True, repr=False)
 class ToxicityResult:
     """A verdict with its concepts and words."""
@@ -55,16 +78,28 @@ class ToxicityResult:
     reason: str = ""
     """A sentence that a moderator could send to the author."""
     warnings: list[str] = field(default_factory=list)
-    """Codes for why the verdict may not hold: "language" if the text is not in English."""
+    """Why a person should look: "language" if the text is not in English; "self_harm" if its author may be at risk."""
     deciding_term: Term | None = None
     """The policy's term that settled the verdict: a blocked one, or an allowed one that cleared the text."""
     rater_shares: bool = False
     """Whether a concept's probability is the share of raters, not the chance that at least one would name it."""
+    quoted: dict[str | None, list[Span]] = field(default_factory=dict)
+    """Where the reason's quotations are, for each kind that it names. None stands for those of no kind."""
+    what_if: list[WhatIf] | None = None
+    """Only on request: the verdict without each named kind's words."""
+
+    def quoted_words(self, *concepts: str | None) -> list[WordScore]:
+        """Return the words that the reason quotes, for some kinds or for all, less fillers such as "you"."""
+        spans = [span for concept in concepts or self.quoted for span in self.quoted.get(concept, ())]
+        inside = {at for start, end in spans for at in range(start, end)}
+        words = [word for word in self.words if word.start in inside] if inside else []
+        return [word for word in words if not is_filler(word.text)] or words
 
     def top_words(self, count: int = 3) -> list[WordScore]:
-        """Return the words that push hardest toward "toxic", strongest first, less any that barely push."""
+        """Return the reason's words, strongest first. If it quotes none, those that push most toward "toxic"."""
         least = 0.25 * max([0.0, *(word.score for word in self.words)])
-        return sorted((word for word in self.words if word.score > least), key=lambda word: -word.score)[:count]
+        words = self.quoted_words() or [word for word in self.words if word.score > least]
+        return sorted(words, key=lambda word: -word.score)[:count]
 
     def to_dict(self) -> dict[str, Any]:
         """Return the keys that `--json` and the web API give."""
@@ -81,7 +116,7 @@ class ToxicityResult:
             "main_concept": self.main_concept,
             "reason": self.reason,
             "warnings": list(self.warnings),
-        }
+        } | ({} if self.what_if is None else {"what_if": [one.to_dict() for one in self.what_if]})
 
     def __repr__(self) -> str:
         present = [name for name, score in self.concepts.items() if score.present]

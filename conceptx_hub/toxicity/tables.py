@@ -8,8 +8,10 @@ from conceptx_hub.data.cells import Row, cell_text, other_than_text, text_only
 from conceptx_hub.data.tables import Table, column_key
 from conceptx_hub.data.writers import write_table
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.reasons import what_if_sentences
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.scoring.texts import MAX_CHARACTERS, chunks, text_problem
+from conceptx_hub.toxicity.what_if import with_what_if
 
 _CONCEPT_FIELDS = {"probability": "float64", "present": "bool", "gradient": "float64", "contribution": "float64"}
 _NESTED_COLUMNS = ("toxicity", "toxic", "concepts", "words", "status")
@@ -35,13 +37,16 @@ def score_chunks(
     cells: Iterable[Any],
     method: str = "independent",
     advance: Callable[[int], object] = lambda _: None,
+    *,
+    what_if: bool = False,
 ) -> Iterator[list[Scored]]:
     """Yield every cell in order, about a thousand at a time. Starting after any chunk gives the same later ones."""
     for chunk in chunks(cells, lambda cell: len(text_only(cell))):
         texts = {at: cell_text(cell) for at, cell in enumerate(chunk) if not cell_problem(cell)}
         advance(len(chunk) - len(texts))
         readings = explainer.scorer.read(list(texts.values()), advance)
-        results = {at: explainer.result_of(reading, method) for at, reading in zip(texts, readings, strict=True)}
+        found = [explainer.result_of(reading, method) for reading in readings]
+        results = dict(zip(texts, with_what_if(found, explainer.explain) if what_if else found, strict=True))
         yield [(cell, results.get(at)) for at, cell in enumerate(chunk)]
 
 
@@ -67,13 +72,17 @@ def flat_record(cell: Any, result: ToxicityResult | None) -> dict[str, Any]:
     record: dict[str, Any] = {"toxicity": result.toxicity, "toxic": result.toxic}
     for name, score in result.concepts.items():
         record |= {f"{name}_{field}": getattr(score, field) for field in _CONCEPT_FIELDS}
-    return record | {
-        "top_words": ", ".join(word.text for word in result.top_words()),
-        "status": "scored",
-        "main_concept": result.main_concept,
-        "reason": result.reason,
-        "warnings": ", ".join(result.warnings),
-    }
+    return (
+        record
+        | {
+            "top_words": ", ".join(word.text for word in result.top_words()),
+            "status": "scored",
+            "main_concept": result.main_concept,
+            "reason": result.reason,
+            "warnings": ", ".join(result.warnings),
+        }
+        | ({} if result.what_if is None else {"what_if": " ".join(what_if_sentences(result))})
+    )
 
 
 def flat_results(explainer: ToxicityExplainer, cells: Iterable[Any], method: str = "independent") -> Iterator[Row]:
@@ -84,13 +93,13 @@ def flat_results(explainer: ToxicityExplainer, cells: Iterable[Any], method: str
 def result_names(own_columns: Iterable[str], added: Iterable[str]) -> dict[str, str]:
     """Return what each result column is called beside the user's own. If a name is taken, all get a prefix.
 
-    Moderators' files often have a `reason`, so that and its two neighbours are no cause to rename the scores.
+    Moderators' files often have a `reason`, so that and its neighbours are no cause to rename the scores.
     """
     taken, names = {column_key(name) for name in own_columns}, list(added)
-    scores = [name for name in names if name not in _REASON_COLUMNS]
+    reasons = [name for name in names if name in (*_REASON_COLUMNS, "what_if")]
     renamed: dict[str, str] = {}
     prefix = ""
-    for group in (scores, [name for name in names if name in _REASON_COLUMNS]):
+    for group in ([name for name in names if name not in reasons], reasons):
         while any(column_key(prefix + name) in taken for name in group):
             prefix += "conceptx_"
         renamed |= {name: prefix + name for name in group}
@@ -106,10 +115,13 @@ def result_columns(own_columns: Iterable[str], concepts: Sequence[str]) -> dict[
 class ScoredFile:
     """An output file: a table's own columns, then the results."""
 
-    def __init__(self, path: Path, table: Table, concepts: Sequence[str]) -> None:
+    def __init__(self, path: Path, table: Table, concepts: Sequence[str], *, what_if: bool = False) -> None:
         self.path, self.table = path, table
         self.nested = path.suffix.lower() == ".jsonl"
-        self.added = dict.fromkeys((*_NESTED_COLUMNS, *_REASON_COLUMNS)) if self.nested else flat_columns(concepts)
+        nested = dict.fromkeys((*_NESTED_COLUMNS, *_REASON_COLUMNS))
+        self.added: dict[str, Any] = nested if self.nested else flat_columns(concepts)
+        if what_if:
+            self.added["what_if"] = None if self.nested else "string"
 
     def values(self, cell: Any, result: ToxicityResult | None) -> list[Any]:
         """Return what is added to one row."""

@@ -7,7 +7,7 @@ import numpy as np
 import regex
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.results import Term
+from conceptx_hub.toxicity.results import Span, Term
 from conceptx_hub.toxicity.scoring.reading import Reading
 from conceptx_hub.toxicity.scoring.scorer import Scorer
 from conceptx_hub.toxicity.scoring.undisguise import undisguise, undisguise_with_offsets
@@ -65,16 +65,22 @@ def strongest_term(reading: Reading, terms: Sequence[Term]) -> Term:
     return max(terms, key=push)
 
 
-def read_without(scorer: Scorer, reading: Reading, terms: Sequence[Term]) -> Reading:
-    """Score a text again with some terms cut out. Its words keep their places, and those cut out score 0."""
-    text = reading.text
+def cut_out(text: str, spans: Sequence[Span | Term]) -> tuple[str, list[int]]:
+    """Return a text without some spans, and the place of each character that is left. It is never blank."""
     kept = np.ones(len(text), dtype=bool)
-    for term in terms:
-        leaves_two_spaces = text[term.end : term.end + 1] == " " and not text[term.start - 1 : term.start].strip()
-        kept[term.start : term.end + leaves_two_spaces] = False
+    for span in spans:
+        leaves_two_spaces = text[span.end : span.end + 1] == " " and not text[span.start - 1 : span.start].strip()
+        kept[span.start : span.end + leaves_two_spaces] = False
     places = np.flatnonzero(kept).tolist()
     rest = "".join(text[place] for place in places)
-    [second] = scorer.read([rest if rest.strip() else "."])
+    return rest if rest.strip() else ".", places
+
+
+def read_without(scorer: Scorer, reading: Reading, spans: Sequence[Span | Term]) -> Reading:
+    """Score a text again with some spans cut out. Its words keep their places, and those cut out score 0."""
+    text = reading.text
+    rest, places = cut_out(text, spans)
+    [second] = scorer.read([rest])
     rows = {places[start]: row for row, (start, _) in enumerate(second.spans)}
     word_scores = np.zeros_like(reading.word_scores)
     for at, (start, _) in enumerate(reading.spans):

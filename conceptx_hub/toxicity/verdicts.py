@@ -26,13 +26,19 @@ def excused(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     own = slice(1, len(manifest.thresholds) - manifest.added_concepts)
     kinds, obscene = probabilities[..., own], manifest.concepts.index(SWEARING)
     present = kinds >= manifest.thresholds[own]
-    return (kinds.argmax(-1) == obscene) & (present.sum(-1) == present[..., obscene])
+    swears = kinds[..., obscene] >= _NEARLY * manifest.thresholds[1 + obscene]
+    return swears & (kinds.argmax(-1) == obscene) & (present.sum(-1) == present[..., obscene])
 
 
 def flagged(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     """Say whether toxicity or a flagging concept reaches its threshold, for [outputs] or [texts, outputs]."""
     over, *present = (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest))
     return reduce(operator.or_, present, over & ~excused(probabilities, manifest))
+
+
+def flags_self_harm(manifest: Manifest) -> bool:
+    """Say whether a message of self-harm flags a text by itself: it does unless a threshold is the only rule."""
+    return bool(manifest.flagging_concepts)
 
 
 def contributions_in(manifest: Manifest, logits: np.ndarray, gradients: np.ndarray) -> np.ndarray:
@@ -54,7 +60,8 @@ def named_concepts(toxicity: float, concepts: Mapping[str, ConceptScore], manife
         return {}
     top = max(concepts, key=lambda name: concepts[name].contribution)
     flagging = [name for name in present if name in manifest.flagging_concepts]
-    least = max(0.0, _MINOR_PART * concepts[top].contribution)
+    # Where the odds are summed, every kind that is present raises the verdict.
+    least = -np.inf if manifest.summed_odds else max(0.0, _MINOR_PART * concepts[top].contribution)
     named = [name for name in present if name in flagging or concepts[name].contribution > least]
     if not manifest.rater_shares:  # One rater is a low bar, which most toxic texts pass for most concepts.
         named = sorted(named if over else flagging, key=lambda name: -concepts[name].contribution)[:1]

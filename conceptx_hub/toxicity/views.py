@@ -8,36 +8,55 @@ from rich.table import Table
 from rich.text import Text
 
 from conceptx_hub.display import printable, templates
+from conceptx_hub.toxicity.reasons import what_if_sentences
 from conceptx_hub.toxicity.results import ToxicityResult
 
 _FAINTEST = 0.15
 _BAR_CELLS = 12
-_COLOURS = {"Toxic": "red", "Not toxic": "green", "Unsure": "yellow"}
-_SIGNS = {"Toxic": "⚠", "Not toxic": "✓", "Unsure": "?"}
-_WARNINGS = {"language": "The model reads only English, so the scores below may miss abuse or mistake harmless words."}
+_FAINTEST_QUOTED = 0.35
+_CONTEXT = 120  # Characters that stay in view beside a marked word, when a long stretch is folded.
+_COLOURS = {"Toxic": "red", "Not toxic": "green", "Unsure": "yellow", "Needs a person": "yellow"}
+_SIGNS = {"Toxic": "⚠", "Not toxic": "✓", "Unsure": "?", "Needs a person": "!"}
+_WARNINGS = {
+    "language": "The model reads only English, so the scores below may miss abuse or mistake harmless words.",
+    "self_harm": "A message of self-harm is not abuse. Its author may need help rather than a penalty.",
+}
 
 
 def verdict_label(result: ToxicityResult, *, sign: bool = False) -> str:
     """Name the verdict. A text with a warning never gets a plain all-clear."""
     label = "Toxic" if result.toxic else "Unsure" if result.warnings else "Not toxic"
+    label = "Needs a person" if "self_harm" in result.warnings else label
     return f"{_SIGNS[label]} {label}" if sign else label
 
 
 def highlights(result: ToxicityResult, concept: str | None = None) -> Iterator[tuple[str, float]]:
     """Cut the text into pieces, each with a strength from 0 to 1 toward the verdict or one concept.
 
-    Strengths shrink with the probability, so that a harmless comment does not light up.
+    Where the reason quotes words, those are the marks. Otherwise strengths shrink with the probability, so that a
+    harmless comment does not light up.
     """
-    scores = [word.concepts[concept] if concept else word.score for word in result.words]
+    quoted = result.quoted_words(concept) if concept else result.quoted_words()
+    words = quoted or result.words
+    scores = [word.concepts[concept] if concept else word.score for word in words]
     probability = result.concepts[concept].probability if concept else result.toxicity
-    scale = min(1.0, 2 * probability) / max([*scores, 1e-9])
+    scale = (1.0 if quoted else min(1.0, 2 * probability)) / max([*scores, 1e-9])
     shown = 0
-    for word, score in zip(result.words, scores, strict=True):
-        if score * scale >= _FAINTEST:
+    for word, score in zip(words, scores, strict=True):
+        if quoted or score * scale >= _FAINTEST:
             yield result.text[shown : word.start], 0.0
-            yield word.text, score * scale
+            yield word.text, max(score * scale, _FAINTEST_QUOTED if quoted else 0.0)
             shown = word.end
     yield result.text[shown:], 0.0
+
+
+def _folded(piece: str) -> tuple[str, str, str]:
+    """Cut an unmarked stretch into its start, a middle that can be folded away, and its end."""
+    if len(piece) < 4 * _CONTEXT:
+        return piece, "", ""
+    start, end = piece.find(" ", _CONTEXT, 2 * _CONTEXT), piece.rfind(" ", -2 * _CONTEXT, -_CONTEXT)
+    start, end = max(start, _CONTEXT), end if end > 0 else len(piece) - _CONTEXT
+    return piece[:start], piece[start:end], piece[end:]
 
 
 def terminal_view(result: ToxicityResult) -> Group:
@@ -61,7 +80,8 @@ def terminal_view(result: ToxicityResult) -> Group:
         )
     warnings = [Text(f"Warning: {_WARNINGS[code]}", "yellow") for code in result.warnings]
     reason = [Text(printable(result.reason), "bold")] if result.reason else []
-    return Group(verdict, *reason, *warnings, text, table)
+    what_if = [Text(printable(sentence)) for sentence in what_if_sentences(result)]
+    return Group(verdict, *reason, *what_if, *warnings, text, table)
 
 
 def plain_view(result: ToxicityResult) -> str:
@@ -76,7 +96,9 @@ def _against(result: ToxicityResult, threshold: float | None) -> str:
         return f"toxicity {result.toxicity:.2f}"
     digits = next((count for count in (2, 3) if round(result.toxicity, count) != round(threshold, count)), 4)
     stated = f"toxicity {result.toxicity:.{digits}f}, against a threshold of {threshold:.{digits}f}"
-    if result.toxic and result.toxicity < threshold:
+    if not result.toxic and result.toxicity >= threshold:
+        return f"{stated}; swearing at nobody is allowed"
+    if result.toxic and result.toxicity < threshold and "self_harm" not in result.warnings:
         blocked = result.deciding_term and result.deciding_term.blocked
         return f"{stated}; {'a blocked term' if blocked else 'a concept with a threshold of its own'} flags it"
     return stated
@@ -90,7 +112,9 @@ def html_view(result: ToxicityResult, concept: str | None = None, *, threshold: 
         verdict=verdict_label(result, sign=True),
         score=_against(result, threshold),
         warnings=[_WARNINGS[code] for code in result.warnings],
+        what_if=what_if_sentences(result),
         concept=concept,
+        folded=_folded,
         pieces=list(highlights(result, concept)),
         concepts=sorted(result.concepts.items(), key=lambda item: -item[1].contribution),
         widest=max(3.0, *(abs(score.contribution) for score in result.concepts.values())),

@@ -50,6 +50,7 @@ def test_results_and_arrays_follow_one_rule(tmp_path, content, threshold, flags)
         ({"concept_thresholds": {"threats": 0.5}}, "concept 'threats'. Choose from: obscene"),
         ({"flagging_concepts": ["spam"]}, "concept 'spam'"),
         ({"flagging_concepts": False}, "must be a list"),
+        ({"swearing": True}, 'must be "allow" or "flag", not true'),
         ({"block": "noob"}, '"block" must be a list'),
         ({"block": [69]}, "quoted texts"),
         ({"allow": [" "]}, "holds no word"),
@@ -73,8 +74,33 @@ def test_a_policy_notices_another_model(caplog):
     keyword_explainer(policy)
     assert not caplog.text
     keyword_explainer(policy, probes=Probes(np.zeros((4, 2)), np.zeros(4), np.zeros(4)))
-    assert "calibrated on another model (ours)" in caplog.text
+    assert "needs calibrating again. It was calibrated on another model (ours)" in caplog.text
 
 
 def test_a_policy_never_chooses_a_model_from_outside_the_package():
     assert [Policy(calibration={"model": name}).shipped_model for name in ("small", "some/repo")] == ["small", None]
+
+
+@pytest.mark.parametrize(
+    ("content", "threshold", "flags"),
+    [
+        (None, None, [False, True, True]),
+        ({}, None, [False, True, True]),
+        ({"swearing": "allow"}, None, [False, True, True]),
+        ({"swearing": "flag"}, None, [True, True, True]),
+        ({"flagging_concepts": ["obscene"]}, None, [True, True, True]),
+        (None, 0.5, [True, True, True]),
+        ({}, 0.5, [False, True, True]),
+    ],
+)
+def test_swearing_at_nobody_passes_unless_a_rule_says_otherwise(tmp_path, content, threshold, flags):
+    policy = chosen_policy(None if content is None else written(tmp_path, **content), threshold)
+    explainer, texts = keyword_explainer(policy, allows_swearing=True), ["damn, ugh", "damn idiot", "ugh"]
+    results = explainer.explain(texts)
+    assert [result.toxic for result in results] == score_texts(explainer, texts).flagged.tolist() == flags
+    assert results[0].toxicity == 0.6
+
+
+def test_a_model_from_before_that_rule_keeps_its_verdicts():
+    assert keyword_explainer().explain("damn, ugh").toxic
+    assert not keyword_explainer(Policy(swearing="allow")).explain("damn, ugh").toxic

@@ -180,9 +180,8 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
     if random := random_sentences(repair.pool, guard, size=len(added), seed=seed):
         sentences["pool"] = random
     corpora = arm_corpora(repair.data.train, sentences, rows=repair.rows, seed=seed)
-    arms = _run_arms(
-        repair, TrainedTarget(pair.source, pair.networks.concept_head()), corpora, texts, accelerator, work
-    )
+    start = TrainedTarget(pair.source, pair.networks.concept_head(), summed_odds=pair.manifest.summed_odds)
+    arms = _run_arms(repair, start, corpora, texts, accelerator, work)
     report = _report(repair, arms, added, len(corpora["ours"]))
     if repair.folds:
         base = replace(pair.source, changes={})  # The pair itself has seen the training rows.
@@ -197,7 +196,9 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
     # Concepts that share the target's top have hardly moved, and these rows may hold too few of a rare one.
     kept = pair.manifest.thresholds[1:] if pair.networks.concept_head() else None
     repaired, figures = complete_pair(arms["ours"].trained, examples, accelerator, work, training, kept)
-    carried: Any = {key: getattr(pair.manifest, key) for key in ("added_concepts", "unnamed_concepts")}
+    carried: Any = {
+        key: getattr(pair.manifest, key) for key in ("added_concepts", "unnamed_concepts", "allows_swearing")
+    }
     repaired = replace(repaired, manifest=replace(repaired.manifest, **carried))
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:

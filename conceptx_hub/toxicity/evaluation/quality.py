@@ -12,7 +12,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.evaluation import kinds, metrics
 from conceptx_hub.toxicity.evaluation.metrics import Estimate, estimate
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.scores import Scores, score_texts
+from conceptx_hub.toxicity.scores import Scores
 
 
 def _binary(truth: np.ndarray, probabilities: np.ndarray, threshold: float) -> dict[str, Estimate]:
@@ -115,9 +115,9 @@ def read_spans(table: Table, column: str | None = None) -> tuple[list[str], list
 
 def evaluate_spans(explainer: ToxicityExplainer, texts: list[str], marked: list[set[int]]) -> dict[str, Any]:
     """Report how often the top-scored word touches a span that raters marked as toxic."""
-    top_words = score_texts(explainer, texts, progress=True).top_words
+    top_words = [result.top_words(1) for result in explainer.explain(texts, progress=True)]
     hits = [
-        bool(words) and not offsets.isdisjoint(range(words[0][0], words[0][1]))
+        bool(words) and not offsets.isdisjoint(range(words[0].start, words[0].end))
         for words, offsets in zip(top_words, marked, strict=True)
     ]
     return {"spans": {"rows": len(hits), "top_word_in_span": metrics.rate(np.array(hits))}}

@@ -13,6 +13,8 @@ from conceptx_hub.toxicity.scoring.tokens import Encoded, encode, sum_by_word, t
 from conceptx_hub.toxicity.scoring.undisguise import Undisguised, undisguise_with_offsets
 from conceptx_hub.toxicity.scoring.windows import Part, discount_share, long_text_window, sentence_around
 
+_SUSPECT_LOGIT = -2.5  # A kind that is this likely in a window may be plain in one sentence of it.
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -54,10 +56,15 @@ class _Tally:
         np.copyto(self.token_scores[:, start:end], scores, where=toxicity >= self.scored_at[start:end])
         np.maximum(self.scored_at[start:end], toxicity, out=self.scored_at[start:end])
 
-    def suspect_sentence(self, part: Part, signals: Signals) -> Part:
-        """Return the sentence that holds a part's highest-scored token."""
-        token = part[0] + int(signals.token_scores[0, 1:-1].argmax())
-        return sentence_around(self.encoded.sentences, token, long_text_window(self.manifest.window))
+    def suspect_sentences(self, part: Part, signals: Signals) -> list[Part]:
+        """Return the sentence that holds a part's highest-scored token, for the verdict and for each likely kind."""
+        if not self.encoded.sentences:
+            return []
+        own = len(signals.logits) - self.manifest.added_concepts  # An added concept changes no other score.
+        outputs = [0, *(at for at in range(1, own) if signals.logits[at] >= _SUSPECT_LOGIT)]
+        tokens = (part[0] + signals.token_scores[outputs, 1:-1].argmax(1)).tolist()
+        size = long_text_window(self.manifest.window)
+        return [sentence_around(self.encoded.sentences, token, size) for token in tokens]
 
     def reading(self) -> Reading:
         worst, spans = self.worst, word_spans(self.text.plain)
@@ -82,7 +89,7 @@ def read_texts(
 ) -> list[Reading]:
     """Read texts in batches of similar length. `advance(1)` is called as each text finishes.
 
-    With a `long_text_discount`, each window of a long text then has its most suspect sentence read alone.
+    With a `long_text_discount`, each window of a long text then has its most suspect sentences read alone.
     """
     read = [undisguise_with_offsets(text) if manifest.undisguise else Undisguised(text, text) for text in texts]
     plain = [text.plain for text in read]
@@ -103,11 +110,11 @@ def read_texts(
             advance(1)
 
     for tally, part, signals in _read_parts(backend, [(one, part) for one in tallies for part in one.encoded.parts]):
-        sentence = tally.suspect_sentence(part, signals) if tally.encoded.sentences else part
-        if sentence == part or (tally, sentence) in sentences:
-            count_off(tally)
-        else:
-            sentences[tally, sentence] = None
+        for sentence in tally.suspect_sentences(part, signals):
+            if sentence != part and (tally, sentence) not in sentences:
+                sentences[tally, sentence] = None
+                unread[tally] += 1
+        count_off(tally)
     for tally, _, _ in _read_parts(backend, list(sentences)):
         count_off(tally)
     return [readings[tally] for tally in tallies]

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.networks.architecture import Classifier, layers, output_layer
+from conceptx_hub.toxicity.networks.folded import pooling_layer
 from conceptx_hub.toxicity.networks.target import Target, verdict_weights
 from conceptx_hub.toxicity.training.adapter import add_adapters, blend
 from conceptx_hub.toxicity.training.examples import Batch, Examples
@@ -97,6 +98,16 @@ def _with_two_heads(model: Classifier, concepts: int, start: dict[str, Tensor] |
     return concept_head
 
 
+def _freeze_head(model: Classifier) -> None:
+    """Keep a head that sums the concepts' odds as it is. Its weights are far too delicate for a step, or dropout."""
+    pooling_layer(model)[1].requires_grad_(False)
+    for module in model.modules():
+        if isinstance(module, _TwoHeads):
+            module.requires_grad_(False)
+        if isinstance(module, nn.Dropout):
+            module.p = 0.0
+
+
 def _copied(weights: dict[str, nn.Parameter]) -> dict[str, Tensor]:
     return {name: weight.detach().cpu().clone() for name, weight in weights.items()}
 
@@ -111,6 +122,8 @@ def train_target(
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
     odds = SummedOdds(model, concepts, start.concept_head, summed=start.summed_odds) if recipe.summed_odds else None
     concept_head = dict(odds.named_parameters()) if odds else _with_two_heads(model, concepts, start.concept_head)
+    if start.summed_odds and not odds:
+        _freeze_head(model)
     before = [_copied(trained), _copied(concept_head)] if kept_share < 1 else [{}, {}]
     if accelerator.device.type == "cpu":
         model.set_attn_implementation("eager")  # The fused kernel's backward pass is slow on a CPU.
@@ -127,6 +140,5 @@ def train_target(
         odds.load_state_dict(head)
         own_head, head = odds.as_head(model, loss.verdict)
         changes |= own_head
-    return TrainedTarget(
-        start.target.updated(changes), head if recipe.concept_loss else None, tuple(losses), recipe.summed_odds
-    )
+    summed = recipe.summed_odds or start.summed_odds
+    return TrainedTarget(start.target.updated(changes), head if recipe.concept_loss else None, tuple(losses), summed)

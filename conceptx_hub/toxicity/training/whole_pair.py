@@ -87,7 +87,7 @@ def complete_pair(
 def _begin_from(pair: Pair, material: Material) -> tuple[TrainedTarget, list[dict[str, Any]]]:
     """Return what a pair has learned, and the record of each training that it has had."""
     manifest, head = pair.manifest, pair.networks.concept_head()
-    if not (head and pair.source.is_adapter and manifest.concepts == material.concepts):
+    if not (head and pair.source.is_adapter and manifest.concepts == material.concepts) or manifest.added_concepts:
         raise ConceptXError(
             "--start takes a pair with an adapter, whose concepts were trained with its verdict and are the data's: "
             f"{', '.join(material.concepts)}."
@@ -106,10 +106,8 @@ def train_pair(
     require_new_folder(output)
     trained, earlier = _begin_from(start, material) if isinstance(start, Pair) else (TrainedTarget(start.pinned()), [])
     work, accelerator, start = checkpoint_folder(output), new_accelerator(), trained.target
-    if recipe.concept_epochs and recipe.summed_odds:
+    if recipe.concept_epochs and (recipe.summed_odds or trained.summed_odds):
         raise ConceptXError("With summed_odds the concepts are trained with the verdict, so drop --concept-epochs.")
-    if trained.summed_odds and not recipe.summed_odds:
-        raise ConceptXError("The pair to start from has summed_odds, so the recipe's [settings] must have it too.")
     torch.manual_seed(recipe.seed)
     check_splits_cleanly(start.merged())
     tokenizer = scoring_tokenizer(start.tokenizer())

@@ -1,7 +1,7 @@
 // A file's rows, a page at a time, with a filter and sorting. Picking one runs the panel named `picks`.
 
 const PAGE_ROWS = 10;
-const VERDICTS = ["Toxic", "Unsure", "Not toxic", "Not scored"];
+const VERDICTS = ["Needs a person", "Toxic", "Unsure", "Not toxic", "Not scored"];
 const collator = new Intl.Collator();
 // Each gives the order of the first click. Rows without a score come last.
 const ORDERS = {

@@ -1,0 +1,63 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from conceptx_hub.toxicity.phrases import phrases_of
+from conceptx_hub.toxicity.results import WordScore
+from conceptx_hub.toxicity.scoring.tokens import word_spans
+from conceptx_hub.toxicity.views import highlights
+from tests.toxicity.keywords import WORDS, keyword_explainer
+
+LONG = "and then we all went on and on about the weather for the rest of the long afternoon"
+
+
+def quoted(text, concept, **scores):
+    words = [WordScore(text[a:b], a, b, 0, {concept: scores.get(text[a:b].strip("@"), 0)}) for a, b in word_spans(text)]
+    return [text[start:end] for start, end in phrases_of(text, words, [concept])[concept]]
+
+
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        ("Nice day. Martians are all cheats. Bye.", "Martians are all cheats"),
+        ("@sam I say Martians cheat", "I say Martians cheat"),
+        ("Martians? Send them home. Bye.", "Martians? Send them home"),
+        ("Such cheats. Martians!", "Such cheats. Martians"),
+    ],
+)
+def test_an_attack_on_a_group_is_quoted_as_a_claim(text, claim):
+    assert quoted(text, "identity_attack", Martians=1) == [claim]
+
+
+def test_a_claim_in_a_long_sentence_is_short_and_keeps_what_is_said():
+    [claim] = quoted(f"{LONG} Martians are all cheats {LONG}", "identity_attack", Martians=1, cheats=0.2)
+    assert "Martians are all cheats" in claim and len(claim) <= 80
+
+
+def test_whoever_is_addressed_is_not_quoted():
+    assert quoted("@sam you sad loser", "insult", sam=1, sad=0.2, loser=0.3) == ["sad loser"]
+    assert quoted("what an @ss", "insult", ss=1) == ["@ss"]
+
+
+@pytest.mark.parametrize("word", ["id||io||t", "i.d.i.o.t", "i d i o t", "id!ot"])
+def test_a_disguised_word_is_one_word(word):
+    text = f"You are an {word}. Bye"
+    assert [text[start:end] for start, end in word_spans(text)] == ["You", "are", "an", word, "Bye"]
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from([*WORDS, "the", "river", ",", "."]), min_size=1, max_size=12))
+def test_the_marks_and_top_words_are_the_reasons_words(pieces):
+    result = keyword_explainer().explain(" ".join(pieces))
+    if said := set(" ".join(re.findall("“(.+?)”", result.reason)).split()):
+        marked = {piece for piece, strength in highlights(result) if strength}
+        assert marked == said - {"you", "the"} == {word.text for word in result.top_words(99)}
+
+
+def test_long_calm_stretches_fold_away_and_lose_nothing():
+    text = f"{LONG}. " * 100 + "idiot " + "x" * 1000
+    shown = keyword_explainer().explain(text)._repr_html_().split('<div class="cx-text">')[1].split("</div>")[0]
+    assert re.sub("<.*?>", "", shown) == text
+    assert len(re.sub("<details>.*?</details>|<.*?>", "", shown)) < 600
