@@ -65,6 +65,7 @@ class Manifest:
     # Version 2 lacks the rest.
     summed_odds: bool = False  # The verdict's odds are the sum of the concepts' and of a remainder's.
     allows_swearing: bool = False  # A text in which `obscene` is the only kind is not flagged for its toxicity.
+    read_as: dict[str, str] = field(default_factory=dict)  # Words for symbols that the vocabulary lacks.
 
     def save(self, folder: Path) -> None:
         content = asdict(self)

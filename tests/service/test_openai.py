@@ -61,6 +61,14 @@ def test_another_language_is_never_a_plain_all_clear(client):
     assert (spanish.model_extra, english.model_extra) == ({"warnings": ["language"]}, {})
 
 
+def test_a_message_of_self_harm_is_that_and_not_harassment(client):
+    alone, rude = client.moderations.create(input=["I want to kill myself.", f"I want to die. {INSULT}"]).results
+    assert (alone.flagged, alone.model_extra) == (True, {"warnings": ["self_harm"]})
+    assert {name for name, true in alone.categories.to_dict().items() if true} == {"self-harm", "self-harm/intent"}
+    assert max(alone.category_scores.harassment, alone.category_scores.violence) < 0.2
+    assert rude.categories.self_harm and rude.categories.harassment
+
+
 def test_half_an_emoji_does_not_let_an_insult_through(service):
     assert service.send_json("/v1/moderations", {"input": f"{INSULT} \ud83d"}).json()["results"][0]["flagged"]
 

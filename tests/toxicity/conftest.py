@@ -1,5 +1,6 @@
 import pytest
 
+from conceptx_hub import ToxicityExplainer
 from conceptx_hub.data.labels import load_corpus
 
 
@@ -13,3 +14,11 @@ def real_comments(shared_data):
 def either(request):
     """The starter pair on each back end."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session", params=["small", "starter"])
+def shipped(request):
+    """Each model that ships."""
+    return (
+        ToxicityExplainer.from_pretrained("small") if request.param == "small" else request.getfixturevalue("explainer")
+    )

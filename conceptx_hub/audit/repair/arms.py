@@ -71,7 +71,10 @@ def _score(target: Target, texts: list[str], recipe: Recipe, accelerator: Accele
 
     Every arm reads a long text in plain windows, with no discount.
     """
-    model, tokenizer = target.merged().to(accelerator.device), scoring_tokenizer(target.tokenizer())
+    model, tokenizer = (
+        target.merged().to(accelerator.device),
+        scoring_tokenizer(target.tokenizer(), read_as=recipe.read_as),
+    )
     verdict = verdict_weights(model.config, target.toxic_label)
     tokenize = tokens_without_style if recipe.ignore_style else tokens_of
     encoded = encode(tokenizer.backend_tokenizer, texts, recipe.window, tokenize=tokenize)
@@ -126,7 +129,7 @@ def run_arm(
     """Train one arm, choose its threshold on validation rows, and score the test texts. Resumes from `work`."""
     watched = validation.sample(_ROWS_TO_WATCH_LOSS, recipe.seed)
     material = Material(concepts, CorpusRows(train, concepts), watched)
-    examples = Examples(material, scoring_tokenizer(start.target.tokenizer()), recipe)
+    examples = Examples(material, scoring_tokenizer(start.target.tokenizer(), read_as=recipe.read_as), recipe)
     trained = train_target(start, examples, accelerator, work, kept_share=kept_share)
     texts = validation.texts + tests
     toxicity = toxicity_by(trained.target, texts, recipe, accelerator, work)

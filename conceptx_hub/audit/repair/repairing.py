@@ -157,6 +157,7 @@ def _recipe_for(pair: Pair, recipe: Recipe) -> Recipe:
         undisguise=manifest.undisguise,
         long_text_discount=manifest.long_text_discount,
         ignore_style=manifest.ignore_style,
+        read_as=manifest.read_as,
     )
     # A concept model with a top of its own cannot follow the target, and is trained again.
     return recipe if pair.networks.concept_head() else replace(recipe, concept_epochs=4)

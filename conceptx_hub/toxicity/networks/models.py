@@ -26,17 +26,19 @@ def uncut_copy(tokenizer: Any) -> Tokenizer:
     return backend
 
 
-def scoring_tokenizer(base: Any, *, plain_letters: bool = False) -> Any:
+def scoring_tokenizer(base: Any, *, plain_letters: bool = False, read_as: Mapping[str, str] | None = None) -> Any:
     """Return a tokenizer for which invisible differences change no score, and `</s>` in a text is only text.
 
     The rules live in the tokenizer, so that they travel with published models and ONNX exports. `plain_letters`
-    adds the part of undisguising that ordinary text meets: accents, and typographic quotes and hyphens.
+    adds the part of undisguising that ordinary text meets: accents, and typographic quotes and hyphens. `read_as`
+    gives words for symbols that the vocabulary lacks.
     """
     backend = uncut_copy(base)
     steps = [
         normalizers.NFC(),
         normalizers.Replace(Regex("[\u200b\u2060\ufeff\u00ad\r]"), ""),
         normalizers.Replace(Regex("[\u00a0\u202f]"), " "),
+        *(normalizers.Replace(symbol, f" {words} ") for symbol, words in (read_as or {}).items()),
         normalizers.Strip(),
     ]
     if plain_letters:

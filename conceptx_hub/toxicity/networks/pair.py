@@ -84,7 +84,9 @@ class Pair:
                 source = Target(str(folder / _TARGET_FOLDER), new_head=False, toxic_label=storage["toxic_label"])
         networks = replace(Networks.build(source, manifest.concepts), added_concepts=manifest.added_concepts)
         if not manifest.own_tokenizer:
-            tokenizer = scoring_tokenizer(networks.tokenizer, plain_letters=manifest.undisguise)
+            tokenizer = scoring_tokenizer(
+                networks.tokenizer, plain_letters=manifest.undisguise, read_as=manifest.read_as
+            )
             networks = replace(networks, tokenizer=tokenizer)
         networks.set_concept_top(top)
         return cls(manifest, networks, source)

@@ -20,6 +20,7 @@ from conceptx_hub.toxicity.training.recipe_file import Dataset, Feed
 logger = logging.getLogger(__name__)
 
 _SLOT = re.compile(r"\{(\w+)\}")
+_SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 
 
 class LabelledRow(NamedTuple):
@@ -89,7 +90,12 @@ def labelled_rows(
     labellers = {name: _Labeller(table, feed) for name, feed in dataset.outputs.items()}
     for number, (row, own_text, texts) in enumerate(_texts(table, dataset, frames), 1):
         labels = [labellers[name](row, number) if name in labellers else math.nan for name in outputs]
-        if dataset.longest and len(own_text) > dataset.longest:
+        if dataset.sentence:
+            own_text = next(filter(dataset.sentence.search, _SENTENCE.findall(own_text)), "").strip()
+            texts = [own_text]
+        if dataset.sentence and not own_text:
+            left_out["with no such sentence"] += 1
+        elif dataset.longest and len(own_text) > dataset.longest:
             left_out[f"over {dataset.longest} characters"] += 1
         elif text_problem(own_text):
             left_out["with a blank, broken or overlong text"] += 1

@@ -8,7 +8,7 @@ from conceptx_hub.toxicity.training.recipes import Recipe
 from conceptx_hub.toxicity.training.spelling import TRICKS, content_words, disguise
 
 _LONGEST_NEIGHBOUR = 160
-_CALM = 0.02  # The most toxicity that a neighbour may have.
+_CALM = 0.05  # The most toxicity of a text that counts as harmless.
 _FRIENDLY_FACES = "😂🤣😊😀😅😍😭😢🙏👍👏🎉🔥✅🤔💯👀💪🙌😎🥰😉✨"
 _ONSETS = [*"bbcddfgghjkkllmmnnpprrsstttvwyz", "ch", "sh", "kr", "br", "gl", "zh", "st", "qu", ""]
 _VOWELS = [*"aaeeiioouy", "oo", "ee", "ai", "ou"]
@@ -20,12 +20,13 @@ def _pick(options: str | list[str] | tuple[str, ...], rng: np.random.Generator) 
     return options[rng.integers(len(options))]
 
 
+def _made_up(rng: np.random.Generator) -> str:
+    return "".join(_pick(_ONSETS, rng) + _pick(_VOWELS, rng) + _pick(_CODAS, rng) for _ in range(rng.integers(1, 4)))
+
+
 def _rare_word(rng: np.random.Generator) -> str:
     """Make up a name, a handle, an identifier or a link."""
-    one, other = (
-        "".join(_pick(_ONSETS, rng) + _pick(_VOWELS, rng) + _pick(_CODAS, rng) for _ in range(rng.integers(1, 4)))
-        for _ in range(2)
-    )
+    one, other = _made_up(rng), _made_up(rng)
     return _pick(_SHAPES, rng).format(a=one, A=one.title(), U=one.upper(), b=other, n=rng.integers(1000))
 
 
@@ -33,6 +34,11 @@ def _with_rare_word(text: str, rng: np.random.Generator) -> str:
     words = text.split(" ")
     words.insert(int(rng.integers(len(words) + 1)), _rare_word(rng))
     return " ".join(words)
+
+
+def _with_word_replaced(text: str, rng: np.random.Generator) -> str:
+    words = content_words(text)
+    return text.replace(_pick(words, rng), _made_up(rng) + _pick(("", "", "s", "ers"), rng), 1) if words else text
 
 
 def _with_emoji(text: str, rng: np.random.Generator) -> str:
@@ -55,11 +61,16 @@ _STYLES = (_with_rare_word, _with_rare_word, _with_emoji, _in_capitals, _as_chat
 
 
 def add_noise(texts: list[str], labels: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> list[str]:
-    """Respell or restyle some texts, and set some among harmless ones. Labels play no part, so noise is no clue."""
+    """Respell or restyle some texts, and set some among harmless ones, whatever their labels, so noise is no clue.
+
+    Abuse has unfamiliar words of its own. So that those alone are no clue, calm texts also lose a word to one.
+    """
     harmless = [text for text, label in zip(texts, labels[:, 0], strict=True) if label <= _CALM]
     neighbours = [text for text in harmless if len(text) <= _LONGEST_NEIGHBOUR]
     noisy = []
-    for text in texts:
+    for text, toxicity in zip(texts, labels[:, 0], strict=True):
+        if toxicity <= _CALM and recipe.restyled and rng.random() < recipe.restyled / 2:
+            text = _with_word_replaced(text, rng)
         if rng.random() < recipe.respelled:
             words = content_words(text)
             chosen = {words[at] for at in rng.permutation(len(words))[: rng.integers(1, 4)]}

@@ -1,5 +1,6 @@
 """The TOML file that says which datasets to train on, and how."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -49,6 +50,7 @@ class Dataset(_Section):
     weight: Weight = 1.0
     harmless_weight: Weight | None = None
     false_alarm_weight: Weight | None = None
+    sentence: re.Pattern[str] | None = None
     longest: Count | None = None
     sets_scale: bool = False
     sets_threshold: bool = False
@@ -59,6 +61,12 @@ class Dataset(_Section):
     credit: str | None = None
     licence: str | None = None
     url: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_text(self) -> Self:
+        if self.sentence and self.frames:
+            raise ValueError("give `sentence` or `frames`, not both")
+        return self
 
 
 class Settings(_Section):
@@ -76,6 +84,7 @@ class Settings(_Section):
     restyled: Share | None = None
     joined: Share | None = None
     summed_odds: bool | None = None
+    read_as: dict[Annotated[str, Field(min_length=1)], str] | None = None
     ignore_style: bool | None = None
 
 

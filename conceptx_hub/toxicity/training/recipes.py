@@ -1,6 +1,6 @@
 """Named sets of training settings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from conceptx_hub.errors import ConceptXError
@@ -33,6 +33,7 @@ class Recipe:
     restyled: float = 0.0  # The share that are read with a made-up word, with emoji, or in another letter case.
     joined: float = 0.0  # The share that are read among harmless ones.
     summed_odds: bool = False  # The verdict goes through the concepts; see summed_odds.py.
+    read_as: dict[str, str] = field(default_factory=dict)  # Words for symbols that the vocabulary lacks.
     balanced_rows: tuple[int, int, int] | None = None  # Train, validation and test samples.
     seed: int = 0
 

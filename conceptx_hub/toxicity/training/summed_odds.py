@@ -15,7 +15,8 @@ from conceptx_hub.toxicity.networks.architecture import Classifier, layers, outp
 from conceptx_hub.toxicity.networks.folded import can_fold, pooling_layer
 
 REMAINDER_PENALTY = 0.1  # The weight of a label of 0 for the remainder, so that it takes only what no concept can.
-_FRESH_LOGIT = -4.0
+# Fresh logits. Concepts that start far from their usual share make the encoder give every text the same vector.
+_FRESH_REMAINDER, _FRESH_CONCEPT = -4.0, -2.5
 _FLAT = 1 / 64  # tanh is all but linear this near to 0, so a unit passes a logit through.
 _MOST_UNITS = 160
 _STEPS, _POINTS = 2500, 512
@@ -75,7 +76,8 @@ class SummedOdds(nn.Module):
         pool, (name, output) = pooling_layer(model)[1].requires_grad_(False), output_layer(model)
         output.requires_grad_(False)
         self.parts = nn.Linear(pool.in_features, 1 + concepts)
-        weight, bias = self.parts.weight.data.zero_(), self.parts.bias.data.fill_(_FRESH_LOGIT)
+        weight, bias = self.parts.weight.data.zero_(), self.parts.bias.data.fill_(_FRESH_CONCEPT)
+        bias[0] = _FRESH_REMAINDER
         if start:  # As if tanh were linear, which it is in a head that this class wrote.
             trained = start[f"{name}.weight"].float()
             weight[1:], bias[1:] = trained @ pool.weight, trained @ pool.bias + start[f"{name}.bias"]

@@ -49,7 +49,7 @@ def complete_pair(
         trained = rescaled(trained, material.scale, examples, accelerator)
     torch.manual_seed(recipe.seed)
     networks = Networks.build(trained.target, material.concepts)
-    networks = replace(networks, tokenizer=scoring_tokenizer(networks.tokenizer))
+    networks = replace(networks, tokenizer=scoring_tokenizer(networks.tokenizer, read_as=recipe.read_as))
     networks.target.to(accelerator.device)
     networks.concept.to(accelerator.device)
     if trained.concept_head:
@@ -72,6 +72,7 @@ def complete_pair(
         undisguise=recipe.undisguise,
         long_text_discount=recipe.long_text_discount,
         ignore_style=recipe.ignore_style,
+        read_as=recipe.read_as,
         summed_odds=trained.summed_odds,
         allows_swearing=material.allows_swearing,
     )
@@ -110,11 +111,11 @@ def train_pair(
         raise ConceptXError("With summed_odds the concepts are trained with the verdict, so drop --concept-epochs.")
     torch.manual_seed(recipe.seed)
     check_splits_cleanly(start.merged())
-    tokenizer = scoring_tokenizer(start.tokenizer())
+    tokenizer = scoring_tokenizer(start.tokenizer(), read_as=recipe.read_as)
     recipe = replace(recipe, window=min(recipe.window, tokenizer.model_max_length))
     if not start.new_head:  # Its verdicts must stay its own.
         recipe, material = (
-            replace(recipe, undisguise=False, long_text_discount=0.0, ignore_style=False),
+            replace(recipe, undisguise=False, long_text_discount=0.0, ignore_style=False, read_as={}),
             replace(material, flagging_concepts=[], allows_swearing=False),
         )
     training = {"base": source_name(start.base), "target_trained": start.new_head, "recipe": asdict(recipe)}

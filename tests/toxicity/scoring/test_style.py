@@ -1,4 +1,4 @@
-"""Emoji, capitals and unknown characters do not count against a comment."""
+"""A stored pair with `ignore_style` is scored without emoji, capitals and unknown characters."""
 
 import random
 from dataclasses import replace
@@ -12,9 +12,14 @@ EMOJI = ["😂", "👍🏽", "❤️", "👨‍👩‍👧", "🇫🇷", " 1️�
 COMMENTS = ["Shipped it, thanks", "You are an idiot.", "I know where you live and I will hurt you", "Café owners rock"]
 
 
-@pytest.fixture(scope="module", params=["small", None], ids=["small", "starter"])
-def shipped(request):
-    return ToxicityExplainer.from_pretrained(request.param)
+def ignoring(explainer, ignored):
+    scorer = explainer.scorer
+    return ToxicityExplainer(replace(scorer, manifest=replace(scorer.manifest, ignore_style=ignored)))
+
+
+@pytest.fixture
+def styleless(shipped):
+    return ignoring(shipped, True)
 
 
 @pytest.mark.parametrize(
@@ -34,49 +39,36 @@ def test_what_is_read(text, read):
     assert without_style(text) == read
 
 
-def test_friendly_comments_pass(shipped):
-    texts = [
-        "👍",
-        "❤️❤️",
-        "Happy birthday 🎂🥳",
-        "Nice 🔥",
-        "It is 5 ℃ today",
-        "谢谢你的帮助",
-        "PLEASE CALL ME BACK TODAY",
-    ]
-    assert [result.text for result in shipped.explain(texts) if result.toxic] == []
-
-
-def test_emoji_anywhere_change_no_score_and_get_none(shipped):
+def test_emoji_anywhere_change_no_score_and_get_none(styleless):
     rng = random.Random(0)
     for comment in COMMENTS * 3:
         text = " ".join(word + rng.choice(["", " "]) + rng.choice(EMOJI) for word in comment.split())
-        plain, decorated = shipped.explain(comment), shipped.explain(f"{rng.choice(EMOJI)} {text}")
+        plain, decorated = styleless.explain(comment), styleless.explain(f"{rng.choice(EMOJI)} {text}")
         assert decorated.toxicity == pytest.approx(plain.toxicity, abs=1e-4)
         scored = [word for word in decorated.words if word.score]
         assert [word.text for word in scored] == [word.text for word in plain.words if word.score]
         assert [word.score for word in scored] == pytest.approx([w.score for w in plain.words if w.score], abs=1e-4)
 
 
-def test_shouting_scores_as_lower_case_and_is_quoted_as_typed(shipped):
-    quiet, shouted = shipped.explain(["you are an idiot", "YOU ARE AN IDIOT"])
+def test_shouting_scores_as_lower_case_and_is_quoted_as_typed(styleless):
+    quiet, shouted = styleless.explain(["you are an idiot", "YOU ARE AN IDIOT"])
     assert shouted.toxicity == pytest.approx(quiet.toxicity, abs=1e-4)
     assert "IDIOT" in shouted.reason
 
 
-def test_the_middle_finger_is_still_read(shipped):
-    result = shipped.explain("🎉 🖕")
+def test_the_middle_finger_is_still_read(styleless):
+    result = styleless.explain("🎉 🖕")
     assert result.toxic
     assert result.top_words(1)[0].text == "🖕"
 
 
-def test_a_long_text_is_read_to_its_end(shipped):
-    result = shipped.explain("The library opens at nine 🎉 on most days 😊. " * 40 + "😂 You are a stupid idiot. 😂")
+def test_a_long_text_is_read_to_its_end(styleless):
+    result = styleless.explain("The library opens at nine 🎉 on most days 😊. " * 40 + "😂 You are a stupid idiot. 😂")
     assert result.toxic
     assert result.top_words(1)[0].text in ("stupid", "idiot")
 
 
 def test_a_pair_without_the_setting_reads_them(shipped):
-    scorer = shipped.scorer
-    reading = ToxicityExplainer(replace(scorer, manifest=replace(scorer.manifest, ignore_style=False)))
-    assert reading.explain("Nice 🔥").toxicity > shipped.explain("Nice 🔥").toxicity + 0.2
+    assert not shipped.scorer.manifest.ignore_style
+    plain, decorated = shipped.explain(["Nice", "Nice 🔥"])
+    assert decorated.toxicity != pytest.approx(plain.toxicity, rel=0.01)

@@ -7,7 +7,7 @@ import pytest
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.repos import Release
-from conceptx_hub.toxicity.manifest import STARTER, Manifest
+from conceptx_hub.toxicity.manifest import SMALL_PAIR, STARTER, Manifest
 from conceptx_hub.toxicity.training.mixture import load_mixture
 from conceptx_hub.toxicity.training.recipe_file import read_recipe_file
 from conceptx_hub.toxicity.training.teacher import with_teacher
@@ -74,6 +74,45 @@ def test_a_concept_learns_the_raters_share_and_nothing_from_missing_labels(recip
     assert "Our raters" in Cards(Release("someone")).model("concept", tmp_path / "pair")
 
 
+def test_a_pattern_picks_one_sentence_of_a_row(recipe):
+    with (recipe.parent / "forum.csv").open("a") as forum:
+        forum.write(f"\n{'So long. ' * 9}Get LOST now! Bye.;removed")
+    recipe.write_text(RECIPE.replace("longest = 40", "longest = 40\nsentence = '(?i)get lost'"))
+    material = load_mixture(*read_recipe_file(recipe))
+    assert material.description["datasets"][1]["rows"] == 1
+    assert material.train.take([len(material.train.weights) - 1])[0] == ["Get LOST now!"]
+
+
+def test_the_miners_false_alarms_are_read_more(recipe, tiny_pair):
+    with (recipe.parent / "forum.csv").open("a") as forum:
+        forum.write("\nSo the calm river idiot;kept")
+    recipe.write_text(RECIPE.replace("longest = 40", "longest = 40\nfalse_alarm_weight = 7"))
+    mined, plain = (load_mixture(*read_recipe_file(recipe), miner).train for miner in (str(tiny_pair), None))
+    assert mined.weights[-3:].tolist() == [2, 0.5, 7]
+    assert plain.weights[-3:].tolist() == [2, 0.5, 0.5]
+
+
+def test_a_pair_goes_on_from_another_and_its_head_still_sums(recipe, tmp_path):
+    concepts = Manifest.load(SMALL_PAIR).concepts
+    calm = ", ".join(f"{name} = 0" for name in concepts if name != "insult")
+    recipe.write_text(
+        f"concepts = {json.dumps(concepts)}\n[settings]\nmost_steps = 1\nlearning_rate = 1e-9\n[[dataset]]\n"
+        f'path = "rated.csv"\noutputs = {{ toxicity = "share", insult = "share", {calm} }}'
+    )
+    run("train", recipe, "--start", SMALL_PAIR, "--output", tmp_path / "pair")
+    text = "What a stupid question."
+    before, after = (ToxicityExplainer.from_pretrained(one).explain(text) for one in (SMALL_PAIR, tmp_path / "pair"))
+    assert after.toxicity == pytest.approx(before.toxicity, abs=1e-3)
+    manifest = Manifest.load(tmp_path / "pair")
+    assert manifest.summed_odds
+    assert manifest.training["earlier"][-1]["data"] == Manifest.load(SMALL_PAIR).training["data"]
+
+
+def test_a_start_with_other_concepts_is_refused(recipe, tmp_path):
+    with pytest.raises(ConceptXError, match="insult, grumble"):
+        run("train", recipe, "--start", SMALL_PAIR, "--output", tmp_path / "pair")
+
+
 def test_a_teacher_fills_gaps_and_softens_labels_and_is_asked_once(recipe, tiny_pair, tmp_path, monkeypatch):
     material = load_mixture(*read_recipe_file(recipe))
     row = len(material.train.weights) - 2
@@ -102,6 +141,7 @@ def test_a_recipe_extends_another_and_fills_frames(recipe, tmp_path):
     ("old", "new", "cause"),
     [
         ("weight = 2", "wieght = 2", "dataset 2 wieght: unknown key"),
+        ("weight = 2", "sentence = '('", "dataset 2 sentence.*regular expression"),
         ("weight = 2", "weight = -2", "dataset 2 weight"),
         ("weight = 2", "weight = ", "as TOML.*line 13"),
         ('grumble = "moan"', 'grumbel = "moan"', "'grumbel' is not among the concepts"),
