@@ -29,7 +29,7 @@ def train(
         str | None, typer.Option(help="The model whose false alarms a recipe's false_alarm_weight stresses.")
     ] = None,
     teacher: Annotated[str | None, typer.Option(help="A larger pair or export to distil, beside the labels.")] = None,
-    teacher_rows: Annotated[int, typer.Option(min=1, help="How many training rows the teacher scores.")] = 100_000,
+    teacher_rows: Annotated[int, typer.Option(min=1, help="The most training rows that the teacher scores.")] = 100_000,
     extra: Annotated[list[str] | None, typer.Option(help="More training rows, which need no concept labels.")] = None,
     data_folder: Annotated[Path | None, typer.Option(help="Where a recipe file's datasets are.")] = None,
     column: Column = None,
@@ -92,7 +92,7 @@ def train(
         from conceptx_hub.toxicity.training.checkpoint import checkpoint_folder
         from conceptx_hub.toxicity.training.teacher import with_teacher
 
-        material = with_teacher(material, teacher, teacher_rows, checkpoint_folder(output))
+        material = with_teacher(material, teacher, teacher_rows, checkpoint_folder(output), settings)
     typer.echo(
         f"{len(material.train.weights)} training and {len(material.validation)} validation rows. "
         f"Concepts: {', '.join(material.concepts)}.",

@@ -19,7 +19,7 @@ from conceptx_hub.toxicity.training.checkpoint import Checkpoint
 from conceptx_hub.toxicity.training.material import Material
 from conceptx_hub.toxicity.training.noise import add_noise
 from conceptx_hub.toxicity.training.recipes import Recipe
-from conceptx_hub.toxicity.training.rows import CorpusRows, draw
+from conceptx_hub.toxicity.training.rows import CorpusRows, draw, epoch_order
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +69,7 @@ class Examples:
     def epoch(self, number: int, skip: int = 0, *, redeal: bool = True) -> Iterator[Batch]:
         """Yield an epoch's batches after the first `skip`. Without `redeal`, every epoch has the same batches."""
         seed, deal = self.recipe.seed, number if redeal else 0
-        order = draw(self.material.train.weights, np.random.default_rng([seed, deal]))
+        order = epoch_order(self.material.train.weights, seed, deal)
         size = self.recipe.batch_size * _BATCHES_IN_A_POOL
         for pool in range(skip // _BATCHES_IN_A_POOL, math.ceil(len(order) / size)):
             texts, labels = self.material.train.take(order[pool * size : (pool + 1) * size].tolist())

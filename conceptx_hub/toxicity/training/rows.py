@@ -80,3 +80,7 @@ def draw(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     order[filled:] = weights.argmax()
     rng.shuffle(order)
     return order
+
+
+def epoch_order(weights: np.ndarray, seed: int, epoch: int) -> np.ndarray:
+    return draw(weights, np.random.default_rng([seed, epoch]))

@@ -17,7 +17,8 @@ from conceptx_hub.toxicity.manifest import MANIFEST_FILE, Manifest
 from conceptx_hub.toxicity.scoring.texts import MAX_CHARACTERS
 from conceptx_hub.toxicity.training.checkpoint import Checkpoint
 from conceptx_hub.toxicity.training.material import Material
-from conceptx_hub.toxicity.training.rows import Rows, draw
+from conceptx_hub.toxicity.training.recipes import Recipe
+from conceptx_hub.toxicity.training.rows import Rows, epoch_order
 
 _TEACHERS_SHARE = 0.5  # Of a label that people gave too.
 _ROWS_BETWEEN_SAVES = 2048
@@ -41,14 +42,15 @@ class TaughtRows:
         return self._rows.digest() + hashlib.sha256(self._scores.tobytes()).hexdigest()
 
 
-def _most_read(weights: np.ndarray, count: int) -> np.ndarray:
-    """Pick rows at random, favouring those that training reads most."""
-    order = draw(weights, np.random.default_rng(0))
+def _first_read(weights: np.ndarray, recipe: Recipe, count: int) -> np.ndarray:
+    """Return the first `count` distinct rows that training will read."""
+    order = np.concatenate([epoch_order(weights, recipe.seed, epoch) for epoch in range(recipe.epochs)])
+    order = order[: recipe.most_steps and recipe.most_steps * recipe.batch_size]
     return np.sort(order[np.sort(np.unique(order, return_index=True)[1])[:count]])
 
 
-def with_teacher(material: Material, teacher: str, count: int, work: Path) -> Material:
-    """Score `count` training rows with the teacher. The scores are kept in `work`, so a rerun goes on from them."""
+def with_teacher(material: Material, teacher: str, count: int, work: Path, recipe: Recipe) -> Material:
+    """Have the teacher score the rows that a run reads, up to `count`. A rerun finds the scores in `work`."""
     folder = locate(teacher)
     manifest = Manifest.load(folder)
     if missing := [name for name in material.concepts if name not in manifest.concepts]:
@@ -58,7 +60,7 @@ def with_teacher(material: Material, teacher: str, count: int, work: Path) -> Ma
             f"The teacher '{teacher}' gives the chance that any rater names a concept, not their share."
         )
     outputs = [0, *(1 + manifest.concepts.index(name) for name in material.concepts)]
-    taught = _most_read(material.train.weights, count)
+    taught = _first_read(material.train.weights, recipe, count)
     run = hashlib.sha256((folder / MANIFEST_FILE).read_bytes() + taught.tobytes() + material.train.digest().encode())
     checkpoint = Checkpoint(work / "teacher.safetensors", run.hexdigest())
     kept, done, _ = checkpoint.load()

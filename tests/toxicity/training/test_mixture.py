@@ -10,6 +10,7 @@ from conceptx_hub.hub.repos import Release
 from conceptx_hub.toxicity.manifest import SMALL_PAIR, STARTER, Manifest
 from conceptx_hub.toxicity.training.mixture import load_mixture
 from conceptx_hub.toxicity.training.recipe_file import read_recipe_file
+from conceptx_hub.toxicity.training.recipes import RECIPES
 from conceptx_hub.toxicity.training.teacher import with_teacher
 from tests.commands import run
 from tests.conftest import ROOT
@@ -116,12 +117,14 @@ def test_a_start_with_other_concepts_is_refused(recipe, tmp_path):
 def test_a_teacher_fills_gaps_and_softens_labels_and_is_asked_once(recipe, tiny_pair, tmp_path, monkeypatch):
     material = load_mixture(*read_recipe_file(recipe))
     row = len(material.train.weights) - 2
-    (text,), (labels,) = with_teacher(material, str(tiny_pair), 10_000, tmp_path).train.take([row])
+    (text,), (labels,) = with_teacher(material, str(tiny_pair), 10_000, tmp_path, RECIPES["adapter"]).train.take([row])
     said = ToxicityExplainer.from_pretrained(tiny_pair).explain(text)
     expected = [(0.7 + said.toxicity) / 2, *(score.probability for score in said.concepts.values())]
     assert labels == pytest.approx(expected, abs=1e-4)
     monkeypatch.delattr(ToxicityExplainer, "from_pretrained")
-    assert with_teacher(material, str(tiny_pair), 10_000, tmp_path).train.take([row])[1][0] == pytest.approx(labels)
+    assert with_teacher(material, str(tiny_pair), 10_000, tmp_path, RECIPES["adapter"]).train.take([row])[1][
+        0
+    ] == pytest.approx(labels)
 
 
 def test_a_recipe_extends_another_and_fills_frames(recipe, tmp_path):
