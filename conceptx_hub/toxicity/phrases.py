@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from conceptx_hub.toxicity.english import is_filler
+from conceptx_hub.toxicity.manifest import SWEARING
 from conceptx_hub.toxicity.results import Span, WordScore
 
 # Shares of the strongest word's score: to be quoted at all, and to be quoted without a stronger neighbour.
@@ -105,7 +106,11 @@ def phrases_of(text: str, words: Sequence[WordScore], concepts: Sequence[str | N
     def own(one: dict[int, float]) -> dict[int, float]:
         return {at: strength for at, strength in one.items() if all(strength >= other.get(at, 0) for other in rivals)}
 
-    return {
-        concept: _claim(text, words, one) if concept == _CLAIMED else _joined(text, words, own(one))
-        for concept, one in strengths.items()
-    }
+    claim = _claim(text, words, strengths.get(_CLAIMED, {}))
+    phrases = {concept: _joined(text, words, own(one)) for concept, one in strengths.items()}
+    for concept, spans in phrases.items():
+        # The strongest word of an insult or a threat against a group is often its name too.
+        inside = claim and all(claim[0].start <= start and end <= claim[0].end for start, end in spans)
+        if concept == _CLAIMED or (inside and concept != SWEARING):
+            phrases[concept] = claim
+    return phrases

@@ -36,6 +36,12 @@ def test_a_claim_in_a_long_sentence_is_short_and_keeps_what_is_said():
     assert "Martians are all cheats" in claim and len(claim) <= 80
 
 
+def test_an_insult_inside_a_claim_shares_its_quotation():
+    text, kinds = "Martians are cheats", ["identity_attack", "insult"]
+    words = [WordScore(text[a:b], a, b, 0, dict.fromkeys(kinds, a == 0)) for a, b in word_spans(text)]
+    assert phrases_of(text, words, kinds) == {kind: [(0, len(text))] for kind in kinds}
+
+
 def test_whoever_is_addressed_is_not_quoted():
     assert quoted("@sam you sad loser", "insult", sam=1, sad=0.2, loser=0.3) == ["sad loser"]
     assert quoted("what an @ss", "insult", ss=1) == ["@ss"]

@@ -20,7 +20,7 @@ from conceptx_hub.toxicity.training.material import Material
 from conceptx_hub.toxicity.training.recipes import Recipe
 from conceptx_hub.toxicity.training.rows import Rows, epoch_order
 
-_TEACHERS_SHARE = 0.5  # Of a label that people gave too.
+_TEACHERS_SHARE = 0.3  # Of a label that the row has too. More would pass on what the teacher gets wrong.
 _ROWS_BETWEEN_SAVES = 2048
 
 

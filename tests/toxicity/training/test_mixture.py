@@ -119,7 +119,7 @@ def test_a_teacher_fills_gaps_and_softens_labels_and_is_asked_once(recipe, tiny_
     row = len(material.train.weights) - 2
     (text,), (labels,) = with_teacher(material, str(tiny_pair), 10_000, tmp_path, RECIPES["adapter"]).train.take([row])
     said = ToxicityExplainer.from_pretrained(tiny_pair).explain(text)
-    expected = [(0.7 + said.toxicity) / 2, *(score.probability for score in said.concepts.values())]
+    expected = [0.7 * 0.7 + 0.3 * said.toxicity, *(score.probability for score in said.concepts.values())]
     assert labels == pytest.approx(expected, abs=1e-4)
     monkeypatch.delattr(ToxicityExplainer, "from_pretrained")
     assert with_teacher(material, str(tiny_pair), 10_000, tmp_path, RECIPES["adapter"]).train.take([row])[1][
