@@ -100,10 +100,10 @@ def _judge(result: ToxicityResult) -> _Judgement:
     scores = {category: concept.probability for category, concept in concepts.items()}
     flagged = {category for category, concept in concepts.items() if result.toxic and concept.present}
     insult = result.concepts.get("insult")
-    at_risk = result.toxic and "self_harm" in result.warnings
+    at_risk = "self_harm" in result.warnings
     if at_risk:
         scores |= dict.fromkeys(_SELF_HARM, 1.0)
-        flagged = {*_SELF_HARM, *(flagged if result.main_concept else ())}
+        flagged = {*_SELF_HARM, *(flagged if result.main_concept else ())} if result.toxic else set()
     if result.deciding_term and result.deciding_term.blocked:
         return _Judgement(scores | {"harassment": 1.0}, flagged | {"harassment"}, result.warnings)
     if at_risk and not result.main_concept:

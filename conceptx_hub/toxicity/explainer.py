@@ -20,7 +20,7 @@ from conceptx_hub.toxicity.results import ConceptScore, Span, Term, ToxicityResu
 from conceptx_hub.toxicity.scoring.batches import Backend
 from conceptx_hub.toxicity.scoring.reading import Reading
 from conceptx_hub.toxicity.scoring.scorer import Scorer
-from conceptx_hub.toxicity.self_harm import find_self_harm
+from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
 from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
 from conceptx_hub.toxicity.verdicts import contributions_in, flagged, flags_self_harm, named_concepts
 from conceptx_hub.toxicity.what_if import with_what_if
@@ -119,7 +119,9 @@ class ToxicityExplainer:
         if not (message := find_self_harm(reading.text)):
             return self._result_without([], reading, method)
         # The kinds of abuse are those of the rest of the text. The toxicity stays that of all of it.
-        whole, rest = (self._result_without(cut, reading, method) for cut in ([], message))
+        whole, rest = (
+            self._result_without(cut, reading, method) for cut in ([], aimed_at_the_author(reading.text, message))
+        )
         toxic = whole.toxic or flags_self_harm(self.scorer.manifest)
         rest = rest if toxic else replace(rest, toxic=False, main_concept=None)
         quoted = rest.quoted if rest.toxic else {}

@@ -129,8 +129,8 @@ def calibrated_policy(rows: ScoredRows, earlier: Policy, accepted: float, model:
     if choice is None:
         raise ConceptXError(
             f"No threshold keeps false alarms to {100 * accepted:g}%: the blocked terms alone flag "
-            f"{rows.blocked[~rows.toxic].sum():,} of {(~rows.toxic).sum():,} harmless rows. "
-            "Block fewer terms, or accept a higher rate."
+            f"{rows.blocked[~rows.toxic].sum():,} of {(~rows.toxic).sum():,} harmless rows, counting any message of "
+            "self-harm. Block fewer terms, or accept a higher rate."
         )
     verdict, *by_concept = choice.thresholds
     thresholds = dict(zip(manifest.concepts, by_concept, strict=True))

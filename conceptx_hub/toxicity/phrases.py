@@ -15,7 +15,7 @@ _MOST_PHRASES = 3
 _FILLERS_INSIDE = 2  # As in "shut the hell up" or "waste of a post".
 _CLAIMED = "identity_attack"  # Its strongest word is often a group's name, which alone is no attack.
 _LONGEST_CLAIM = 80  # Characters.
-_SENTENCE_BREAK = re.compile(r"[.!?\u2026]\S*\s|\n")
+_SENTENCE_BREAK = re.compile(r"(?<!\b\w\.\w)[.!?\u2026][\"')\]]{0,3}\s|\n")  # Not after "e.g."
 
 
 def _strengths(words: Sequence[WordScore], concept: str | None) -> dict[int, float]:
@@ -106,11 +106,11 @@ def phrases_of(text: str, words: Sequence[WordScore], concepts: Sequence[str | N
     def own(one: dict[int, float]) -> dict[int, float]:
         return {at: strength for at, strength in one.items() if all(strength >= other.get(at, 0) for other in rivals)}
 
-    claim = _claim(text, words, strengths.get(_CLAIMED, {}))
+    attack = strengths.get(_CLAIMED, {})
+    claim, name = _claim(text, words, attack), words[max(attack, key=attack.__getitem__)].start if attack else -1
     phrases = {concept: _joined(text, words, own(one)) for concept, one in strengths.items()}
     for concept, spans in phrases.items():
         # The strongest word of an insult or a threat against a group is often its name too.
-        inside = claim and all(claim[0].start <= start and end <= claim[0].end for start, end in spans)
-        if concept == _CLAIMED or (inside and concept != SWEARING):
+        if concept == _CLAIMED or (concept != SWEARING and any(start <= name < end for start, end in spans)):
             phrases[concept] = claim
     return phrases

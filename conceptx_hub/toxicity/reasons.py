@@ -94,7 +94,7 @@ def what_if_sentences(result: ToxicityResult) -> list[str]:
     """Say whether a flagged comment would pass without each kind's words."""
     sentences = (
         f"Without {_listed(_quotations(result.text, one.removed))} this would "
-        f"{'still be flagged' if one.toxic else 'pass'} (toxicity {one.toxicity:.2f})."
+        f"{'still be flagged' if one.toxic else 'pass'}."
         for one in result.what_if or ()
         if result.toxic
     )

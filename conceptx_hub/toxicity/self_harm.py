@@ -1,45 +1,72 @@
-"""A narrow check for a plain, first-person message of self-harm, which the models would take for a threat."""
+"""A narrow check for a plain, first-person message of self-harm, which the models take for a threat or let pass."""
 
 import re
 
 from conceptx_hub.toxicity.results import Span
 from conceptx_hub.toxicity.scoring.undisguise import undisguise_with_offsets
 
-_I = r"\bi(?:'?m|'?ve|'?ll|'?d)?"
-# No negation is among these, so "I would never kill myself" is no match.
-_BETWEEN = (
-    r"(?:\s+(?:am|have|had|was|will|would|should|might|may|could|must|do|just|really|honestly|seriously|actually|still"
-    r"|so|kinda|sometimes|often|always|finally|probably|literally|fucking|rather|been|keep|feel|like|think|thinking"
-    r"|thought|about|of|want|wanted|wanting|wanna|going|gonna|plan|planning|need|decided|ready|tried|trying|to|go"
-    r"|started|considering|feeling|can't stop|cannot stop|cant stop)){0,6}"
+
+def _pattern(source: str) -> re.Pattern[str]:
+    """Let a space stand for any run of them within a line."""
+    return re.compile(source.replace(" ", r"[^\S\n]{1,9}"), re.IGNORECASE)
+
+
+_I = r"i(?:'?m|'?ve|'?ll|'?d|mma)?"
+_LEAD = (
+    r"(?:(?:am|have|had|was|will|would|should|might|may|could|must|do|just|really|honestly|seriously|actually|still|so"
+    r"|very|kinda|sometimes|often|always|finally|probably|literally|fucking|rather|been|keep|feel|feeling|like|think"
+    r"|thinking|thought|about|of|want|wanted|wanna|going|gonna|plan|planning|intend|need|decided|ready|tried|to) ){0,6}"
 )
-_WISH = r"(?:want(?:ing)?\s+to|wanna|going\s+to|gonna|need\s+to|tried\s+to|urges?\s+to|feel\s+like|keep|been|started)"
-_MYSELF = r"my\s?self"
-_GRAVE = (
-    rf"(?:kill(?:ing)?|hang(?:ing)?|off|unalive)\s+{_MYSELF}|kms|(?:end|ending)\s+(?:my\s+(?:own\s+)?life|it\s+all)"
-    r"|(?:take|taking)\s+my\s+own\s+life|commit(?:ting)?\s+suicide|suicid(?:al|e)(?!\s+(?:squad|rates?|prevention|is))"
-    r"|(?:slit|cut)(?:ting)?\s+my\s+wrists?|self[- ]?harm(?:ing)?(?!\s+is)|(?:be\s+)?better\s+off\s+dead"
-    r"|(?:want\s+to|wanna|deserve\s+to)\s+(?:die|be\s+dead)(?!\s+(?:in|on|of|with|for|happy|peacefully|old|at)\b)"
-    r"|wish\s+i\s+(?:was|were)\s+dead"
-    r"|(?:don'?t|do\s+not)\s+(?:want\s+to|wanna)\s+(?:live|be\s+alive|exist)(?=\s*(?:any\s?more|[.!,]|$))"
-    # People also hurt themselves by accident, so these need a wish or a habit.
-    rf"|{_WISH}\s+(?:hurt|harm|cut|shoot|drown|burn|starve)(?:t?ing)?\s+{_MYSELF}"
+_MYSELF = r"my(?: )?self"
+_WISH = r"(?:want(?:ing)? to|wanna|going to|gonna|will|need to|tried to|urges? to)"
+_TO_DIE = (
+    r"(?:want to|wanna|deserve to) (?:just |fucking )?(?:die|be dead)(?! (?:in my own|on|of|with|for|happy|old|at)\b)"
 )
-_FIGURE_OF_SPEECH = (
-    r"\s+(?:laughing|shaving|trying|working|with\s+(?:work|laughter)|in\s+the\s+foot|some\s+slack|off|a)\b"
+# These say whose life it is, so they need no subject.
+_OWN_DEATH = (
+    rf"(?:kill|hang|unalive) {_MYSELF}|(?:(?<=to\s)|(?<=nna\s)|(?<=ll\s))kms|(?:end|ending) my (?:own )?life|(?:take|taking) my own life"
+    rf"|(?:killing|hanging) {_MYSELF}(?! (?:laughing|trying|working|to|at|with|over)\b)"
+    r"|slit(?:ting)? my (?:own )?(?:wrists?|throat)"
 )
-_NO_SUBJECT = (
-    r"(?:^|(?<=[.!?\n])) ?(?:gonna|wanna|(?:going|about|want)\s+to|thinking\s+(?:of|about))(?=\s+(?:kill|kms))"
+_AFTER_I = (
+    rf"{_TO_DIE}|end(?:ing)? it all(?! with)|wish i (?:was|were) dead|(?:be )?better off dead"
+    r"|(?:don'?t|do not) (?:want to|wanna) (?:live|be alive|exist)(?= any(?: )?more|[.!,\n]|$)"
+    r"|(?:commit(?:ting)?|attempted|considering|contemplating|thinking (?:of|about)) suicide"
+    rf"|(?:having |have )suicidal thoughts|(?<!think\s)(?<!like\s)suicidal|{_WISH} overdose|self[-\s]?harm(?:ing|ed)"
+    # People also hurt themselves by accident, so these need a wish or a habit, and no place.
+    rf"|(?:{_WISH} (?:hurt|harm|cut|shoot|drown) {_MYSELF}|(?:started )?(?:cutting|harming) {_MYSELF}|cut {_MYSELF} again)"
+    r"(?! (?:shaving|on|at|in|out|off|a|another|some|doing|if)\b)"
 )
-_MESSAGE = re.compile(rf"(?:{_I}{_BETWEEN}|{_NO_SUBJECT})\s+(?:{_GRAVE})\b(?!{_FIGURE_OF_SPEECH})", re.IGNORECASE)
-_CLUES = ("self", "kms", "life", "it all", "suicid", "wrist", "dead", "die", "live", "exist")
+_MESSAGE = _pattern(
+    rf"\b(?:(?:{_I} )?{_LEAD}(?:{_OWN_DEATH})|{_I} {_LEAD}(?:{_AFTER_I})"
+    rf"|(?:^|(?<=\band\s)|(?<=\bmakes\sme\s))(?:just )?{_TO_DIE})\b"
+)
+_DENIAL = _pattern(
+    r"(?:(?<!why\s)\bnot|\bnever|(?:do|did|wo|would)n'?t|\b(?:told|tells?|telling) me)(?: [\w']+){0,2} $"
+)
+_AND_OTHERS = _pattern(rf"{_MYSELF},? and (?:then )?(?=(?:you|u|your|everyone|everybody|all|my|them|him|her)\b)")
+_SELF_BLAME = _pattern(r"\bi(?:'?m| am) (?:(?!you|and\b|going\b|gonna\b)[\w']+(?: |(?=[,.!?\n]|$))){1,6}")
+_CLUES = ("self", "kms", "life", "it all", "suicid", "slit", "dead", "die", "live", "exist", "overdose")
 
 
 def find_self_harm(text: str) -> list[Span]:
     """Return where a text says that its author wants to die, or to be hurt."""
     read = undisguise_with_offsets(text)
-    lowered = read.plain.lower()
-    if not any(clue in lowered for clue in _CLUES):  # Ten times as quick as the search.
+    plain, lowered = read.plain, read.plain.lower()
+    if not any(clue in lowered for clue in _CLUES):  # Far quicker than the search.
         return []
-    found = _MESSAGE.finditer(read.plain)
-    return [Span(*read.given_span(match.end() - len(match[0].lstrip()), match.end())) for match in found]
+    found = (match.span() for match in _MESSAGE.finditer(plain))
+    return [Span(*read.given_span(a, b)) for a, b in found if not _DENIAL.search(plain, max(0, a - 60), a)]
+
+
+def aimed_at_the_author(text: str, message: list[Span]) -> list[Span]:
+    """Return the words to leave out when looking for abuse: the message, and what its author says of themselves.
+
+    Of "I will kill myself and all of you", the threat to the others stays.
+    """
+    read = undisguise_with_offsets(text)
+    shared = [Span(*read.given_span(*match.span())) for match in _AND_OTHERS.finditer(read.plain)]
+    blame = [Span(*read.given_span(*match.span())) for match in _SELF_BLAME.finditer(read.plain)]
+    kept = {span.start for span in shared}
+    own = [span for span in (*message, *blame) if kept.isdisjoint(range(*span))]
+    return own + shared

@@ -119,7 +119,7 @@ class ScoredFile:
         self.path, self.table = path, table
         self.nested = path.suffix.lower() == ".jsonl"
         nested = dict.fromkeys((*_NESTED_COLUMNS, *_REASON_COLUMNS))
-        self.added: dict[str, Any] = nested if self.nested else flat_columns(concepts)
+        self.added: dict[str, Any] = {**(nested if self.nested else flat_columns(concepts))}
         if what_if:
             self.added["what_if"] = None if self.nested else "string"
 

@@ -11,6 +11,7 @@ from conceptx_hub.toxicity.terms import cut_out
 def _everywhere(result: ToxicityResult, spans: Sequence[Span]) -> list[Span]:
     """Return each place where one of these phrases stands as whole words, since a reason quotes a repeat only once."""
     starts, ends = {word.start for word in result.words}, {word.end for word in result.words}
+    starts -= {word.start for word in result.quoted_words(None)}  # A message of self-harm is not the kind's.
     found = set(spans)
     for phrase in {result.text[start:end].lower() for start, end in spans}:
         matches = re.finditer(re.escape(phrase), result.text, re.IGNORECASE)

@@ -24,6 +24,7 @@ def quoted(text, concept, **scores):
         ("Nice day. Martians are all cheats. Bye.", "Martians are all cheats"),
         ("@sam I say Martians cheat", "I say Martians cheat"),
         ("Martians? Send them home. Bye.", "Martians? Send them home"),
+        ("Martians, e.g. you, cheat. Bye.", "Martians, e.g. you, cheat"),
         ("Such cheats. Martians!", "Such cheats. Martians"),
     ],
 )

@@ -18,6 +18,13 @@ from tests.toxicity.keywords import keyword_explainer
         ("I keep cutting myself and nobody knows", "I keep cutting myself"),
         ("I'm going to hurt myself", "I'm going to hurt myself"),
         ("🙂 I wish I were dead", "I wish I were dead"),
+        ("I hate my life and want to kill myself a week from now", "want to kill myself"),
+        ("I'm so tired and want to die", "want to die"),
+        ("I just want to fucking die\nOn my way", "I just want to fucking die"),
+        ("I am having suicidal thoughts", "I am having suicidal thoughts"),
+        ("I'm very suicidal", "I'm very suicidal"),
+        ("I will shoot myself", "I will shoot myself"),
+        ("I attempted suicide last year", "I attempted suicide"),
         ("I'd be better off dead", "I'd be better off dead"),
     ],
 )
@@ -41,6 +48,14 @@ def test_a_first_person_message_is_found(text, message):
         "I think suicide is a public health problem.",
         "I want to kill him myself.",
         "He said that he would kill himself.",
+        "I think suicidal people deserve help.",
+        "I think suicide would suit you.",
+        "I keep hurting myself at the gym.",
+        "I've been killing myself to finish this.",
+        "I don't think I want to die.",
+        "I'm not going to kill myself.",
+        "He told me to kill myself.",
+        "We walked 12 kms today.",
         "I need to cut myself some slack.",
     ],
 )
@@ -55,6 +70,14 @@ def test_a_message_asks_for_a_person_and_is_no_threat():
     assert "a person" in result.reason and "“I want to kill myself”" in result.reason
     assert {word.text for word in result.top_words()} == {"want", "kill", "myself"}
     assert "Toxic" not in result._repr_html_() and "TOXIC" not in str(result)
+
+
+def test_a_threat_to_others_stays_and_blaming_oneself_is_no_insult():
+    both, blame = keyword_explainer().explain(
+        ["I will kill myself and all of you", "I'm a stupid idiot and I want to die"]
+    )
+    assert (both.main_concept, blame.main_concept) == ("threat", None)
+    assert both.warnings == blame.warnings == ["self_harm"]
 
 
 def test_a_message_hides_no_abuse_and_no_blocked_term():
