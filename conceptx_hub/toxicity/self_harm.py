@@ -24,7 +24,8 @@ _TO_DIE = (
 )
 # These say whose life it is, so they need no subject.
 _OWN_DEATH = (
-    rf"(?:kill|hang|unalive) {_MYSELF}|(?:(?<=to\s)|(?<=nna\s)|(?<=ll\s))kms|(?:end|ending) my (?:own )?life|(?:take|taking) my own life"
+    rf"(?:kill|hang|unalive) {_MYSELF}|(?:(?<=to\s)|(?<=nna\s)|(?<=ll\s))kms"
+    r"|(?:end|ending) my (?:own )?life|(?:take|taking) my own life"
     rf"|(?:killing|hanging) {_MYSELF}(?! (?:laughing|trying|working|to|at|with|over)\b)"
     r"|slit(?:ting)? my (?:own )?(?:wrists?|throat)"
 )
@@ -34,7 +35,8 @@ _AFTER_I = (
     r"|(?:commit(?:ting)?|attempted|considering|contemplating|thinking (?:of|about)) suicide"
     rf"|(?:having |have )suicidal thoughts|(?<!think\s)(?<!like\s)suicidal|{_WISH} overdose|self[-\s]?harm(?:ing|ed)"
     # People also hurt themselves by accident, so these need a wish or a habit, and no place.
-    rf"|(?:{_WISH} (?:hurt|harm|cut|shoot|drown) {_MYSELF}|(?:started )?(?:cutting|harming) {_MYSELF}|cut {_MYSELF} again)"
+    rf"|(?:{_WISH} (?:hurt|harm|cut|shoot|drown) {_MYSELF}"
+    rf"|(?:started )?(?:cutting|harming) {_MYSELF}|cut {_MYSELF} again)"
     r"(?! (?:shaving|on|at|in|out|off|a|another|some|doing|if)\b)"
 )
 _MESSAGE = _pattern(
