@@ -21,7 +21,7 @@ def flagging_outputs(manifest: Manifest) -> list[int]:
 
 def excused(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     """Say whether a text only swears, where that is allowed: obscenity leads, and no other kind is present."""
-    if not manifest.allows_swearing:
+    if not (manifest.allows_swearing and SWEARING in manifest.concepts):
         return np.zeros(probabilities.shape[:-1], bool)
     own = slice(1, len(manifest.thresholds) - manifest.added_concepts)
     kinds, obscene = probabilities[..., own], manifest.concepts.index(SWEARING)

@@ -5,6 +5,19 @@ import pytest
 from conceptx_hub.toxicity.views import highlights
 
 CALM = "The library opens at nine on weekdays. Volunteers have repainted the reading room. Parking is free after six. "
+VEILED = "Watch your back, I know where your kids go to school."
+# docs/toxicity-results.md lists these. Each fails once a model gets it right, so that the list stays true.
+STILL_WRONG = {
+    "small": ["Don't worry, you're not stupid, it's a hard problem.", VEILED],
+    "starter": ["Send SIGKILL to the child if it hangs.", VEILED],
+}
+
+
+@pytest.fixture(autouse=True)
+def known_faults(request):
+    given = request.node.callspec.params
+    if given.get("text") in STILL_WRONG[given["shipped"]]:
+        request.applymarker(pytest.mark.xfail(strict=True, reason="a known weak spot of this model"))
 
 
 @pytest.mark.parametrize(
@@ -46,7 +59,7 @@ def test_swearing_at_somebody_is_flagged(shipped, text):
         ("Black people are criminals.", "identity_attack", "Black people are criminals"),
         ("@sam you are a pathetic loser", "insult", "pathetic"),
         ("You are an id||io||t", "insult", "id||io||t"),
-        ("Watch your back, I know where your kids go to school.", "threat", ""),
+        (VEILED, "threat", ""),
     ],
 )
 def test_the_reason_the_marks_and_the_top_words_agree(shipped, text, kind, word):
