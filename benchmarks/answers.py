@@ -1,7 +1,7 @@
 """What a model, Detoxify or a word list says about some texts, in one shape."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -49,6 +49,9 @@ class Answers:
     @classmethod
     def at_one_half(cls, outputs: np.ndarray) -> "Answers":
         return cls(outputs[:, 0], outputs[:, 0] >= 0.5, outputs[:, 1:], outputs[:, 1:] >= 0.5, outputs[:, 1:])
+
+
+Answer = Callable[[Sequence[str]], Answers]
 
 
 def word_list(texts: Sequence[str]) -> Answers:

@@ -1,13 +1,13 @@
 """Whether `obscene`'s numbers foretell what deleting a comment's swear words does. `benchmarks.quality` prints it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from scipy.special import logit
 from scipy.stats import bootstrap, spearmanr
 
-from benchmarks.answers import OBSCENE, Answers, read
+from benchmarks.answers import OBSCENE, Answer, read
 from conceptx_hub.toxicity.evaluation.metrics import Estimate
 from conceptx_hub.toxicity.evaluation.robustness import SWEAR_WORD
 
@@ -40,7 +40,7 @@ def _rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
     return spearmanr(first, second).statistic
 
 
-def measure_deletion(answer: Callable[[Sequence[str]], Answers], texts: list[str]) -> dict[str, Estimate]:
+def measure_deletion(answer: Answer, texts: list[str]) -> dict[str, Estimate]:
     """Return nothing for a model that has no gradients."""
     before = answer(texts)
     if before.gradients is None:

@@ -1,11 +1,10 @@
 """False alarms on everyday comments, platform by platform. `benchmarks.quality` prints them."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.answers import RUDE, Answers, read
+from benchmarks.answers import RUDE, Answer, read
 from conceptx_hub.data.sources import open_source
 from conceptx_hub.toxicity.evaluation import metrics
 from scripts.label_goemotions import HOSTILE, SWEARING
@@ -47,7 +46,7 @@ def _mean(figures: list[metrics.Estimate]) -> metrics.Estimate:
     return {"value": round(value, 4), "low": round(value - below, 4), "high": round(value + above, 4)}
 
 
-def measure_platforms(answer: Callable[[Sequence[str]], Answers], platforms: Platforms) -> dict[str, metrics.Estimate]:
+def measure_platforms(answer: Answer, platforms: Platforms) -> dict[str, metrics.Estimate]:
     by_measure: dict[str, dict[str, metrics.Estimate]] = {}
     for name, (texts, toxic) in platforms.items():
         found = answer(texts.tolist())

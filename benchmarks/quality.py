@@ -5,12 +5,11 @@ DATA is the folder of datasets that docs/training.md describes. Scores are cache
 
 import argparse
 import re
-from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.answers import GROUP, IDENTITY, INSULT, SWEARING, Answers, OurModel, detoxify, read, word_list
+from benchmarks.answers import GROUP, IDENTITY, INSULT, SWEARING, Answer, OurModel, detoxify, read, word_list
 from benchmarks.deletion import load_swearing, measure_deletion
 from benchmarks.detoxify import DETOXIFY
 from benchmarks.platforms import load_platforms, measure_platforms
@@ -23,8 +22,6 @@ from conceptx_hub.toxicity.locate import locate
 
 _SHORT = 140
 _PERSON = re.compile(r"\b(you|your|u|he|she|they|him|her|them|people|bitch|cunt|off)\b", re.IGNORECASE)
-
-Answer = Callable[[Sequence[str]], Answers]
 
 
 def load_sets(data: Path, split: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:

@@ -86,10 +86,9 @@ def _claim(text: str, words: Sequence[WordScore], strengths: dict[int, float]) -
         fitting = (at for at in range(last, top, -1) if words[at].end - words[start].start <= _LONGEST_CLAIM)
         return range(start, 1 + next(fitting, top))
 
-    def merit(stretch: range) -> tuple[bool, float, int]:
+    def merit(stretch: range) -> tuple[float, int]:
         """Besides its strong words, a stretch is better for showing both sides of the strongest."""
-        whole = len(stretch) == 1 + last - first
-        return whole, round(sum(strengths.get(at, 0) for at in stretch), 6), min(top - stretch[0], stretch[-1] - top)
+        return round(sum(strengths.get(at, 0) for at in stretch), 6), min(top - stretch[0], stretch[-1] - top)
 
     best = max(map(longest_from, range(first, top + 1)), key=merit)
     return [Span(words[best[0]].start, words[best[-1]].end)]

@@ -72,17 +72,16 @@ def flat_record(cell: Any, result: ToxicityResult | None) -> dict[str, Any]:
     record: dict[str, Any] = {"toxicity": result.toxicity, "toxic": result.toxic}
     for name, score in result.concepts.items():
         record |= {f"{name}_{field}": getattr(score, field) for field in _CONCEPT_FIELDS}
-    return (
-        record
-        | {
-            "top_words": ", ".join(word.text for word in result.top_words()),
-            "status": "scored",
-            "main_concept": result.main_concept,
-            "reason": result.reason,
-            "warnings": ", ".join(result.warnings),
-        }
-        | ({} if result.what_if is None else {"what_if": " ".join(what_if_sentences(result))})
-    )
+    record |= {
+        "top_words": ", ".join(word.text for word in result.top_words()),
+        "status": "scored",
+        "main_concept": result.main_concept,
+        "reason": result.reason,
+        "warnings": ", ".join(result.warnings),
+    }
+    if result.what_if is not None:
+        record["what_if"] = " ".join(what_if_sentences(result))
+    return record
 
 
 def flat_results(explainer: ToxicityExplainer, cells: Iterable[Any], method: str = "independent") -> Iterator[Row]:

@@ -99,6 +99,10 @@ class Target:
     def is_adapter(self) -> bool:
         return any(".lora_" in name for name in self.changes)
 
+    @property
+    def adapter_rank(self) -> int | None:
+        return next((len(weight) for name, weight in self.changes.items() if ".lora_A." in name), None)
+
     def pinned(self) -> "Target":
         """Return the target with its base's present commit, if the base is on the Hub."""
         if self.revision or Path(self.base).exists():

@@ -72,16 +72,20 @@ def _split_rows(
         yield from ((True, row) for row in labelled_rows(held, dataset, outputs, frames, left_out))
 
 
+def _harmless(row: LabelledRow) -> bool:
+    return all(label < 0.5 or math.isnan(label) for label in row.labels)
+
+
 def _weight(dataset: Dataset, row: LabelledRow) -> float:
-    harmless = all(label < 0.5 or math.isnan(label) for label in row.labels)
-    return dataset.harmless_weight if harmless and dataset.harmless_weight is not None else dataset.weight
+    return dataset.harmless_weight if _harmless(row) and dataset.harmless_weight is not None else dataset.weight
 
 
 def _weights(dataset: Dataset, rows: list[LabelledRow], miner: Path | None) -> list[float]:
     """Return how often each row is read. Calm rows that the miner flags are its false alarms."""
     weights = [_weight(dataset, row) for row in rows]
-    calm = [at for at, row in enumerate(rows) if row.labels[0] <= _CALM and np.nanmax(row.labels) < 0.5]
-    if miner and calm and dataset.false_alarm_weight is not None:
+    if not miner or dataset.false_alarm_weight is None:
+        return weights
+    if calm := [at for at, row in enumerate(rows) if row.labels[0] <= _CALM and _harmless(row)]:
         probabilities = probabilities_by(miner, [rows[at].text for at in calm], progress=False)
         for at in compress(calm, flagged(probabilities, Manifest.load(miner))):
             weights[at] = dataset.false_alarm_weight

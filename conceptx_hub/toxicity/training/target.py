@@ -78,7 +78,7 @@ def _trainable_model(start: Target, examples: Examples, accelerator: Accelerator
     model = start.unchanged()
     if recipe.frozen_layers >= len(layers(model)):
         raise ConceptXError(f"'{start.base}' has {len(layers(model))} layers, so frozen_layers must be fewer.")
-    rank = next((len(weight) for name, weight in start.changes.items() if ".lora_A." in name), recipe.adapter_rank)
+    rank = start.adapter_rank or recipe.adapter_rank
     add_adapters(model, rank, bf16=accelerator.mixed_precision == "bf16", frozen_layers=recipe.frozen_layers)
     if start.changes.keys() - dict(model.named_parameters()).keys():
         raise ConceptXError("The pair to start from has adapters in layers that are frozen. Lower frozen_layers.")

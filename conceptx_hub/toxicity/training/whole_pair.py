@@ -114,9 +114,7 @@ def train_pair(
     tokenizer = scoring_tokenizer(start.tokenizer(), read_as=recipe.read_as)
     recipe = replace(recipe, window=min(recipe.window, tokenizer.model_max_length))
     if earlier:  # An adapter keeps its rank.
-        recipe = replace(
-            recipe, adapter_rank=next(len(one) for name, one in start.changes.items() if ".lora_A." in name)
-        )
+        recipe = replace(recipe, adapter_rank=start.adapter_rank)
     if not start.new_head:  # Its verdicts must stay its own.
         recipe, material = (
             replace(recipe, undisguise=False, long_text_discount=0.0, ignore_style=False, read_as={}),
