@@ -7,7 +7,7 @@ import numpy as np
 from conceptx_hub.toxicity.training.recipes import Recipe
 from conceptx_hub.toxicity.training.spelling import TRICKS, content_words, disguise
 
-_LONGEST_NEIGHBOUR = 160
+_SHORT = 160  # Characters.
 _CALM = 0.05  # The most toxicity of a text that counts as harmless.
 _FRIENDLY_FACES = "😂🤣😊😀😅😍😭😢🙏👍👏🎉🔥✅🤔💯👀💪🙌😎🥰😉✨"
 _ONSETS = [*"bbcddfgghjkkllmmnnpprrsstttvwyz", "ch", "sh", "kr", "br", "gl", "zh", "st", "qu", ""]
@@ -41,6 +41,13 @@ def _with_word_replaced(text: str, rng: np.random.Generator) -> str:
     return text.replace(_pick(words, rng), _made_up(rng) + _pick(("", "", "s", "ers"), rng), 1) if words else text
 
 
+def _respelled(text: str, rng: np.random.Generator) -> str:
+    """Respell a few words or, in a short text, often all: a few would seldom be the ones that an abuser hides."""
+    words = content_words(text)
+    count = len(words) if len(text) <= _SHORT and rng.random() < 0.6 else rng.integers(1, 4)
+    return disguise(text, _pick(TRICKS, rng), {words[at] for at in rng.permutation(len(words))[:count]}, rng)
+
+
 def _with_emoji(text: str, rng: np.random.Generator) -> str:
     plants_food_and_sport = chr(rng.integers(0x1F330, 0x1F3D0))
     emoji = (_pick(_FRIENDLY_FACES, rng) if rng.random() < 0.75 else plants_food_and_sport) * int(rng.integers(1, 4))
@@ -48,7 +55,7 @@ def _with_emoji(text: str, rng: np.random.Generator) -> str:
 
 
 def _in_capitals(text: str, rng: np.random.Generator) -> str:
-    if len(text) <= _LONGEST_NEIGHBOUR and rng.random() < 0.7:
+    if len(text) <= _SHORT and rng.random() < 0.7:
         return text.upper()
     return " ".join(word.upper() if rng.random() < 0.2 else word for word in text.split(" "))
 
@@ -66,15 +73,13 @@ def add_noise(texts: list[str], labels: np.ndarray, recipe: Recipe, rng: np.rand
     Abuse has unfamiliar words of its own. So that those alone are no clue, calm texts also lose a word to one.
     """
     harmless = [text for text, label in zip(texts, labels[:, 0], strict=True) if label <= _CALM]
-    neighbours = [text for text in harmless if len(text) <= _LONGEST_NEIGHBOUR]
+    neighbours = [text for text in harmless if len(text) <= _SHORT]
     noisy = []
     for text, toxicity in zip(texts, labels[:, 0], strict=True):
         if toxicity <= _CALM and recipe.restyled and rng.random() < recipe.restyled / 2:
             text = _with_word_replaced(text, rng)
         if rng.random() < recipe.respelled:
-            words = content_words(text)
-            chosen = {words[at] for at in rng.permutation(len(words))[: rng.integers(1, 4)]}
-            text = disguise(text, _pick(TRICKS, rng), chosen, rng)
+            text = _respelled(text, rng)
         if rng.random() < recipe.restyled:
             text = _STYLES[rng.integers(len(_STYLES))](text, rng)
         if neighbours and rng.random() < recipe.joined:
