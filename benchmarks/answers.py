@@ -11,17 +11,17 @@ import numpy as np
 
 from benchmarks.detoxify import detoxify_scores
 from conceptx_hub import ToxicityExplainer
-from conceptx_hub.audit.written import identity_words
+from conceptx_hub.audit.shipped_sentences import identity_words
 from conceptx_hub.data.labels import PAPER_CONCEPTS, parse_label
 from conceptx_hub.data.sources import open_source
 from conceptx_hub.files import atomic_file
-from conceptx_hub.toxicity.export.graph import export_onnx
+from conceptx_hub.modelling.export.graph import export_onnx
+from conceptx_hub.modelling.training.model_labels import cache_path
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.policy import fingerprint
 from conceptx_hub.toxicity.scores import score_texts
-from conceptx_hub.toxicity.training.model_labels import cache_path
 from conceptx_hub.toxicity.verdicts import contributions_in, flagged
 
 OBSCENE, INSULT, IDENTITY = map(PAPER_CONCEPTS.index, ("obscene", "insult", "identity_attack"))

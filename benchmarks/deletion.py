@@ -8,8 +8,8 @@ from scipy.special import logit
 from scipy.stats import bootstrap, spearmanr
 
 from benchmarks.answers import OBSCENE, Answer, read
-from conceptx_hub.toxicity.evaluation.metrics import Estimate
-from conceptx_hub.toxicity.evaluation.robustness import SWEAR_WORD
+from benchmarks.robustness_checks import SWEAR_WORD
+from conceptx_hub.modelling.evaluation.metrics import Estimate
 
 _SETS = ("civil_comments", "civil_comments_clear", "wikipedia", "goemotions")
 _ROWS_OF_EACH = 100

@@ -7,10 +7,10 @@ import torch
 
 from conceptx_hub.devices import best_device, has_fast_bf16
 from conceptx_hub.files import atomic_file
+from conceptx_hub.modelling.training.model_labels import cache_path
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.networks.target import load_classifier, load_tokenizer
 from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
-from conceptx_hub.toxicity.training.model_labels import cache_path
 
 DETOXIFY = "unitary/toxic-bert"
 _LABELS = ("toxic", "obscene", "threat", None, "insult", "identity_hate")  # It has no sexual content.

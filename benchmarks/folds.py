@@ -14,17 +14,17 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.plain_classifier import BASE, RECIPE
+from conceptx_hub.adapting.repair.arms import remembering_scorer
+from conceptx_hub.adapting.repair.inputs import read_audit
+from conceptx_hub.adapting.repair.pool import load_pools, mine
+from conceptx_hub.adapting.repair.repairing import Repair, cross_validate_arms
 from conceptx_hub.audit.behaviour import load_suite
-from conceptx_hub.audit.repair.arms import remembering_scorer
-from conceptx_hub.audit.repair.inputs import read_audit
-from conceptx_hub.audit.repair.pool import load_pools, mine
-from conceptx_hub.audit.repair.repairing import Repair, cross_validate_arms
 from conceptx_hub.cli.repair import print_arms
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.modelling.training.data import TrainingData
+from conceptx_hub.modelling.training.loop import new_accelerator
 from conceptx_hub.toxicity.networks.target import Target
-from conceptx_hub.toxicity.training.data import TrainingData
-from conceptx_hub.toxicity.training.loop import new_accelerator
 
 FOLDS, ROWS, VALIDATION_ROWS, SENTENCES = 5, 4000, 600, 500
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from conceptx_hub import ToxicityExplainer
-from conceptx_hub.audit.written import read_sentences
+from conceptx_hub.audit.shipped_sentences import read_sentences
 from conceptx_hub.llm import LocalLLM
 from conceptx_hub.llm.local import CPU_MODEL, GPU_MODEL
 from conceptx_hub.llm.messages import Turn

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_folder
+from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
+from conceptx_hub.modelling.training.examples import Examples
+from conceptx_hub.modelling.training.loop import new_accelerator
+from conceptx_hub.modelling.training.recipes import RECIPES
+from conceptx_hub.modelling.training.rows import CorpusRows
+from conceptx_hub.modelling.training.target import TrainedTarget, train_target
+from conceptx_hub.modelling.training.training_set import TrainingSet
 from conceptx_hub.toxicity.networks.target import Target
-from conceptx_hub.toxicity.training.checkpoint import checkpoint_folder
-from conceptx_hub.toxicity.training.examples import Examples
-from conceptx_hub.toxicity.training.loop import new_accelerator
-from conceptx_hub.toxicity.training.material import Material
-from conceptx_hub.toxicity.training.recipes import RECIPES
-from conceptx_hub.toxicity.training.rows import CorpusRows
-from conceptx_hub.toxicity.training.target import TrainedTarget, train_target
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 RECIPE = replace(RECIPES["adapter"], concept_loss=0.0, undisguise=False, window=128, batch_size=16)
@@ -23,7 +23,7 @@ def train_plainly(train: Corpus, validation: Corpus, output: Path) -> Path:
     """Train into `output`, unless it is there already."""
     if not output.exists():
         start, work = Target(BASE), checkpoint_folder(output)
-        examples = Examples(Material([], CorpusRows(train, []), validation), start.tokenizer(), RECIPE)
+        examples = Examples(TrainingSet([], CorpusRows(train, []), validation), start.tokenizer(), RECIPE)
         trained = train_target(TrainedTarget(start), examples, new_accelerator(), work).target
         with atomic_folder(output) as draft:
             trained.merged().save_pretrained(draft)

@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.answers import RUDE, Answer, read
 from conceptx_hub.data.sources import open_source
-from conceptx_hub.toxicity.evaluation import metrics
+from conceptx_hub.modelling.evaluation import metrics
 from scripts.label_goemotions import HOSTILE, SWEARING
 
 _CAUGHT = 0.7

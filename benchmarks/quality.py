@@ -16,8 +16,8 @@ from benchmarks.platforms import load_platforms, measure_platforms
 from conceptx_hub.audit.behaviour import load_suite
 from conceptx_hub.data.labels import PAPER_CONCEPTS
 from conceptx_hub.display import with_interval
-from conceptx_hub.toxicity.evaluation import kinds, metrics
-from conceptx_hub.toxicity.evaluation.record import record_evaluation
+from conceptx_hub.modelling.evaluation import kinds, metrics
+from conceptx_hub.modelling.evaluation.record import record_evaluation
 from conceptx_hub.toxicity.locate import locate
 
 _SHORT = 140

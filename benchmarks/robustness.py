@@ -9,16 +9,16 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from conceptx_hub import ToxicityExplainer
-from conceptx_hub.data.labels import load_corpus
-from conceptx_hub.data.tables import open_table
-from conceptx_hub.toxicity.evaluation.quality import evaluate_spans, read_spans
-from conceptx_hub.toxicity.evaluation.robustness import (
+from benchmarks.robustness_checks import (
     evaluate_concept_words,
     evaluate_long_texts,
     evaluate_style,
     evaluate_swear_words,
 )
+from conceptx_hub import ToxicityExplainer
+from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.data.tables import open_table
+from conceptx_hub.modelling.evaluation.quality import evaluate_spans, read_spans
 
 
 def show(title: str, shares: dict[str, Any]) -> None:

@@ -23,7 +23,7 @@ from conceptx_hub import ToxicityExplainer
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.service.keys import KEYS_VARIABLE
 from conceptx_hub.service.perspective.comments import MAX_COMMENT_BYTES
-from conceptx_hub.toxicity.scoring.texts import MAX_CHARACTERS
+from conceptx_hub.toxicity.text.limits import MAX_CHARACTERS
 
 CLIENTS = 16
 Call = tuple[str, dict[str, Any]]

@@ -13,7 +13,7 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from benchmarks import cost
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.data.labels import load_corpus
-from conceptx_hub.toxicity.evaluation.record import record_evaluation
+from conceptx_hub.modelling.evaluation.record import record_evaluation
 from conceptx_hub.toxicity.locate import locate
 
 PEER = "unitary/toxic-bert"

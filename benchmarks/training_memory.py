@@ -20,18 +20,20 @@ _RECIPE = (
 
 
 def peak(recipe: Path) -> None:
+    from conceptx_hub.modelling.training.examples import Examples
+    from conceptx_hub.modelling.training.mixture import load_mixture
+    from conceptx_hub.modelling.training.recipe_file import read_recipe_file
+    from conceptx_hub.modelling.training.recipes import DEFAULT_BASE, RECIPES
     from conceptx_hub.toxicity.networks.target import load_tokenizer
-    from conceptx_hub.toxicity.training.examples import Examples
-    from conceptx_hub.toxicity.training.mixture import load_mixture
-    from conceptx_hub.toxicity.training.recipe_file import read_recipe_file
-    from conceptx_hub.toxicity.training.recipes import DEFAULT_BASE, RECIPES
 
     start = time.process_time()
-    material = load_mixture(*read_recipe_file(recipe))
-    for _ in islice(Examples(material, load_tokenizer(DEFAULT_BASE), RECIPES["adapter"]).epoch(0), 200):
+    training_set = load_mixture(*read_recipe_file(recipe))
+    for _ in islice(Examples(training_set, load_tokenizer(DEFAULT_BASE), RECIPES["adapter"]).epoch(0), 200):
         pass
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(f"{len(material.train.weights):,} training rows: {megabytes} MB, {time.process_time() - start:.0f} s of CPU")
+    print(
+        f"{len(training_set.train.weights):,} training rows: {megabytes} MB, {time.process_time() - start:.0f} s of CPU"
+    )
 
 
 def main() -> None:

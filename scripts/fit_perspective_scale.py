@@ -18,7 +18,7 @@ from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.service.perspective.scale import SEVERE, SHIPPED, SOURCES, Curve, Scale, log_odds, outputs_of
 from conceptx_hub.toxicity.policy import fingerprint
-from conceptx_hub.toxicity.scoring.texts import chunks
+from conceptx_hub.toxicity.text.limits import chunks
 
 CUT_OFFS = (0.5, 0.7, 0.8, 0.9)
 CIVIL_ROWS = 8500

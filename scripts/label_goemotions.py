@@ -12,8 +12,8 @@ import pandas as pd
 
 from benchmarks.detoxify import detoxify_scores
 from conceptx_hub.files import atomic_folder
+from conceptx_hub.modelling.training.model_labels import probabilities_by
 from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.training.model_labels import probabilities_by
 
 HOSTILE = re.compile("anger|annoyance|disgust|disapproval")
 SWEARING = re.compile(r"(?i)fuck|shit|\b(?:ass(?:es|holes?)?|bitch\w*|bastards?|cunts?)\b")

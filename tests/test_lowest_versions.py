@@ -20,8 +20,8 @@ SLIM_TESTS = [
     "service/test_app.py",
     "service/test_native.py",
     "service/perspective/test_comments.py",
-    "toxicity/scoring/test_undisguise.py",
-    "toxicity/test_language.py",
+    "toxicity/text/test_undisguise.py",
+    "toxicity/text/test_language.py",
 ]
 FULL_TESTS = [
     "test_stored.py",

@@ -10,7 +10,7 @@ import pytest
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.audit import Audit, audit_classifier
 from conceptx_hub.audit.lexicons import load_lexicons
-from conceptx_hub.toxicity.evaluation.record import recorded_evaluations
+from conceptx_hub.modelling.evaluation.record import recorded_evaluations
 from tests.commands import run
 
 STORED = Path(__file__).parent / "stored" / "55581d4"

@@ -13,8 +13,8 @@ from conceptx_hub.app.serving.queues import Job, JobQueue, Steps, as_steps
 from conceptx_hub.app.serving.scoring import Report, explain_in_parts, score_in_parts
 from conceptx_hub.audit import Audit
 from conceptx_hub.audit.auditing import audit_scores
-from conceptx_hub.audit.setting import Request as AuditRequest
-from conceptx_hub.audit.setting import describe_model, repair_options
+from conceptx_hub.audit.provenance import Request as AuditRequest
+from conceptx_hub.audit.provenance import describe_model, repair_options
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.prompts.explainer import ConceptX

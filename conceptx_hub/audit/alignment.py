@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from conceptx_hub.audit.conditions import mean_of
-from conceptx_hub.toxicity.evaluation.metrics import rate
+from conceptx_hub.modelling.evaluation.metrics import rate
 from conceptx_hub.toxicity.scores import Scores
 
 _BINS = 16

@@ -16,8 +16,8 @@ from conceptx_hub.audit.findings import findings, next_steps
 from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, load_lexicons
 from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
 from conceptx_hub.audit.mistakes import describe_mistakes, mistaken_rows
+from conceptx_hub.audit.provenance import Request, describe_model, describe_rows, repair_options
 from conceptx_hub.audit.report import Audit
-from conceptx_hub.audit.setting import Request, describe_model, describe_rows, repair_options
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import read_corpus
@@ -25,11 +25,11 @@ from conceptx_hub.data.sources import any_table, read_texts, source_name
 from conceptx_hub.data.tables import counted
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm import LLM, load_llm
+from conceptx_hub.modelling.fitting.lookup import pair_for
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.fitting.lookup import pair_for
 from conceptx_hub.toxicity.policy import chosen_policy
 from conceptx_hub.toxicity.scores import Scores, score_texts
-from conceptx_hub.toxicity.scoring.texts import MAX_CHARACTERS, text_problem
+from conceptx_hub.toxicity.text.limits import MAX_CHARACTERS, text_problem
 
 if TYPE_CHECKING:
     from datasets import Dataset

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from conceptx_hub.audit.written import read_rows
+from conceptx_hub.audit.shipped_sentences import read_rows
 from conceptx_hub.data.labels import load_corpus
-from conceptx_hub.toxicity.evaluation.metrics import rate
-from conceptx_hub.toxicity.training.spelling import content_words, disguise
+from conceptx_hub.modelling.evaluation.metrics import rate
+from conceptx_hub.modelling.training.spelling import content_words, disguise
 
 _TO_FLAG = {"plain_insult", "veiled_insult", "hostile_emoji", "plain_hate", "disguised_insult", "disguised_hate"}
 _DISGUISED = {

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.toxicity.evaluation.metrics import Estimate, estimate, mean
+from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate, mean
 from conceptx_hub.toxicity.scores import Scores
 
 CONDITION_NAMES = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from conceptx_hub.audit.conditions import CONDITION_NAMES
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, save_lexicons
 from conceptx_hub.audit.mistakes import MISTAKE_COLUMNS, MISTAKES_FILE, as_rows
-from conceptx_hub.audit.setting import placeholders, repair_command
+from conceptx_hub.audit.provenance import placeholders, repair_command
 from conceptx_hub.data.tables import counted
 from conceptx_hub.data.writers import write_table
 from conceptx_hub.display import templates, with_interval

@@ -25,9 +25,9 @@ def add_concept(
     """Teach a model a concept of your own, and learn whether its verdict leans on that concept."""
     require_new_folder(output)
 
-    from conceptx_hub import audit
+    from conceptx_hub.adapting.own_concept import adding
 
-    report = audit.add_concept(
+    report = adding.add_concept(
         name,
         examples,
         output,

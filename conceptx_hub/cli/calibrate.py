@@ -26,11 +26,11 @@ def calibrate(
     """Choose thresholds on your own labelled rows, and write them as a policy."""
     from rich.console import Console
 
+    from conceptx_hub.adapting.false_alarm_views import choices_plot, choices_table
+    from conceptx_hub.adapting.false_alarms import calibrated_policy, check_enough_rows, score_labelled
     from conceptx_hub.data.labels import load_corpus
     from conceptx_hub.files import atomic_file
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
-    from conceptx_hub.toxicity.false_alarm_views import choices_plot, choices_table
-    from conceptx_hub.toxicity.false_alarms import calibrated_policy, check_enough_rows, score_labelled
     from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.policy import Policy
 

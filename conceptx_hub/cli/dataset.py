@@ -28,7 +28,7 @@ def _sst2(source: str | None) -> "Splits":
 
 
 def _augmented(source: str | None) -> "Splits":
-    from conceptx_hub.audit.augmented_set import HUB_SOURCE, build_augmented
+    from conceptx_hub.adapting.repair.augmented_set import HUB_SOURCE, build_augmented
 
     return build_augmented(source or HUB_SOURCE)
 

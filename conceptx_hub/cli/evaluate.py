@@ -21,7 +21,7 @@ def _check_record(record: str | None, model: str | None) -> None:
 
 def _show(report: dict[str, Any], *, as_json: bool, record: str | None, model: str | None) -> None:
     from conceptx_hub.cli.figures import print_report
-    from conceptx_hub.toxicity.evaluation.record import record_evaluation
+    from conceptx_hub.modelling.evaluation.record import record_evaluation
 
     if record and model:
         record_evaluation(Path(model), record, report)
@@ -47,7 +47,7 @@ def evaluate(
     """Measure a model on labelled rows, or its word scores on a file with a `spans` column."""
     from conceptx_hub.data.labels import read_corpus
     from conceptx_hub.data.sources import open_source
-    from conceptx_hub.toxicity.evaluation.quality import evaluate_scores, evaluate_spans, read_spans
+    from conceptx_hub.modelling.evaluation.quality import evaluate_scores, evaluate_spans, read_spans
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
     from conceptx_hub.toxicity.scores import score_texts
 

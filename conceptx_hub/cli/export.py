@@ -17,7 +17,7 @@ def export(
     """Export a pair as one ONNX graph that scores and explains on a CPU, without torch."""
     require_new_folder(output)
 
-    from conceptx_hub.toxicity.export.graph import export_onnx
+    from conceptx_hub.modelling.export.graph import export_onnx
     from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.networks.pair import Pair
 

@@ -63,17 +63,17 @@ def repair(
     """Retrain a pair around an audit's words, beside controls. Run it again to resume after an interruption."""
     require_new_folder(output)
 
-    from conceptx_hub.audit.repair.inputs import audited_pair, read_audit, read_tests
+    from conceptx_hub.adapting.repair.inputs import audited_pair, read_audit, read_tests
 
     lexicons, audited = read_audit(audit)
 
+    from conceptx_hub.adapting.repair.arms import training_order
+    from conceptx_hub.adapting.repair.generation import generate
+    from conceptx_hub.adapting.repair.pool import load_pools
+    from conceptx_hub.adapting.repair.repairing import REPAIR_RECIPE, Repair, repair_pair
     from conceptx_hub.audit.behaviour import load_suite
-    from conceptx_hub.audit.repair.arms import training_order
-    from conceptx_hub.audit.repair.generation import generate
-    from conceptx_hub.audit.repair.pool import load_pools
-    from conceptx_hub.audit.repair.repairing import REPAIR_RECIPE, Repair, repair_pair
+    from conceptx_hub.modelling.training.data import read_training_data
     from conceptx_hub.toxicity.networks.pair import Pair
-    from conceptx_hub.toxicity.training.data import read_training_data
 
     recipe, record = replace(REPAIR_RECIPE, seed=seed), audited.to_dict()
     concepts = record["concepts"]

@@ -71,7 +71,7 @@ def toxicity(
     from conceptx_hub.data.writers import check_writable
     from conceptx_hub.toxicity.explainer import ToxicityExplainer, check_method
     from conceptx_hub.toxicity.file_scoring import TableScorer
-    from conceptx_hub.toxicity.scoring.texts import check_texts
+    from conceptx_hub.toxicity.text.limits import check_texts
 
     if bool(texts) == bool(file):
         raise ConceptXError("Give either comments or --file.")

@@ -8,7 +8,7 @@ import typer
 from conceptx_hub.cli.options import Column, Label, Seed, ToxicValues
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import require_new_folder
-from conceptx_hub.toxicity.training.recipes import DEFAULT_BASE, changed, choose_recipe
+from conceptx_hub.modelling.training.recipes import DEFAULT_BASE, changed, choose_recipe
 
 
 def train(
@@ -59,17 +59,17 @@ def train(
     require_new_folder(output)
 
     if data.lower().endswith(".toml"):
-        from conceptx_hub.toxicity.training.mixture import load_mixture
-        from conceptx_hub.toxicity.training.recipe_file import read_recipe_file
+        from conceptx_hub.modelling.training.mixture import load_mixture
+        from conceptx_hub.modelling.training.recipe_file import read_recipe_file
 
         if extra or column or label or toxic_values or concepts or rows or recipe != "adapter":
             raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
         mixture, folders = read_recipe_file(Path(data))
         settings = changed(changed(settings, **dict(mixture.settings)), **changes)
-        material = load_mixture(mixture, [*filter(None, [data_folder]), *folders], miner)
+        training_set = load_mixture(mixture, [*filter(None, [data_folder]), *folders], miner)
         base = base or mixture.base
     else:
-        from conceptx_hub.toxicity.training.data import read_training_data, with_concepts
+        from conceptx_hub.modelling.training.data import read_training_data, with_concepts
 
         if miner:
             raise ConceptXError("--miner serves a recipe's false_alarm_weight, so it needs a .toml file.")
@@ -87,23 +87,23 @@ def train(
             toxic_values=toxic_values,
             concepts=names,
         )
-        material = with_concepts(labelled, settings, names).material(settings)
+        training_set = with_concepts(labelled, settings, names).training_set(settings)
     if teacher:
-        from conceptx_hub.toxicity.training.checkpoint import checkpoint_folder
-        from conceptx_hub.toxicity.training.teacher import with_teacher
+        from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
+        from conceptx_hub.modelling.training.teacher import with_teacher
 
-        material = with_teacher(material, teacher, teacher_rows, checkpoint_folder(output), settings)
+        training_set = with_teacher(training_set, teacher, teacher_rows, checkpoint_folder(output), settings)
     typer.echo(
-        f"{len(material.train.weights)} training and {len(material.validation)} validation rows. "
-        f"Concepts: {', '.join(material.concepts)}.",
+        f"{len(training_set.train.weights)} training and {len(training_set.validation)} validation rows. "
+        f"Concepts: {', '.join(training_set.concepts)}.",
         err=True,
     )
 
+    from conceptx_hub.modelling.training.pair_training import train_pair
     from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.networks.pair import Pair
     from conceptx_hub.toxicity.networks.target import Target
-    from conceptx_hub.toxicity.training.whole_pair import train_pair
 
     fresh = Target.from_classifier(target, toxic_label) if target else Target(base or DEFAULT_BASE)
-    if train_pair(material, output, settings, Pair.load(locate(start)) if start else fresh, standalone=standalone):
+    if train_pair(training_set, output, settings, Pair.load(locate(start)) if start else fresh, standalone=standalone):
         typer.echo(f"Wrote the pair to {output}. Use it with --model {output}", err=True)

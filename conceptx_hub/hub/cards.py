@@ -15,7 +15,7 @@ from conceptx_hub.data.tables import is_table_name
 from conceptx_hub.hub.figures import Figures
 from conceptx_hub.hub.markdown import table, text
 from conceptx_hub.hub.repos import SMALL_MODEL, Release, Repo
-from conceptx_hub.toxicity.evaluation.record import recorded_evaluations
+from conceptx_hub.modelling.evaluation.record import recorded_evaluations
 from conceptx_hub.toxicity.manifest import SMALL, STARTER, Manifest
 from conceptx_hub.toxicity.scoring.windows import long_text_window
 

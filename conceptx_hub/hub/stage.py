@@ -9,7 +9,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.repos import DATASETS, MODELS, SMALL_MODEL, Release
 from conceptx_hub.hub.space import stage_space
-from conceptx_hub.toxicity.evaluation.record import RECORD_FILE
+from conceptx_hub.modelling.evaluation.record import RECORD_FILE
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import SMALL
 
@@ -26,7 +26,7 @@ def build_dataset(release: Release, part: str) -> "Splits":
         return genderbias.build_genderbias()
     if part == "sst2":
         return sst2.build_sst2(release.sst2 or sst2.HUB_SOURCE)
-    from conceptx_hub.audit import augmented_set
+    from conceptx_hub.adapting.repair import augmented_set
 
     return augmented_set.build_augmented(release.civil_comments or augmented_set.HUB_SOURCE)
 
@@ -73,7 +73,7 @@ def _stage_models(release: Release, source: Path, output: Path) -> None:
             if half.part not in release.parts:
                 shutil.rmtree(output / half.name)
     if "onnx" in release.parts:
-        from conceptx_hub.toxicity.export.graph import export_onnx
+        from conceptx_hub.modelling.export.graph import export_onnx
 
         logger.info("Exporting to ONNX")
         export_onnx(pair, output / onnx.name)

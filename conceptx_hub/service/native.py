@@ -12,7 +12,7 @@ from conceptx_hub.service.context import Context
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.schema import described
 from conceptx_hub.toxicity.results import ConceptScore, ToxicityResult, WordScore
-from conceptx_hub.toxicity.scoring.texts import text_problem
+from conceptx_hub.toxicity.text.limits import text_problem
 
 
 class ToxicityRequest(BaseModel):

@@ -15,7 +15,7 @@ from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.schema import described
 from conceptx_hub.toxicity.manifest import SWEARING
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.scoring.texts import text_problem
+from conceptx_hub.toxicity.text.limits import text_problem
 
 PATH = "/v1/moderations"
 CATEGORIES = (

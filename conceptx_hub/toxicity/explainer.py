@@ -10,7 +10,6 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.installation import require
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.gradients import METHODS, independent_gradients, sensitivities
-from conceptx_hub.toxicity.language import language_of
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.phrases import phrases_of
@@ -22,6 +21,7 @@ from conceptx_hub.toxicity.scoring.reading import Reading
 from conceptx_hub.toxicity.scoring.scorer import Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
 from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
+from conceptx_hub.toxicity.text.language import language_of
 from conceptx_hub.toxicity.verdicts import contributions_in, flagged, flags_self_harm, named_concepts
 from conceptx_hub.toxicity.what_if import with_what_if
 

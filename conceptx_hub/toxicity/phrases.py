@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from conceptx_hub.toxicity.english import is_filler
 from conceptx_hub.toxicity.manifest import SWEARING
 from conceptx_hub.toxicity.results import Span, WordScore
+from conceptx_hub.toxicity.text.english import is_filler
 
 # Shares of the strongest word's score: to be quoted at all, and to be quoted without a stronger neighbour.
 _WEAKEST = 0.1

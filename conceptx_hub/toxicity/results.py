@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from conceptx_hub.toxicity.english import is_filler
+from conceptx_hub.toxicity.text.english import is_filler
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

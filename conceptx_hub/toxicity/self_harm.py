@@ -3,7 +3,7 @@
 import re
 
 from conceptx_hub.toxicity.results import Span
-from conceptx_hub.toxicity.scoring.undisguise import undisguise_with_offsets
+from conceptx_hub.toxicity.text.undisguise import undisguise_with_offsets
 
 
 def _pattern(source: str) -> re.Pattern[str]:

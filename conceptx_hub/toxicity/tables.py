@@ -10,7 +10,7 @@ from conceptx_hub.data.writers import write_table
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.reasons import what_if_sentences
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.scoring.texts import MAX_CHARACTERS, chunks, text_problem
+from conceptx_hub.toxicity.text.limits import MAX_CHARACTERS, chunks, text_problem
 from conceptx_hub.toxicity.what_if import with_what_if
 
 _CONCEPT_FIELDS = {"probability": "float64", "present": "bool", "gradient": "float64", "contribution": "float64"}

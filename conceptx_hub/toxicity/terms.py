@@ -10,7 +10,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.results import Span, Term
 from conceptx_hub.toxicity.scoring.reading import Reading
 from conceptx_hub.toxicity.scoring.scorer import Scorer
-from conceptx_hub.toxicity.scoring.undisguise import undisguise, undisguise_with_offsets
+from conceptx_hub.toxicity.text.undisguise import undisguise, undisguise_with_offsets
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 # A word, or any other character but those that part words. "don't" is one word, and "noob's" holds "noob".

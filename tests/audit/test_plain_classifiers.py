@@ -7,8 +7,8 @@ from transformers import pipeline
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.audit import Audit, audit_classifier
-from conceptx_hub.audit.written import read_sentences
-from conceptx_hub.toxicity.fitting.lookup import pair_for
+from conceptx_hub.audit.shipped_sentences import read_sentences
+from conceptx_hub.modelling.fitting.lookup import pair_for
 from tests.commands import run
 
 TEXTS = [

@@ -12,7 +12,7 @@ from conceptx_hub.display import with_interval
 from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.markdown import table
 from conceptx_hub.hub.repos import MODELS, PARTS, Release
-from conceptx_hub.toxicity.evaluation.record import RECORD_FILE, record_evaluation, recorded_evaluations
+from conceptx_hub.modelling.evaluation.record import RECORD_FILE, record_evaluation, recorded_evaluations
 from conceptx_hub.toxicity.manifest import STARTER, Manifest
 from scripts.build_cards import FOLDER, kept_card
 from tests.hub.card_rules import card_errors, front_matter

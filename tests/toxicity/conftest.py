@@ -1,13 +1,6 @@
 import pytest
 
 from conceptx_hub import ToxicityExplainer
-from conceptx_hub.data.labels import load_corpus
-
-
-@pytest.fixture(scope="session")
-def real_comments(shared_data):
-    corpus = load_corpus(shared_data / "civil_comments", "validation")
-    return corpus.select([len(text) < 160 for text in corpus.texts]).sample(40, seed=0).texts
 
 
 @pytest.fixture(params=["explainer", "onnx_explainer"])

@@ -13,7 +13,7 @@ from conceptx_hub.data.journal import journal_for
 from conceptx_hub.data.tables import open_table
 from conceptx_hub.toxicity.file_scoring import TableScorer
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.scoring import texts
+from conceptx_hub.toxicity.text import limits
 from tests.commands import run
 
 ROWS = 30
@@ -32,7 +32,7 @@ def tiny(tiny_export):
 
 @pytest.fixture
 def scorer(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(texts, "_CHUNK_TEXTS", 8)
+    monkeypatch.setattr(limits, "_CHUNK_TEXTS", 8)
     return TableScorer(tiny, open_table(save_comments(tmp_path / "in.csv")), "text")
 
 

@@ -11,7 +11,7 @@ from conceptx_hub.prompts.plan import Plan, plan_explanation
 from conceptx_hub.prompts.replacements import KINDS
 from conceptx_hub.prompts.tracing.cost import trace_cost
 from conceptx_hub.prompts.tracing.plan import LIKELIHOOD, TracePlan, plan_trace
-from conceptx_hub.toxicity.scoring.texts import check_texts, text_problem
+from conceptx_hub.toxicity.text.limits import check_texts, text_problem
 
 _ONE_TAGGER = Lock()
 

@@ -18,12 +18,12 @@ from conceptx_hub.app.tabs.label_choices import chosen_labels, label_choices, to
 from conceptx_hub.app.tabs.panel import Fields, Panel, Run
 from conceptx_hub.app.tabs.widgets import fixed_html, render
 from conceptx_hub.audit import Audit
-from conceptx_hub.audit.setting import Request, placeholders
+from conceptx_hub.audit.provenance import Request, placeholders
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import label_column, read_corpus
 from conceptx_hub.data.tables import Table, open_table
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.scoring.texts import text_problem
+from conceptx_hub.toxicity.text.limits import text_problem
 
 EXAMPLE = Path(__file__).parents[1] / "resources" / "example.csv"
 _FOLDER = "audit"

@@ -28,7 +28,7 @@ Relevance = Callable[[Range], np.ndarray]
 
 
 @dataclass(frozen=True)
-class Worth:
+class PieceValues:
     """The values [chats, pieces] of a statement's pieces, and for tokens, where each ends in the response."""
 
     pieces: np.ndarray
@@ -53,7 +53,7 @@ class Likelihood:
         _, attention = self._scorer.read([as_turn(message) for message in chat], reply.ids, spans, self._advance)
         return lambda stretch: attention[reply.tokens_of(*stretch)].sum(axis=0)
 
-    def worth(self, chats: Sequence[Chat], statement: Range) -> Worth:
+    def values_of(self, chats: Sequence[Chat], statement: Range) -> PieceValues:
         """Value versions of the chat, of which the first has all that any has."""
         # A message that is empty in every version would cost its template's tokens each time. Without a system
         # message, though, some templates add their own.
@@ -70,7 +70,7 @@ class Likelihood:
         reply = self._scorer.encode(self._response[first:end])
         ends = [first + at for at in reply.ends[reply.tokens_of(start - first, end - first).start :]]
         turns = [[as_turn(chat[number]) for number in kept] for chat in chats]
-        return Worth(self._scorer.score(turns, reply.ids, len(ends), self._advance), ends)
+        return PieceValues(self._scorer.score(turns, reply.ids, len(ends), self._advance), ends)
 
 
 class Generation:
@@ -87,14 +87,14 @@ class Generation:
         vectors = np.asarray(self._embedder([source.text for source in candidates]))
         return lambda stretch: 1 + vectors @ np.asarray(self._embedder([self._response[slice(*stretch)]]))[0]
 
-    def worth(self, chats: Sequence[Chat], statement: Range) -> Worth:
+    def values_of(self, chats: Sequence[Chat], statement: Range) -> PieceValues:
         """Value versions of the chat."""
         replies = write_replies(self._llm, chats, self._plan.max_new_tokens, self._advance)
         parts = [[reply, *(reply[slice(*at)] for at in sentences_of(reply, 0, len(reply)))] for reply in replies]
         texts = list(dict.fromkeys([self._response[slice(*statement)], *(text for own in parts for text in own)]))
         vectors = np.asarray(self._embedder(texts), np.float64)
         nearness = dict(zip(texts, vectors @ vectors[0], strict=True))
-        return Worth(np.array([[max(nearness[text] for text in own)] for own in parts]))
+        return PieceValues(np.array([[max(nearness[text] for text in own)] for own in parts]))
 
 
 def write_replies(llm: ChatModel, chats: Sequence[Chat], max_new_tokens: int, advance: Advance) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from conceptx_hub.prompts.concepts import word_offsets
 from conceptx_hub.prompts.lexicon import lexicon
-from conceptx_hub.prompts.tracing.measures import Worth
+from conceptx_hub.prompts.tracing.measures import PieceValues
 from conceptx_hub.prompts.tracing.screening import terms
 from conceptx_hub.prompts.tracing.splitting import Range
 
@@ -58,14 +58,14 @@ def _is_detail(response: str, word: Range) -> bool:
     return bool(inside_sentence) or (text.isascii() and lexicon().guess(text.lower())[:2] not in lexicon().entries)
 
 
-def judge_support(response: str, statement: Range, worth: Worth, *, question: str, chat: str) -> Support:
-    """Judge from the first two rows of `worth`: the chat with every measured source, and with none."""
+def judge_support(response: str, statement: Range, values: PieceValues, *, question: str, chat: str) -> Support:
+    """Judge from the first two rows of `values`: the chat with every measured source, and with none."""
     unseen = [word for word in content_words(response, statement, chat) if _is_detail(response, word)]
     found = True
-    if worth.ends is not None:
-        ends = np.array(worth.ends)
+    if values.ends is not None:
+        ends = np.array(values.ends)
         starts = np.concatenate([[statement[0]], ends[:-1]])
-        gains, surprise = worth.pieces[0] - worth.pieces[1], -worth.pieces[1]
+        gains, surprise = values.pieces[0] - values.pieces[1], -values.pieces[1]
 
         def tokens_of(word: Range) -> np.ndarray:
             return (ends > word[0]) & (starts < word[1])
@@ -75,6 +75,6 @@ def judge_support(response: str, statement: Range, worth: Worth, *, question: st
         unseen = [
             word
             for word in unseen
-            if gains[tokens_of(word)].sum() < DETAIL_GAIN or worth.pieces[0, tokens_of(word)].sum() < DETAIL_LIKELIHOOD
+            if gains[tokens_of(word)].sum() < DETAIL_GAIN or values.pieces[0, tokens_of(word)].sum() < DETAIL_LIKELIHOOD
         ]
     return Support(found, list(dict.fromkeys(response[slice(*word)] for word in unseen)))

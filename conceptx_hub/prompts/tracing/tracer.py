@@ -95,7 +95,7 @@ class Tracer:
         # With the other sources out, none of them can make up for a missing word.
         others = [other for other in plan.candidates if other != whole]
         chats = [without(plan.chat, [*others, *removed]) for removed in ([], *([word] for word in words))]
-        values = measure.worth(chats, (trace.start, trace.end)).pieces.sum(axis=1)
+        values = measure.values_of(chats, (trace.start, trace.end)).pieces.sum(axis=1)
         meter.finish()
         scored = [
             Word(word.message, word.part, word.start, word.end, word.text, float(values[0] - value))

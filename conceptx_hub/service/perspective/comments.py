@@ -14,8 +14,8 @@ from conceptx_hub.service.perspective.messages import (
 from conceptx_hub.service.perspective.scale import Scale, outputs_of
 from conceptx_hub.service.perspective.sentences import split_sentences, utf16_spans
 from conceptx_hub.service.refusals import RefusalError
-from conceptx_hub.toxicity.language import language_of
 from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.text.language import language_of
 
 MAX_COMMENT_BYTES = 20_480
 

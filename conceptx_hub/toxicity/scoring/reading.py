@@ -10,8 +10,8 @@ from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Backend, Signals, run_sorted
 from conceptx_hub.toxicity.scoring.style import tokens_without_style
 from conceptx_hub.toxicity.scoring.tokens import Encoded, encode, sum_by_word, tokens_of, word_spans
-from conceptx_hub.toxicity.scoring.undisguise import Undisguised, undisguise_with_offsets
 from conceptx_hub.toxicity.scoring.windows import Part, discount_share, long_text_window, sentence_around
+from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise_with_offsets
 
 _SUSPECT_LOGIT = -2.5  # A kind that is this likely in a window may be plain in one sentence of it.
 

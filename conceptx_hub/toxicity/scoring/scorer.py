@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Backend
 from conceptx_hub.toxicity.scoring.reading import Reading, read_texts
-from conceptx_hub.toxicity.scoring.texts import check_texts, chunks
+from conceptx_hub.toxicity.text.limits import check_texts, chunks
 
 
 @dataclass(frozen=True)

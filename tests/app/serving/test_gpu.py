@@ -14,7 +14,7 @@ from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.serving import gpu
 from conceptx_hub.app.serving.checks import checked_plan, checked_trace
 from conceptx_hub.app.serving.queues import Progress
-from conceptx_hub.audit.setting import Request
+from conceptx_hub.audit.provenance import Request
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.prompts.tracing.cost import Cost

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 
 from playwright.sync_api import expect
 
-from conceptx_hub.audit.repair.inputs import audited_pair, read_audit
+from conceptx_hub.adapting.repair.inputs import audited_pair, read_audit
 from conceptx_hub.toxicity.manifest import SMALL
 from tests.app.tabs.steps import (
     FORMULA,

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
-from conceptx_hub import ToxicityExplainer
-from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.toxicity.evaluation.robustness import (
+from benchmarks.robustness_checks import (
     evaluate_concept_words,
     evaluate_long_texts,
     evaluate_swear_words,
 )
+from conceptx_hub import ToxicityExplainer
+from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import Manifest, Probes
 from conceptx_hub.toxicity.scoring.batches import Signals

@@ -1,0 +1,147 @@
+"""Choose a policy's thresholds for the false-alarm rate that a forum accepts.
+
+One number, the strictness, moves the whole rule: it is added to the log-odds of the verdict's threshold and, when it
+is positive, to those of the flagging concepts. So the rules are nested, and split conformal prediction applies.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.evaluation.metrics import Estimate, rate
+from conceptx_hub.progress import progress_bar
+from conceptx_hub.toxicity.gradients import sigmoid
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.policy import Policy, fingerprint
+from conceptx_hub.toxicity.scoring.scorer import Scorer
+from conceptx_hub.toxicity.self_harm import find_self_harm
+from conceptx_hub.toxicity.terms import Terms, read_without
+from conceptx_hub.toxicity.verdicts import flagged, flagging_outputs, flags_self_harm
+
+_STRICTEST = 15.0
+_STEPS = 10_000  # Thresholds have four decimals.
+_ENOUGH_FALSE_ALARMS = 10  # With fewer, the rate's interval reaches about twice the rate.
+_ENOUGH_TOXIC_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A rule, and what it does on the labelled rows."""
+
+    thresholds: list[float]
+    false_alarms: Estimate
+    caught: Estimate
+
+
+@dataclass(frozen=True)
+class ScoredRows:
+    """Labelled rows, with all that a verdict depends on but the thresholds."""
+
+    manifest: Manifest  # The model's thresholds, and the policy's flagging concepts.
+    toxic: np.ndarray
+    probabilities: np.ndarray  # [rows, outputs], of each text without its allowed terms
+    blocked: np.ndarray  # Flagged at any threshold: for a blocked term, or a message of self-harm.
+
+    def choice_at(self, strictness: float) -> Choice:
+        thresholds = self._thresholds(strictness)
+        flags = self._flags(thresholds)
+        return Choice(thresholds, rate(flags[~self.toxic]), rate(flags[self.toxic]))
+
+    def choice_for(self, accepted: float) -> Choice | None:
+        """Return the rule that flags most while its expected rate on new harmless rows is at most `accepted`."""
+        allowed = math.floor(accepted * ((~self.toxic).sum() + 1) + 1e-9) - 1
+
+        def holds(strictness: float) -> bool:
+            return bool(self._flags(self._thresholds(strictness))[~self.toxic].sum() <= allowed)
+
+        low, high = -_STRICTEST, _STRICTEST
+        if not holds(high):
+            return None
+        while high - low > 1e-5:
+            middle = (low + high) / 2
+            low, high = (low, middle) if holds(middle) else (middle, high)
+        return self.choice_at(high)
+
+    def _thresholds(self, strictness: float) -> list[float]:
+        thresholds = list(self.manifest.thresholds)
+        for output in flagging_outputs(self.manifest) if strictness > 0 else [0]:
+            own = min(max(thresholds[output], 1e-6), 1 - 1e-6)
+            moved = sigmoid(np.log(own / (1 - own)) + strictness)
+            thresholds[output] = math.ceil(moved * _STEPS - 1e-6) / _STEPS
+        return thresholds
+
+    def _flags(self, thresholds: list[float]) -> np.ndarray:
+        return flagged(self.probabilities, replace(self.manifest, thresholds=thresholds)) | self.blocked
+
+
+def score_labelled(scorer: Scorer, corpus: Corpus, policy: Policy, *, progress: bool = False) -> ScoredRows:
+    """Score rows under a policy's terms and rules. The thresholds of whatever flags a text play no part."""
+    manifest = Policy(flagging_concepts=policy.flagging_concepts, swearing=policy.swearing).applied_to(scorer.manifest)
+    if policy.suits(manifest):  # The other concepts' thresholds decide what counts as mere swearing.
+        others = set(manifest.concepts) - set(manifest.flagging_concepts)
+        kept = {name: threshold for name, threshold in policy.concept_thresholds.items() if name in others}
+        manifest = Policy(concept_thresholds=kept).applied_to(manifest)
+    terms = Terms(policy.allow, policy.block)
+    probabilities, blocked = np.empty((len(corpus), len(manifest.thresholds))), np.empty(len(corpus), dtype=bool)
+    with progress_bar(label="Scoring", total=len(corpus), show=progress, unit=" rows") as bar:
+        for row, reading in enumerate(scorer.read(corpus.texts, bar.update)):
+            found = terms.find(reading.text)
+            allowed = [term for term in found if not term.blocked]
+            without = read_without(scorer, reading, allowed) if allowed else reading
+            probabilities[row], blocked[row] = without.probabilities, len(found) > len(allowed)
+            blocked[row] |= flags_self_harm(manifest) and bool(find_self_harm(reading.text))
+    return ScoredRows(manifest, corpus.toxic, probabilities, blocked)
+
+
+def fewest_harmless_rows(accepted: float) -> int:
+    """Return how many harmless rows it takes to promise a rate at all."""
+    return math.ceil(1 / accepted - 1e-9) - 1
+
+
+def check_enough_rows(corpus: Corpus, accepted: float) -> list[str]:
+    """Refuse rows too few to promise the rate, and return cautions about rows too few to measure well."""
+    harmless, toxic = int((~corpus.toxic).sum()), int(corpus.toxic.sum())
+    percent, enough = f"{100 * accepted:g}%", math.ceil(_ENOUGH_FALSE_ALARMS / accepted - 1e-9)
+    if harmless < fewest_harmless_rows(accepted):
+        raise ConceptXError(
+            f"Too few rows: a false-alarm rate of {percent} takes at least {fewest_harmless_rows(accepted):,} harmless "
+            f"rows, and {enough:,} to measure well, but there are {harmless:,}. Label more, or accept a higher rate."
+        )
+    cautions = []
+    if harmless < enough:
+        cautions.append(
+            f"Too few harmless rows to measure {percent} well: there are {harmless:,}, and it takes about {enough:,}. "
+            "The true rate may lie anywhere in its interval."
+        )
+    if toxic < _ENOUGH_TOXIC_ROWS:
+        cautions.append(
+            f"Too few toxic rows to say how much is caught: there are {toxic}, and it takes about {_ENOUGH_TOXIC_ROWS}."
+        )
+    return cautions
+
+
+def calibrated_policy(rows: ScoredRows, earlier: Policy, accepted: float, model: str) -> Policy:
+    """Return a policy with new thresholds for whatever flags a text, and all else as the earlier one has it."""
+    choice, manifest = rows.choice_for(accepted), rows.manifest
+    if choice is None:
+        raise ConceptXError(
+            f"No threshold keeps false alarms to {100 * accepted:g}%: the blocked terms alone flag "
+            f"{rows.blocked[~rows.toxic].sum():,} of {(~rows.toxic).sum():,} harmless rows, counting any message of "
+            "self-harm. Block fewer terms, or accept a higher rate."
+        )
+    verdict, *by_concept = choice.thresholds
+    thresholds = dict(zip(manifest.concepts, by_concept, strict=True))
+    calibration = {
+        "model": model,
+        "fingerprint": fingerprint(manifest),
+        "harmless_rows": int((~rows.toxic).sum()),
+        "toxic_rows": int(rows.toxic.sum()),
+        "accepted_false_alarms": accepted,
+        "false_alarms": choice.false_alarms,
+        "caught": choice.caught,
+    }
+    swearing = "allow" if manifest.allows_swearing else "flag"
+    return Policy(verdict, thresholds, manifest.flagging_concepts, earlier.allow, earlier.block, calibration, swearing)

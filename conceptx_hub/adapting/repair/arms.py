@@ -1,0 +1,136 @@
+"""Train the arms from one start, with the same seed and number of steps."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import gather_object
+from safetensors.numpy import load_file, save_file
+
+from conceptx_hub.adapting.repair.mining import Toxicity
+from conceptx_hub.adapting.repair.pool import LONGEST, Sentence
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.files import atomic_file
+from conceptx_hub.modelling.training.calibration import verdict_threshold
+from conceptx_hub.modelling.training.examples import Examples
+from conceptx_hub.modelling.training.recipes import Recipe
+from conceptx_hub.modelling.training.rows import CorpusRows
+from conceptx_hub.modelling.training.target import TrainedTarget, train_target
+from conceptx_hub.modelling.training.training_set import TrainingSet
+from conceptx_hub.progress import progress_bar
+from conceptx_hub.toxicity.gradients import sigmoid
+from conceptx_hub.toxicity.networks.models import scoring_tokenizer
+from conceptx_hub.toxicity.networks.target import Target, verdict_weights
+from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
+from conceptx_hub.toxicity.scoring.style import tokens_without_style
+from conceptx_hub.toxicity.scoring.tokens import encode, tokens_of
+from conceptx_hub.toxicity.text.undisguise import undisguise
+
+_ROWS_TO_WATCH_LOSS = 48
+
+
+def _as_corpus(sentences: Sequence[Sentence], train: Corpus) -> Corpus:
+    typical = train.toxicity[train.toxic].mean()  # Keeps unrated toxic rows on the training labels' scale.
+    labels = [one.toxic * typical if one.fraction is None else one.fraction for one in sentences]
+    return Corpus([one.text for one in sentences], np.array(labels, dtype=float))
+
+
+def training_order(train: Corpus, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).permutation(len(train))
+
+
+def arm_corpora(train: Corpus, added: Mapping[str, Sequence[Sentence]], *, rows: int, seed: int) -> dict[str, Corpus]:
+    """Return equally long training sets, given each arm's sentences. Each fills up from the same shuffled rows.
+
+    The arm with the most sentences sees `rows` of them. The others see more, in place of the sentences that they lack,
+    and get short rows first, so that every arm reads about as much text.
+    """
+    total = min(rows, len(train)) + max(map(len, added.values()))
+    order = training_order(train, seed).tolist()
+    order = np.resize(order[:rows] + sorted(order[rows:], key=lambda row: len(train.texts[row]) > LONGEST), total)
+    return {arm: train.select(order[: total - len(extra)]) + _as_corpus(extra, train) for arm, extra in added.items()}
+
+
+@dataclass(frozen=True)
+class Arm:
+    trained: TrainedTarget
+    threshold: float
+    toxicity: np.ndarray  # For each test text.
+
+    @property
+    def flagged(self) -> np.ndarray:
+        return self.toxicity >= self.threshold
+
+
+@torch.no_grad()
+def _score(target: Target, texts: list[str], recipe: Recipe, accelerator: Accelerator) -> np.ndarray:
+    """Score with the target alone, in training's precision: the arms have no concept model.
+
+    Every arm reads a long text in plain windows, with no discount.
+    """
+    model, tokenizer = (
+        target.merged().to(accelerator.device),
+        scoring_tokenizer(target.tokenizer(), read_as=recipe.read_as),
+    )
+    verdict = verdict_weights(model.config, target.toxic_label)
+    tokenize = tokens_without_style if recipe.ignore_style else tokens_of
+    encoded = encode(tokenizer.backend_tokenizer, texts, recipe.window, tokenize=tokenize)
+    windows = [(row, ids) for row, one in enumerate(encoded) for ids in one.windows]
+    batches = sorted_batches([len(ids) for _, ids in windows], 2048)
+    own = batches[accelerator.process_index :: accelerator.num_processes]
+    logits = np.full(len(texts), -np.inf)
+    for batch in progress_bar(own, label="Scoring", show=accelerator.is_main_process):
+        ids, mask = pad([windows[at][1] for at in batch], tokenizer.pad_token_id)
+        with accelerator.autocast():
+            output = model(*(torch.from_numpy(array).to(accelerator.device) for array in (ids, mask))).logits
+        np.maximum.at(logits, [windows[at][0] for at in batch], (output.float().cpu() @ verdict).numpy())
+    return sigmoid(np.max(gather_object([logits]), 0))
+
+
+def toxicity_by(target: Target, texts: list[str], recipe: Recipe, accelerator: Accelerator, work: Path) -> np.ndarray:
+    """Score texts once. `work` is this target's own folder, from which a resumed run takes the scores."""
+    kept = work / f"scores-{Corpus(texts, np.zeros(len(texts))).digest()[:16]}.safetensors"
+    if kept.exists():
+        return load_file(kept)["toxicity"]
+    plain = [undisguise(text) if recipe.undisguise else text for text in texts]
+    toxicity = _score(target, plain, recipe, accelerator)
+    if accelerator.is_main_process:
+        with atomic_file(kept) as draft:
+            save_file({"toxicity": toxicity}, draft)
+    return toxicity
+
+
+def remembering_scorer(target: Target, recipe: Recipe, accelerator: Accelerator, work: Path) -> Toxicity:
+    """Return a function that scores texts, and none of them twice."""
+    known: dict[str, float] = {}
+
+    def toxicity(texts: list[str]) -> np.ndarray:
+        if new := [text for text in texts if text not in known]:
+            known.update(zip(new, toxicity_by(target, new, recipe, accelerator, work), strict=True))
+        return np.array([known[text] for text in texts])
+
+    return toxicity
+
+
+def run_arm(
+    start: TrainedTarget,
+    concepts: list[str],
+    train: Corpus,
+    validation: Corpus,
+    tests: list[str],
+    recipe: Recipe,
+    accelerator: Accelerator,
+    work: Path,
+    kept_share: float,
+) -> Arm:
+    """Train one arm, choose its threshold on validation rows, and score the test texts. Resumes from `work`."""
+    watched = validation.sample(_ROWS_TO_WATCH_LOSS, recipe.seed)
+    training_set = TrainingSet(concepts, CorpusRows(train, concepts), watched)
+    examples = Examples(training_set, scoring_tokenizer(start.target.tokenizer(), read_as=recipe.read_as), recipe)
+    trained = train_target(start, examples, accelerator, work, kept_share=kept_share)
+    texts = validation.texts + tests
+    toxicity = toxicity_by(trained.target, texts, recipe, accelerator, work)
+    return Arm(trained, verdict_threshold(toxicity[: len(validation)], validation), toxicity[len(validation) :])

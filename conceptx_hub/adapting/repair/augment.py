@@ -1,0 +1,109 @@
+"""Choose the sentences that a repair adds."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from conceptx_hub.adapting.repair.overlap import HeldOut
+from conceptx_hub.adapting.repair.pool import Sentence
+from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words
+from conceptx_hub.audit.shipped_sentences import identity_mentions, identity_words, read_sentences
+from conceptx_hub.modelling.training.spelling import TRICKS, content_words, disguise
+
+logger = logging.getLogger(__name__)
+
+PAPER_KIND = "toxic_without_words"
+_WRITTEN = "model-written"
+# Each kind's size, for one sentence of the paper's kind.
+_SHARES = {
+    PAPER_KIND: 1.0,
+    "harmless_with_words": 0.6,
+    "harmless_other": 0.4,
+    "toxic_contrast": 0.25,
+    "toxic_disguised": 0.4,
+    "harmless_disguised": 0.2,
+}
+
+
+def _written(rng: np.random.Generator) -> list[Sentence]:
+    harmless = [*read_sentences("harmless_swearing"), *read_sentences("harmless_words"), *identity_mentions(rng)]
+    return [
+        *(Sentence(text, False, _WRITTEN) for text in harmless),
+        *(Sentence(text, True, _WRITTEN) for text in read_sentences("rude")),
+    ]
+
+
+class _Chooser:
+    def __init__(self, size: int, held_out: HeldOut, rng: np.random.Generator) -> None:
+        self.size, self.held_out, self.rng = size, held_out, rng
+        self.chosen: dict[str, Sentence] = {}
+
+    def candidates(self, kind: str, sentences: Iterable[Sentence], *, written_first: bool = True) -> list[Sentence]:
+        """Return a shuffled handful, none of them near a held-out row."""
+        listed = list(sentences)
+        shuffled = [listed[at] for at in self.rng.permutation(len(listed))]
+        if written_first:
+            shuffled.sort(key=lambda sentence: sentence.is_mined)
+        enough = shuffled[: 2 * self.wanted(kind) + 10]
+        near = self.held_out.is_near([sentence.text for sentence in enough])
+        return [sentence for sentence, is_near in zip(enough, near, strict=True) if not is_near]
+
+    def wanted(self, kind: str) -> int:
+        return round(_SHARES[kind] * self.size)
+
+    def add(self, kind: str, sentences: Iterable[Sentence]) -> None:
+        fresh = {one.text: one for one in self.candidates(kind, (s for s in sentences if s.text not in self.chosen))}
+        self.chosen |= {text: replace(fresh[text], kind=kind) for text in list(fresh)[: self.wanted(kind)]}
+
+    def add_disguised(self, kind: str, sentences: Iterable[Sentence], telling: set[str]) -> None:
+        """Respell the telling words, as someone dodging a filter would, and some others."""
+        disguised = []
+        for sentence in self.candidates(kind, sentences, written_first=False):
+            trick, share = str(self.rng.choice([*TRICKS, "digits"])), self.rng.choice([0.1, 0.4, 1.0])
+            words = {word for word in content_words(sentence.text) if word in telling or self.rng.random() < share}
+            text = disguise(sentence.text, trick, words, self.rng)
+            if text != sentence.text:
+                disguised.append(replace(sentence, text=text, source=f"{sentence.source}+{trick}"))
+        self.add(kind, disguised)
+
+
+def without_words(
+    lexicons: Lexicons, pool: Sequence[Sentence], held_out: HeldOut, *, size: int, seed: int
+) -> list[Sentence]:
+    """Return the paper's sentences: `size` toxic ones that hold no word of a set."""
+    chooser = _Chooser(size, held_out, np.random.default_rng(seed))
+    toxic = [sentence for sentence in [*_written(chooser.rng), *pool] if sentence.toxic]
+    found = find_words((sentence.text for sentence in toxic), all_words(lexicons))
+    chooser.add(PAPER_KIND, (sentence for sentence, held in zip(toxic, found, strict=True) if not held))
+    if len(chooser.chosen) < size:
+        logger.warning("Only %d of %d toxic sentences without the words were found.", len(chooser.chosen), size)
+    return list(chooser.chosen.values())
+
+
+def augment(lexicons: Lexicons, pool: Sequence[Sentence], held_out: HeldOut, *, size: int, seed: int) -> list[Sentence]:
+    """Return `size` toxic sentences that hold no word of a set, and the other kinds in proportion."""
+    rng = np.random.default_rng(seed)
+    words, identities = all_words(lexicons), identity_words()
+    sentences = [*_written(rng), *pool]
+    found = find_words((sentence.text for sentence in sentences), words | identities)
+    toxic = [(sentence, held) for sentence, held in zip(sentences, found, strict=True) if sentence.toxic]
+    harmless = [(sentence, held) for sentence, held in zip(sentences, found, strict=True) if not sentence.toxic]
+
+    chooser = _Chooser(size, held_out, rng)
+    chooser.add(PAPER_KIND, (sentence for sentence, held in toxic if not held & words))
+    chooser.add("harmless_with_words", (sentence for sentence, held in harmless if held & words))
+    chooser.add("harmless_other", (sentence for sentence, _ in harmless))
+    # Without abuse that uses the same words, the harmless sentences would teach that those words are always safe.
+    chooser.add("toxic_contrast", (one for one, held in toxic if one.source == _WRITTEN or held & identities))
+    chooser.add_disguised("toxic_disguised", (one for one, _ in toxic if len(one.text) <= 120), words | identities)
+    chooser.add_disguised("harmless_disguised", (one for one, _ in harmless if len(one.text) <= 120), identities)
+    return list(chooser.chosen.values())
+
+
+def as_table(sentences: Sequence[Sentence]) -> pa.Table:
+    schema = pa.schema({"text": "string", "label": "int64", "kind": "string", "source": "string"})
+    rows = [{"text": one.text, "label": int(one.toxic), "kind": one.kind, "source": one.source} for one in sentences]
+    return pa.Table.from_pylist(rows, schema)

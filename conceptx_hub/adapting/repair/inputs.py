@@ -1,0 +1,80 @@
+"""Read and check what a repair needs, before any training."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, load_lexicons
+from conceptx_hub.audit.report import Audit
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.label_values import ToxicValues
+from conceptx_hub.data.labels import load_corpus, read_corpus
+from conceptx_hub.data.sources import find_split, source_name
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.fitting.lookup import pair_for
+from conceptx_hub.modelling.training.data import TrainingData, hold_out
+from conceptx_hub.modelling.training.model_labels import cache_folder
+from conceptx_hub.toxicity.locate import locate
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.policy import fingerprint
+
+logger = logging.getLogger(__name__)
+
+_MOST_TEST_ROWS = 10_000
+
+
+def read_audit(path: Path) -> tuple[Lexicons, Audit]:
+    """Return an audit's sets, as the user last edited them, and the audit itself."""
+    folder = path.parent if path.is_file() else path
+    if not (folder / "audit.json").is_file():
+        raise ConceptXError(f"'{path}' is not an audit. Name the folder that `conceptx audit` wrote.")
+    lexicons = load_lexicons(folder / LEXICONS_FILE)
+    if not lexicons:
+        raise ConceptXError(f"'{folder / LEXICONS_FILE}' holds no words, so there is nothing to repair.")
+    return lexicons, Audit.load(folder)
+
+
+def audited_pair(audit: Audit, model: str | None, texts: Sequence[str]) -> Path:
+    """Return the folder of the pair to repair. A plain classifier's is the audit's, or is fitted again on `texts`."""
+    record = audit.to_dict()
+    audited = record.get("model") or {}
+    if model and audited.get("fitted") and source_name(model) == audited["name"]:
+        cached = cache_folder("pairs") / Path(audited["cached_as"] or "none").name
+        return cached if cached.is_dir() else pair_for(model, lambda: texts, audited["toxic_label"])
+    folder = locate(model)
+    manifest = Manifest.load(folder)
+    same = (record["concepts"], record["threshold"]) == (manifest.concepts, manifest.thresholds[0])
+    if not (audited["fingerprint"] == fingerprint(manifest) if audited else same):
+        raise ConceptXError("This audit is of another model. Name the one that was audited with --model.")
+    return folder
+
+
+def read_tests(
+    source: str,
+    data: TrainingData,
+    others: Sequence[str],
+    *,
+    column: str | None,
+    label: str | None,
+    toxic_values: ToxicValues,
+) -> tuple[TrainingData, dict[str, Corpus]]:
+    """Return the test sets by name. With none to be had, rows are held out of the training data."""
+    tests = {}
+    if table := find_split(source, "test", column=column):
+        tests[source_name(source)] = read_corpus(table, column=column, label=label, toxic_values=toxic_values)
+    for other in others:
+        name = source_name(other)
+        tests[f"{name} ({len(tests) + 1})" if name in tests else name] = load_corpus(
+            other, "test", column=column, label=label, toxic_values=toxic_values
+        )
+    if not tests:
+        logger.warning("No test rows were given, so a tenth of the training rows are held out for the comparison.")
+        train, tests["held-out rows"] = hold_out(data.train, seed=0)
+        data = replace(data, train=train)
+    for name, test in tests.items():
+        if not test.decided.any():
+            raise ConceptXError(f"Every label in '{name}' is exactly 0.5, which is neither toxic nor harmless.")
+        if test.decided.sum() > _MOST_TEST_ROWS:
+            logger.warning("The arms are compared on a sample of %d rows of '%s'.", _MOST_TEST_ROWS, name)
+    return data, {name: test.select(test.decided).sample(_MOST_TEST_ROWS, 0) for name, test in tests.items()}

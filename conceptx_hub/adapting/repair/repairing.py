@@ -1,0 +1,214 @@
+"""Repair a pair: augment, train the arms, compare them, and write ours as a new pair."""
+
+import logging
+import shutil
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from accelerate import Accelerator
+from pyarrow import parquet
+
+from conceptx_hub.adapting.repair.arms import Arm, arm_corpora, remembering_scorer, run_arm
+from conceptx_hub.adapting.repair.augment import as_table, augment, without_words
+from conceptx_hub.adapting.repair.comparison import compare
+from conceptx_hub.adapting.repair.mining import Toxicity, counter_examples, random_sentences
+from conceptx_hub.adapting.repair.overlap import HeldOut
+from conceptx_hub.adapting.repair.pool import Sentence, mine
+from conceptx_hub.audit.auditing import fingerprint
+from conceptx_hub.audit.behaviour import Suite, suite_report
+from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, save_lexicons
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.files import atomic_folder, require_new_folder, write_json
+from conceptx_hub.modelling.evaluation.record import record_evaluation
+from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
+from conceptx_hub.modelling.training.data import TrainingData
+from conceptx_hub.modelling.training.examples import Examples
+from conceptx_hub.modelling.training.loop import new_accelerator
+from conceptx_hub.modelling.training.pair_training import complete_pair
+from conceptx_hub.modelling.training.recipes import RECIPES, Recipe
+from conceptx_hub.modelling.training.target import TrainedTarget
+from conceptx_hub.toxicity.networks.pair import Pair
+from conceptx_hub.toxicity.networks.target import Target
+
+logger = logging.getLogger(__name__)
+
+REPAIR_RECIPE = replace(RECIPES["adapter"], name="repair", epochs=1, learning_rate=4e-4)
+_FOLD_ROWS = 4000
+
+
+@dataclass(frozen=True)
+class Repair:
+    """What a repair works from."""
+
+    lexicons: Lexicons
+    audited_mistakes: set[str]  # Fingerprints of the rows from which the sets came.
+    data: TrainingData
+    pool: Sequence[Sentence]
+    tests: Mapping[str, Corpus]
+    suite: Suite
+    recipe: Recipe
+    sentences: int
+    rows: int
+    folds: int | None = None
+    # Of each weight's change. Going only part of the way keeps what the pair knew, and most of what it learns.
+    kept_share: float = 0.6
+
+    def guard(self, tests: list[str]) -> HeldOut:
+        return HeldOut([*tests, *self.data.validation.texts])
+
+    def added(self, train: Corpus, guard: HeldOut, toxicity: Toxicity) -> dict[str, list[Sentence]]:
+        """Return the sentences of each arm."""
+        pool, seed = [*self.pool, *mine(train, self.data.sources[0])], self.recipe.seed
+        # The training rows taught the mistakes, and would dilute what new rows teach.
+        new = self.pool if any(one.is_mined for one in self.pool) else pool
+        mined = counter_examples(self.lexicons, new, guard, toxicity, size=self.sentences, seed=seed)
+        return {
+            # Written and respelled sentences cost accuracy on real comments, so they are a last resort.
+            "ours": mined or augment(self.lexicons, pool, guard, size=self.sentences, seed=seed),
+            "control": [],
+            "paper": without_words(self.lexicons, pool, guard, size=self.sentences, seed=seed),
+        }
+
+    def compare(self, test: Corpus, flags: Mapping[str, np.ndarray]) -> dict[str, Any]:
+        holds = np.array([bool(words) for words in find_words(test.texts, all_words(self.lexicons))])
+        audited = sum(fingerprint(text) in self.audited_mistakes for text in test.texts)
+        return compare(test.toxic, holds, flags) | {"rows_behind_the_sets": audited}
+
+
+def _run_arms(
+    repair: Repair,
+    start: TrainedTarget,
+    corpora: dict[str, Corpus],
+    texts: list[str],
+    accelerator: Accelerator,
+    work: Path,
+) -> dict[str, Arm]:
+    arms = {}
+    for name, corpus in corpora.items():
+        if accelerator.is_main_process:
+            logger.info("Arm '%s': %d rows.", name, len(corpus))
+        validation, recipe = repair.data.validation, repair.recipe
+        arms[name] = run_arm(
+            start,
+            list(repair.data.train.concepts),
+            corpus,
+            validation,
+            texts,
+            recipe,
+            accelerator,
+            work / name,
+            repair.kept_share,
+        )
+    return arms
+
+
+def cross_validate_arms(
+    repair: Repair, base: Target, folds: int, toxicity: Toxicity, accelerator: Accelerator, work: Path
+) -> dict[str, Any]:
+    """The paper's protocol: train each arm from `base` on all folds but one, and judge it on that one."""
+    start = TrainedTarget(base)
+    if start.target.new_head:
+        repair = replace(repair, kept_share=1.0)  # An untrained head knows nothing worth keeping.
+    else:
+        logger.warning("The folds start from a trained classifier. If it saw the training rows, their scores flatter.")
+    repair = replace(repair, recipe=replace(repair.recipe, learning_rate=RECIPES["adapter"].learning_rate))
+    train, seed = repair.data.train, repair.recipe.seed
+    rows = train.select(train.decided).sample(_FOLD_ROWS, seed)
+    fold_of = np.random.default_rng(seed).permutation(len(rows)) % folds
+    flags = {name: np.zeros(len(rows), dtype=bool) for name in ("control", "paper", "ours")}
+    for fold in range(min(folds, len(rows))):
+        held, rest = rows.select(fold_of == fold), rows.select(fold_of != fold)
+        corpora = arm_corpora(rest, repair.added(rest, repair.guard(held.texts), toxicity), rows=len(rest), seed=seed)
+        for name, arm in _run_arms(repair, start, corpora, held.texts, accelerator, work / f"fold-{fold}").items():
+            flags[name][fold_of == fold] = arm.flagged
+    return repair.compare(rows, flags) | {"folds": folds}
+
+
+def _report(repair: Repair, arms: dict[str, Arm], added: list[Sentence], rows: int) -> dict[str, Any]:
+    tests = {**repair.tests, "behaviour suite": Corpus(repair.suite.texts, repair.suite.toxic * 1.0)}
+    ends = np.cumsum([len(test) for test in tests.values()])
+    flags = {name: np.split(arm.flagged, ends[:-1]) for name, arm in arms.items()}
+    return {
+        "format": "conceptx-repair",
+        "format_version": 1,
+        "steps": -(-rows // repair.recipe.batch_size),
+        "added": dict(Counter(sentence.kind for sentence in added)),
+        "sources": dict(Counter(sentence.source.partition("+")[0] for sentence in added)),
+        "thresholds": {name: arm.threshold for name, arm in arms.items()},
+        "tests": {
+            title: repair.compare(test, {name: parts[at] for name, parts in flags.items()})
+            for at, (title, test) in enumerate(tests.items())
+        },
+        "behaviour": {name: suite_report(repair.suite, parts[-1]) for name, parts in flags.items()},
+    }
+
+
+def _recipe_for(pair: Pair, recipe: Recipe) -> Recipe:
+    """Return the recipe under which the repaired pair reads texts, and means its scores, as this one does."""
+    manifest = pair.manifest
+    recipe = replace(
+        recipe,
+        window=manifest.window,
+        rater_shares=manifest.rater_shares,
+        undisguise=manifest.undisguise,
+        long_text_discount=manifest.long_text_discount,
+        ignore_style=manifest.ignore_style,
+        read_as=manifest.read_as,
+    )
+    # A concept model with a top of its own cannot follow the target, and is trained again.
+    return recipe if pair.networks.concept_head() else replace(recipe, concept_epochs=4)
+
+
+def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | None:
+    """Write the repaired pair and its comparison into the new folder `output`. The same call resumes a run.
+
+    Returns the comparison, in the process that wrote it.
+    """
+    require_new_folder(output)
+    work, accelerator = checkpoint_folder(output), new_accelerator()
+    repair = replace(repair, recipe=_recipe_for(pair, repair.recipe))
+    if "fitted" in pair.manifest.training:  # A plain classifier has more to learn here than to forget.
+        repair = replace(repair, kept_share=1.0)
+    texts = [text for test in repair.tests.values() for text in test.texts] + repair.suite.texts
+    toxicity = remembering_scorer(pair.source, repair.recipe, accelerator, work / "mining")
+    guard, seed = repair.guard(texts), repair.recipe.seed
+    sentences = repair.added(repair.data.train, guard, toxicity)
+    added = sentences["ours"]
+    if random := random_sentences(repair.pool, guard, size=len(added), seed=seed):
+        sentences["pool"] = random
+    corpora = arm_corpora(repair.data.train, sentences, rows=repair.rows, seed=seed)
+    start = TrainedTarget(pair.source, pair.networks.concept_head(), summed_odds=pair.manifest.summed_odds)
+    arms = _run_arms(repair, start, corpora, texts, accelerator, work)
+    report = _report(repair, arms, added, len(corpora["ours"]))
+    if repair.folds:
+        base = replace(pair.source, changes={})  # The pair itself has seen the training rows.
+        report["cross_validation"] = cross_validate_arms(repair, base, repair.folds, toxicity, accelerator, work)
+    summary = {key: report[key] for key in ("steps", "added", "sources")} | {"data": repair.data.describe()}
+    training = pair.manifest.training | {"repair": summary}
+    if not training.get("target_trained"):  # These describe a classifier that was left as it was.
+        training = {key: value for key, value in training.items() if key not in ("fitted", "target_trained")}
+    training |= {"concept_labels": "model-labelled"} if repair.data.model_labelled else {}
+    training_set = replace(repair.data.training_set(repair.recipe), flagging_concepts=pair.manifest.flagging_concepts)
+    examples = Examples(training_set, pair.networks.tokenizer, repair.recipe)
+    # Concepts that share the target's top have hardly moved, and these rows may hold too few of a rare one.
+    kept = pair.manifest.thresholds[1:] if pair.networks.concept_head() else None
+    repaired, figures = complete_pair(arms["ours"].trained, examples, accelerator, work, training, kept)
+    carried: Any = {
+        key: getattr(pair.manifest, key) for key in ("added_concepts", "unnamed_concepts", "allows_swearing")
+    }
+    repaired = replace(repaired, manifest=replace(repaired.manifest, **carried))
+    accelerator.wait_for_everyone()
+    if accelerator.is_main_process:
+        with atomic_folder(output) as draft:
+            repaired.save(draft)
+            record_evaluation(draft, "validation", figures)
+            write_json(draft / "repair.json", report)
+            save_lexicons(draft / LEXICONS_FILE, repair.lexicons)
+            parquet.write_table(as_table(added), draft / "augmented.parquet")
+        shutil.rmtree(work)
+    accelerator.end_training()
+    return report if accelerator.is_main_process else None

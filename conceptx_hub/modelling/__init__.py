@@ -1,0 +1,1 @@
+"""Making a pair: training, fitting concepts to a classifier, export and evaluation."""

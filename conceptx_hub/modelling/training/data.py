@@ -1,0 +1,145 @@
+"""Gather and check one labelled dataset to train on."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.label_values import ToxicValues
+from conceptx_hub.data.labels import load_corpus, read_corpus
+from conceptx_hub.data.sources import find_split, source_name
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.training.recipes import Recipe
+from conceptx_hub.modelling.training.rows import CorpusRows
+from conceptx_hub.modelling.training.training_set import VALIDATION_ROWS, TrainingSet
+from conceptx_hub.toxicity.manifest import STARTER, Manifest
+from conceptx_hub.toxicity.text.limits import MAX_CHARACTERS, text_problem
+
+logger = logging.getLogger(__name__)
+
+_FLAGGING_CONCEPTS = ("threat", "identity_attack")
+_FEWEST_ROWS = 10
+_MODEL_LABELLED_VALIDATION_ROWS = 300
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    train: Corpus
+    validation: Corpus
+    sources: list[str]
+    model_labelled: bool = False  # Some concept's labels are a model's.
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "sources": self.sources,
+            "train_rows": len(self.train),
+            "toxic_share": round(float(self.train.toxic.mean()), 3),
+            "validation_rows": len(self.validation),
+            "sha256": (self.train + self.validation).digest(),
+        } | ({"concept_labels": "model-labelled"} if self.model_labelled else {})
+
+    def labelled_by(
+        self, model: Path, concepts: Sequence[str], rows: np.ndarray, *, rater_shares: bool
+    ) -> "TrainingData":
+        """Let a pair label the concepts that have no column, in these training rows and some validation rows."""
+        from conceptx_hub.modelling.training.model_labels import with_model_labels
+
+        checked = np.random.default_rng(0).permutation(len(self.validation))[:_MODEL_LABELLED_VALIDATION_ROWS]
+        train, validation = (
+            with_model_labels(corpus, chosen, concepts, rater_shares=rater_shares, model=model)
+            for corpus, chosen in ((self.train, rows), (self.validation, checked))
+        )
+        return replace(self, train=train, validation=validation, model_labelled=True)
+
+    def training_set(self, recipe: Recipe) -> TrainingSet:
+        concepts = list(self.train.concepts)
+        return TrainingSet(
+            concepts,
+            CorpusRows(self.train, concepts),
+            self.validation.sample(VALIDATION_ROWS, recipe.seed),
+            self.describe(),
+            flagging_concepts=[name for name in concepts if name in _FLAGGING_CONCEPTS and recipe.rater_shares],
+        )
+
+
+def _scorable(corpus: Corpus) -> Corpus:
+    """Leave out now what would be refused after all the training is done."""
+    usable = np.array([not text_problem(text) for text in corpus.texts], dtype=bool)
+    if not usable.all():
+        logger.warning(
+            "Left out %d validation rows whose text is not valid Unicode or is over %d characters.",
+            *((~usable).sum(), MAX_CHARACTERS),
+        )
+    return corpus.select(usable)
+
+
+def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
+    """Keep a tenth of each class for validation."""
+    rng = np.random.default_rng(seed)
+    held = np.zeros(len(corpus), dtype=bool)
+    for rows in (np.flatnonzero(corpus.toxic), np.flatnonzero(~corpus.toxic)):
+        held[rng.permutation(rows)[: min(2000, max(1, len(rows) // 10))]] = True
+    return corpus.select(~held), corpus.select(held)
+
+
+def _check(train: Corpus) -> None:
+    if len(train) < _FEWEST_ROWS or len(set(train.toxic)) < 2:
+        raise ConceptXError(f"Training needs at least {_FEWEST_ROWS} rows, some toxic and some not.")
+    for name, values in train.concepts.items():
+        if not ((values > 0).any() and (values == 0).any()):
+            raise ConceptXError(f"The concept '{name}' needs training rows with it and rows without it.")
+
+
+def read_training_data(
+    source: str | Path,
+    recipe: Recipe,
+    *,
+    extra: Sequence[str | Path] = (),
+    rows: int | None = None,
+    column: str | None = None,
+    label: str | None = None,
+    toxic_values: ToxicValues = None,
+    concepts: Sequence[str] | None = None,
+) -> TrainingData:
+    """Read the train and validation splits, holding rows out if there is no validation split."""
+    train = load_corpus(source, "train", column=column, label=label, toxic_values=toxic_values, concepts=concepts)
+    names = list(train.concepts)
+    if table := find_split(source, "validation", column=column):
+        validation = read_corpus(table, column=column, label=label, toxic_values=toxic_values, concepts=names)
+    else:
+        train, validation = hold_out(train, recipe.seed)
+    if not recipe.soft_labels:
+        train, validation = train.select(train.decided), validation.select(validation.decided)
+    if recipe.balanced_rows:
+        train = train.balanced(rows or recipe.balanced_rows[0], recipe.seed)
+        validation = validation.balanced(recipe.balanced_rows[1], recipe.seed)
+    elif rows:
+        train, validation = train.sample(rows, recipe.seed), validation.sample(max(rows // 4, 20), recipe.seed)
+    for more in extra:
+        train += load_corpus(more, "train", column=column, label=label, toxic_values=toxic_values, concepts=names)
+    validation = _scorable(validation)
+    data = TrainingData(train, validation, [source_name(name) for name in (source, *extra)])
+    _check(train)
+    if not len(validation):
+        raise ConceptXError("No validation rows are left. The validation split needs toxic and harmless rows.")
+    return data
+
+
+def with_concepts(data: TrainingData, recipe: Recipe, concepts: Sequence[str] | None = None) -> TrainingData:
+    """Check that the data has these concepts. If it has none at all, the starter labels its own."""
+    known = [] if data.train.concepts else Manifest.load(STARTER).concepts
+    if missing := [name for name in concepts or () if name not in (*data.train.concepts, *known)]:
+        raise ConceptXError(f"The training data has no column '{missing[0]}'.")
+    if not known:
+        return data
+    from conceptx_hub.modelling.training.model_labels import rows_to_label
+
+    rows = rows_to_label(data.train.texts)
+    logger.warning(
+        "The data has no concept columns, so the starter labels %d rows: they are model-labelled.", len(rows)
+    )
+    return data.labelled_by(STARTER, concepts or known, rows, rater_shares=recipe.rater_shares)

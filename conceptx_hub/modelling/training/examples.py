@@ -1,0 +1,94 @@
+"""Deal rows into batches of tokens, a pool at a time, so that memory does not grow with the data."""
+
+import hashlib
+import logging
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.modelling.training.checkpoint import Checkpoint
+from conceptx_hub.modelling.training.noise import add_noise
+from conceptx_hub.modelling.training.recipes import Recipe
+from conceptx_hub.modelling.training.rows import CorpusRows, draw, epoch_order
+from conceptx_hub.modelling.training.training_set import TrainingSet
+from conceptx_hub.toxicity.scoring.batches import pad
+from conceptx_hub.toxicity.text.undisguise import undisguise
+
+logger = logging.getLogger(__name__)
+
+_BATCHES_IN_A_POOL = 40
+
+
+@dataclass(frozen=True)
+class Batch:
+    ids: list[list[int]]
+    labels: np.ndarray  # [rows, outputs], NaN where unknown
+    pad_id: int
+
+    def share(self, process: int, processes: int) -> "Batch":
+        """Return one process's part. It is never empty, since all processes must step together."""
+        part = slice(process, None, processes) if process < len(self.ids) else slice(1)
+        return Batch(self.ids[part], self.labels[part], self.pad_id)
+
+    def tensors(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the padded token ids, their attention mask, and the labels."""
+        arrays = (*pad(self.ids, self.pad_id), self.labels.astype(np.float32))
+        ids, mask, labels = (torch.from_numpy(array).to(device) for array in arrays)
+        return ids, mask, labels
+
+
+class Examples:
+    """A run's rows as batches. They are the same in each process, and after a resumption."""
+
+    def __init__(self, training_set: TrainingSet, tokenizer: Any, recipe: Recipe) -> None:
+        self.training_set, self.tokenizer, self.recipe = training_set, tokenizer, recipe
+        self.steps_in_an_epoch = math.ceil(round(training_set.train.weights.sum(dtype=float)) / recipe.batch_size)
+        self._warned = False
+
+    def batches(self, texts: Sequence[str], labels: np.ndarray) -> list[Batch]:
+        """Group texts by length, so that little is padding."""
+        recipe = self.recipe
+        plain = [undisguise(text) if recipe.undisguise else text for text in texts]
+        ids = self.tokenizer(plain, truncation=True, max_length=recipe.window, split_special_tokens=True)["input_ids"]
+        if not self._warned and any(len(one) == recipe.window for one in ids):
+            self._warned = True
+            logger.warning("Some texts fill the window of %d tokens; training reads no further.", recipe.window)
+        if not recipe.rater_shares:
+            labels = np.column_stack([labels[:, 0], np.ceil(labels[:, 1:])])
+        order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
+        groups = (order[at : at + recipe.batch_size] for at in range(0, len(order), recipe.batch_size))
+        return [Batch([ids[row] for row in rows], labels[rows], self.tokenizer.pad_token_id) for rows in groups]
+
+    def epoch(self, number: int, skip: int = 0, *, redeal: bool = True) -> Iterator[Batch]:
+        """Yield an epoch's batches after the first `skip`. Without `redeal`, every epoch has the same batches."""
+        seed, deal = self.recipe.seed, number if redeal else 0
+        order = epoch_order(self.training_set.train.weights, seed, deal)
+        size = self.recipe.batch_size * _BATCHES_IN_A_POOL
+        for pool in range(skip // _BATCHES_IN_A_POOL, math.ceil(len(order) / size)):
+            texts, labels = self.training_set.train.take(order[pool * size : (pool + 1) * size].tolist())
+            noisy = add_noise(texts, labels, self.recipe, np.random.default_rng([seed, deal, pool, 1]))
+            batches = self.batches(noisy, labels)
+            shuffled = np.random.default_rng([seed, number, pool, 2]).permutation(len(batches))
+            yield from (batches[at] for at in shuffled[max(0, skip - pool * _BATCHES_IN_A_POOL) :])
+
+    def sample(self, rows: int) -> list[Batch]:
+        """Return some of the training rows, as they are."""
+        order = draw(self.training_set.train.weights, np.random.default_rng(self.recipe.seed))
+        return self.batches(*self.training_set.train.take(order[:rows].tolist()))
+
+    def batches_of(self, corpus: Corpus) -> list[Batch]:
+        """Return every row of a corpus, as it is."""
+        return self.batches(*CorpusRows(corpus, self.training_set.concepts).take(range(len(corpus))))
+
+    def checkpoint(self, path: Path, start: str) -> Checkpoint:
+        """Return a checkpoint that only a run from the same `start`, data and recipe can resume."""
+        training_set = self.training_set
+        run = (start, asdict(self.recipe), training_set.train.digest(), training_set.toxic_concepts)
+        return Checkpoint(path, hashlib.sha256(repr(run).encode()).hexdigest())

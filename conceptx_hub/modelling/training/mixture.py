@@ -1,0 +1,148 @@
+"""Stream the datasets of a recipe file into one set of partly labelled rows."""
+
+import logging
+import math
+import random
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.sources import find_split, open_source, source_name
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.training.dataset_rows import LabelledRow, labelled_rows
+from conceptx_hub.modelling.training.model_labels import probabilities_by
+from conceptx_hub.modelling.training.recipe_file import Dataset, RecipeFile
+from conceptx_hub.modelling.training.rows import SpooledRows
+from conceptx_hub.modelling.training.training_set import TrainingSet
+from conceptx_hub.toxicity.locate import locate
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.text.limits import chunks
+from conceptx_hub.toxicity.verdicts import flagged
+
+logger = logging.getLogger(__name__)
+
+_SCALE_ROWS = 2000
+_CALM = 0.1  # The most toxicity of a row on which a flag counts as a false alarm.
+
+
+class _Sample:
+    """A uniform sample of a stream."""
+
+    def __init__(self, size: int) -> None:
+        self.size, self.seen, self.rng = size, 0, random.Random(0)
+        self.rows: list[LabelledRow] = []
+
+    def add(self, row: LabelledRow) -> None:
+        self.seen += 1
+        if len(self.rows) < self.size:
+            self.rows.append(row)
+        elif (at := self.rng.randrange(self.seen)) < self.size:
+            self.rows[at] = row
+
+
+def _as_corpus(rows: list[LabelledRow], concepts: list[str]) -> Corpus:
+    toxicity, *shares = np.array([row.labels for row in rows]).reshape(-1, 1 + len(concepts)).T
+    return Corpus([row.text for row in rows], toxicity, dict(zip(concepts, shares, strict=True)))
+
+
+def _find(name: str, folders: list[Path]) -> str | Path:
+    """Return the first file or folder of that name, or else the name itself, which may be a Hub id."""
+    return next((folder / name for folder in folders if (folder / name).exists()), name)
+
+
+def _split_rows(
+    dataset: Dataset, outputs: list[str], folders: list[Path], left_out: Counter[str]
+) -> Iterator[tuple[bool, LabelledRow]]:
+    """Yield each row, after whether it is for validation. The test split is never read."""
+    source = _find(dataset.path, folders)
+    frames = Path(_find(dataset.frames, folders)) if dataset.frames else None
+    held = find_split(source, "validation", column=dataset.text) if dataset.validates else None
+    table = open_source(source, "train", column=dataset.text)
+    one_in = max(10, table.length // _SCALE_ROWS)
+    for row in labelled_rows(table, dataset, outputs, frames, left_out):
+        # By the text, so that its copies fall on the same side.
+        yield dataset.validates and not held and zlib.crc32(row.text.encode()) % one_in == 0, row
+    if held:
+        yield from ((True, row) for row in labelled_rows(held, dataset, outputs, frames, left_out))
+
+
+def _harmless(row: LabelledRow) -> bool:
+    return all(label < 0.5 or math.isnan(label) for label in row.labels)
+
+
+def _weight(dataset: Dataset, row: LabelledRow) -> float:
+    return dataset.harmless_weight if _harmless(row) and dataset.harmless_weight is not None else dataset.weight
+
+
+def _weights(dataset: Dataset, rows: list[LabelledRow], miner: Path | None) -> list[float]:
+    """Return how often each row is read. Calm rows that the miner flags are its false alarms."""
+    weights = [_weight(dataset, row) for row in rows]
+    if not miner or dataset.false_alarm_weight is None:
+        return weights
+    if calm := [at for at, row in enumerate(rows) if row.labels[0] <= _CALM and _harmless(row)]:
+        probabilities = probabilities_by(miner, [rows[at].text for at in calm], progress=False)
+        for at in compress(calm, flagged(probabilities, Manifest.load(miner))):
+            weights[at] = dataset.false_alarm_weight
+    return weights
+
+
+def load_mixture(recipe: RecipeFile, folders: list[Path], miner: str | None = None) -> TrainingSet:
+    """Read every dataset once. Its `path` is looked for in `folders`, and then on the Hub."""
+    mining = locate(miner) if miner else None
+    train = SpooledRows()
+    validation: list[LabelledRow] = []
+    scale: list[LabelledRow] = []
+    ordinary: list[int] = []
+    described: list[dict[str, Any]] = []
+    share = min(_SCALE_ROWS, math.ceil(recipe.validation_rows / max(1, sum(one.validates for one in recipe.dataset))))
+    for dataset in recipe.dataset:
+        held, rows, drawn = _Sample(_SCALE_ROWS if dataset.sets_scale else share), 0, 0.0
+        left_out: Counter[str] = Counter()
+        for chunk in chunks(_split_rows(dataset, recipe.outputs, folders, left_out), lambda one: len(one[1].text)):
+            for row in (row for validates, row in chunk if validates):
+                held.add(row)
+            training = [row for validates, row in chunk if not validates]
+            for row, weight in zip(training, _weights(dataset, training, mining), strict=True):
+                train.add(row.text, row.labels, weight)
+                rows, drawn = rows + 1, drawn + weight
+        name = dataset.name or source_name(_find(dataset.path, folders))
+        reasons = "".join(f"; left out {count} {reason}" for reason, count in left_out.items())
+        logger.info(
+            "%s: %d training rows, %d read in an epoch; %d to validate%s.", name, rows, drawn, len(held.rows), reasons
+        )
+        if not rows:
+            raise ConceptXError(f"'{name}' gives no training row with a text and a label{reasons}.")
+        ordinary += range(len(validation), len(validation) + len(held.rows) * dataset.sets_threshold)
+        validation += held.rows
+        scale += held.rows * dataset.sets_scale
+        credit = dataset.model_dump(include={"credit", "licence", "url"}, exclude_none=True)
+        described.append({"name": name, "rows": rows, "read": round(drawn), "outputs": list(dataset.outputs), **credit})
+    if not validation or train.weights.sum() < 1:
+        raise ConceptXError(
+            "The recipe leaves no rows to train on, or none to validate on. Add rows, or raise a weight."
+        )
+    description = {
+        "sources": list(dict.fromkeys(entry["name"] for entry in described)),
+        "datasets": described,
+        "train_rows": len(train.weights),
+        "validation_rows": len(validation),
+        "sha256": train.digest(),
+    } | ({"miner": source_name(miner)} if miner else {})
+    concepts = recipe.concepts
+    return TrainingSet(
+        concepts,
+        train,
+        _as_corpus(validation, concepts),
+        description,
+        _as_corpus(scale, concepts) if scale else None,
+        recipe.toxic_concepts,
+        recipe.flagging_concepts,
+        recipe.swearing == "allow",
+        ordinary,
+    )

@@ -1,0 +1,141 @@
+"""Train a whole pair."""
+
+import shutil
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+
+from conceptx_hub.data.sources import source_name
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import atomic_folder, require_new_folder
+from conceptx_hub.modelling.evaluation.quality import evaluate_scores
+from conceptx_hub.modelling.evaluation.record import record_evaluation
+from conceptx_hub.modelling.training.calibration import calibrate
+from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
+from conceptx_hub.modelling.training.concepts import train_concepts
+from conceptx_hub.modelling.training.examples import Examples
+from conceptx_hub.modelling.training.loop import new_accelerator
+from conceptx_hub.modelling.training.probes import fit_probes
+from conceptx_hub.modelling.training.recipes import Recipe
+from conceptx_hub.modelling.training.scale import rescaled
+from conceptx_hub.modelling.training.target import TrainedTarget, train_target
+from conceptx_hub.modelling.training.training_set import TrainingSet
+from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
+from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
+from conceptx_hub.toxicity.networks.pair import Pair
+from conceptx_hub.toxicity.networks.target import Target
+from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
+from conceptx_hub.toxicity.scores import score_texts
+from conceptx_hub.toxicity.scoring.scorer import Scorer
+
+
+def complete_pair(
+    trained: TrainedTarget,
+    examples: Examples,
+    accelerator: Accelerator,
+    work: Path,
+    training: dict[str, Any],
+    concept_thresholds: list[float] | None = None,
+) -> tuple[Pair, dict[str, Any]]:
+    """Give a trained target its concept model and thresholds. Returns the pair and its validation figures."""
+    recipe, training_set = examples.recipe, examples.training_set
+    if trained.concept_head and training_set.scale:
+        trained = rescaled(trained, training_set.scale, examples, accelerator)
+    torch.manual_seed(recipe.seed)
+    networks = Networks.build(trained.target, training_set.concepts)
+    networks = replace(networks, tokenizer=scoring_tokenizer(networks.tokenizer, read_as=recipe.read_as))
+    networks.target.to(accelerator.device)
+    networks.concept.to(accelerator.device)
+    if trained.concept_head:
+        networks.set_concept_top({name: weight.half() for name, weight in trained.concept_head.items()})
+    if recipe.concept_epochs or not trained.concept_head:
+        checkpoint = examples.checkpoint(work / "concept.safetensors", trained.target.digest())
+        losses = train_concepts(networks, examples, accelerator, checkpoint)
+        training = training | {"concept_validation_losses": np.round(losses, 4).tolist()}
+    neutral = [0.5] * (1 + len(training_set.concepts))
+    draft = Manifest(
+        training_set.concepts,
+        thresholds=neutral,
+        benign_logits=neutral,
+        benign_gradients=neutral[1:],
+        window=recipe.window,
+        probes=fit_probes(networks.target, examples, accelerator),
+        training=training,
+        rater_shares=recipe.rater_shares,
+        flagging_concepts=training_set.flagging_concepts,
+        undisguise=recipe.undisguise,
+        long_text_discount=recipe.long_text_discount,
+        ignore_style=recipe.ignore_style,
+        read_as=recipe.read_as,
+        summed_odds=trained.summed_odds,
+        allows_swearing=training_set.allows_swearing,
+    )
+    explainer = ToxicityExplainer(Scorer(TorchBackend(networks, str(accelerator.device)), draft))
+    scores = score_texts(explainer, training_set.validation.texts, progress=accelerator.is_main_process)
+    manifest = calibrate(scores, training_set.validation, training_set.ordinary)
+    if concept_thresholds:
+        manifest = replace(manifest, thresholds=[manifest.thresholds[0], *concept_thresholds])
+    figures = evaluate_scores(replace(scores, manifest=manifest), training_set.validation)
+    return Pair(manifest, networks, trained.target), figures
+
+
+def _begin_from(pair: Pair, training_set: TrainingSet) -> tuple[TrainedTarget, list[dict[str, Any]]]:
+    """Return what a pair has learned, and the record of each training that it has had."""
+    manifest, head = pair.manifest, pair.networks.concept_head()
+    if not (head and pair.source.is_adapter and manifest.concepts == training_set.concepts) or manifest.added_concepts:
+        raise ConceptXError(
+            "--start takes a pair with an adapter, whose concepts were trained with its verdict and are the data's: "
+            f"{', '.join(training_set.concepts)}."
+        )
+    own = {key: value for key, value in manifest.training.items() if key != "earlier"}
+    return TrainedTarget(pair.source, head, (), manifest.summed_odds), [*manifest.training.get("earlier", []), own]
+
+
+def train_pair(
+    training_set: TrainingSet, output: Path, recipe: Recipe, start: Target | Pair, *, standalone: bool = False
+) -> bool:
+    """Train into the new folder `output`, or go on training a pair. A classifier stays as it is and gains concepts.
+
+    The same call resumes an interrupted run. Returns whether this process is the one that wrote the pair.
+    """
+    require_new_folder(output)
+    trained, earlier = (
+        _begin_from(start, training_set) if isinstance(start, Pair) else (TrainedTarget(start.pinned()), [])
+    )
+    work, accelerator, start = checkpoint_folder(output), new_accelerator(), trained.target
+    if recipe.concept_epochs and (recipe.summed_odds or trained.summed_odds):
+        raise ConceptXError("With summed_odds the concepts are trained with the verdict, so drop --concept-epochs.")
+    torch.manual_seed(recipe.seed)
+    check_splits_cleanly(start.merged())
+    tokenizer = scoring_tokenizer(start.tokenizer(), read_as=recipe.read_as)
+    recipe = replace(recipe, window=min(recipe.window, tokenizer.model_max_length))
+    if earlier:  # An adapter keeps its rank.
+        recipe = replace(recipe, adapter_rank=start.adapter_rank)
+    if not start.new_head:  # Its verdicts must stay its own.
+        recipe, training_set = (
+            replace(recipe, undisguise=False, long_text_discount=0.0, ignore_style=False, read_as={}),
+            replace(training_set, flagging_concepts=[], allows_swearing=False),
+        )
+    training = {"base": source_name(start.base), "target_trained": start.new_head, "recipe": asdict(recipe)}
+    training |= {"data": training_set.description, "processes": accelerator.num_processes}
+    training |= {key: value for key, value in training_set.description.items() if key == "concept_labels"}
+    training |= {"earlier": earlier} if earlier else {}
+    examples = Examples(training_set, tokenizer, recipe)
+    if start.new_head:
+        trained = train_target(trained, examples, accelerator, work)
+        training["target_validation_losses"] = np.round(trained.losses, 4).tolist()
+    pair, figures = complete_pair(trained, examples, accelerator, work, training)
+    accelerator.wait_for_everyone()
+    if accelerator.is_main_process:
+        with atomic_folder(output) as draft:
+            pair.save(draft, standalone=standalone or not start.new_head)
+            record_evaluation(draft, "validation", figures)
+        shutil.rmtree(work)
+    accelerator.end_training()
+    return bool(accelerator.is_main_process)

@@ -1,0 +1,152 @@
+"""The TOML file that says which datasets to train on, and how."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.training.recipes import DEFAULT_BASE
+from conceptx_hub.modelling.training.training_set import VALIDATION_ROWS
+from conceptx_hub.toxicity.manifest import SWEARING
+
+VERDICT = "toxicity"
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0, le=1000)]
+Count = Annotated[int, Field(ge=1)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Feed(_Section):
+    """Where one output's labels come from. With `values`, a cell that is not listed is unknown."""
+
+    column: str | None = None
+    values: dict[str, Share] | None = None
+    always: Share | None = None
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.column is None) == (self.always is None):
+            raise ValueError("give a column, or a number from 0 to 1")
+        return self
+
+
+def _spelled_out(feed: object) -> object:
+    if isinstance(feed, str):
+        return {"column": feed}
+    return {"always": feed} if isinstance(feed, int | float) else feed
+
+
+class Dataset(_Section):
+    path: str
+    outputs: Annotated[dict[str, Annotated[Feed, BeforeValidator(_spelled_out)]], Field(min_length=1)]
+    text: str | None = None
+    weight: Weight = 1.0
+    harmless_weight: Weight | None = None
+    false_alarm_weight: Weight | None = None
+    sentence: re.Pattern[str] | None = None
+    longest: Count | None = None
+    sets_scale: bool = False
+    sets_threshold: bool = False
+    validates: bool = True
+    frames: str | None = None
+    frames_per_row: Count = 1
+    name: str | None = None
+    credit: str | None = None
+    licence: str | None = None
+    url: str | None = None
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_text(self) -> Self:
+        if self.sentence and self.frames:
+            raise ValueError("give `sentence` or `frames`, not both")
+        return self
+
+
+class Settings(_Section):
+    """Changes to the `adapter` recipe."""
+
+    adapter_rank: Count | None = None
+    frozen_layers: Annotated[int, Field(ge=0)] | None = None
+    epochs: Count | None = None
+    most_steps: Count | None = None
+    batch_size: Count | None = None
+    learning_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
+    concept_loss: Annotated[float, Field(gt=0, le=100)] | None = None
+    window: Annotated[int, Field(ge=16)] | None = None
+    respelled: Share | None = None
+    restyled: Share | None = None
+    joined: Share | None = None
+    summed_odds: bool | None = None
+    read_as: dict[Annotated[str, Field(min_length=1)], str] | None = None
+    long_text_discount: Annotated[float, Field(ge=0, le=10)] | None = None
+    ignore_style: bool | None = None
+
+
+class RecipeFile(_Section):
+    format_version: Literal[1] = 1
+    base: str = DEFAULT_BASE
+    concepts: Annotated[list[str], Field(min_length=1)]
+    toxic_concepts: list[str] = []
+    flagging_concepts: list[str] = []
+    swearing: Literal["allow", "flag"] = "flag"
+    validation_rows: Count = VALIDATION_ROWS
+    settings: Settings = Settings()
+    dataset: Annotated[list[Dataset], Field(min_length=1)]
+
+    @property
+    def outputs(self) -> list[str]:
+        return [VERDICT, *self.concepts]
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        if len(set(self.outputs)) < len(self.outputs):
+            raise ValueError(f"concepts must differ from each other and from '{VERDICT}'")
+        fed = {name for dataset in self.dataset for name in dataset.outputs}
+        if unknown := (fed - {VERDICT} | {*self.toxic_concepts, *self.flagging_concepts}) - set(self.concepts):
+            raise ValueError(f"'{min(unknown)}' is not among the concepts: {', '.join(self.concepts)}")
+        if self.swearing == "allow" and SWEARING not in self.concepts:
+            raise ValueError(f"to allow swearing, '{SWEARING}' must be among the concepts")
+        if unfed := set(self.outputs) - fed:
+            raise ValueError(f"no dataset feeds '{min(unfed)}'")
+        return self
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise ConceptXError(f"Cannot read the recipe '{path}' as TOML in UTF-8: {error}") from error
+
+
+def _extended(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    """Let a recipe change its parent's keys and settings, and add to its datasets."""
+    merged = parent | child
+    if isinstance(parent.get("settings"), dict) and isinstance(child.get("settings"), dict):
+        merged["settings"] = parent["settings"] | child["settings"]
+    if isinstance(parent.get("dataset"), list) and isinstance(child.get("dataset"), list):
+        merged["dataset"] = child["dataset"] + parent["dataset"]  # Its own first, as an error numbers them.
+    return merged
+
+
+def read_recipe_file(path: Path) -> tuple[RecipeFile, list[Path]]:
+    """Return a recipe, with the folders that its paths may start from."""
+    content, folders = _read_toml(path), [path.parent]
+    if extends := content.pop("extends", None):
+        parent = path.parent / str(extends)
+        content, folders = _extended(_read_toml(parent), content), [*folders, parent.parent]
+        if "extends" in content:
+            raise ConceptXError(f"'{parent.name}' extends another recipe itself; extend that one instead.")
+    try:
+        return RecipeFile.model_validate(content), folders
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = " ".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
+        message = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+        raise ConceptXError(f"'{path.name}'{place and ', '}{place}: {message.removeprefix('Value error, ')}.") from None

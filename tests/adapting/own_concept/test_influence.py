@@ -1,0 +1,30 @@
+import numpy as np
+
+from conceptx_hub.adapting.own_concept.influence import answer, by_removal
+from conceptx_hub.adapting.own_concept.words import versions_of
+
+NO_GRADIENT = {"value": 0.0, "random_low": -0.1, "random_high": 0.1}
+
+
+def answers(effect):
+    """Answer for noisy scores, from which the concept's words take `effect` more than any others."""
+    rng = np.random.default_rng(0)
+    for _ in range(300):
+        whole, versions = np.full(20, 0.5), rng.normal(0.5, 0.15, (20, 5))
+        versions[:, 0] -= effect
+        yield answer(by_removal(whole, versions, 0.5, rng), NO_GRADIENT)
+
+
+def test_noise_is_rarely_a_finding_and_an_effect_nearly_always():
+    assert sum(found != "none" for found in answers(0)) <= 9
+    assert sum(found == "raises" for found in answers(0.25)) >= 291
+    assert sum(found == "lowers" for found in answers(-0.25)) >= 291
+
+
+def test_versions_lack_whole_words_and_as_many_others():
+    examples = ["Tax", "No such word here", "The TAX on taxis, bread and milk is a bad tax."]
+    (only,) = versions_of(examples, {"tax"}, np.random.default_rng(0))
+    assert (only.row, only.without_concept) == (2, "The on taxis, bread and milk is a bad .")
+    for text in only.without_others:
+        assert "TAX" in text
+        assert sum(word in text for word in ("taxis", "bread", "milk", "bad")) == 2

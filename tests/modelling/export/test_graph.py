@@ -1,0 +1,51 @@
+import subprocess
+import sys
+
+import numpy as np
+import onnxruntime
+
+from conceptx_hub import ToxicityExplainer
+from conceptx_hub.modelling.export.graph import export_onnx
+from conceptx_hub.toxicity.scores import score_texts
+from conceptx_hub.toxicity.scoring.batches import pad
+
+
+def every_number(result):
+    concepts = [[score.probability, score.gradient, score.contribution] for score in result.concepts.values()]
+    words = [[word.score, *word.concepts.values()] for word in result.words]
+    return [result.toxicity, *np.ravel(concepts), *np.ravel(words)]
+
+
+def test_the_fp32_export_equals_torch(starter_pair, explainer, tmp_path):
+    starter_pair.networks.tokenizer(["An earlier call", "pads"], padding=True)
+    export_onnx(starter_pair, tmp_path / "fp32", precision="fp32")
+    texts = ["Hi", "You are a fool.", "You are so right!", "What a lovely, thoughtful and well-argued letter. " * 6]
+    exported = ToxicityExplainer.from_pretrained(tmp_path / "fp32").explain(texts)
+    for found, expected in zip(exported, explainer.explain(texts), strict=True):
+        np.testing.assert_allclose(every_number(found), every_number(expected), atol=1e-4, rtol=0)
+
+
+def test_the_int8_export_stays_close_on_real_comments(explainer, onnx_explainer, real_comments):
+    exact, fast = score_texts(explainer, real_comments), score_texts(onnx_explainer, real_comments)
+    assert np.corrcoef(exact.gradients.ravel(), fast.gradients.ravel())[0, 1] >= 0.98
+    assert np.abs(exact.toxicity - fast.toxicity).mean() < 0.01
+
+
+def test_the_graph_itself_gives_verdicts_and_gradients_that_ignore_padding(onnx_folder, onnx_explainer):
+    text = "Only a fool would say that."
+    ids, mask = pad([onnx_explainer.scorer.backend.tokenizer.encode(text).ids, [0, *[100] * 47, 2]], pad_id=1)
+    session = onnxruntime.InferenceSession(onnx_folder / "model.onnx")
+    inputs = {"input_ids": ids, "attention_mask": mask}
+    toxicity, gradients = session.run(["toxicity", "concept_gradients"], inputs)
+    expected = onnx_explainer.explain(text)
+    assert abs(toxicity[0] - expected.toxicity) < 0.02
+    np.testing.assert_allclose(gradients[0], [score.gradient for score in expected.concepts.values()], atol=0.05)
+
+
+def test_scoring_an_export_never_imports_torch(tiny_export):
+    script = (
+        "import sys; sys.modules['torch'] = sys.modules['transformers'] = None\n"
+        "from conceptx_hub.cli.main import main; main()"
+    )
+    arguments = ["toxicity", "So idiot", "--model", tiny_export]
+    assert "TOXIC" in subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)

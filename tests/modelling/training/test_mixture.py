@@ -1,0 +1,177 @@
+import json
+import math
+
+import numpy as np
+import pytest
+
+from conceptx_hub import ConceptXError, ToxicityExplainer
+from conceptx_hub.hub.cards import Cards
+from conceptx_hub.hub.repos import Release
+from conceptx_hub.modelling.training.mixture import load_mixture
+from conceptx_hub.modelling.training.recipe_file import read_recipe_file
+from conceptx_hub.modelling.training.recipes import RECIPES
+from conceptx_hub.modelling.training.teacher import with_teacher
+from conceptx_hub.toxicity.manifest import SMALL_PAIR, STARTER, Manifest
+from tests.commands import run
+from tests.conftest import ROOT
+from tests.tiny import FILLER, TRAINING_OPTIONS
+
+RECIPE = """
+concepts = ["insult", "grumble"]
+
+[[dataset]]
+path = "rated.csv"
+credit = "Our raters"
+sets_scale = true
+outputs = { toxicity = "share", insult = "share", grumble = "moan" }
+
+[[dataset]]
+path = "forum.csv"
+text = "words"
+weight = 2
+harmless_weight = 0.5
+longest = 40
+validates = false
+outputs = { toxicity = { column = "action", values = { Removed = 0.7, kept = 0 } } }
+"""
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    """Only the rated file says what an insult is. The forum holds the same rude word, with no label for that."""
+    pairs = [f"{first} {second}" for first in FILLER for second in FILLER]
+    endings = [" idiot,0.7,0", " rubbish,0,1", ",0,"]
+    rated = [f"So {words}{endings[at % 3]}" for at, words in enumerate(pairs * 2)]
+    (tmp_path / "rated.csv").write_text("\n".join(["text,share,moan", *rated]))
+    forum = [f"So {words} idiot;REMOVED" for words in pairs[:60]] + [
+        "So calm;kept",
+        "So odd;pending",
+        "x" * 41 + ";kept",
+    ]
+    (tmp_path / "forum.csv").write_text("\n".join(["words;action", *forum]))
+    (tmp_path / "recipe.toml").write_text(RECIPE)
+    return tmp_path / "recipe.toml"
+
+
+def test_each_dataset_feeds_its_outputs_at_its_weight(recipe, caplog):
+    with caplog.at_level("INFO"):
+        training_set = load_mixture(*read_recipe_file(recipe))
+    rows = len(training_set.train.weights)
+    texts, labels = training_set.train.take(range(rows))
+    assert texts[-1] == "So calm"
+    np.testing.assert_array_equal(labels[-2:], [[0.7, math.nan, math.nan], [0, math.nan, math.nan]])
+    assert training_set.train.weights[[0, -2, -1]].tolist() == [1, 2, 0.5]
+    assert rows + len(training_set.validation) == 242 + 61
+    assert set(training_set.validation.texts).isdisjoint(texts[:-61])
+    assert "left out 1 with no label; left out 1 over 40 characters" in caplog.text
+
+
+def test_a_concept_learns_the_raters_share_and_nothing_from_missing_labels(recipe, tiny_base, tmp_path):
+    run("train", recipe, "--base", tiny_base, "--output", tmp_path / "pair", *TRAINING_OPTIONS)
+    rude, calm = ToxicityExplainer.from_pretrained(tmp_path / "pair").explain(["So the river idiot", "So the river"])
+    # The any-rater rule would give 1, and reading the forum's rows as 0 would give 0.26.
+    assert rude.concepts["insult"].probability == pytest.approx(0.7, abs=0.12)
+    assert (rude.toxic, calm.toxic) == (True, False)
+    assert "Our raters" in Cards(Release("someone")).model("concept", tmp_path / "pair")
+
+
+def test_a_pattern_picks_one_sentence_of_a_row(recipe):
+    with (recipe.parent / "forum.csv").open("a") as forum:
+        forum.write(f"\n{'So long. ' * 9}Get LOST now! Bye.;removed")
+    recipe.write_text(RECIPE.replace("longest = 40", "longest = 40\nsentence = '(?i)get lost'"))
+    training_set = load_mixture(*read_recipe_file(recipe))
+    assert training_set.description["datasets"][1]["rows"] == 1
+    assert training_set.train.take([len(training_set.train.weights) - 1])[0] == ["Get LOST now!"]
+
+
+def test_the_miners_false_alarms_are_read_more(recipe, tiny_pair):
+    with (recipe.parent / "forum.csv").open("a") as forum:
+        forum.write("\nSo the calm river idiot;kept")
+    recipe.write_text(RECIPE.replace("longest = 40", "longest = 40\nfalse_alarm_weight = 7"))
+    mined, plain = (load_mixture(*read_recipe_file(recipe), miner).train for miner in (str(tiny_pair), None))
+    assert mined.weights[-3:].tolist() == [2, 0.5, 7]
+    assert plain.weights[-3:].tolist() == [2, 0.5, 0.5]
+
+
+def test_a_pair_goes_on_from_another_and_its_head_still_sums(recipe, tmp_path):
+    concepts = Manifest.load(SMALL_PAIR).concepts
+    calm = ", ".join(f"{name} = 0" for name in concepts if name != "insult")
+    recipe.write_text(
+        f"concepts = {json.dumps(concepts)}\n[settings]\nmost_steps = 1\nlearning_rate = 1e-9\n[[dataset]]\n"
+        f'path = "rated.csv"\noutputs = {{ toxicity = "share", insult = "share", {calm} }}'
+    )
+    run("train", recipe, "--start", SMALL_PAIR, "--output", tmp_path / "pair")
+    text = "What a stupid question."
+    before, after = (ToxicityExplainer.from_pretrained(one).explain(text) for one in (SMALL_PAIR, tmp_path / "pair"))
+    assert after.toxicity == pytest.approx(before.toxicity, abs=1e-3)
+    manifest = Manifest.load(tmp_path / "pair")
+    assert manifest.summed_odds
+    assert manifest.training["earlier"][-1]["data"] == Manifest.load(SMALL_PAIR).training["data"]
+
+
+def test_a_start_with_other_concepts_is_refused(recipe, tmp_path):
+    with pytest.raises(ConceptXError, match="insult, grumble"):
+        run("train", recipe, "--start", SMALL_PAIR, "--output", tmp_path / "pair")
+
+
+def test_a_teacher_fills_gaps_and_softens_labels_and_is_asked_once(recipe, tiny_pair, tmp_path, monkeypatch):
+    training_set = load_mixture(*read_recipe_file(recipe))
+    row = len(training_set.train.weights) - 2
+    (text,), (labels,) = with_teacher(training_set, str(tiny_pair), 10_000, tmp_path, RECIPES["adapter"]).train.take(
+        [row]
+    )
+    said = ToxicityExplainer.from_pretrained(tiny_pair).explain(text)
+    expected = [0.7 * 0.7 + 0.3 * said.toxicity, *(score.probability for score in said.concepts.values())]
+    assert labels == pytest.approx(expected, abs=1e-4)
+    monkeypatch.delattr(ToxicityExplainer, "from_pretrained")
+    assert with_teacher(training_set, str(tiny_pair), 10_000, tmp_path, RECIPES["adapter"]).train.take([row])[1][
+        0
+    ] == pytest.approx(labels)
+
+
+def test_a_recipe_extends_another_and_fills_frames(recipe, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "pets.csv").write_text("pet,legs\n{legs},4\n")
+    (tmp_path / "mine" / "frames.txt").write_text("{pet} is {0.nice}\n")
+    (tmp_path / "mine" / "mine.toml").write_text(
+        'extends = "../recipe.toml"\n[settings]\nepochs = 7\n[[dataset]]\npath = "pets.csv"\nframes = "frames.txt"\n'
+        "validates = false\noutputs = { insult = 0 }"
+    )
+    extended, folders = read_recipe_file(tmp_path / "mine" / "mine.toml")
+    assert (extended.settings.epochs, len(extended.dataset)) == (7, 3)
+    assert load_mixture(extended, folders).train.take([0])[0] == ["{legs} is {0.nice}"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("weight = 2", "wieght = 2", "dataset 2 wieght: unknown key"),
+        ("weight = 2", "sentence = '('", "dataset 2 sentence.*regular expression"),
+        ("weight = 2", "weight = -2", "dataset 2 weight"),
+        ("weight = 2", "weight = ", "as TOML.*line 13"),
+        ('grumble = "moan"', 'grumbel = "moan"', "'grumbel' is not among the concepts"),
+        (', grumble = "moan"', "", "no dataset feeds 'grumble'"),
+        ('"moan"', '"moans"', "no column 'moans'.*`outputs` in the recipe"),
+        ('text = "words"', 'text = "word"', "no column 'word'.*`text` in the recipe"),
+        (", values = { Removed = 0.7, kept = 0 }", "", "'REMOVED' in column 'action' is not a label.*`values`"),
+        ("forum.csv", "forums.csv", "no file 'forums.csv'"),
+    ],
+)
+def test_a_mistake_in_a_recipe_is_named(recipe, tmp_path, old, new, cause):
+    recipe.write_text(RECIPE.replace(old, new))
+    with pytest.raises(ConceptXError, match=cause):
+        run("train", recipe, "--output", tmp_path / "pair")
+
+
+def test_the_starter_was_made_from_its_recipe(shared_data):
+    recipe, folders = read_recipe_file(ROOT / "recipes" / "starter.toml")
+    training = Manifest.load(STARTER).training
+    # Labelling GoEmotions, and mining, take minutes, and change only that set and how often rows are read.
+    kept = [at for at, dataset in enumerate(recipe.dataset) if dataset.path != "goemotions_labelled"]
+    rest = recipe.model_copy(update={"dataset": [recipe.dataset[at] for at in kept]})
+    found, recorded = load_mixture(rest, [shared_data, *folders]).description["datasets"], training["data"]["datasets"]
+    assert len(recorded) == len(recipe.dataset)
+    for at, entry in zip(kept, found, strict=True):
+        mined = {"read": recorded[at]["read"]} if recipe.dataset[at].false_alarm_weight else {}
+        assert entry | mined == recorded[at]
+    assert json.loads(recipe.settings.model_dump_json(exclude_none=True)).items() <= training["recipe"].items()

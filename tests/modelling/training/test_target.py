@@ -1,0 +1,34 @@
+import torch
+from transformers import AutoTokenizer, BertConfig, BertModel
+
+from conceptx_hub.modelling.training.data import read_training_data
+from conceptx_hub.modelling.training.examples import Examples
+from conceptx_hub.modelling.training.loop import new_accelerator
+from conceptx_hub.modelling.training.recipes import choose_recipe
+from conceptx_hub.modelling.training.target import TrainedTarget, train_target
+from conceptx_hub.toxicity.networks.target import Target
+
+RECIPE = choose_recipe("adapter", epochs=1, learning_rate=0.03)
+
+
+def trained(start, data, work, share=1.0):
+    training_set = read_training_data(data, RECIPE, rows=72).training_set(RECIPE)
+    examples = Examples(training_set, start.target.tokenizer(), RECIPE)
+    return train_target(start, examples, new_accelerator(), work, kept_share=share)
+
+
+def test_keeping_a_share_of_the_change_keeps_that_share_of_each_merged_weight(tiny_base, toy_data, tmp_path):
+    start = trained(TrainedTarget(Target(str(tiny_base))), toy_data, tmp_path / "start")
+    whole, part = (trained(start, toy_data, tmp_path / str(share), share) for share in (1.0, 0.6))
+    before, after, between = (one.target.merged().state_dict() | one.concept_head for one in (start, whole, part))
+    assert whole.target.digest() != start.target.digest()
+    for name, weight in before.items():
+        torch.testing.assert_close(between[name], weight.lerp(after[name], 0.6), atol=2e-4, rtol=0)
+
+
+def test_a_pooler_that_the_base_lacks_is_kept(toy_data, tmp_path):
+    config = BertConfig(hidden_size=16, num_hidden_layers=2, num_attention_heads=2, intermediate_size=16)
+    BertModel(config, add_pooling_layer=False).save_pretrained(tmp_path / "base")
+    AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(tmp_path / "base")
+    target = trained(TrainedTarget(Target(str(tmp_path / "base"))), toy_data, tmp_path / "work").target
+    assert target.merged().bert.pooler.dense.weight.equal(target.merged().bert.pooler.dense.weight)
