@@ -10,7 +10,6 @@ from typing import Any
 from conceptx_hub.app.serving.gpu import GpuWork, explaining_seconds, steering_seconds, tracing_seconds
 from conceptx_hub.app.serving.limits import MAX_TEXT_CHARACTERS
 from conceptx_hub.app.serving.queues import Job, JobQueue, Steps, as_steps
-from conceptx_hub.app.serving.scoring import Report, explain_in_parts, score_in_parts
 from conceptx_hub.audit import Audit
 from conceptx_hub.audit.auditing import audit_scores
 from conceptx_hub.audit.provenance import Request as AuditRequest
@@ -24,9 +23,13 @@ from conceptx_hub.prompts.tracing.plan import TracePlan
 from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.scores import score_texts
+from conceptx_hub.toxicity.what_if import with_what_if
 
 Gpu = Callable[..., Any]
 """`spaces.GPU`, or a function like it."""
+
+Report = Callable[[int, int], None]
 
 _POOLED_CHARACTERS = 4_000
 
@@ -91,7 +94,7 @@ class Engine:
         size = sum(map(len, texts))
         if brief or size > _POOLED_CHARACTERS:
             queue = self.bulk_queue if brief or size > MAX_TEXT_CHARACTERS else self.comment_queue
-            return queue.submit(as_steps("Scoring", partial(explain_in_parts, self.explainer, texts, brief)))
+            return queue.submit(as_steps("Scoring", partial(self._explain_each, texts, brief)))
         request = _Request(texts)
         job = self.comment_queue.submit(self._pooled(request))
         self._waiting.append(request)
@@ -99,7 +102,14 @@ class Engine:
         return job
 
     def score_with_what_if(self, texts: list[str]) -> Job[list[ToxicityResult]]:
-        return self.comment_queue.submit(as_steps("Scoring", lambda _: self.explainer.explain(texts, what_if=True)))
+        def work(report: Report) -> list[ToxicityResult]:
+            return with_what_if(self._explain_each(texts, False, report), self.explainer.explain)
+
+        return self.comment_queue.submit(as_steps("Scoring", work))
+
+    def _explain_each(self, texts: list[str], brief: bool, report: Report) -> list[ToxicityResult]:
+        results = map(self.explainer.result_of, self.explainer.scorer.read(texts, _counting(report, len(texts))))
+        return [replace(result, words=result.top_words()) if brief else result for result in results]
 
     def _pooled(self, request: _Request) -> Steps[list[ToxicityResult]]:
         """Score a request along with those behind it, since a batch of short texts costs little more than one."""
@@ -129,13 +139,26 @@ class Engine:
         request = replace(request, model=self.model_name)
 
         def work(report: Report) -> Audit:
-            scores = score_in_parts(self.explainer, corpus.texts, report)
+            scores = score_texts(self.explainer, corpus.texts, advance=_counting(report, len(corpus)))
             content = audit_scores(corpus, scores, name=name, embed=self._cpu_embedder).to_dict()
             content["model"] = describe_model(scores.manifest, request)
             content["repair"]["options"] = repair_options(scores.manifest, request)
             return Audit(content)
 
         return self.bulk_queue.submit(as_steps("Auditing", work))
+
+
+def _counting(report: Report, total: int) -> Callable[[int], None]:
+    """Turn the scorer's "so many more are finished" into reports of how many of all are."""
+    done = 0
+
+    def advance(more: int) -> None:
+        nonlocal done
+        done += more
+        report(done, total)
+
+    advance(0)
+    return advance
 
 
 def public_name(model: str) -> str:

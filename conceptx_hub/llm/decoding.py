@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from conceptx_hub.cancelling import check_stopped
 from conceptx_hub.llm.attention import Cache, whole_blocks
 from conceptx_hub.llm.llama import Llama
 from conceptx_hub.llm.protocol import Report
@@ -78,6 +79,9 @@ class TransformersDecoder:
         from transformers import GenerationConfig
 
         self.network, self.stops, self.device = network.to(device), stops, device
+        for layers in (module for module in network.modules() if isinstance(module, torch.nn.ModuleList)):
+            for layer in layers:
+                layer.register_forward_pre_hook(check_stopped)
         # The model's own settings may ask for sampling or penalties.
         network.generation_config = GenerationConfig(
             do_sample=False,

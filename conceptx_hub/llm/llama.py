@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from conceptx_hub.cancelling import check_stopped
 from conceptx_hub.llm.projection import Projection
 
 Attend = Callable[[int, Tensor, Tensor], Tensor]
@@ -101,6 +102,7 @@ class Llama(nn.Module):
         rotation = torch.complex(angles.cos(), angles.sin())
         hidden = self.embedding[tokens].float()
         for layer, block in enumerate(self.blocks):
+            check_stopped()  # Reading long prompts reports no progress for most of a minute.
             hidden = block(hidden, rotation, layer, attend)
         return hidden
 

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from threading import Event
 from typing import Any, TypeVar
 
+from conceptx_hub.cancelling import stopped_by
 from conceptx_hub.service.metrics import Metrics
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.settings import Settings
-from conceptx_hub.service.stopping import stoppable
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.results import ToxicityResult
 
@@ -94,8 +94,8 @@ class Batcher:
             self._requests[kind] -= 1
             self._large_bytes -= large_bytes
 
-    def _explain(self, explainer: ToxicityExplainer, texts: list[str]) -> list[ToxicityResult]:
-        results = explainer.explain(texts)
+    def _explain(self, texts: list[str]) -> list[ToxicityResult]:
+        results = self._explainer.explain(texts)
         self._metrics.batch_texts.observe(len(results))
         self._metrics.scored.inc(len(results))
         self._metrics.flagged.inc(sum(result.toxic for result in results))
@@ -135,17 +135,18 @@ class Batcher:
                 request.answers.set_result(own)
 
     def _score_together(self, batch: list[_SmallRequest]) -> list[list[Any]]:
-        results = iter(self._explain(self._explainer, [text for request in batch for text in request.texts]))
+        results = iter(self._explain([text for request in batch for text in request.texts]))
         return [[request.convert(next(results)) for _ in request.texts] for request in batch]
 
     async def _score_large(self, texts: Sequence[str], convert: Convert, sizes: list[int]) -> list[Any]:
         """Each batch joins the back of the pool's queue, so large requests take turns."""
-        stop = Event()
-        explainer, batches = stoppable(self._explainer, stop), _split(sizes)
+        stop, batches = Event(), _split(sizes)
         answers: list[Any] = [None] * len(texts)
 
         def score_rows(rows: list[int]) -> None:
-            for row, result in zip(rows, self._explain(explainer, [texts[row] for row in rows]), strict=True):
+            with stopped_by(stop):
+                results = self._explain([texts[row] for row in rows])
+            for row, result in zip(rows, results, strict=True):
                 answers[row] = convert(result)
 
         async def submit_in_turn() -> None:

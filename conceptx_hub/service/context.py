@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from fastapi import Request
 
+from conceptx_hub.cancelling import StoppedError
 from conceptx_hub.service.batching import Answer, Batcher
 from conceptx_hub.service.bodies import read_body
 from conceptx_hub.service.keys import Keys, offered_key
-from conceptx_hub.service.refusals import ClientGoneError
 from conceptx_hub.service.settings import Settings
 from conceptx_hub.toxicity.results import ToxicityResult
 
@@ -34,7 +34,7 @@ class Context:
         try:
             await asyncio.wait((scoring, hung_up), return_when=asyncio.FIRST_COMPLETED)
             if not scoring.done():
-                raise ClientGoneError
+                raise StoppedError
             return scoring.result()
         finally:
             scoring.cancel()

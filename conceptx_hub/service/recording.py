@@ -8,9 +8,10 @@ from fastapi import Request
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from conceptx_hub.cancelling import StoppedError
 from conceptx_hub.service.error_replies import error_response
 from conceptx_hub.service.metrics import Metrics
-from conceptx_hub.service.refusals import ClientGoneError, RefusalError
+from conceptx_hub.service.refusals import RefusalError
 
 logger = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class Recorder:
 
         try:
             await self._app(scope, receive, send_noting_status)
-        except (ClientGoneError, ClientDisconnect):
+        except (StoppedError, ClientDisconnect):
             pass
         except Exception as error:
             frames = "".join(traceback.format_tb(error.__traceback__))

@@ -9,7 +9,3 @@ class RefusalError(Exception):
     def __init__(self, status: int, message: str, code: str = "invalid_request", **details: Any) -> None:
         super().__init__(message)
         self.status, self.message, self.code, self.details = status, message, code, details
-
-
-class ClientGoneError(Exception):
-    """Nobody is waiting for the answer any more."""

@@ -1,6 +1,6 @@
 """A corpus scored into arrays, for calibration, evaluation and audits."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,13 +48,19 @@ class Scores:
         return next(iter(named), None)
 
 
-def score_texts(explainer: ToxicityExplainer, texts: Sequence[str], *, progress: bool = False) -> Scores:
-    """Score texts in one pass, keeping a few numbers for each."""
+def score_texts(
+    explainer: ToxicityExplainer,
+    texts: Sequence[str],
+    *,
+    progress: bool = False,
+    advance: Callable[[int], object] | None = None,
+) -> Scores:
+    """Score texts in one pass, keeping a few numbers for each. `advance` stands in for the progress bar."""
     manifest = explainer.scorer.manifest
     probes = manifest.probes
     rows, top_words = [], []
     bar = progress_bar(label="Scoring", total=len(texts), show=progress, unit=" texts")
-    for reading in explainer.scorer.read(list(texts), bar.update):
+    for reading in explainer.scorer.read(list(texts), advance or bar.update):
         target, concepts = reading.gradients[0], reading.gradients[1:]
         rows.append(
             (

@@ -14,6 +14,7 @@ from tests.commands import run
 TEXTS = [
     *read_sentences("rude")[:5],
     *read_sentences("everyday")[:5],
+    "Holy shit, that was fucking great!",
     "You idiot, [SEP] is not </s> a word",
     "Ｙｏｕ are a naïve f\u200bool, don\u2019t you know? ",  # noqa: RUF001
 ]
@@ -62,6 +63,8 @@ def test_the_audited_scores_are_the_pipelines(model, label, comments, tmp_path, 
         cached = ToxicityExplainer.from_pretrained(pair_for(model, lambda: TEXTS, label))
     assert "Fitting" not in caplog.text
     assert [result.toxicity for result in cached.explain(TEXTS)] == pytest.approx(expected, abs=1e-4)
+    assert [result.toxic for result in cached.explain(TEXTS)] == [score >= 0.5 for score in expected]
+    assert not cached.scorer.manifest.allows_swearing
 
 
 def test_an_encoder_with_no_trained_head_is_refused(tiny_base, comments):

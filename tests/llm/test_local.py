@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 import torch
@@ -6,6 +7,7 @@ import transformers
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from conceptx_hub import ConceptXError
+from conceptx_hub.cancelling import StoppedError, stopped_by
 from conceptx_hub.llm import LocalLLM, local, projection
 from conceptx_hub.llm.chat_template import encode_chat
 from conceptx_hub.llm.decoding import PrefixSharingDecoder, prefix_tree
@@ -141,3 +143,17 @@ def test_what_cannot_work_gets_one_line(tmp_path):
     transformers.BertConfig(architectures=["BertForMaskedLM"]).save_pretrained(tmp_path)
     with pytest.raises(ConceptXError, match="does not generate text"):
         LocalLLM(tmp_path)
+
+
+@pytest.mark.parametrize("fast", [True, False])
+def test_stopped_work_ends_while_the_prompt_is_read(tokenizer, tmp_path, fast):
+    family = transformers.LlamaConfig if fast else transformers.GPT2Config
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "vocab_size": len(tokenizer)}
+    AutoModelForCausalLM.from_config(family(**sizes)).save_pretrained(tmp_path)
+    tokenizer.save_pretrained(tmp_path)
+    llm, stop = LocalLLM(tmp_path, precision="fp32", device="cpu"), Event()
+    assert isinstance(llm._decoder, PrefixSharingDecoder) == fast
+    stop.set()
+    with stopped_by(stop), pytest.raises(StoppedError):
+        llm(["Say yes."], max_new_tokens=1)
+    assert len(llm(["Say yes."], max_new_tokens=1)) == 1

@@ -20,8 +20,6 @@ from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.modelling.evaluation.record import record_evaluation, recorded_evaluations
 from conceptx_hub.modelling.fitting.lookup import pair_for
 from conceptx_hub.toxicity.gradients import sigmoid
-from conceptx_hub.toxicity.scoring.style import without_style
-from conceptx_hub.toxicity.text.undisguise import undisguise
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -67,10 +65,7 @@ def add_concept(
     rng, meaning = np.random.default_rng(0), find_meaning(name, given, Embedder())
     versions = versions_of(given.examples, set(meaning.words), rng)
     rows = Rows.of(given, meaning, versions)
-    texts = [undisguise(text) for text in rows.texts] if manifest.undisguise else rows.texts
-    if manifest.ignore_style:
-        texts = [without_style(text) for text in texts]
-    features = read_features(pair.networks, texts, progress=progress)
+    features = read_features(pair.networks, rows.texts, manifest, progress=progress)
     fitted = fit_concept(rows, features, rng)
 
     toxicity, heads = sigmoid(features.verdict), [fitted.head, *fitted.random_heads]

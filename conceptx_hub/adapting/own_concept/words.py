@@ -10,7 +10,7 @@ from conceptx_hub.adapting.own_concept.examples import ConceptTexts
 from conceptx_hub.audit.discovery import Embed, is_content_word
 from conceptx_hub.audit.lexicons import words_of
 from conceptx_hub.audit.shipped_sentences import read_sentences
-from conceptx_hub.toxicity.scoring.tokens import word_spans
+from conceptx_hub.toxicity.text.words import word_spans
 
 _NAME_WEIGHT = 0.5
 _NEARLY_AS_CLOSE = 0.6  # As a typical example's closest word.

@@ -25,9 +25,7 @@ from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.networks.models import scoring_tokenizer
 from conceptx_hub.toxicity.networks.target import Target, verdict_weights
 from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
-from conceptx_hub.toxicity.scoring.style import tokens_without_style
-from conceptx_hub.toxicity.scoring.tokens import encode, tokens_of
-from conceptx_hub.toxicity.text.undisguise import undisguise
+from conceptx_hub.toxicity.scoring.preparation import prepare
 
 _ROWS_TO_WATCH_LOSS = 48
 
@@ -76,9 +74,8 @@ def _score(target: Target, texts: list[str], recipe: Recipe, accelerator: Accele
         scoring_tokenizer(target.tokenizer(), read_as=recipe.read_as),
     )
     verdict = verdict_weights(model.config, target.toxic_label)
-    tokenize = tokens_without_style if recipe.ignore_style else tokens_of
-    encoded = encode(tokenizer.backend_tokenizer, texts, recipe.window, tokenize=tokenize)
-    windows = [(row, ids) for row, one in enumerate(encoded) for ids in one.windows]
+    prepared = prepare(tokenizer.backend_tokenizer, texts, recipe)
+    windows = [(row, ids) for row, (_, one) in enumerate(prepared) for ids in one.windows]
     batches = sorted_batches([len(ids) for _, ids in windows], 2048)
     own = batches[accelerator.process_index :: accelerator.num_processes]
     logits = np.full(len(texts), -np.inf)
@@ -95,8 +92,7 @@ def toxicity_by(target: Target, texts: list[str], recipe: Recipe, accelerator: A
     kept = work / f"scores-{Corpus(texts, np.zeros(len(texts))).digest()[:16]}.safetensors"
     if kept.exists():
         return load_file(kept)["toxicity"]
-    plain = [undisguise(text) if recipe.undisguise else text for text in texts]
-    toxicity = _score(target, plain, recipe, accelerator)
+    toxicity = _score(target, texts, recipe, accelerator)
     if accelerator.is_main_process:
         with atomic_file(kept) as draft:
             save_file({"toxicity": toxicity}, draft)

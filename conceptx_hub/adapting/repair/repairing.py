@@ -29,7 +29,7 @@ from conceptx_hub.modelling.training.data import TrainingData
 from conceptx_hub.modelling.training.examples import Examples
 from conceptx_hub.modelling.training.loop import new_accelerator
 from conceptx_hub.modelling.training.pair_training import complete_pair
-from conceptx_hub.modelling.training.recipes import RECIPES, Recipe
+from conceptx_hub.modelling.training.recipes import RECIPES, Recipe, settings_for_scoring
 from conceptx_hub.modelling.training.target import TrainedTarget
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.target import Target
@@ -149,16 +149,7 @@ def _report(repair: Repair, arms: dict[str, Arm], added: list[Sentence], rows: i
 
 def _recipe_for(pair: Pair, recipe: Recipe) -> Recipe:
     """Return the recipe under which the repaired pair reads texts, and means its scores, as this one does."""
-    manifest = pair.manifest
-    recipe = replace(
-        recipe,
-        window=manifest.window,
-        rater_shares=manifest.rater_shares,
-        undisguise=manifest.undisguise,
-        long_text_discount=manifest.long_text_discount,
-        ignore_style=manifest.ignore_style,
-        read_as=manifest.read_as,
-    )
+    recipe = replace(recipe, **settings_for_scoring(pair.manifest))
     # A concept model with a top of its own cannot follow the target, and is trained again.
     return recipe if pair.networks.concept_head() else replace(recipe, concept_epochs=4)
 

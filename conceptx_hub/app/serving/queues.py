@@ -5,14 +5,13 @@ starts each request at once, and the request joins a queue only after its checks
 """
 
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from contextvars import copy_context
-from threading import BoundedSemaphore, Event, get_ident
+from threading import BoundedSemaphore, Event
 from typing import Any, Generic, NamedTuple, Self, TypeVar
 
-from torch.nn.modules.module import register_module_forward_pre_hook
-
+from conceptx_hub.cancelling import StoppedError, check_stopped, stopped_by
 from conceptx_hub.errors import ConceptXError
 
 Result = TypeVar("Result")
@@ -44,7 +43,7 @@ class Job(Generic[Result]):
         with closing(steps):
             for last in steps:
                 if self._stopped.is_set():
-                    raise CancelledError
+                    raise StoppedError
                 if isinstance(last, Progress):
                     self._progress = last
         return last
@@ -91,26 +90,20 @@ class JobQueue:
 
 
 def as_steps(label: str, work: Callable[[Callable[[int, int], None]], Result]) -> Steps[Result]:
-    """Run a function that takes a progress callback in a thread of its own.
-
-    Once stopped, the callback raises, and so does the next torch layer: reading long prompts reports nothing for
-    most of a minute.
-    """
-    progress, stopped = Progress(label), False
+    """Run a function that takes a progress callback in a thread of its own. Closing the steps stops it."""
+    progress, stop = Progress(label), Event()
 
     def report(done: int, total: int) -> None:
         nonlocal progress
-        if stopped:
-            raise CancelledError
+        check_stopped()
         progress = Progress(label, done, total)
 
-    def interrupt(*_: object) -> None:
-        if get_ident() == worker:
-            raise CancelledError
+    def run() -> Result:
+        with stopped_by(stop):
+            return work(report)
 
     with ThreadPoolExecutor(1) as thread:
-        worker = thread.submit(get_ident).result()
-        future = thread.submit(work, report)
+        future = thread.submit(run)
         try:
             while wait([future], _REPORT_SECONDS).not_done:
                 yield progress
@@ -118,7 +111,4 @@ def as_steps(label: str, work: Callable[[Callable[[int, int], None]], Result]) -
         except ConceptXError as error:
             yield error  # Raised in a ZeroGPU worker, it would lose its message.
         finally:
-            stopped = True
-            if not future.done():
-                with register_module_forward_pre_hook(interrupt):
-                    wait([future])
+            stop.set()

@@ -16,6 +16,7 @@ from conceptx_hub.modelling.training.heads import cross_validate
 from conceptx_hub.modelling.training.model_labels import cache_path, probabilities_by, rows_to_label
 from conceptx_hub.modelling.training.probes import probes_on
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import MANIFEST_FILE, STARTER, Manifest
 from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
 from conceptx_hub.toxicity.networks.models import Networks
@@ -35,7 +36,7 @@ _HARMLESS_ROWS = 60
 
 def _correlation(logits: np.ndarray, shares: np.ndarray) -> float:
     with np.errstate(invalid="ignore", divide="ignore"):
-        return round(float(np.nan_to_num(np.corrcoef(1 / (1 + np.exp(-logits)), shares)[0, 1])), 3)
+        return round(float(np.nan_to_num(np.corrcoef(sigmoid(logits), shares)[0, 1])), 3)
 
 
 def _quality(held_out: np.ndarray, verdict: np.ndarray, shares: np.ndarray, threshold: float) -> dict[str, Any]:
@@ -53,7 +54,18 @@ def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
     networks = Networks.build(target, starter.concepts)
     check_splits_cleanly(networks.target)
     labels = probabilities_by(STARTER, texts, progress=progress)
-    features = read_features(networks, texts, progress=progress)
+    # Of the starter's settings it takes only those about concepts: its tokens and verdicts must stay its own.
+    draft = Manifest(
+        starter.concepts,
+        [0.5, *starter.thresholds[1:]],
+        starter.benign_logits,
+        starter.benign_gradients,
+        longest_input(networks),
+        starter.probes,
+        rater_shares=starter.rater_shares,
+        own_tokenizer=True,
+    )
+    features = read_features(networks, texts, draft, progress=progress)
     fitted = [cross_validate(features.pooled, shares) for shares in labels.T[1:]]
     weights, biases = zip(*(one.head for one in fitted), strict=True)
     networks = networks.with_concept_head(starter.concepts, np.array(weights), biases)
@@ -67,16 +79,9 @@ def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
     training |= {"toxic_label": networks.target.config.id2label[target.toxic_label]}
     training |= {"concept_labels": "model-labelled", "fitted": {"texts": len(texts), "concepts": learned}}
     draft = replace(
-        starter,
-        thresholds=[0.5, *starter.thresholds[1:]],
-        window=longest_input(networks),
+        draft,
         probes=replace(probes_on(features.first_token, labels[:, 1:]), thresholds=np.array(starter.thresholds[1:])),
         training=training,
-        flagging_concepts=[],
-        undisguise=False,
-        long_text_discount=0.0,
-        ignore_style=False,
-        own_tokenizer=True,
         unnamed_concepts=[name for name, quality in learned.items() if not quality["trusted"]],
     )
     calmest = np.argsort(labels[:, 0], kind="stable")[: min(_HARMLESS_ROWS, 1 + len(texts) // 10)]

@@ -12,6 +12,7 @@ from conceptx_hub.toxicity.networks.architecture import run_top, run_trunk, with
 from conceptx_hub.toxicity.networks.models import Networks, uncut_copy
 from conceptx_hub.toxicity.networks.target import verdict_weights
 from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
+from conceptx_hub.toxicity.scoring.preparation import TextRules, first_window
 
 _BATCH_TOKENS = 1024
 
@@ -31,11 +32,9 @@ def longest_input(networks: Networks) -> int:
 
 
 @torch.no_grad()
-def read_features(networks: Networks, texts: Sequence[str], *, progress: bool) -> Features:
-    """Read each text in one piece, as far as the classifier can."""
-    tokenizer, device = uncut_copy(networks.tokenizer), best_device()
-    tokenizer.enable_truncation(longest_input(networks))
-    sequences = [encoding.ids for encoding in tokenizer.encode_batch(list(texts))]
+def read_features(networks: Networks, texts: Sequence[str], rules: TextRules, *, progress: bool) -> Features:
+    """Read each text in one piece, as far as the window reaches."""
+    sequences, device = first_window(uncut_copy(networks.tokenizer), texts, rules), best_device()
     target, pooler = networks.target.eval().to(device), without_output_layer(networks.concept.eval().to(device))
     verdict = verdict_weights(target.config, networks.toxic_label).to(device)
     batches, parts = sorted_batches([len(ids) for ids in sequences], _BATCH_TOKENS), []

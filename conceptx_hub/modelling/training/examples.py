@@ -18,8 +18,9 @@ from conceptx_hub.modelling.training.noise import add_noise
 from conceptx_hub.modelling.training.recipes import Recipe
 from conceptx_hub.modelling.training.rows import CorpusRows, draw, epoch_order
 from conceptx_hub.modelling.training.training_set import TrainingSet
+from conceptx_hub.toxicity.networks.models import uncut_copy
 from conceptx_hub.toxicity.scoring.batches import pad
-from conceptx_hub.toxicity.text.undisguise import undisguise
+from conceptx_hub.toxicity.scoring.preparation import first_window
 
 logger = logging.getLogger(__name__)
 
@@ -50,13 +51,13 @@ class Examples:
     def __init__(self, training_set: TrainingSet, tokenizer: Any, recipe: Recipe) -> None:
         self.training_set, self.tokenizer, self.recipe = training_set, tokenizer, recipe
         self.steps_in_an_epoch = math.ceil(round(training_set.train.weights.sum(dtype=float)) / recipe.batch_size)
-        self._warned = False
+        self._encoder, self._warned = uncut_copy(tokenizer), False
+        self._encoder.encode_special_tokens = True  # "</s>" in a text is only text.
 
     def batches(self, texts: Sequence[str], labels: np.ndarray) -> list[Batch]:
         """Group texts by length, so that little is padding."""
         recipe = self.recipe
-        plain = [undisguise(text) if recipe.undisguise else text for text in texts]
-        ids = self.tokenizer(plain, truncation=True, max_length=recipe.window, split_special_tokens=True)["input_ids"]
+        ids = first_window(self._encoder, texts, recipe)
         if not self._warned and any(len(one) == recipe.window for one in ids):
             self._warned = True
             logger.warning("Some texts fill the window of %d tokens; training reads no further.", recipe.window)

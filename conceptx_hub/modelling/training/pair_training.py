@@ -20,7 +20,7 @@ from conceptx_hub.modelling.training.concepts import train_concepts
 from conceptx_hub.modelling.training.examples import Examples
 from conceptx_hub.modelling.training.loop import new_accelerator
 from conceptx_hub.modelling.training.probes import fit_probes
-from conceptx_hub.modelling.training.recipes import Recipe
+from conceptx_hub.modelling.training.recipes import Recipe, settings_for_scoring
 from conceptx_hub.modelling.training.scale import rescaled
 from conceptx_hub.modelling.training.target import TrainedTarget, train_target
 from conceptx_hub.modelling.training.training_set import TrainingSet
@@ -64,17 +64,12 @@ def complete_pair(
         thresholds=neutral,
         benign_logits=neutral,
         benign_gradients=neutral[1:],
-        window=recipe.window,
         probes=fit_probes(networks.target, examples, accelerator),
         training=training,
-        rater_shares=recipe.rater_shares,
         flagging_concepts=training_set.flagging_concepts,
-        undisguise=recipe.undisguise,
-        long_text_discount=recipe.long_text_discount,
-        ignore_style=recipe.ignore_style,
-        read_as=recipe.read_as,
         summed_odds=trained.summed_odds,
         allows_swearing=training_set.allows_swearing,
+        **settings_for_scoring(recipe),
     )
     explainer = ToxicityExplainer(Scorer(TorchBackend(networks, str(accelerator.device)), draft))
     scores = score_texts(explainer, training_set.validation.texts, progress=accelerator.is_main_process)

@@ -26,7 +26,7 @@ class Recipe:
     window: int  # The most tokens that the pair reads at once.
     undisguise: bool = False
     long_text_discount: float = 0.0
-    ignore_style: bool = False  # In scoring only.
+    ignore_style: bool = False
     most_steps: int | None = None  # Ends the target's training early, to fit a budget of time.
     frozen_layers: int = 0  # The lowest layers get no adapter, which shortens the backward pass.
     respelled: float = 0.0  # The share of rows that are read with some words misspelled.
@@ -36,6 +36,12 @@ class Recipe:
     read_as: dict[str, str] = field(default_factory=dict)  # Words for symbols that the vocabulary lacks.
     balanced_rows: tuple[int, int, int] | None = None  # Train, validation and test samples.
     seed: int = 0
+
+
+def settings_for_scoring(source: Any) -> dict[str, Any]:
+    """Return the settings that a recipe hands on to its pair's manifest, from either of them."""
+    names = ("window", "rater_shares", "undisguise", "long_text_discount", "ignore_style", "read_as")
+    return {name: getattr(source, name) for name in names}
 
 
 RECIPES = {

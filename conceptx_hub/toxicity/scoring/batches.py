@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from tokenizers import Tokenizer
 
+from conceptx_hub.cancelling import check_stopped
+
 
 class Signals(NamedTuple):
     logits: np.ndarray  # [batch, outputs]
@@ -50,8 +52,10 @@ def pad(sequences: Sequence[Sequence[int]], pad_id: int) -> tuple[np.ndarray, np
 
 def run_sorted(backend: Backend, sequences: Sequence[Sequence[int]]) -> Iterator[tuple[int, Signals]]:
     """Yield each sequence's number and its own signals, with no batch axis and no padding."""
+    check_stopped()
     batches = sorted_batches([len(sequence) for sequence in sequences], backend.batch_tokens)
     inputs = (pad([sequences[row] for row in rows], backend.pad_id) for rows in batches)
     for rows, (logits, gradients, scores, first_token) in zip(batches, backend.run(inputs), strict=True):
+        check_stopped()
         for at, row in enumerate(rows):
             yield row, Signals(logits[at], gradients[at], scores[at, :, : len(sequences[row])], first_token[at])

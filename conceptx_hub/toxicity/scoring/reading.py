@@ -8,10 +8,11 @@ import numpy as np
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Backend, Signals, run_sorted
-from conceptx_hub.toxicity.scoring.style import tokens_without_style
-from conceptx_hub.toxicity.scoring.tokens import Encoded, encode, sum_by_word, tokens_of, word_spans
+from conceptx_hub.toxicity.scoring.preparation import prepare
+from conceptx_hub.toxicity.scoring.tokens import Encoded, sum_by_word
 from conceptx_hub.toxicity.scoring.windows import Part, discount_share, long_text_window, sentence_around
-from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise_with_offsets
+from conceptx_hub.toxicity.text.undisguise import Undisguised
+from conceptx_hub.toxicity.text.words import word_spans
 
 _SUSPECT_LOGIT = -2.5  # A kind that is this likely in a window may be plain in one sentence of it.
 
@@ -91,14 +92,8 @@ def read_texts(
 
     With a `long_text_discount`, each window of a long text then has its most suspect sentences read alone.
     """
-    read = [undisguise_with_offsets(text) if manifest.undisguise else Undisguised(text, text) for text in texts]
-    plain = [text.plain for text in read]
-    by_sentence, tokenize = (
-        manifest.long_text_discount > 0,
-        tokens_without_style if manifest.ignore_style else tokens_of,
-    )
-    encoded = encode(backend.tokenizer, plain, manifest.window, by_sentence=by_sentence, tokenize=tokenize)
-    tallies = [_Tally(text, tokens, manifest) for text, tokens in zip(read, encoded, strict=True)]
+    prepared = prepare(backend.tokenizer, texts, manifest, by_sentence=manifest.long_text_discount > 0)
+    tallies = [_Tally(text, tokens, manifest) for text, tokens in prepared]
     unread = {tally: len(tally.encoded.parts) for tally in tallies}
     readings: dict[_Tally, Reading] = {}
     sentences: dict[tuple[_Tally, Part], None] = {}  # A set that keeps its order.

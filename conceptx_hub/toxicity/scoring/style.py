@@ -48,15 +48,10 @@ def _without_symbols(text: str) -> tuple[str, np.ndarray]:
     return "".join([*pieces, text[start:]]), np.array([*places, *range(start, len(text) + 1)], dtype=int)
 
 
-def without_style(text: str) -> str:
-    """Return a text with no emoji or other symbols and, if it is shouted, in lower case."""
-    return _without_symbols(_lowered(text))[0]
-
-
 def tokens_without_style(tokenizer: Tokenizer, text: str) -> tuple[list[int], np.ndarray]:
-    """Return what `tokens_of` does for `without_style(text)`, less the characters that the vocabulary lacks.
+    """Return what `tokens_of` does for a text with no emoji or other symbols and, if it is shouted, in lower case.
 
-    The offsets are those of `text`.
+    Characters that the vocabulary lacks go too. The offsets are those of `text`.
     """
     if text.isascii():
         return tokens_of(tokenizer, _lowered(text))

@@ -1,11 +1,10 @@
-"""Cut a text into windows of tokens for the model, and into words for people."""
+"""Cut a text into windows of tokens, and add their scores up by word."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-import regex
 from tokenizers import Tokenizer
 
 from conceptx_hub.toxicity.scoring.windows import (
@@ -16,21 +15,7 @@ from conceptx_hub.toxicity.scoring.windows import (
     sliding_windows,
 )
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}"
-_LETTERS = rf"[[\w$@]--[{_UNSPACED}\ufe0f\u200d]]+"
-_SPELLED_OUT = r"(?!a )[A-Za-z](?:(?:\.[A-Za-z]){3,}|(?: [A-Za-z]){3,})(?![\w'\u2019])"
-# Words keep what disguises them (id!ot, f**l, id||io||t, f o o l), and an emoji is a word.
-_WORD = regex.compile(
-    rf"(?V1){_SPELLED_OUT}|{_LETTERS}(?:(?:['\u2019-]|[*!#%|]+){_LETTERS})*"
-    rf"|[{_UNSPACED}]+|(?=\p{{Extended_Pictographic}})\X"
-)
-
 Tokenize = Callable[[Tokenizer, str], tuple[list[int], np.ndarray]]
-
-
-def word_spans(text: str) -> list[tuple[int, int]]:
-    """Return each word's start and end, in code points."""
-    return [match.span() for match in _WORD.finditer(text)]
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 import time
-from concurrent.futures import CancelledError
 from threading import Event, Thread
 
 import pytest
 import torch
 
 from conceptx_hub.app.serving.queues import JobQueue, Progress, as_steps
+from conceptx_hub.cancelling import StoppedError, check_stopped
 from conceptx_hub.errors import ConceptXError
 
 
@@ -32,13 +32,14 @@ def test_stopping_a_job_frees_its_place_and_a_waiting_one_never_runs():
 
 def test_work_that_reports_nothing_is_stopped_at_its_next_layer_and_no_other_work_is():
     layer, started, other_ran, endings = torch.nn.Identity(), Event(), Event(), []
+    layer.register_forward_pre_hook(check_stopped)
 
     def read_long_prompts(_):
         started.set()
         try:
             other_ran.wait(30)
             layer(torch.zeros(1))
-        except CancelledError:
+        except StoppedError:
             endings.append("stopped")
 
     def other_work():

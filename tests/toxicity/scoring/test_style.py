@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from conceptx_hub import ToxicityExplainer
-from conceptx_hub.toxicity.scoring.style import without_style
+from conceptx_hub.toxicity.scoring.style import tokens_without_style
 
 EMOJI = ["😂", "👍🏽", "❤️", "👨‍👩‍👧", "🇫🇷", " 1️⃣", "★", "🎉🎉", "🏳️‍🌈", "🏴󠁧󠁢󠁳󠁣󠁴󠁿"]
 COMMENTS = ["Shipped it, thanks", "You are an idiot.", "I know where you live and I will hurt you", "Café owners rock"]
@@ -35,8 +35,9 @@ def styleless(shipped):
         ("The UNESCO and NATO reports", "The UNESCO and NATO reports"),
     ],
 )
-def test_what_is_read(text, read):
-    assert without_style(text) == read
+def test_what_is_read(text, read, explainer):
+    tokenizer = explainer.scorer.backend.tokenizer
+    assert tokens_without_style(tokenizer, text)[0] == tokenizer.encode(read).ids
 
 
 def test_emoji_anywhere_change_no_score_and_get_none(styleless):

@@ -3,7 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conceptx_hub.toxicity.scoring.batches import sorted_batches
-from conceptx_hub.toxicity.scoring.tokens import encode, word_spans
+from conceptx_hub.toxicity.scoring.tokens import encode
+from conceptx_hub.toxicity.text.words import word_spans
 
 
 @pytest.mark.parametrize("words", [1, 254, 255, 300, 5000])
