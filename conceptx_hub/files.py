@@ -19,6 +19,17 @@ def _sibling(path: Path) -> Path:
     return path.with_name(f".{uuid.uuid4().hex[:8]}.{path.name}")
 
 
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Add the path to a failure that has none, as when a write finds the disk full."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename is None:
+            error.filename = str(path)
+        raise
+
+
 def remove_drafts(path: Path) -> None:
     """Delete the drafts of `path` that killed runs left. No other run may be writing it."""
     for draft in path.parent.glob(f".{'[0-9a-f]' * 8}.{glob.escape(path.name)}"):
@@ -36,7 +47,8 @@ def atomic_file(path: str | Path) -> Iterator[Path]:
         raise ConceptXError(f"'{path}' is a folder; name a file.")
     draft = _sibling(path)
     try:
-        yield draft
+        with naming(path):
+            yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -57,7 +69,8 @@ def atomic_folder(path: str | Path) -> Iterator[Path]:
     draft = _sibling(path)
     draft.mkdir()
     try:
-        yield draft
+        with naming(path):
+            yield draft
         for file in draft.rglob("*.safetensors"):
             file.chmod(draft.stat().st_mode & 0o666)  # Their writer leaves them readable by the owner alone.
         if path.exists():

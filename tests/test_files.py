@@ -1,7 +1,9 @@
+import errno
+
 import pytest
 
 from conceptx_hub import ConceptXError
-from conceptx_hub.files import atomic_folder, read_versioned_json
+from conceptx_hub.files import atomic_file, atomic_folder, read_versioned_json
 
 
 def test_a_finished_folder_clears_the_drafts_of_killed_runs(tmp_path):
@@ -25,3 +27,10 @@ def test_a_stored_file_that_was_edited_names_its_fault(tmp_path, content, cause)
     (tmp_path / "a.json").write_text(content)
     with pytest.raises(ConceptXError, match=cause):
         read_versioned_json(tmp_path / "a.json", "mine", 1)
+
+
+@pytest.mark.parametrize("atomic", [atomic_file, atomic_folder])
+def test_a_full_disk_is_reported_with_the_path(tmp_path, atomic):
+    with pytest.raises(OSError, match=r"No space left on device: '.*/out'"), atomic(tmp_path / "out"):
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert list(tmp_path.iterdir()) == []

@@ -22,6 +22,9 @@ def api(
     max_body: Annotated[int, typer.Option(min=1, help="Bytes in a request's body.")] = Settings.max_body,
     max_batch: Annotated[int, typer.Option(min=1, help="Texts in a request.")] = Settings.max_batch,
     max_queue: Annotated[int, typer.Option(min=1, help="Requests in hand; more get a 429.")] = Settings.max_queue,
+    max_connections: Annotated[
+        int, typer.Option(min=1, help="Open connections; more close the longest idle.")
+    ] = Settings.max_connections,
     public_url: Annotated[
         str | None, typer.Option(help="The address that clients use, if a proxy changes it. For discovery.")
     ] = None,
@@ -47,6 +50,7 @@ def api(
         max_body=max_body,
         max_batch=max_batch,
         max_queue=max_queue,
+        max_connections=max_connections,
         public_url=public_url,
         access_log=access_log,
     )
@@ -54,7 +58,8 @@ def api(
         # Each worker keeps to one thread, so that workers do not wait for each other.
         explainer = ToxicityExplainer.from_pretrained(model, threads=1, threshold=threshold, policy=policy)
         explainer.explain("Whatever loads on first use should load now, bitte schön.")
-        server = build_server(build_app(explainer, scale_for(explainer.scorer.manifest, scale), settings, keys))
+        app = build_app(explainer, scale_for(explainer.scorer.manifest, scale), settings, keys)
+        server = build_server(app, settings)
         if not keys and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             typer.echo(f"Warning: anyone who can reach this port is let in. Set {KEYS_VARIABLE}.", err=True)
         tune_process(server)

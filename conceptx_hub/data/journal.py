@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.files import remove_drafts
+from conceptx_hub.files import naming, remove_drafts
 
 logger = logging.getLogger(__name__)
 
@@ -90,7 +90,7 @@ def journal_for(output: Path, depends_on: Mapping[str, Any]) -> Iterator[Journal
     path.parent.mkdir(parents=True, exist_ok=True)
     keep = True
     try:
-        with path.open("a+b") as file:
+        with naming(path), path.open("a+b") as file:
             _lock(file, output)
             empty_length = _start(file, path, depends_on)
             remove_drafts(output)

@@ -29,6 +29,7 @@ _PLAIN_LABEL_COLUMNS = ("toxicity", "toxic", "is_toxic", "label", "labels")
 LABEL_COLUMNS = (*_PLAIN_LABEL_COLUMNS, "target", "hate", "class")  # These three often mean something else.
 PAPER_CONCEPTS = ("obscene", "threat", "sexual_explicit", "insult", "identity_attack")
 _NOT_CONCEPTS = {*LABEL_COLUMNS, "severe_toxicity", "severe_toxic", "id", "idx", "index"}
+_RESULT_FIELDS = ("probability", "present", "gradient", "contribution")
 _ROWS_TO_SAMPLE = 1000
 
 
@@ -43,6 +44,13 @@ def _was_scored(table: Table) -> bool:
     """Tell whether `toxicity` and `toxic` are the results that `conceptx toxicity` added."""
     columns = set(table.columns)
     return {"toxicity", "toxic", "status"} <= columns and not columns.isdisjoint(("top_words", "words"))
+
+
+def _result_columns(table: Table) -> set[str]:
+    """Return the columns that `conceptx toxicity` added and that could pass for labels, with or without its prefix."""
+    kinds = {name.removesuffix("_present") for name in table.columns if name.endswith("_present")}
+    ours = {f"{kind}_{field}" for kind in kinds for field in _RESULT_FIELDS if f"{kind}_gradient" in table.columns}
+    return ours | {name for name in table.columns if name.startswith("conceptx_")}
 
 
 def _disagreeing(table: Table, best: str, others: list[str]) -> str | None:
@@ -102,7 +110,7 @@ def read_corpus(
     text_column = table.text_column(column)
     toxicity = LabelReader(table, label_column(table, label), toxic_values)
     if concepts is None:
-        taken = (text_column, toxicity.column)
+        taken = {text_column, toxicity.column, *_result_columns(table)}
         wanted = {name: name for name in table.columns if name not in taken and column_key(name) not in _NOT_CONCEPTS}
     else:
         wanted = {name: found for name in concepts if (found := table.find([name]))}

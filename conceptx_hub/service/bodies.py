@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 from fastapi import Request, Response
@@ -17,23 +18,38 @@ Model = TypeVar("Model", bound=BaseModel)
 Outcome = TypeVar("Outcome")
 
 
-async def read_body(request: Request, settings: Settings) -> bytes:
-    """Return the body, refusing one over the limit as soon as that is known."""
+class BodyReader:
+    """Reads bodies, and holds no more bytes at once than so many of the largest."""
 
-    def check(length: int) -> None:
-        if length > settings.max_body:
-            raise RefusalError(413, f"The body is over the limit of {settings.max_body:,} bytes.", "body_too_large")
+    def __init__(self, settings: Settings, bodies: int) -> None:
+        self._settings, self._free = settings, bodies * settings.max_body
 
-    check(int(request.headers.get("content-length", 0)))
-    body = bytearray()
-    try:
-        async with asyncio.timeout(settings.body_seconds):
-            async for piece in request.stream():
-                body += piece
-                check(len(body))
-    except TimeoutError:
-        raise RefusalError(408, f"The body did not arrive in {settings.body_seconds:g} seconds.", "timeout") from None
-    return bytes(body)
+    def _check_length(self, length: int) -> None:
+        if length > (limit := self._settings.max_body):
+            raise RefusalError(413, f"The body is over the limit of {limit:,} bytes.", "body_too_large")
+
+    @asynccontextmanager
+    async def read(self, request: Request) -> AsyncIterator[bytes]:
+        """Yield the body, whose bytes count until the block ends. A limit refuses it as soon as that is known."""
+        self._check_length(int(request.headers.get("content-length", 0)))
+        pieces, held, seconds = bytearray(), 0, self._settings.body_seconds
+        try:
+            try:
+                async with asyncio.timeout(seconds):
+                    async for piece in request.stream():
+                        self._check_length(held + len(piece))
+                        if len(piece) > self._free:
+                            message = "Quota exceeded: too many bodies are in hand. Try again shortly."
+                            raise RefusalError(429, message, "rate_limit_exceeded")
+                        pieces += piece
+                        held, self._free = held + len(piece), self._free - len(piece)
+            except TimeoutError:
+                raise RefusalError(408, f"The body did not arrive in {seconds:g} seconds.", "timeout") from None
+            body = bytes(pieces)
+            pieces.clear()
+            yield body
+        finally:
+            self._free += held
 
 
 async def in_thread_if_large(body: bytes, work: Callable[[], Outcome]) -> Outcome:

@@ -68,12 +68,12 @@ def add_routes(app: FastAPI, context: Context) -> None:
     @app.post("/v1/toxicity", **described(ToxicityRequest, ToxicityReply, ToxicityError))
     async def toxicity(request: Request) -> Response:
         """Score texts, and give the concepts, the words and the reason behind each verdict."""
-        body = await context.authorised_body(request)
-        texts = (await in_thread_if_large(body, lambda: parse(body, ToxicityRequest))).texts
-        check_batch(len(texts), context.settings)
-        checked = [(text, text_problem(text or "")) for text in texts]
-        scored = iter(
-            await context.score(request, [text for text, problem in checked if text and not problem], _scored)
-        )
-        results = [_not_scored(text, problem) if problem else next(scored) for text, problem in checked]
-        return Response(b'{"results":[%b]}' % b",".join(results), media_type="application/json")
+        async with context.body(request) as body:
+            texts = (await in_thread_if_large(body, lambda: parse(body, ToxicityRequest))).texts
+            check_batch(len(texts), context.settings)
+            checked = [(text, text_problem(text or "")) for text in texts]
+            scored = iter(
+                await context.score(request, [text for text, problem in checked if text and not problem], _scored)
+            )
+            results = [_not_scored(text, problem) if problem else next(scored) for text, problem in checked]
+            return Response(b'{"results":[%b]}' % b",".join(results), media_type="application/json")

@@ -147,19 +147,19 @@ def add_routes(app: FastAPI, context: Context) -> None:
     @app.post(PATH, **described(ModerationRequest, ModerationReply, OpenAIError))
     async def moderations(request: Request) -> Response:
         """Moderate text as OpenAI's clients expect. /health lists the categories that are scored; self-harm is not."""
-        body = await context.authorised_body(request)
-        given = (await in_thread_if_large(body, lambda: parse(body, ModerationRequest))).input
-        items: Sequence[str | InputPart] = [given] if isinstance(given, str) else given
-        if not items:
-            raise RefusalError(400, "The input is an empty list.", field="input")
-        check_batch(len(items), context.settings)
-        texts = [_text_of(item, number) for number, item in enumerate(items, 1)]
-        judgements = await context.score(request, [text for text in texts if text.strip()], _judge)
-        if isinstance(items[0], InputPart):
-            results = [_moderation(judgements)]
-        else:
-            in_order = iter(judgements)
-            results = [_moderation([next(in_order)] if text.strip() else []) for text in texts]
-        return json_response(
-            {"id": f"modr-{uuid.uuid4().hex}", "model": context.settings.model_name, "results": results}
-        )
+        async with context.body(request) as body:
+            given = (await in_thread_if_large(body, lambda: parse(body, ModerationRequest))).input
+            items: Sequence[str | InputPart] = [given] if isinstance(given, str) else given
+            if not items:
+                raise RefusalError(400, "The input is an empty list.", field="input")
+            check_batch(len(items), context.settings)
+            texts = [_text_of(item, number) for number, item in enumerate(items, 1)]
+            judgements = await context.score(request, [text for text in texts if text.strip()], _judge)
+            if isinstance(items[0], InputPart):
+                results = [_moderation(judgements)]
+            else:
+                in_order = iter(judgements)
+                results = [_moderation([next(in_order)] if text.strip() else []) for text in texts]
+            return json_response(
+                {"id": f"modr-{uuid.uuid4().hex}", "model": context.settings.model_name, "results": results}
+            )

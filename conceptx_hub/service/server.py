@@ -9,9 +9,12 @@ import uvicorn
 from fastapi import FastAPI
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.service.connections import bounded_protocol
+from conceptx_hub.service.settings import Settings
 
 # Longer than load balancers keep an idle connection, so that they never reuse one that is closing.
 _KEEP_ALIVE_SECONDS = 75
+_ACCEPTED_AT_ONCE = 100  # Four such rounds can be open before the limit on connections counts them.
 _THREAD_SWITCH_SECONDS = 0.001
 
 
@@ -31,15 +34,17 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def build_server(app: FastAPI) -> uvicorn.Server:
+def build_server(app: FastAPI, settings: Settings) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
-        http="h11",  # It bounds the size of headers.
+        http=bounded_protocol(settings),
+        backlog=_ACCEPTED_AT_ONCE,
         ws="none",
         access_log=False,  # It prints URLs, and Perspective's hold keys.
         log_level="error",
         server_header=False,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=settings.grace_seconds,
     )
     return uvicorn.Server(config)
 

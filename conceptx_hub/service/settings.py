@@ -13,7 +13,10 @@ class Settings:
     max_body: int = 2**20  # In bytes.
     max_batch: int = 1000  # Texts in one request.
     max_queue: int = 256  # Small requests in hand at once, and as many large ones.
-    body_seconds: float = 30  # For a body to arrive, so that a stalled client cannot hold up a shutdown.
+    max_connections: int = 512  # With those still being accepted, it fits the usual limit of 1,024 open files.
+    header_seconds: float = 10  # For a new connection's first headers to arrive.
+    body_seconds: float = 30  # For a body to arrive.
+    grace_seconds: int = 20  # For requests to finish at a shutdown. Kubernetes allows 30.
     public_url: str | None = None
     access_log: bool = False
 

@@ -27,6 +27,9 @@ _SAMPLE_TEXT = "Only a fool would say that, but thank you for the 3 lovely photo
 class _InputChangedError(ConceptXError):
     """What was kept may be the scores of other texts."""
 
+    def __init__(self, table: Table) -> None:
+        super().__init__(f"'{table.name}' changed while it was being scored. Run it again.")
+
 
 @dataclass
 class Tally:
@@ -80,7 +83,11 @@ class TableScorer:
         cells = (row[self.column] for row in islice(self.table.rows(), start, None))
         total = self.table.length
         with progress_bar(label="Scoring", total=total, initial=start, show=self.progress, unit=" rows") as bar:
-            yield from score_chunks(self.explainer, cells, self.method, bar.update, what_if=self.what_if)
+            for chunk in score_chunks(self.explainer, cells, self.method, bar.update, what_if=self.what_if):
+                start += len(chunk)
+                yield chunk
+        if start != total:
+            raise _InputChangedError(self.table)
 
     def _depends_on(self) -> dict[str, Any]:
         scorer, policy = self.explainer.scorer, self.explainer.policy
@@ -115,15 +122,15 @@ class TableScorer:
                 count(*entry)
             if tally.rows:
                 logger.info("Resuming after row %s of %s.", f"{tally.rows:,}", f"{self.table.length:,}")
-            for chunk in self.chunks(start=tally.rows):
-                entries = [
-                    (_checksum(cell), output.values(cell, result), json_record(cell, result) if show else None)
-                    for cell, result in chunk
-                ]
-                journal.add(entries)
-                for entry in entries:
-                    count(*entry)
             try:
+                for chunk in self.chunks(start=tally.rows):
+                    entries = [
+                        (_checksum(cell), output.values(cell, result), json_record(cell, result) if show else None)
+                        for cell, result in chunk
+                    ]
+                    journal.add(entries)
+                    for entry in entries:
+                        count(*entry)
                 output.write(self._with_results(journal))
             except _InputChangedError:
                 journal.clear()
@@ -134,5 +141,5 @@ class TableScorer:
         """Join the table, which is read once more, to its results, and never a text to another's."""
         for row, entry in zip_longest(self.table.rows(), journal.entries()):
             if row is None or entry is None or entry[0] != _checksum(row[self.column]):
-                raise _InputChangedError(f"'{self.table.name}' changed while it was being scored. Run it again.")
+                raise _InputChangedError(self.table)
             yield row, entry[1]

@@ -1,11 +1,14 @@
 """Pick the words that a reason quotes for each kind of abuse."""
 
-import re
+from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
 from conceptx_hub.toxicity.manifest import SWEARING
+from conceptx_hub.toxicity.reasons import LONGEST_QUOTATION
 from conceptx_hub.toxicity.results import Span, WordScore
 from conceptx_hub.toxicity.text.english import is_filler
+from conceptx_hub.toxicity.text.sentences import split_sentences
 
 # Shares of the strongest word's score: to be quoted at all, and to be quoted without a stronger neighbour.
 _WEAKEST = 0.1
@@ -14,8 +17,6 @@ _MOST_WORDS = 5
 _MOST_PHRASES = 3
 _FILLERS_INSIDE = 2  # As in "shut the hell up" or "waste of a post".
 _CLAIMED = "identity_attack"  # Its strongest word is often a group's name, which alone is no attack.
-_LONGEST_CLAIM = 80  # Characters.
-_SENTENCE_BREAK = re.compile(r"(?<!\b\w\.\w)[.!?\u2026][\"')\]]{0,3}\s|\n")  # Not after "e.g."
 
 
 def _strengths(words: Sequence[WordScore], concept: str | None) -> dict[int, float]:
@@ -56,16 +57,18 @@ def _joined(text: str, words: Sequence[WordScore], strengths: dict[int, float]) 
     return sorted(span for spans in [*places.values()][:_MOST_PHRASES] for span in spans)
 
 
-def _sentence(text: str, words: Sequence[WordScore], at: int) -> tuple[int, int]:
+def _sentence(starts: Sequence[int], words: Sequence[WordScore], at: int) -> tuple[int, int]:
     """Return the first and last word of a word's sentence, as far as a quotation could reach."""
 
     def goes_on(left: int) -> bool:
-        return 0 <= left < len(words) - 1 and not _SENTENCE_BREAK.search(text, words[left].end, words[left + 1].start)
+        if not 0 <= left < len(words) - 1:
+            return False
+        return bisect_right(starts, words[left].start) == bisect_right(starts, words[left + 1].start)
 
     first = last = at
-    while goes_on(first - 1) and words[at].end - words[first - 1].start <= _LONGEST_CLAIM:
+    while goes_on(first - 1) and words[at].end - words[first - 1].start <= LONGEST_QUOTATION:
         first -= 1
-    while goes_on(last) and words[last + 1].end - words[at].start <= _LONGEST_CLAIM:
+    while goes_on(last) and words[last + 1].end - words[at].start <= LONGEST_QUOTATION:
         last += 1
     return first, last
 
@@ -75,15 +78,16 @@ def _claim(text: str, words: Sequence[WordScore], strengths: dict[int, float]) -
     if not strengths:
         return []
     top = max(strengths, key=strengths.__getitem__)
-    first, last = _sentence(text, words, top)
+    starts = list(accumulate(map(len, split_sentences(text))))
+    first, last = _sentence(starts, words, top)
     if first == last:  # A name that stands alone is asked about, and the next sentence answers.
-        beside = _sentence(text, words, top + 1 if top + 1 < len(words) else max(0, top - 1))
+        beside = _sentence(starts, words, top + 1 if top + 1 < len(words) else max(0, top - 1))
         first, last = min(first, beside[0]), max(last, beside[1])
     while first < top and words[first].text.startswith("@"):
         first += 1
 
     def longest_from(start: int) -> range:
-        fitting = (at for at in range(last, top, -1) if words[at].end - words[start].start <= _LONGEST_CLAIM)
+        fitting = (at for at in range(last, top, -1) if words[at].end - words[start].start <= LONGEST_QUOTATION)
         return range(start, 1 + next(fitting, top))
 
     def merit(stretch: range) -> tuple[float, int]:

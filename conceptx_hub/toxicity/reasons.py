@@ -11,7 +11,7 @@ _KINDS = {
     "insult": "an insult",
     "identity_attack": "an identity attack",
 }
-_LONGEST_QUOTATION = 80
+LONGEST_QUOTATION = 80  # Characters.
 
 
 def _listed(parts: Sequence[str]) -> str:
@@ -27,7 +27,7 @@ def _all_of(findings: Sequence[str]) -> str:
 
 def _quoted(phrase: str) -> str:
     line = " ".join(phrase.splitlines())
-    return f"“{line}”" if len(line) <= _LONGEST_QUOTATION else f"“{line[:_LONGEST_QUOTATION]}…”"
+    return f"“{line}”" if len(line) <= LONGEST_QUOTATION else f"“{line[:LONGEST_QUOTATION]}…”"
 
 
 def _kind(concept: str | None) -> str:

@@ -65,8 +65,8 @@ class Client(httpx.Client):
 
 @contextmanager
 def running(explainer, keys=(), **settings):
-    app = build_app(explainer, scale_for(explainer.scorer.manifest), Settings(**settings), Keys(keys))
-    server = build_server(app)
+    settings = Settings(**settings)
+    server = build_server(build_app(explainer, scale_for(explainer.scorer.manifest), settings, Keys(keys)), settings)
     with listen("127.0.0.1", 0) as listener, Client(address_of(listener)) as client:
         thread = Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
@@ -75,6 +75,7 @@ def running(explainer, keys=(), **settings):
         finally:
             server.should_exit = True
             thread.join(60)
+        assert not thread.is_alive()
 
 
 class Gate:

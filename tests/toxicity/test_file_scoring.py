@@ -10,6 +10,7 @@ import pytest
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.data.journal import journal_for
+from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.tables import open_table
 from conceptx_hub.toxicity.file_scoring import TableScorer
 from conceptx_hub.toxicity.policy import Policy
@@ -106,6 +107,21 @@ def test_an_input_that_changes_under_a_run_is_never_joined_to_old_scores(scorer,
     with pytest.raises(ConceptXError, match="changed while"):
         after_two_chunks(scorer, lambda: save_comments(tmp_path / "in.csv", word="river")).write(tmp_path / "out.csv")
     assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+def test_an_input_that_was_shortened_after_it_was_counted_is_an_error(scorer, tmp_path):
+    save_comments(tmp_path / "in.csv", ROWS - 3)
+    for work in (lambda: scorer.write(tmp_path / "out.csv"), lambda: list(scorer.chunks())):
+        with pytest.raises(ConceptXError, match="changed while"):
+            work()
+    assert [path.name for path in tmp_path.iterdir()] == ["in.csv"]
+
+
+@pytest.mark.parametrize("label", ["label", "toxic"])
+def test_our_own_columns_never_become_concepts(tmp_path, label):
+    (tmp_path / "in.csv").write_text(f"text,{label},rude\nYou stupid idiot,1,1\nThank you,0,0\n")
+    run("toxicity", "--file", tmp_path / "in.csv", "--model", "small", "--output", tmp_path / "out.csv")
+    assert list(load_corpus(tmp_path / "out.csv", "train", concepts=None).concepts) == ["rude"]
 
 
 def test_another_runs_or_a_users_file_is_left_alone(scorer, tmp_path):

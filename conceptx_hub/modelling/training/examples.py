@@ -4,7 +4,7 @@ import hashlib
 import logging
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +89,12 @@ class Examples:
         return self.batches(*CorpusRows(corpus, self.training_set.concepts).take(range(len(corpus))))
 
     def checkpoint(self, path: Path, start: str) -> Checkpoint:
-        """Return a checkpoint that only a run from the same `start`, data and recipe can resume."""
+        """Return a checkpoint that only a run from the same `start`, data and recipe can resume. Its end may move."""
         training_set = self.training_set
-        run = (start, asdict(self.recipe), training_set.train.digest(), training_set.toxic_concepts)
+        run = (
+            start,
+            asdict(replace(self.recipe, most_steps=None)),
+            training_set.train.digest(),
+            training_set.toxic_concepts,
+        )
         return Checkpoint(path, hashlib.sha256(repr(run).encode()).hexdigest())

@@ -51,7 +51,7 @@ class Schedule:
     def batches(self, epoch: int, done: int) -> Iterator[Batch]:
         """Yield what is left of an epoch after `done` steps of the run."""
         rest = self.examples.epoch(epoch, done - epoch * self.examples.steps_in_an_epoch, redeal=self.redeal)
-        return islice(rest, self.steps - done)
+        return islice(rest, max(0, self.steps - done))
 
 
 class _Trainer:

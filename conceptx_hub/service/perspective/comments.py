@@ -1,6 +1,7 @@
 """Perspective's two methods: what each needs scored, and how it answers."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from conceptx_hub.service.bodies import printable_name
@@ -12,10 +13,10 @@ from conceptx_hub.service.perspective.messages import (
     parse_message,
 )
 from conceptx_hub.service.perspective.scale import Scale, outputs_of
-from conceptx_hub.service.perspective.sentences import split_sentences, utf16_spans
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.text.language import language_of
+from conceptx_hub.toxicity.text.sentences import split_sentences
 
 MAX_COMMENT_BYTES = 20_480
 
@@ -42,6 +43,11 @@ def _checked_text(comment: TextEntry) -> str:
     if comment.type == "HTML":
         raise RefusalError(400, "Currently, only 'PLAIN_TEXT' comments are supported.")
     return comment.text
+
+
+def utf16_spans(pieces: list[str]) -> list[tuple[int, int]]:
+    """Return where each of a text's pieces begins and ends, in UTF-16 units."""
+    return list(pairwise(accumulate((len(piece.encode("utf-16-le")) // 2 for piece in pieces), initial=0)))
 
 
 def _unversioned(attribute: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
-from conceptx_hub.service.bodies import in_thread_if_large, json_response, read_body
+from conceptx_hub.service.bodies import in_thread_if_large, json_response
 from conceptx_hub.service.context import Context
 from conceptx_hub.service.keys import offered_key
 from conceptx_hub.service.perspective import messages
@@ -50,10 +50,10 @@ def add_routes(app: FastAPI, context: Context, scale: Scale) -> None:
     convert, documented = partial(scored, scale), partial(described, error=GoogleError, no_key=403)
 
     async def answer(request: Request, path: str) -> Response:
-        body = await context.authorised_body(request)
-        call = await in_thread_if_large(body, lambda: _METHODS[path](body, scale))
-        scores = await context.score(request, call.texts, convert)
-        return await in_thread_if_large(body, lambda: json_response(call.reply(scores)))
+        async with context.body(request) as body:
+            call = await in_thread_if_large(body, lambda: _METHODS[path](body, scale))
+            scores = await context.score(request, call.texts, convert)
+            return await in_thread_if_large(body, lambda: json_response(call.reply(scores)))
 
     @app.post(ANALYZE, **documented(messages.AnalyzeCommentRequest, messages.AnalyzeCommentResponse))
     async def analyze(request: Request) -> Response:
@@ -83,15 +83,16 @@ def add_routes(app: FastAPI, context: Context, scale: Scale) -> None:
     @app.post("/batch", response_class=Response, **batch_description)
     async def batch(request: Request) -> Response:
         """Answer several of Perspective's requests, each with its own key and status, in Google's batch format."""
-        body, key = await read_body(request, context.settings), offered_key(request.query_params, request.headers)
-        content_type = request.headers.get("content-type", "")
-        parts = await in_thread_if_large(body, lambda: read_parts(content_type, body, context.settings))
-        calls = await in_thread_if_large(body, lambda: [call_in(part, key) for part in parts])
-        scores = iter(await context.score(request, _texts_of(calls, context.settings), convert))
-        reply_type, reply = await in_thread_if_large(
-            body, lambda: write_parts(parts, (_reply_in_batch(call, scores) for call in calls))
-        )
-        return Response(reply, media_type=reply_type)
+        key = offered_key(request.query_params, request.headers)
+        async with context.body(request, keys_inside=True) as body:
+            content_type = request.headers.get("content-type", "")
+            parts = await in_thread_if_large(body, lambda: read_parts(content_type, body, context.settings))
+            calls = await in_thread_if_large(body, lambda: [call_in(part, key) for part in parts])
+            scores = iter(await context.score(request, _texts_of(calls, context.settings), convert))
+            reply_type, reply = await in_thread_if_large(
+                body, lambda: write_parts(parts, (_reply_in_batch(call, scores) for call in calls))
+            )
+            return Response(reply, media_type=reply_type)
 
     @app.get("/$discovery/rest", responses={404: {"model": GoogleError, "description": "There is no such version."}})
     async def discovery(request: Request, version: str = VERSION) -> dict[str, Any]:

@@ -12,6 +12,7 @@ LONG_TEXT_WINDOW = 96
 _STRIDE = 64
 _LONGEST_SENTENCE = 48
 _SHORTEST_SENTENCE = 4  # Less is usually an abbreviation or a list's number.
+# Rougher than `split_sentences`, and kept so: stored models' scores of long texts rest on it.
 _SENTENCE_END = regex.compile(r"[.!?\u2026][\"')\]]{0,3}(?=\s)|[\n\u3002]")
 
 Part = tuple[int, int]

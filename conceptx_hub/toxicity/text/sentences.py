@@ -1,6 +1,6 @@
-"""Cut a comment into sentences, and count offsets as Perspective does."""
+"""Cut a comment into sentences."""
 
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import regex
 
@@ -22,8 +22,3 @@ def split_sentences(text: str) -> list[str]:
         if found.end() < last and text[cuts[-1] : found.end()].strip():
             cuts.append(found.end())
     return [text[start:end] for start, end in pairwise([*cuts, len(text)])]
-
-
-def utf16_spans(pieces: list[str]) -> list[tuple[int, int]]:
-    """Return where each of a text's pieces begins and ends, in UTF-16 units."""
-    return list(pairwise(accumulate((len(piece.encode("utf-16-le")) // 2 for piece in pieces), initial=0)))

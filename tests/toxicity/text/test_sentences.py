@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conceptx_hub.service.perspective.sentences import split_sentences, utf16_spans
+from conceptx_hub.service.perspective.comments import utf16_spans
+from conceptx_hub.toxicity.text.sentences import split_sentences
 
 
 @pytest.mark.parametrize(
