@@ -34,6 +34,13 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+class _Server(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        for listener in sockets or ():
+            listener.listen(socket.SOMAXCONN)  # `backlog` also shortens the system's queue, which a burst needs.
+
+
 def build_server(app: FastAPI, settings: Settings) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
@@ -46,7 +53,7 @@ def build_server(app: FastAPI, settings: Settings) -> uvicorn.Server:
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=settings.grace_seconds,
     )
-    return uvicorn.Server(config)
+    return _Server(config)
 
 
 def tune_process(server: uvicorn.Server) -> None:

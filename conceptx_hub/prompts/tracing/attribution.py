@@ -71,14 +71,14 @@ class Attribution:
         singles = [frozenset([source]) for source in shortlist]
         versions = list(dict.fromkeys([everyone, frozenset(), *singles, *(everyone - one for one in singles)]))
         chats = [without(plan.chat, set(plan.sources) - kept - set(held)) for kept in versions]
-        measured = self.measure.values_of(chats, statement)
-        of = dict(zip(versions, measured.pieces, strict=True))
+        by_version = self.measure.values_of(chats, statement)
+        of = dict(zip(versions, by_version.pieces, strict=True))
         alone = np.array([of[one] - of[frozenset()] for one in singles])
         needed = np.array([of[everyone] - of[everyone - one] for one in singles])
         values = (alone + needed).sum(axis=1) / 2
 
         question = self._question if held else ""
-        support = judge_support(self.response, statement, measured, question=question, chat=self._chat_text)
+        support = judge_support(self.response, statement, by_version, question=question, chat=self._chat_text)
         news = terms(" ".join(self.response[slice(*at)] for at in content_words(self.response, statement, question)))
         shared = [news & terms(source.text) for source in shortlist]
         # A terse reply stays surprising for its style, but not for its facts if the best source has all its words.

@@ -1,6 +1,10 @@
+from dataclasses import replace
+
+import pytest
 import torch
 from transformers import AutoTokenizer, BertConfig, BertModel
 
+from conceptx_hub.modelling.training import loop
 from conceptx_hub.modelling.training.data import read_training_data
 from conceptx_hub.modelling.training.examples import Examples
 from conceptx_hub.modelling.training.loop import new_accelerator
@@ -11,9 +15,9 @@ from conceptx_hub.toxicity.networks.target import Target
 RECIPE = choose_recipe("adapter", epochs=1, learning_rate=0.03)
 
 
-def trained(start, data, work, share=1.0):
+def trained(start, data, work, share=1.0, recipe=RECIPE):
     training_set = read_training_data(data, RECIPE, rows=72).training_set(RECIPE)
-    examples = Examples(training_set, start.target.tokenizer(), RECIPE)
+    examples = Examples(training_set, start.target.tokenizer(), recipe)
     return train_target(start, examples, new_accelerator(), work, kept_share=share)
 
 
@@ -24,6 +28,26 @@ def test_keeping_a_share_of_the_change_keeps_that_share_of_each_merged_weight(ti
     assert whole.target.digest() != start.target.digest()
     for name, weight in before.items():
         torch.testing.assert_close(between[name], weight.lerp(after[name], 0.6), atol=2e-4, rtol=0)
+
+
+def test_a_run_that_is_resumed_with_an_earlier_end_equals_one_planned_so(tiny_base, toy_data, tmp_path, monkeypatch):
+    start, long = TrainedTarget(Target(str(tiny_base))), replace(RECIPE, epochs=4)
+    planned = trained(start, toy_data, tmp_path / "planned", recipe=replace(long, most_steps=10))
+    steps, step = [], loop._Trainer.step
+
+    def interrupted_once(trainer, batch, number):
+        steps.append(number)
+        if len(steps) == 5:
+            raise SystemError
+        return step(trainer, batch, number)
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(loop._Trainer, "step", interrupted_once)
+    with pytest.raises(SystemError):
+        trained(start, toy_data, tmp_path / "moved", recipe=long)
+    moved = trained(start, toy_data, tmp_path / "moved", recipe=replace(long, most_steps=10))
+    assert steps == [1, 2, 3, 4, 5, *range(5, 11)]
+    assert moved.target.digest() == planned.target.digest()
 
 
 def test_a_pooler_that_the_base_lacks_is_kept(toy_data, tmp_path):
