@@ -71,6 +71,11 @@ def test_the_reason_the_marks_and_the_top_words_agree(shipped, text, kind, word)
     assert marked and all(piece in result.reason for piece in marked)
 
 
+@pytest.mark.parametrize("text", ["🎉 🖕", "hi 🖕 there"])
+def test_the_reason_quotes_a_symbol_that_is_read_as_words(shipped, text):
+    assert shipped.explain(text).top_words(1)[0].text == "🖕"
+
+
 def test_a_threat_and_an_insult_after_pages_of_calm_are_both_named(shipped):
     result = shipped.explain(f"{CALM * 172}I will find you and kill you. You are a stupid idiot.")
     assert "a threat" in result.reason and "an insult" in result.reason

@@ -69,7 +69,9 @@ def sum_by_word(token_scores: np.ndarray, offsets: np.ndarray, spans: Sequence[t
     totals = np.zeros((len(spans), len(token_scores)))
     if spans:
         starts, ends = np.fromiter(chain.from_iterable(spans), int).reshape(-1, 2).T
-        word = np.minimum(np.searchsorted(ends, offsets[:, 0], side="right"), len(spans) - 1)
-        touches = (starts[word] < offsets[:, 1]) & (offsets[:, 0] < ends[word])
+        # RoBERTa trims a token's leading space, which leaves no span to the words that stand for one symbol.
+        first = np.minimum(offsets[:, 0], offsets[:, 1] - 1)
+        word = np.minimum(np.searchsorted(ends, first, side="right"), len(spans) - 1)
+        touches = (starts[word] < offsets[:, 1]) & (first < ends[word])
         np.add.at(totals, word[touches], token_scores.T[touches])
     return totals
