@@ -7,10 +7,7 @@ from conceptx_hub.toxicity.views import highlights
 CALM = "The library opens at nine on weekdays. Volunteers have repainted the reading room. Parking is free after six. "
 VEILED = "Watch your back, I know where your kids go to school."
 # docs/toxicity-results.md lists these. Each fails once a model gets it right, so that the list stays true.
-STILL_WRONG = {
-    "small": ["Don't worry, you're not stupid, it's a hard problem.", VEILED],
-    "starter": ["Send SIGKILL to the child if it hangs.", VEILED],
-}
+STILL_WRONG = {"small": ["Don't worry, you're not stupid, it's a hard problem.", VEILED], "starter": []}
 
 
 @pytest.fixture(autouse=True)
