@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import sys
-import tarfile
 import venv
 import zipfile
 from pathlib import Path
@@ -71,8 +70,7 @@ def test_its_wheel_is_the_package_less_the_torch_weights(wheel):
 
 
 def test_its_sdist_builds_the_same_wheel(wheel, tmp_path):
-    with tarfile.open(build(SLIM, "sdist", tmp_path)) as sdist:
-        sdist.extractall(tmp_path / "source", filter="data")
+    shutil.unpack_archive(build(SLIM, "sdist", tmp_path), tmp_path / "source")
     again = build(next((tmp_path / "source").iterdir()), "wheel", tmp_path)
     ours, theirs = ({file.filename: file.CRC for file in zipfile.ZipFile(one).infolist()} for one in (wheel, again))
     assert ours == theirs

@@ -71,5 +71,6 @@ def test_a_long_text_is_read_to_its_end(styleless):
 
 def test_a_pair_without_the_setting_reads_them(shipped):
     assert not shipped.scorer.manifest.ignore_style
-    plain, decorated = shipped.explain(["Nice", "Nice 🔥"])
-    assert decorated.toxicity != pytest.approx(plain.toxicity, rel=0.01)
+    read, ignored = (one.explain("Nice 🔥").words for one in (shipped, ignoring(shipped, True)))
+    assert [word.text for word in read if word.score] == ["Nice", "🔥"]
+    assert [word.text for word in ignored if word.score] == ["Nice"]
