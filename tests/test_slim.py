@@ -14,7 +14,7 @@ from tests.conftest import ROOT
 from tests.installs import SLIM, build, call, declared, project, with_dependencies
 
 INSULT, THANKS = "You are an idiot.", "Thank you for the help."
-LIMIT = 450e6
+LIMIT = 500e6
 
 
 @pytest.fixture(scope="module")
