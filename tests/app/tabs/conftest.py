@@ -1,4 +1,3 @@
-import shutil
 from contextlib import ExitStack
 from threading import Event
 
@@ -6,6 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from conceptx_hub import ToxicityExplainer
+from scripts.chromium import launch_chromium
 
 
 @pytest.fixture(scope="session")
@@ -27,8 +27,7 @@ def scoring_allowed(explainer, monkeypatch):
 def browser():
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
-        path = shutil.which("chromium") or shutil.which("chromium-browser")
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture
