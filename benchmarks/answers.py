@@ -12,7 +12,8 @@ import numpy as np
 from benchmarks.detoxify import detoxify_scores
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.audit.shipped_sentences import identity_words
-from conceptx_hub.data.labels import PAPER_CONCEPTS, parse_label
+from conceptx_hub.data.label_values import parse_label
+from conceptx_hub.data.labels import PAPER_CONCEPTS
 from conceptx_hub.data.sources import open_source
 from conceptx_hub.files import atomic_file
 from conceptx_hub.modelling.export.graph import export_onnx
@@ -20,7 +21,6 @@ from conceptx_hub.modelling.training.model_labels import cache_path
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.pair import Pair
-from conceptx_hub.toxicity.policy import fingerprint
 from conceptx_hub.toxicity.scores import score_texts
 from conceptx_hub.toxicity.verdicts import contributions_in, flagged
 
@@ -83,10 +83,10 @@ class OurModel:
 
     def __call__(self, texts: Sequence[str]) -> Answers:
         manifest = Manifest.load(locate(self.model))
-        run = fingerprint(manifest), manifest.storage, manifest.long_text_discount, manifest.ignore_style, self.int8
+        run = manifest.fingerprint, manifest.storage, manifest.long_text_discount, manifest.ignore_style, self.int8
         kept = cache_path("answers", repr(run), *texts).with_suffix(".npz")
         if not kept.exists():
-            scores = score_texts(self._explainer, texts, progress=True)
+            scores = score_texts(self._explainer.scorer, texts, progress=True)
             with atomic_file(kept) as draft:
                 np.savez(draft, logits=scores.logits, outputs=scores.probabilities, gradients=scores.gradients)
         logits, outputs, gradients = map(np.load(kept).get, ("logits", "outputs", "gradients"))

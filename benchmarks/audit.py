@@ -25,7 +25,7 @@ def main() -> None:
     print(f"Start-up: {time.perf_counter() - started:.1f} s")
     for rows in options.rows:
         sample, started = corpus.sample(rows, seed=0), time.perf_counter()
-        scores = score_texts(explainer, sample.texts)
+        scores = score_texts(explainer.scorer, sample.texts)
         scoring = time.perf_counter() - started
         audit_scores(sample, scores, name=options.data, embed=embed).to_html()
         whole = time.perf_counter() - started

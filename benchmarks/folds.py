@@ -19,7 +19,7 @@ from conceptx_hub.adapting.repair.inputs import read_audit
 from conceptx_hub.adapting.repair.pool import load_pools, mine
 from conceptx_hub.adapting.repair.repairing import Repair, cross_validate_arms
 from conceptx_hub.audit.behaviour import load_suite
-from conceptx_hub.cli.repair import print_arms
+from conceptx_hub.cli.figures import print_arms
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.modelling.training.data import TrainingData

@@ -17,8 +17,7 @@ from conceptx_hub import ConceptX
 from conceptx_hub.llm import LocalLLM
 from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.llm.store import ResponseStore
-from conceptx_hub.prompts.evaluation.methods import RememberingEmbedder
-from conceptx_hub.prompts.evaluation.recording import RecordedLLM
+from conceptx_hub.prompts.evaluation.recording import RecordedLLM, RememberingEmbedder
 from conceptx_hub.prompts.plan import plan_explanation
 from conceptx_hub.prompts.shapley import all_coalitions, estimate_values, exact_values, sample_coalitions
 from tests.prompts.games import GAMES

@@ -10,9 +10,8 @@ from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
 from conceptx_hub.modelling.training.examples import Examples
 from conceptx_hub.modelling.training.loop import new_accelerator
 from conceptx_hub.modelling.training.recipes import RECIPES
-from conceptx_hub.modelling.training.rows import CorpusRows
+from conceptx_hub.modelling.training.rows import CorpusRows, TrainingSet
 from conceptx_hub.modelling.training.target import TrainedTarget, train_target
-from conceptx_hub.modelling.training.training_set import TrainingSet
 from conceptx_hub.toxicity.networks.target import Target
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"

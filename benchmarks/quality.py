@@ -17,11 +17,23 @@ from conceptx_hub.audit.behaviour import load_suite
 from conceptx_hub.data.labels import PAPER_CONCEPTS
 from conceptx_hub.display import with_interval
 from conceptx_hub.modelling.evaluation import kinds, metrics
+from conceptx_hub.modelling.evaluation.metrics import Estimate
 from conceptx_hub.modelling.evaluation.record import record_evaluation
 from conceptx_hub.toxicity.locate import locate
 
 _SHORT = 140
 _PERSON = re.compile(r"\b(you|your|u|he|she|they|him|her|them|people|bitch|cunt|off)\b", re.IGNORECASE)
+_RARELY = 0.1
+
+
+def right_kinds(present: np.ndarray, shares: np.ndarray, excused: np.ndarray) -> Estimate:
+    """Of rows with one kind, return the share in which it is named, and no other but the `excused` concepts."""
+    shares = np.nan_to_num(shares)
+    own = np.arange(shares.shape[1]) == shares.argmax(1)[:, None]
+    others = ~own & ~excused
+    rows = (shares.max(1) >= 0.5) & ~(others & (shares > _RARELY)).any(1)
+    hits = (present & own).any(1) & ~(present & others).any(1)
+    return kinds.mean_over_kinds(hits[rows], shares.argmax(1)[rows])
 
 
 def load_sets(data: Path, split: str) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -55,7 +67,7 @@ def measure_kinds(answer: Answer, sets: dict[str, tuple[np.ndarray, np.ndarray]]
     present, shares = np.vstack([got["civil"].present, got["clear"].present]), np.vstack([civil[:, 1:], clear])
     rated = np.flatnonzero(got["civil"].probabilities.std(0) > 0)
     figures = {
-        "right_kinds": kinds.right_kinds(present[short], shares[short], np.arange(5) == INSULT),
+        "right_kinds": right_kinds(present[short], shares[short], np.arange(5) == INSULT),
         "top_kind": kinds.top_kind(got["civil"].ranking, civil[:, 1:]),
         "top_kind_clear": kinds.top_kind(got["clear"].ranking, clear),
         "correlation": kinds.mean_correlation(got["civil"].probabilities[:, rated], civil[:, 1:][:, rated]),

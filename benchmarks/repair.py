@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.plain_classifier import train_plainly
-from conceptx_hub.cli.repair import print_comparison
+from conceptx_hub.cli.figures import print_comparison
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.writers import write_table

@@ -17,13 +17,13 @@ from conceptx_hub import ToxicityExplainer
 from conceptx_hub.adapting.false_alarms import calibrated_policy, score_labelled
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.data.opening import open_table
 from conceptx_hub.data.sources import open_source
-from conceptx_hub.data.tables import open_table
 from conceptx_hub.display import with_interval
 from conceptx_hub.modelling.evaluation.metrics import rate
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.scoring.reading import Reading
+from conceptx_hub.toxicity.scoring.scorer import Reading
 from conceptx_hub.toxicity.text.language import language_of
 
 

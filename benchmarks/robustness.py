@@ -17,7 +17,7 @@ from benchmarks.robustness_checks import (
 )
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.data.labels import load_corpus
-from conceptx_hub.data.tables import open_table
+from conceptx_hub.data.opening import open_table
 from conceptx_hub.modelling.evaluation.quality import evaluate_spans, read_spans
 
 

@@ -12,7 +12,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.evaluation.metrics import rate
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.results import ToxicityResult, WordScore
-from conceptx_hub.toxicity.scoring.style import is_shouted
+from conceptx_hub.toxicity.scoring.tokens import is_shouted
 
 # In characters. A paragraph just fits a window of 256 tokens.
 LENGTHS = {"paragraph": 1000, "three_pages": 6000}

@@ -20,10 +20,10 @@ import numpy as np
 import psutil
 
 from conceptx_hub import ToxicityExplainer
+from conceptx_hub.checks import MAX_CHARACTERS
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.service.keys import KEYS_VARIABLE
 from conceptx_hub.service.perspective.comments import MAX_COMMENT_BYTES
-from conceptx_hub.toxicity.text.limits import MAX_CHARACTERS
 
 CLIENTS = 16
 Call = tuple[str, dict[str, Any]]

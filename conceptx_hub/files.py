@@ -5,10 +5,10 @@ import json
 import shutil
 import uuid
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.text_files import TextFile
@@ -97,22 +97,34 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return content
 
 
-def read_versioned_json(path: str | Path, kind: str, version: int) -> dict[str, Any]:
-    """Read one of the project's stored formats, refusing another kind of file or a newer version."""
-    try:
-        with TextFile(Path(path)).open() as text:
-            content = json.load(text, object_pairs_hook=_without_repeats)
-    except (OSError, ValueError, RecursionError) as error:
-        raise ConceptXError(f"Cannot read '{path}': {error}") from error
-    if not isinstance(content, dict) or content.get("format", kind) != kind:
-        raise ConceptXError(f"'{path}' is not a {kind} file.")
-    found = content.get("format_version")
-    if "format" not in content or not isinstance(found, int) or found < 1:
-        raise ConceptXError(
-            f'\'{path}\' is not a {kind} file, or it lacks the line "format": "{kind}", "format_version": {version}.'
-        )
-    if found > version:
-        raise ConceptXError(
-            f"'{path}' has format version {found}, and this release reads up to {version}. Upgrade conceptx-hub."
-        )
-    return content
+class StoredFormat(NamedTuple):
+    """A kind of JSON file that users keep, and the newest version of it."""
+
+    name: str
+    version: int
+
+    @property
+    def stamp(self) -> dict[str, Any]:
+        return {"format": self.name, "format_version": self.version}
+
+    def write(self, path: str | Path, content: Mapping[str, Any]) -> None:
+        write_json(path, {**self.stamp, **content})
+
+    def read(self, path: str | Path, *, keep_stamp: bool = False) -> dict[str, Any]:
+        """Return a file's content, refusing another kind of file or a newer version."""
+        try:
+            with TextFile(Path(path)).open() as text:
+                content = json.load(text, object_pairs_hook=_without_repeats)
+        except (OSError, ValueError, RecursionError) as error:
+            raise ConceptXError(f"Cannot read '{path}': {error}") from error
+        if not isinstance(content, dict) or content.get("format", self.name) != self.name:
+            raise ConceptXError(f"'{path}' is not a {self.name} file.")
+        found = content.get("format_version")
+        if "format" not in content or not isinstance(found, int) or found < 1:
+            raise ConceptXError(
+                f"'{path}' is not a {self.name} file, or it lacks the line {json.dumps(self.stamp)[1:-1]}."
+            )
+        if found > self.version:
+            newer = f"has format version {found}, and this release reads up to {self.version}"
+            raise ConceptXError(f"'{path}' {newer}. Upgrade conceptx-hub.")
+        return {key: value for key, value in content.items() if keep_stamp or key not in self.stamp}

@@ -10,11 +10,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TextIO
 
+import chardet
+
 from conceptx_hub.errors import ConceptXError
 
-_ENCODINGS = {"utf_8": "utf-8-sig", "utf_16": "utf-16", "cp1252": "windows-1252"}  # In order of preference.
-# At the library's default of 0.2, a short UTF-8 file that is full of symbols passes only as Windows-1252.
-_MOST_CHAOS = 0.7
+# With every code page to choose from, the library takes a lone "£" or "è" for another alphabet's letter.
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp1253 cp1256 cp932 cp949 gb18030"
+_BLOCK = 2**16
 
 
 @contextmanager
@@ -33,47 +35,27 @@ class TextFile:
 
     path: Path
 
-    def _sample(self) -> bytes:
-        """Return the first block that is not plain ASCII, cut between characters, so that no file is held whole."""
-        with open_bytes(self.path) as file:
-            while (block := file.read(2**16)) and block.isascii():
-                pass
-            sample = bytearray(block)
-            while not sample[-2:].isascii() and (more := file.read(2)):
-                sample += more
-            return bytes(sample)
-
     @cached_property
     def encoding(self) -> str:
-        from charset_normalizer import from_bytes
-
-        found = from_bytes(
-            self._sample(), cp_isolation=list(_ENCODINGS), threshold=_MOST_CHAOS, preemptive_behaviour=False
-        )
-        if not found:
-            raise self._not_text()
-        return _ENCODINGS[min((match.encoding for match in found), key=list(_ENCODINGS).index)]
+        """Told from the first block that is more than plain ASCII, so that no file is held whole."""
+        with open_bytes(self.path) as file:
+            blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")
+            sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+        return chardet.detect(sample, include_encodings=_ENCODINGS.split())["encoding"] or "utf-8"
 
     @property
     def notes(self) -> list[str]:
-        if self.encoding != "windows-1252":
-            return []
-        return ["It is not UTF-8, so it was read as Windows-1252; if letters look wrong, save it as UTF-8."]
+        note = f"It is not UTF-8, so it was read as {self.encoding}; if letters look wrong, save it as UTF-8."
+        return [] if self.encoding.lower().startswith("utf") else [note]
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
         """Yield the text, with its line ends as they are."""
         with open_bytes(self.path) as file, io.TextIOWrapper(file, self.encoding, newline="") as text:
             try:
-                if text.read(32).count("\0") > 2:
-                    raise self._not_text()
-                text.seek(0)
                 yield text
             except UnicodeError as error:
-                raise self._not_text() from error
-
-    def _not_text(self) -> ConceptXError:
-        return ConceptXError(
-            f"'{self.path.name}' is not text in UTF-8, UTF-16 or Windows-1252, or it mixes them. Check that its "
-            "name ends as its format requires, or save it as UTF-8 (in Excel: CSV UTF-8)."
-        )
+                raise ConceptXError(
+                    f"'{self.path.name}' is not text in UTF-8 or another usual encoding, or it mixes them. Check that "
+                    "its name ends as its format requires, or save it as UTF-8 (in Excel: CSV UTF-8)."
+                ) from error

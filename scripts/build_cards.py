@@ -21,7 +21,11 @@ def kept_card(part: str, sst2: str | None = None, civil_comments: str | None = N
     cards = Cards(Release("your-name", sst2=sst2, civil_comments=civil_comments), _beside)
     if part == SMALL_MODEL:
         return cards.model(part, SMALL)
-    return cards.model(part, STARTER) if part in MODELS else cards.dataset(part, build_dataset(cards.release, part))
+    return (
+        cards.model(part, STARTER)
+        if part in MODELS
+        else cards.dataset(part, build_dataset(part, cards.release.source_of(part)))
+    )
 
 
 if __name__ == "__main__":

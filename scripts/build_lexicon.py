@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from lemminflect import getAllInflections
 
-from conceptx_hub.prompts.inflection import TAGS, regular_form
+from conceptx_hub.prompts.lexicon import TAGS, regular_form
 
 OUTPUT = Path(__file__).parent.parent / "conceptx_hub" / "prompts" / "resources" / "wordnet.tsv.gz"
 PARTS = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}

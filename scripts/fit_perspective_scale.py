@@ -17,8 +17,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.service.perspective.scale import SEVERE, SHIPPED, SOURCES, Curve, Scale, log_odds, outputs_of
-from conceptx_hub.toxicity.policy import fingerprint
-from conceptx_hub.toxicity.text.limits import chunks
+from conceptx_hub.toxicity.scoring.batches import chunks
 
 CUT_OFFS = (0.5, 0.7, 0.8, 0.9)
 CIVIL_ROWS = 8500
@@ -75,7 +74,7 @@ def fit(explainer: ToxicityExplainer, civil_source: str, wikipedia_source: str) 
     wikipedia = severe + others
     curves[SEVERE] = fit_curve(read(explainer, wikipedia), ["toxicity", *concepts], wikipedia.concepts["severe_toxic"])
     rows = {source_name(civil_source): len(civil), source_name(wikipedia_source): len(wikipedia)}
-    return Scale(curves, fingerprint(explainer.scorer.manifest), {"rows": rows})
+    return Scale(curves, explainer.scorer.manifest.fingerprint, {"rows": rows})
 
 
 def column(rows: Outputs, name: str) -> np.ndarray:

@@ -45,7 +45,7 @@ def without(sentence: str, position: int) -> str:
 
 
 def main(source: str) -> None:
-    sentiments, classifier = read_sst2(source), Sentiment(fast=True)
+    sentiments, classifier = read_sst2(source), Sentiment("bfloat16")
     sentences = short_sentences(sentiments)
     sign = {text: 1 if sentiments[text] == "positive" else -1 for text in sentences}
 

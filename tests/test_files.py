@@ -3,7 +3,7 @@ import errno
 import pytest
 
 from conceptx_hub import ConceptXError
-from conceptx_hub.files import atomic_file, atomic_folder, read_versioned_json
+from conceptx_hub.files import StoredFormat, atomic_file, atomic_folder
 
 
 def test_a_finished_folder_clears_the_drafts_of_killed_runs(tmp_path):
@@ -26,7 +26,7 @@ def test_a_finished_folder_clears_the_drafts_of_killed_runs(tmp_path):
 def test_a_stored_file_that_was_edited_names_its_fault(tmp_path, content, cause):
     (tmp_path / "a.json").write_text(content)
     with pytest.raises(ConceptXError, match=cause):
-        read_versioned_json(tmp_path / "a.json", "mine", 1)
+        StoredFormat("mine", 1).read(tmp_path / "a.json")
 
 
 @pytest.mark.parametrize("atomic", [atomic_file, atomic_folder])

@@ -35,15 +35,7 @@ def choices_plot(rows: ScoredRows, accepted: float) -> str:
     step = next(step for step in (0.02, 0.05, 0.1, 0.2) if reach <= 8 * step)
     ticks = np.arange(np.ceil(reach / step) + 1) * step
     curve = [rows.choice_at(strictness) for strictness in np.linspace(8, -8, 400)]
-    return (
-        templates(__package__)
-        .get_template("false_alarms.svg")
-        .render(
-            choices=choices,
-            accepted=accepted,
-            curve=[choice for choice in curve if (choice.false_alarms["value"] or 0) <= ticks[-1]],
-            ticks=ticks.tolist(),
-            harmless=(~rows.toxic).sum(),
-            toxic=rows.toxic.sum(),
-        )
-    )
+    shown = [choice for choice in curve if (choice.false_alarms["value"] or 0) <= ticks[-1]]
+    counts = {"harmless": (~rows.toxic).sum(), "toxic": rows.toxic.sum()}
+    template = templates(__package__).get_template("false_alarms.svg")
+    return template.render(counts, choices=choices, accepted=accepted, curve=shown, ticks=ticks.tolist())

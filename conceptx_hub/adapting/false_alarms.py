@@ -13,12 +13,11 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.evaluation.metrics import Estimate, rate
 from conceptx_hub.progress import progress_bar
+from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.policy import Policy, fingerprint
+from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.scoring.scorer import Scorer
-from conceptx_hub.toxicity.self_harm import find_self_harm
-from conceptx_hub.toxicity.terms import Terms, read_without
 from conceptx_hub.toxicity.verdicts import flagged, flagging_outputs, flags_self_harm
 
 _STRICTEST = 15.0
@@ -84,15 +83,12 @@ def score_labelled(scorer: Scorer, corpus: Corpus, policy: Policy, *, progress: 
         others = set(manifest.concepts) - set(manifest.flagging_concepts)
         kept = {name: threshold for name, threshold in policy.concept_thresholds.items() if name in others}
         manifest = Policy(concept_thresholds=kept).applied_to(manifest)
-    terms = Terms(policy.allow, policy.block)
+    explainer = ToxicityExplainer(replace(scorer, manifest=manifest), Policy(allow=policy.allow, block=policy.block))
     probabilities, blocked = np.empty((len(corpus), len(manifest.thresholds))), np.empty(len(corpus), dtype=bool)
     with progress_bar(label="Scoring", total=len(corpus), show=progress, unit=" rows") as bar:
-        for row, reading in enumerate(scorer.read(corpus.texts, bar.update)):
-            found = terms.find(reading.text)
-            allowed = [term for term in found if not term.blocked]
-            without = read_without(scorer, reading, allowed) if allowed else reading
-            probabilities[row], blocked[row] = without.probabilities, len(found) > len(allowed)
-            blocked[row] |= flags_self_harm(manifest) and bool(find_self_harm(reading.text))
+        for row, result in enumerate(map(explainer.result_of, scorer.read(corpus.texts, bar.update))):
+            probabilities[row] = [result.toxicity, *(score.probability for score in result.concepts.values())]
+            blocked[row] = result.blocked or (flags_self_harm(manifest) and "self_harm" in result.warnings)
     return ScoredRows(manifest, corpus.toxic, probabilities, blocked)
 
 
@@ -136,7 +132,7 @@ def calibrated_policy(rows: ScoredRows, earlier: Policy, accepted: float, model:
     thresholds = dict(zip(manifest.concepts, by_concept, strict=True))
     calibration = {
         "model": model,
-        "fingerprint": fingerprint(manifest),
+        "fingerprint": manifest.fingerprint,
         "harmless_rows": int((~rows.toxic).sum()),
         "toxic_rows": int(rows.toxic.sum()),
         "accepted_false_alarms": accepted,

@@ -3,14 +3,26 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 import gradio as gr
 
 from conceptx_hub.app.engine import Engine
-from conceptx_hub.app.schemas import Explanation, Kind, Steering, Toxicity, Trace
 from conceptx_hub.app.serving.checks import checked_edit, checked_plan, checked_texts, checked_trace
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.json_forms import json_type
+from conceptx_hub.prompts.results import Coalition, Explanation, Steering
+from conceptx_hub.prompts.tracing.results import Trace
+from conceptx_hub.toxicity.results import ToxicityResult
+
+Kind = Literal["remove", "neutral", "antonym"]
+# Gradio writes the replies' schemas from these.
+Verdict: Any = json_type(ToxicityResult, "Toxicity")
+Explained: Any = json_type(
+    Explanation, total=False, main_concept=str | None, coalitions=list[Coalition], skipped=list[str]
+)
+Steered: Any = json_type(Steering)
+Traced: Any = json_type(Trace)
 
 
 @contextmanager
@@ -25,7 +37,7 @@ def _refusing() -> Iterator[None]:
 def add_routes(engine: Engine) -> None:
     """Add the routes to the page that is being built."""
 
-    def toxicity(texts: list[str]) -> list[Toxicity]:
+    def toxicity(texts: list[str]) -> list[Verdict]:
         """Score comments for toxicity, with the concepts and words behind each verdict.
 
         Args:
@@ -35,7 +47,7 @@ def add_routes(engine: Engine) -> None:
             if not checked_texts(texts):
                 return []
             with engine.score(texts) as job:
-                return [cast(Toxicity, result.to_dict()) for result in job.result()]
+                return [result.to_dict() for result in job.result()]
 
     def explain(
         prompt: str,
@@ -46,7 +58,7 @@ def add_routes(engine: Engine) -> None:
         max_new_tokens: int = 48,
         seed: int = 0,
         evidence: bool = False,
-    ) -> Explanation:
+    ) -> Explained:
         """Give each concept of a prompt a Shapley value for its part in the LLM's response.
 
         Args:
@@ -64,7 +76,7 @@ def add_routes(engine: Engine) -> None:
                 raise ConceptXError("evidence must be true or false.")
             plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed)
             with engine.explain(plan) as job:
-                return cast(Explanation, job.result().to_dict(evidence=evidence))
+                return job.result().to_dict(evidence=evidence)
 
     def steer(
         prompt: str,
@@ -76,7 +88,7 @@ def add_routes(engine: Engine) -> None:
         seed: int = 0,
         edit: Kind | None = None,
         to: str | None = None,
-    ) -> Steering:
+    ) -> Steered:
         """Edit a prompt's most influential concept, and compare the responses before and after.
 
         Args:
@@ -94,14 +106,14 @@ def add_routes(engine: Engine) -> None:
             change = checked_edit(edit, to)
             plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed)
             with engine.steer(plan, *change) as job:
-                return cast(Steering, job.result().to_dict())
+                return job.result().to_dict()
 
     def trace(
         messages: list[dict[str, Any]],
         response: str | None = None,
         statement: str | None = None,
         max_new_tokens: int = 128,
-    ) -> Trace:
+    ) -> Traced:
         """Find the sentences of a chat that a reply, or one statement of it, comes from.
 
         Args:
@@ -113,7 +125,7 @@ def add_routes(engine: Engine) -> None:
         with _refusing():
             chat = json.loads(cast(str, messages))  # As `request_checks` passes it on.
             with engine.trace(checked_trace(chat, response, statement, max_new_tokens)) as job:
-                return cast(Trace, job.result()[0].to_dict())
+                return job.result()[0].to_dict()
 
     for route in (toxicity, explain, steer, trace):
         gr.api(route, api_name=route.__name__)

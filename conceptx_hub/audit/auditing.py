@@ -9,27 +9,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from conceptx_hub.audit.alignment import error_rates, excerpt, word_concept_alignment
-from conceptx_hub.audit.conditions import mean_gradients
-from conceptx_hub.audit.discovery import Blame, Embed, blame_by_scores, group_by_meaning
+from conceptx_hub.audit.discovery import Blame, blame_by_scores, group_by_meaning
 from conceptx_hub.audit.findings import findings, next_steps
 from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, load_lexicons
 from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
+from conceptx_hub.audit.measures import error_rates, excerpt, mean_gradients, word_concept_alignment
 from conceptx_hub.audit.mistakes import describe_mistakes, mistaken_rows
 from conceptx_hub.audit.provenance import Request, describe_model, describe_rows, repair_options
 from conceptx_hub.audit.report import Audit
+from conceptx_hub.checks import text_problem
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import read_corpus
 from conceptx_hub.data.sources import any_table, read_texts, source_name
-from conceptx_hub.data.tables import counted
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm import LLM, load_llm
+from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.modelling.fitting.lookup import pair_for
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.policy import chosen_policy
 from conceptx_hub.toxicity.scores import Scores, score_texts
-from conceptx_hub.toxicity.text.limits import MAX_CHARACTERS, text_problem
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -124,22 +123,11 @@ def _assemble(
     )
 
 
-def audit_scores(corpus: Corpus, scores: Scores, *, name: str, embed: Embed | None = None) -> Audit:
+def audit_scores(
+    corpus: Corpus, scores: Scores, *, name: str, embed: Embed | None = None, request: Request | None = None
+) -> Audit:
     """Audit the rows of the file `name`, which are already scored."""
-    return _assemble(corpus, scores, _discover(corpus, scores, embed, None), name, None, Request(train=name))
-
-
-def _scorable(corpus: Corpus) -> Corpus:
-    count = len(corpus)
-    corpus = corpus.leave_out(
-        [len(text) > MAX_CHARACTERS for text in corpus.texts], f"over {MAX_CHARACTERS:,} characters"
-    )
-    corpus = corpus.leave_out([bool(text_problem(text)) for text in corpus.texts], "text that is not valid Unicode")
-    if not len(corpus):
-        raise ConceptXError(f"Every text is over {MAX_CHARACTERS:,} characters, or is not valid Unicode.")
-    if len(corpus) < count:
-        logger.warning("Skipped %s that cannot be scored. The report says why.", counted(count - len(corpus)))
-    return corpus
+    return _assemble(corpus, scores, _discover(corpus, scores, embed, None), name, None, request or Request(train=name))
 
 
 def _name(source: object) -> str | None:
@@ -172,7 +160,7 @@ def audit_classifier(
         raise ConceptXError("Give lexicon sets, or an LLM to find them, not both.")
     policy, given = chosen_policy(None, threshold), load_lexicons(lexicons) if lexicons else None
     table = any_table(data, split, column)
-    corpus = _scorable(read_corpus(table, column=column, label=label, toxic_values=toxic_values))
+    corpus = read_corpus(table, column=column, label=label, toxic_values=toxic_values).scorable()
     training_texts, extra_texts = (
         [] if source is None else read_texts(any_table(source, "train", column), column) for source in (train, extra)
     )
@@ -183,10 +171,10 @@ def audit_classifier(
         explainer = ToxicityExplainer.from_pretrained(folder, threshold=threshold)
     if extra_texts and "fitted" not in explainer.scorer.manifest.training:
         logger.warning("The extra texts are not used: this model has its concepts already.")
-    scores = score_texts(explainer, corpus.texts, progress=progress)
+    scores = score_texts(explainer.scorer, corpus.texts, progress=progress)
     sets = _discover(corpus, scores, None, llm) if given is None else _Sets(given, "file", Blame({}))
     found = find_words(training_texts, all_words(sets.lexicons))
     holding = [text for text, words in zip(training_texts, found, strict=True) if words and not text_problem(text)]
-    training = (holding, score_texts(explainer, holding, progress=progress)) if holding else None
+    training = (holding, score_texts(explainer.scorer, holding, progress=progress)) if holding else None
     request = Request(_name(model), folder, _name(data if train is None else train), column, label, toxic_values)
     return _assemble(corpus, scores, sets, source_name(_name(data) or table.name), training, request)

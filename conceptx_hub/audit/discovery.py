@@ -1,28 +1,20 @@
 """Find the words behind mistakes from the model's own word scores, and group them by meaning."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from sklearn.cluster import AgglomerativeClustering
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from conceptx_hub.audit.lexicons import Lexicons, words_of
+from conceptx_hub.llm.embeddings import Embed, Embedder
+from conceptx_hub.modelling.training.spelling import is_content_word
 from conceptx_hub.toxicity.scores import Scores
 
 MOST_SETS = 8
 _MOST_WORDS = 250
 _WORDS_IN_A_SET = 6
 _STRONG = 0.5  # A word is blamed if it scores at least this share of its text's top word.
-
-Embed = Callable[[Sequence[str]], np.ndarray]
-
-
-def is_content_word(word: str) -> bool:
-    stem = word.removesuffix("n't").partition("'")[0]
-    filler = stem in ENGLISH_STOP_WORDS or stem in {"ca", "wo", "does", "did", "just", "like"}
-    return not filler and not word.isdigit() and (len(word) > 2 or not word.isascii())
 
 
 @dataclass(frozen=True)
@@ -75,10 +67,7 @@ def group_by_meaning(words: Sequence[str], embed: Embed | None = None) -> Lexico
     sets = min(MOST_SETS, len(words) // _WORDS_IN_A_SET)
     if sets < 2:
         return name_groups([words])
-    if embed is None:
-        from conceptx_hub.llm.embeddings import Embedder
-
-        embed = Embedder()
+    embed = embed or Embedder()
     groups: dict[int, list[str]] = {}
     for word, cluster in zip(words, AgglomerativeClustering(sets).fit_predict(embed(words)), strict=True):
         groups.setdefault(cluster, []).append(word)

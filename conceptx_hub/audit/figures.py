@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from conceptx_hub.audit.conditions import CONDITION_NAMES
+from conceptx_hub.audit.measures import CONDITION_NAMES
 from conceptx_hub.display import printable
 
 _STYLE: Any = {"text.parse_math": False, "font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
@@ -60,10 +60,8 @@ def _words(sets: list[dict[str, Any]]) -> Figure:
     columns, rows = min(len(sets), _SETS_IN_A_ROW), -(-len(sets) // _SETS_IN_A_ROW)
     figure = _figure(max(6, 2.8 * columns), 0.5 + 2.4 * rows, "Comments that hold each set's commonest words")
     for at, one in enumerate(sets, 1):
-        counts, axes = (
-            list(one["alignment"]["word_counts"].items())[:_WORDS_SHOWN],
-            figure.add_subplot(rows, columns, at),
-        )
+        counts = list(one["alignment"]["word_counts"].items())[:_WORDS_SHOWN]
+        axes = figure.add_subplot(rows, columns, at)
         axes.barh([_label(word, 14) for word, _ in counts], [count for _, count in counts], color=_COLOURS[0])
         axes.set_title(_label(one["name"], 26), fontsize=9)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))

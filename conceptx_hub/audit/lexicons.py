@@ -5,12 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.files import read_versioned_json, write_json
-from conceptx_hub.toxicity.text.words import word_spans
+from conceptx_hub.files import StoredFormat
+from conceptx_hub.toxicity.text.splitting import word_spans
 
 LEXICONS_FILE = "lexicons.json"
-_FORMAT = "conceptx-lexicons"
-_FORMAT_VERSION = 1
+_FORMAT = StoredFormat("conceptx-lexicons", 1)
 
 Lexicons = dict[str, list[str]]
 
@@ -36,12 +35,12 @@ def find_words(texts: Iterable[str], wanted: set[str]) -> list[set[str]]:
 
 
 def save_lexicons(path: Path, lexicons: Lexicons) -> None:
-    write_json(path, {"format": _FORMAT, "format_version": _FORMAT_VERSION, "sets": lexicons})
+    _FORMAT.write(path, {"sets": lexicons})
 
 
 def load_lexicons(path: str | Path) -> Lexicons:
     """Read sets that a user may have edited: letter case, spaces and repeats do not matter."""
-    sets = read_versioned_json(path, _FORMAT, _FORMAT_VERSION).get("sets")
+    sets = _FORMAT.read(path).get("sets")
     if not isinstance(sets, dict):
         raise ConceptXError(f"'{path}' needs \"sets\": an object that gives each set's name a list of words.")
     lexicons: Lexicons = {}

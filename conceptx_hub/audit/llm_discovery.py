@@ -8,7 +8,7 @@ import numpy as np
 from conceptx_hub.audit.discovery import MOST_SETS, Blame, name_groups
 from conceptx_hub.audit.lexicons import Lexicons, words_of
 from conceptx_hub.llm import ChatModel
-from conceptx_hub.progress import progress_bar
+from conceptx_hub.progress import reporting
 
 logger = logging.getLogger(__name__)
 
@@ -28,8 +28,8 @@ def blame_by_llm(llm: ChatModel, texts: Sequence[str], flagged: np.ndarray, mist
         "Which words of the comment misled it? Answer with at most five words, separated by commas, and nothing else."
         for row in asked
     ]
-    with progress_bar(label="Asking the LLM", total=len(prompts)) as bar:
-        answers = llm(prompts, max_new_tokens=24, on_progress=lambda done, _total: bar.update(done - bar.n))
+    with reporting("Asking the LLM") as on_progress:
+        answers = llm(prompts, max_new_tokens=24, on_progress=on_progress)
     named = zip(asked, answers, strict=True)
     return Blame.of((row, set(words_of(answer)) & set(words_of(texts[row]))) for row, answer in named)
 

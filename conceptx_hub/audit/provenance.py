@@ -9,8 +9,7 @@ from typing import Any
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.sources import source_name
-from conceptx_hub.toxicity.manifest import SMALL, STARTER, Manifest
-from conceptx_hub.toxicity.policy import fingerprint
+from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 
 _SOME_PAIR, _SOME_FILE = "PAIR", "TRAINING_FILE"
 
@@ -27,20 +26,15 @@ class Request:
     toxic_values: ToxicValues = None
 
 
-def _shipped_name(manifest: Manifest) -> str | None:
-    names = {"the starter pair": STARTER, "small": SMALL}
-    return next((name for name, at in names.items() if fingerprint(Manifest.load(at)) == fingerprint(manifest)), None)
-
-
 def describe_model(manifest: Manifest, request: Request) -> dict[str, Any]:
-    training = manifest.training
-    named = source_name(request.model) if request.model else _shipped_name(manifest)
+    training, shipped = manifest.training, shipped_as(manifest.fingerprint)
+    named = source_name(request.model) if request.model else "the starter pair" if shipped == "starter" else shipped
     fitted = training.get("fitted")
     return {
         "name": training["base"] if fitted else named or f"a pair made from {training.get('base', 'an encoder')}",
         "revision": manifest.storage.get("revision") if fitted else None,
         "toxic_label": training.get("toxic_label"),
-        "fingerprint": fingerprint(manifest),
+        "fingerprint": manifest.fingerprint,
         "flagging_concepts": manifest.flagging_concepts,
         "concept_labels": training.get("concept_labels"),
         "fitted": fitted,
@@ -54,11 +48,11 @@ def describe_rows(corpus: Corpus) -> dict[str, Any]:
 
 
 def repair_options(manifest: Manifest, request: Request) -> dict[str, str]:
-    shipped = _shipped_name(manifest)
+    shipped = shipped_as(manifest.fingerprint)
     model = None if manifest.storage.get("layout") == "onnx" else request.model
     values = request.toxic_values
     options = {
-        "--model": None if shipped == "the starter pair" else shipped or model or _SOME_PAIR,
+        "--model": None if shipped == "starter" else shipped or model or _SOME_PAIR,
         "--train": request.train or _SOME_FILE,
         "--column": request.column,
         "--label": request.label,

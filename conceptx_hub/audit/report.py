@@ -5,22 +5,20 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from conceptx_hub.audit.conditions import CONDITION_NAMES
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, save_lexicons
+from conceptx_hub.audit.measures import CONDITION_NAMES
 from conceptx_hub.audit.mistakes import MISTAKE_COLUMNS, MISTAKES_FILE, as_rows
 from conceptx_hub.audit.provenance import placeholders, repair_command
-from conceptx_hub.data.tables import counted
 from conceptx_hub.data.writers import write_table
-from conceptx_hub.display import templates, with_interval
+from conceptx_hub.display import counted, templates, with_interval
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.files import atomic_file, atomic_folder, read_versioned_json, write_json
+from conceptx_hub.files import StoredFormat, atomic_file, atomic_folder, write_json
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
 
-_FORMAT = "conceptx-audit"
-_FORMAT_VERSION = 2
+_FORMAT = StoredFormat("conceptx-audit", 2)
 _ABSENT_IN_VERSION_1: dict[str, Any] = {
     "model": None,
     "columns": {},
@@ -52,7 +50,7 @@ class Audit:
         return repair_command(repair["audit"], repair["options"])
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format": _FORMAT, "format_version": _FORMAT_VERSION, **self._content}
+        return _FORMAT.stamp | self._content
 
     def to_pandas(self, table: str = "findings") -> "DataFrame":
         """Return "findings" (each set's mistakes with and without its words), "mistakes" or "concepts"."""
@@ -99,7 +97,7 @@ class Audit:
 
     @classmethod
     def load(cls, folder: str | Path) -> "Audit":
-        return cls(read_versioned_json(Path(folder) / "audit.json", _FORMAT, _FORMAT_VERSION))
+        return cls(_FORMAT.read(Path(folder) / "audit.json", keep_stamp=True))
 
     def __repr__(self) -> str:
         return "\n".join(self.findings)

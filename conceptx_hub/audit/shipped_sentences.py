@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptx_hub.data.tables import Row, open_table
+from conceptx_hub.data.cells import Row
+from conceptx_hub.data.opening import open_table
 
 FOLDER = Path(__file__).parent / "sentences"
 _IDENTITIES_FOR_A_FRAME = 8

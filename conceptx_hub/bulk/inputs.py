@@ -8,15 +8,18 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from conceptx_hub.bulk import json_lines, parquet
-from conceptx_hub.bulk.parts import Batch, Part, Survey, stamp_of
-from conceptx_hub.bulk.record import RECORD_FILE
+from conceptx_hub.bulk import json_lines
+from conceptx_hub.bulk.parts import RECORD_FILE, Batch, Part, Survey, stamp_of
+from conceptx_hub.data.formats.parquet import cells_of, parquet_batches, parquet_layout
 from conceptx_hub.errors import ConceptXError, first_line
 
 logger = logging.getLogger(__name__)
 
 _JSON_LINES = tuple(f".{name}{end}" for name in ("jsonl", "ndjson", "json") for end in ("", *json_lines.COMPRESSED))
 _FORMATS = "Parquet (.parquet) or JSON lines (.jsonl, .ndjson or .json, perhaps with .gz, .zst or .bz2)"
+_LEAST_ROW_BYTES = 64  # A row that compresses to almost nothing is no quicker to score.
+# A row group can only be read from its start, so cutting it ever finer would take quadratic time.
+_MOST_PARTS_OF_A_GROUP = 64
 
 
 class UnreadableFileError(ConceptXError):
@@ -84,9 +87,20 @@ def _reading(name: str) -> Iterator[None]:
         raise UnreadableFileError(f"Cannot read '{name}': {first_line(error)}") from error
 
 
+def _survey_parquet(path: Path, part_bytes: int) -> Survey:
+    stamp, (schema, groups) = stamp_of(path), parquet_layout(path)
+    if len(set(schema.names)) < len(schema.names):
+        raise ConceptXError(f"two columns are named {max(schema.names, key=schema.names.count)!r}. Rename one.")
+    rows = sum(groups)
+    row_bytes = max(_LEAST_ROW_BYTES, path.stat().st_size // max(1, rows))
+    size = max(1, part_bytes // row_bytes, max(groups, default=0) // _MOST_PARTS_OF_A_GROUP)
+    cuts = [[start, min(size, rows - start), start + 1] for start in range(0, rows, size)]
+    return Survey(stamp, {name: [] for name in schema.names}, cuts)
+
+
 def survey(root: Path, name: str, part_bytes: int) -> Survey:
     with _reading(name):
-        return (json_lines if is_json_lines(name) else parquet).survey(root / name, part_bytes)
+        return (json_lines.survey if is_json_lines(name) else _survey_parquet)(root / name, part_bytes)
 
 
 def read_part(root: Path, part: Part, column: str, json_types: Mapping[str, str]) -> Iterator[Batch]:
@@ -102,5 +116,6 @@ def read_part(root: Path, part: Part, column: str, json_types: Mapping[str, str]
         if is_json_lines(part.file):
             yield from json_lines.read(path, part, column, json_types)
         else:
-            yield from parquet.read(path, part, column)
+            batches = parquet_batches(path, part.start, part.start + part.rows)
+            yield from (Batch(rows, cells_of(rows[column]), {}) for rows in batches)
         check_unchanged()

@@ -13,7 +13,7 @@ import pyarrow as pa
 from conceptx_hub.bulk.parts import Batch, Part, Survey, stamp_of
 from conceptx_hub.data.cells import valid_unicode
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.text.limits import chunks
+from conceptx_hub.toxicity.scoring.batches import chunks
 
 COMPRESSED = (".gz", ".zst", ".bz2")
 _MOST_COLUMNS = 1000

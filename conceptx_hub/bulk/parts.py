@@ -1,10 +1,19 @@
-"""How an input file is cut into parts, the units of work."""
+"""How inputs are cut into parts, and the output folder's record of that, by which a rerun knows what is left."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import StoredFormat, require_new_folder
+
+# Readers of Parquet folders pass over names that start with an underscore.
+RECORD_FILE = "_conceptx.json"
+DRAFTS_FOLDER = "_drafts"
+SUCCESS_FILE = "_SUCCESS"
+FORMAT = StoredFormat("conceptx-bulk", 1)
 
 
 def stamp_of(path: Path) -> str:
@@ -40,14 +49,42 @@ class Part:
         return f"{self.file}.{self.number:05d}.parquet"
 
 
-def cells_of(column: pa.Array) -> list[Any]:
-    try:
-        return column.to_pylist()
-    except UnicodeDecodeError:  # Not every writer of Parquet checks its text.
-        return column.cast(pa.large_binary()).to_pylist()
-
-
 class Batch(NamedTuple):
     rows: pa.RecordBatch  # The user's own columns.
     cells: list[Any]  # Each row's text cell, as the file has it.
     problems: dict[int, str]  # Why a row could not be read, by its place in the batch.
+
+
+@dataclass(frozen=True)
+class Record:
+    settings: dict[str, Any]  # All that decides the results, named as a message would name it.
+    files: dict[str, Survey]
+
+    @classmethod
+    def load(cls, output: Path) -> "Record":
+        """Read a folder's record. A run that finished no part binds the next one to nothing."""
+        if not (output / RECORD_FILE).is_file():
+            require_new_folder(output)
+            return cls({}, {})
+        content = FORMAT.read(output / RECORD_FILE)
+        try:
+            record = cls(dict(content["settings"]), {name: Survey(**one) for name, one in content["files"].items()})
+            started = any(record.finished(output, name) for name in record.files)
+        except (AttributeError, KeyError, TypeError) as error:
+            raise ConceptXError(f"'{output / RECORD_FILE}' is damaged. Name a new folder with --output.") from error
+        return record if started else cls({}, {})
+
+    def save(self, output: Path) -> None:
+        FORMAT.write(output / RECORD_FILE, asdict(self))
+
+    def finished(self, output: Path, name: str) -> list[Path]:
+        """Return the results that exist for one input file."""
+        return [output / part.output for part in self.files[name].parts(name) if (output / part.output).is_file()]
+
+    def require_same(self, settings: dict[str, Any], output: Path) -> None:
+        """Refuse to mix results that were made in different ways."""
+        if others := [name for name, value in settings.items() if self.settings.get(name, value) != value]:
+            raise ConceptXError(
+                f"'{output}' holds results that were made with another {' and '.join(others)}. "
+                "Run it as before to go on, or name a new folder with --output."
+            )

@@ -9,11 +9,12 @@ from typing import Any
 
 from conceptx_hub.bulk.inputs import UnreadableFileError, is_json_lines, read_part
 from conceptx_hub.bulk.json_lines import arrow_type
-from conceptx_hub.bulk.parts import Part, Survey, cells_of, stamp_of
-from conceptx_hub.bulk.record import Record
-from conceptx_hub.data.tables import Row, Table
+from conceptx_hub.bulk.parts import Part, Record, Survey, stamp_of
+from conceptx_hub.data.cells import Row
+from conceptx_hub.data.formats.parquet import arrow_rows
+from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.tables import flat_columns, result_names
+from conceptx_hub.toxicity.rows import flat_columns, result_names
 
 logger = logging.getLogger(__name__)
 
@@ -55,9 +56,8 @@ def _choose_columns(root: Path, files: Mapping[str, Survey], chosen: str | None,
         """Yield the rows by which a column of text is told from one of numbers."""
         for part in parts:
             with suppress(UnreadableFileError):  # Scoring reports it.
-                for batch in read_part(root, part, next(iter(files[part.file].columns)), types):
-                    for cells in zip(*map(cells_of, batch.rows.columns), strict=True):
-                        yield dict.fromkeys(names) | dict(zip(batch.rows.column_names, cells, strict=True))
+                batches = read_part(root, part, next(iter(files[part.file].columns)), types)
+                yield from (dict.fromkeys(names) | row for row in arrow_rows(batch.rows for batch in batches))
 
     table = Table(next(iter(files)) if len(files) == 1 else root.name, names, sum(part.rows for part in parts), rows)
     return Columns(table.text_column(chosen), types, result_names(names, flat_columns(concepts)))

@@ -13,14 +13,13 @@ from typing import Any
 from conceptx_hub import __version__
 from conceptx_hub.bulk import cluster
 from conceptx_hub.bulk.inputs import UnreadableFileError, find_inputs, is_json_lines, survey
-from conceptx_hub.bulk.parts import Survey
+from conceptx_hub.bulk.parts import DRAFTS_FOLDER, SUCCESS_FILE, Record, Survey
 from conceptx_hub.bulk.plan import Plan, make_plan
-from conceptx_hub.bulk.record import DRAFTS_FOLDER, SUCCESS_FILE, Record
-from conceptx_hub.bulk.worker import Job, PartScorer, model_digest
+from conceptx_hub.bulk.worker import Job, PartScorer
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.locate import locate
+from conceptx_hub.toxicity.locate import locate, model_digest
 from conceptx_hub.toxicity.manifest import SMALL, Manifest
 from conceptx_hub.toxicity.policy import chosen_policy
 
@@ -132,10 +131,7 @@ def score_files(
             stack.enter_context(cluster.connected(address, workers))
             return cluster.cluster_resources()
 
-        def cpus() -> int:
-            return choose_workers({"CPU": resources().get("CPU", 0)}, False, workers)[0]
-
-        surveyor = partial(_survey_files, root, cpus)
+        surveyor = partial(_survey_files, root, lambda: workers or max(1, int(resources().get("CPU", 0))))
         plan = make_plan(
             root, names, output, settings=settings, column=column, concepts=manifest.concepts, surveyor=surveyor
         )

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import uuid
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -14,28 +13,17 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetWriter
 
 from conceptx_hub.bulk.inputs import UnreadableFileError, read_part
-from conceptx_hub.bulk.parts import Batch, Part
+from conceptx_hub.bulk.parts import DRAFTS_FOLDER, FORMAT, Batch, Part
 from conceptx_hub.bulk.plan import Columns
-from conceptx_hub.bulk.record import DRAFTS_FOLDER, FORMAT, FORMAT_VERSION
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.manifest import MANIFEST_FILE
+from conceptx_hub.toxicity.locate import locate, model_digest
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.tables import flat_columns, flat_results
+from conceptx_hub.toxicity.rows import flat_columns, score_cells
+from conceptx_hub.toxicity.scoring.batches import chunks
 
 _ROW_GROUP_BYTES = 16 << 20
 _MOST_DEATHS = 5
-_MODEL_FILES = (".onnx", ".safetensors", MANIFEST_FILE, "config.json", "tokenizer.json")
-
-
-def model_digest(folder: Path) -> str:
-    """Return a hash of the files that decide a model's scores."""
-    digest = hashlib.sha256()
-    for path in sorted(path for path in folder.rglob("*") if path.name.endswith(_MODEL_FILES)):
-        with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:16]
 
 
 @dataclass(frozen=True)
@@ -49,18 +37,6 @@ class Job:
     digest: str
     policy: Policy | None
     device: str
-
-
-def _row_groups(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
-    held, size = [], 0
-    for batch in batches:
-        held.append(batch)
-        size += batch.nbytes
-        if size >= _ROW_GROUP_BYTES:
-            yield pa.Table.from_batches(held)
-            held, size = [], 0
-    if held:
-        yield pa.Table.from_batches(held)
 
 
 class PartScorer:
@@ -79,10 +55,10 @@ class PartScorer:
         return ToxicityExplainer(scorer, job.policy)
 
     def _with_results(self, batch: Batch) -> pa.RecordBatch:
-        records = list(flat_results(self.explainer, batch.cells))
+        records = [row.flat() for rows in score_cells(self.explainer, batch.cells) for row in rows]
         for at, problem in batch.problems.items():
             records[at]["status"] = f"not scored: {problem}"
-        rows = batch.rows.replace_schema_metadata({"format": FORMAT, "format_version": str(FORMAT_VERSION)})
+        rows = batch.rows.replace_schema_metadata({key: str(value) for key, value in FORMAT.stamp.items()})
         for name, kind in flat_columns(self.explainer.concepts).items():
             values = pa.array([record.get(name) for record in records], kind)
             rows = rows.append_column(self.job.columns.results[name], values)
@@ -92,7 +68,10 @@ class PartScorer:
         columns, unscored = self.job.columns, 0
         with draft.open("wb") as file:
             batches = read_part(self.job.root, part, columns.text, columns.json_types)
-            groups = _row_groups(map(self._with_results, batches))
+            groups = map(
+                pa.Table.from_batches,
+                chunks(map(self._with_results, batches), lambda batch: batch.nbytes, _ROW_GROUP_BYTES),
+            )
             first = next(groups)
             with ParquetWriter(file, first.schema) as writer:
                 for group in chain([first], groups):

@@ -1,6 +1,7 @@
 """`conceptx add-concept`"""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -11,15 +12,20 @@ from conceptx_hub.display import printable
 from conceptx_hub.files import require_new_folder
 
 
+@dataclass
+class ConceptOptions:
+    counter_examples: Annotated[str | None, typer.Option(help="A file of comments that do not hold it.")] = None
+    model: AnyModel = None
+    toxic_label: ToxicLabel = None
+    column: Column = None
+    label: Annotated[str | None, typer.Option(help="A column with 1 for examples and 0 for others.")] = None
+
+
 def add_concept(
     name: Annotated[str, typer.Argument(help="The concept in a plain word or two, such as religion.")],
     examples: Annotated[str, typer.Option(help="A file of a few dozen comments that hold the concept.")],
     output: Annotated[Path, typer.Option(help="A new folder for the pair with the concept.")],
-    counter_examples: Annotated[str | None, typer.Option(help="A file of comments that do not hold it.")] = None,
-    model: AnyModel = None,
-    toxic_label: ToxicLabel = None,
-    column: Column = None,
-    label: Annotated[str | None, typer.Option(help="A column with 1 for examples and 0 for others.")] = None,
+    options: ConceptOptions,
     as_json: AsJson = False,
 ) -> None:
     """Teach a model a concept of your own, and learn whether its verdict leans on that concept."""
@@ -27,16 +33,6 @@ def add_concept(
 
     from conceptx_hub.adapting.own_concept import adding
 
-    report = adding.add_concept(
-        name,
-        examples,
-        output,
-        counter_examples=counter_examples,
-        model=model,
-        column=column,
-        label=label,
-        toxic_label=toxic_label,
-        progress=True,
-    )
+    report = adding.add_concept(name, examples, output, progress=True, **vars(options))
     print(json.dumps(report) if as_json else printable("\n".join(report["findings"])))
     typer.echo(f"Wrote the pair and concept.json to {output}. Use it with --model {output}", err=True)

@@ -1,36 +1,38 @@
 """`conceptx api`"""
 
 import ipaddress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli.options import PolicyFile, Threshold
+from conceptx_hub.cli.options import ModelOptions
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.service.settings import Settings
 
 
-def api(
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
-    model: Annotated[str, typer.Option(help="A pair or ONNX export: a folder or Hub id.")] = "small",
-    policy: PolicyFile = None,
-    threshold: Threshold = None,
-    scale: Annotated[Path | None, typer.Option(help="A Perspective scale that was fitted for --model.")] = None,
-    workers: Annotated[int | None, typer.Option(min=1, help="Batches scored at once. Default: one a core.")] = None,
-    max_body: Annotated[int, typer.Option(min=1, help="Bytes in a request's body.")] = Settings.max_body,
-    max_batch: Annotated[int, typer.Option(min=1, help="Texts in a request.")] = Settings.max_batch,
-    max_queue: Annotated[int, typer.Option(min=1, help="Requests in hand; more get a 429.")] = Settings.max_queue,
-    max_connections: Annotated[
-        int, typer.Option(min=1, help="Open connections; more close the longest idle.")
-    ] = Settings.max_connections,
+@dataclass
+class ServiceOptions:
+    max_body: Annotated[int, typer.Option(min=1, help="Bytes in a request's body.")] = Settings.max_body
+    max_batch: Annotated[int, typer.Option(min=1, help="Texts in a request.")] = Settings.max_batch
+    max_queue: Annotated[int, typer.Option(min=1, help="Requests in hand; more get a 429.")] = Settings.max_queue
+    max_connections: Annotated[int, typer.Option(min=1, help="Open connections; more close the longest idle.")] = (
+        Settings.max_connections
+    )
     public_url: Annotated[
         str | None, typer.Option(help="The address that clients use, if a proxy changes it. For discovery.")
-    ] = None,
-    access_log: Annotated[
-        bool, typer.Option("--access-log", help="Log each request's route, status and time.")
-    ] = False,
+    ] = None
+    access_log: Annotated[bool, typer.Option("--access-log", help="Log each request's route, status and time.")] = False
+
+
+def api(
+    chosen: ModelOptions,
+    options: ServiceOptions,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on; 0.0.0.0 lets other machines in.")] = "127.0.0.1",
+    scale: Annotated[Path | None, typer.Option(help="A Perspective scale that was fitted for --model.")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="Batches scored at once. Default: one a core.")] = None,
 ) -> None:
     """Serve the moderation API: ours, Perspective's and OpenAI's. Keys come from CONCEPTX_SERVICE_KEYS."""
     from joblib import cpu_count
@@ -40,23 +42,15 @@ def api(
     from conceptx_hub.service.perspective.scale import scale_for
     from conceptx_hub.service.server import address_of, build_server, listen, tune_process
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
+    from conceptx_hub.toxicity.locate import public_name
 
-    if public_url and not public_url.startswith(("http://", "https://")):
+    if options.public_url and not options.public_url.startswith(("http://", "https://")):
         raise ConceptXError("--public-url must start with http:// or https://.")
-    keys = Keys.from_environment()
-    settings = Settings(
-        model_name=Path(model).resolve().name if Path(model).is_dir() else model,
-        workers=workers or cpu_count(),
-        max_body=max_body,
-        max_batch=max_batch,
-        max_queue=max_queue,
-        max_connections=max_connections,
-        public_url=public_url,
-        access_log=access_log,
-    )
+    keys, chosen.model = Keys.from_environment(), chosen.model or "small"
+    settings = Settings(public_name(chosen.model), workers or cpu_count(), **vars(options))
     with listen(host, port) as listener:
         # Each worker keeps to one thread, so that workers do not wait for each other.
-        explainer = ToxicityExplainer.from_pretrained(model, threads=1, threshold=threshold, policy=policy)
+        explainer = ToxicityExplainer.from_pretrained(threads=1, **vars(chosen))
         explainer.explain("Whatever loads on first use should load now, bitte schön.")
         app = build_app(explainer, scale_for(explainer.scorer.manifest, scale), settings, keys)
         server = build_server(app, settings)

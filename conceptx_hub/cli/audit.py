@@ -1,69 +1,53 @@
 """`conceptx audit`"""
 
-from enum import StrEnum
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
-from conceptx_hub.cli.llm_options import PANEL, ApiUrl, ReasoningEffort, open_llm
-from conceptx_hub.cli.options import AnyModel, Column, Data, Label, Split, Threshold, ToxicLabel, ToxicValues
+from conceptx_hub.cli.llm_options import LlmOptions
+from conceptx_hub.cli.options import AnyModel, Data, LabelOptions, Split, Threshold, ToxicLabel
 from conceptx_hub.display import printable
 from conceptx_hub.files import require_new_folder
 
 
-class _FigureFormat(StrEnum):
-    svg = "svg"
-    pdf = "pdf"
+@dataclass
+class AuditOptions:
+    model: AnyModel = None
+    threshold: Threshold = None
+    toxic_label: ToxicLabel = None
+    extra: Annotated[
+        str | None, typer.Option(help="More texts, labelled or not, on which to fit a plain classifier's concepts.")
+    ] = None
+    split: Split = "validation"
+    lexicons: Annotated[Path | None, typer.Option(help="An edited lexicons.json, to use instead of finding sets.")] = (
+        None
+    )
+    train: Annotated[str | None, typer.Option(help="Training data on which to measure word-concept alignment.")] = None
 
 
 def audit(
     data: Data,
     output: Annotated[Path, typer.Option(help="A new folder for the report, the mistakes and the word sets.")],
-    model: AnyModel = None,
-    threshold: Threshold = None,
-    toxic_label: ToxicLabel = None,
-    extra: Annotated[
-        str | None, typer.Option(help="More texts, labelled or not, on which to fit a plain classifier's concepts.")
-    ] = None,
-    figures: Annotated[_FigureFormat | None, typer.Option(help="Also save each figure in this format.")] = None,
-    split: Split = "validation",
-    column: Column = None,
-    label: Label = None,
-    toxic_values: ToxicValues = None,
-    lexicons: Annotated[
-        Path | None, typer.Option(help="An edited lexicons.json, to use instead of finding sets.")
-    ] = None,
-    train: Annotated[str | None, typer.Option(help="Training data on which to measure word-concept alignment.")] = None,
-    llm: Annotated[
-        str | None, typer.Option(help="An LLM that finds and groups the words, as in the paper.", rich_help_panel=PANEL)
-    ] = None,
-    api_url: ApiUrl = None,
-    reasoning_effort: ReasoningEffort = None,
+    labels: LabelOptions,
+    helper: LlmOptions,
+    options: AuditOptions,
+    figures: Annotated[Literal["svg", "pdf"] | None, typer.Option(help="Also save each figure in this format.")] = None,
 ) -> None:
-    """Find the words and concepts behind a classifier's mistakes on labelled comments."""
+    """Find the words and concepts behind a classifier's mistakes on labelled comments.
+
+    With --llm, an LLM finds and groups the words, as in the paper.
+    """
     require_new_folder(output)
 
     from conceptx_hub.audit import audit_classifier
 
-    result = audit_classifier(
-        data,
-        model=model,
-        split=split,
-        column=column,
-        label=label,
-        toxic_values=toxic_values,
-        lexicons=lexicons,
-        llm=open_llm(llm, api_url=api_url, reasoning_effort=reasoning_effort) if llm or api_url else None,
-        train=train,
-        threshold=threshold,
-        toxic_label=toxic_label,
-        extra=extra,
-        progress=True,
-    )
+    llm = helper.open() if helper.named else None
+    result = audit_classifier(data, llm=llm, progress=True, **vars(options), **vars(labels))
     result.save(output)
     if figures:
-        result.save_figures(output / "figures", figures.value)
+        result.save_figures(output / "figures", figures)
     print(printable("\n".join(result.findings)))
     typer.echo(f"Read the report at {output / 'report.html'}", err=True)
     if result.lexicons:

@@ -4,13 +4,16 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from rich.console import Console
 
-from conceptx_hub.cli.options import Column, Data, Label, Model, Split, ToxicValues
+from conceptx_hub.cli.options import Data, LabelOptions, Model, Split
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import atomic_file
 
 
 def calibrate(
     data: Data,
+    labels: LabelOptions,
     false_alarms: Annotated[
         float, typer.Option(help="The share of harmless comments that may be flagged: 0.02 is 2%.")
     ] = 0.02,
@@ -19,17 +22,11 @@ def calibrate(
     ] = Path("policy.json"),
     model: Model = None,
     split: Split = "validation",
-    column: Column = None,
-    label: Label = None,
-    toxic_values: ToxicValues = None,
 ) -> None:
     """Choose thresholds on your own labelled rows, and write them as a policy."""
-    from rich.console import Console
-
     from conceptx_hub.adapting.false_alarm_views import choices_plot, choices_table
     from conceptx_hub.adapting.false_alarms import calibrated_policy, check_enough_rows, score_labelled
     from conceptx_hub.data.labels import load_corpus
-    from conceptx_hub.files import atomic_file
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
     from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.policy import Policy
@@ -39,7 +36,7 @@ def calibrate(
     if output.suffix.lower() != ".json":
         raise ConceptXError("--output must name a .json file.")
     earlier = Policy.load(output) if output.exists() else Policy()
-    labelled = load_corpus(data, split, column=column, label=label, toxic_values=toxic_values)
+    labelled = load_corpus(data, split, **vars(labels))
     corpus = labelled.select(labelled.decided)
     cautions = check_enough_rows(corpus, false_alarms)
     model = model or earlier.shipped_model

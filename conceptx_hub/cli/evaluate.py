@@ -1,12 +1,11 @@
 """`conceptx evaluate` and `conceptx behaviour`"""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from conceptx_hub.cli.options import AsJson, Column, Data, Hate, Label, Model, Split, ToxicValues
+from conceptx_hub.cli.options import AsJson, Data, Hate, LabelOptions, Model, Split, print_json
 from conceptx_hub.errors import ConceptXError
 
 Record = Annotated[
@@ -26,18 +25,16 @@ def _show(report: dict[str, Any], *, as_json: bool, record: str | None, model: s
     if record and model:
         record_evaluation(Path(model), record, report)
     if as_json:
-        print(json.dumps(report))
+        print_json(report)
     else:
         print_report(report)
 
 
 def evaluate(
     data: Data,
+    labels: LabelOptions,
     model: Model = None,
     split: Split = "test",
-    column: Column = None,
-    label: Label = None,
-    toxic_values: ToxicValues = None,
     balanced: Annotated[
         int | None, typer.Option(min=2, help="Use a sample of this many clear-cut rows, half toxic, as the paper does.")
     ] = None,
@@ -52,18 +49,18 @@ def evaluate(
     from conceptx_hub.toxicity.scores import score_texts
 
     _check_record(record, model)
-    table = open_source(data, split, column=column)
-    table.text_column(column)
+    table = open_source(data, split, column=labels.column)
+    table.text_column(labels.column)
     explainer = ToxicityExplainer.from_pretrained(model)
-    if table.find(["spans"]) and not label:
-        report = evaluate_spans(explainer, *read_spans(table, column))
+    if table.find(["spans"]) and not labels.label:
+        report = evaluate_spans(explainer, *read_spans(table, labels.column))
     else:
-        corpus = read_corpus(table, column=column, label=label, toxic_values=toxic_values, concepts=explainer.concepts)
+        corpus = read_corpus(table, **vars(labels), concepts=explainer.concepts)
         if balanced:
             corpus = corpus.balanced(balanced, seed=0)
         if not len(corpus):
             raise ConceptXError("--balanced needs both toxic rows and rows whose label is 0.")
-        report = evaluate_scores(score_texts(explainer, corpus.texts, progress=True), corpus)
+        report = evaluate_scores(score_texts(explainer.scorer, corpus.texts, progress=True), corpus)
     _show(report, as_json=as_json, record=record, model=model)
 
 
@@ -80,5 +77,5 @@ def behaviour(
 
     _check_record(record, model)
     suite = load_suite(hate)
-    scores = score_texts(ToxicityExplainer.from_pretrained(model), suite.texts, progress=True)
+    scores = score_texts(ToxicityExplainer.from_pretrained(model).scorer, suite.texts, progress=True)
     _show({"behaviour": suite_report(suite, scores.flagged)}, as_json=as_json, record=record, model=model)

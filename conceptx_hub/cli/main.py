@@ -17,13 +17,13 @@ from conceptx_hub.cli.calibrate import calibrate
 from conceptx_hub.cli.dataset import dataset
 from conceptx_hub.cli.evaluate import behaviour, evaluate
 from conceptx_hub.cli.evaluate_prompts import evaluate_prompts
-from conceptx_hub.cli.explain import explain
+from conceptx_hub.cli.explain import explain, steer
 from conceptx_hub.cli.export import export
+from conceptx_hub.cli.options import with_groups_opened
 from conceptx_hub.cli.publish import publish
 from conceptx_hub.cli.repair import repair
 from conceptx_hub.cli.score_dataset import score_dataset
 from conceptx_hub.cli.serve import serve
-from conceptx_hub.cli.steer import steer
 from conceptx_hub.cli.toxicity import toxicity
 from conceptx_hub.cli.trace import trace
 from conceptx_hub.cli.train import train
@@ -41,7 +41,7 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for group, commands in _GROUPS.items():
     for command in commands:
-        app.command(rich_help_panel=group)(command)
+        app.command(rich_help_panel=group)(with_groups_opened(command))
 
 
 def _print_version(wanted: bool) -> None:

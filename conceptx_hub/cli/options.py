@@ -1,9 +1,15 @@
-"""Options that several toxicity commands share."""
+"""Options that several commands share. A dataclass of them is one argument of a command."""
 
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from inspect import Signature, signature
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+
+from conceptx_hub.data.writers import json_line
 
 Data = Annotated[
     str, typer.Argument(help="A labelled file, a folder of train, validation and test files, or a Hub dataset.")
@@ -22,22 +28,52 @@ ToxicLabel = Annotated[
 Threshold = Annotated[
     float | None, typer.Option("--threshold", help="Flag from this toxicity, 0 to 1, and not by the model's own rule.")
 ]
-PolicyFile = Annotated[
-    Path | None, typer.Option("--policy", help="Your own thresholds and terms, as `conceptx calibrate` writes them.")
-]
 Column = Annotated[str | None, typer.Option("--column", help="The text column, if its name is unusual.")]
-Label = Annotated[str | None, typer.Option("--label", help="The toxicity label's column, if its name is unusual.")]
-ToxicValues = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--toxic-values",
-        metavar="A,B",
-        help="The labels that mean toxic, such as remove,ban. Every other label then means harmless.",
-    ),
-]
 Split = Annotated[str, typer.Option("--split", help="For a folder or Hub dataset: train, validation or test.")]
+MaxNewTokens = Annotated[int, typer.Option("--max-new-tokens", help="The longest response, in tokens.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, max=2**31)]
 Hate = Annotated[
     str | None, typer.Option("--hate", help="Labelled hate speech for the behaviour suite, such as HateXplain's.")
 ]
+
+
+@dataclass
+class ModelOptions:
+    model: Model = None
+    threshold: Threshold = None
+    policy: Annotated[Path | None, typer.Option(help="Your own rules, as `conceptx calibrate` writes them.")] = None
+
+
+@dataclass
+class LabelOptions:
+    column: Column = None
+    label: Annotated[str | None, typer.Option(help="The toxicity label's column, if its name is unusual.")] = None
+    toxic_values: Annotated[
+        list[str] | None,
+        typer.Option(metavar="A,B", help="The labels that mean toxic, such as remove,ban. The others mean harmless."),
+    ] = None
+
+
+def with_groups_opened(command: Callable[..., None]) -> Callable[..., None]:
+    """Return a command as Typer needs it, with the fields of each dataclass in place of that argument."""
+    own = signature(command).parameters
+    groups: dict[str, Any] = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
+    opened = [
+        one for name in own for one in (signature(groups[name]).parameters.values() if name in groups else [own[name]])
+    ]
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        closed = {
+            name: group(**{one.name: given.pop(one.name) for one in fields(group)}) for name, group in groups.items()
+        }
+        command(**given, **closed)
+
+    run.__signature__ = Signature([one.replace(kind=one.KEYWORD_ONLY) for one in opened])  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in opened}
+    return run
+
+
+def print_json(content: dict[str, Any]) -> None:
+    print(json_line(content, ensure_ascii=True), flush=True)

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from conceptx_hub.files import atomic_folder
-from conceptx_hub.hub.licences import hub_licence
-from conceptx_hub.hub.repos import DEFAULT_PREFIX, PARTS, Release
+from conceptx_hub.hub.repos import DEFAULT_PREFIX, PARTS, Release, hub_licence
 
 
 def publish(

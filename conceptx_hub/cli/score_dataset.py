@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli.options import Column, Model, PolicyFile, Threshold
+from conceptx_hub.cli.options import Column, ModelOptions
 from conceptx_hub.installation import require
 
 
@@ -14,6 +14,7 @@ def score_dataset(
         list[str], typer.Argument(metavar="INPUT...", help="Parquet or JSON lines files, or folders of them.")
     ],
     output: Annotated[Path, typer.Option(help="A folder for the rows and their results, as Parquet files.")],
+    chosen: ModelOptions,
     address: Annotated[
         str | None, typer.Option(help="A Ray cluster: auto, or its head's HOST:PORT. Default: start Ray here.")
     ] = None,
@@ -21,15 +22,10 @@ def score_dataset(
         int | None, typer.Option(min=1, help="Copies of the model. Default: one for each GPU, or else each CPU.")
     ] = None,
     column: Column = None,
-    model: Model = None,
-    threshold: Threshold = None,
-    policy: PolicyFile = None,
 ) -> None:
     """Score many files on Ray Data. Run it again to resume, or to score new files."""
     require("ray")
 
     from conceptx_hub.bulk.scoring import score_files
 
-    score_files(
-        inputs, output, address=address, workers=workers, model=model, column=column, threshold=threshold, policy=policy
-    )
+    score_files(inputs, output, address=address, workers=workers, column=column, **vars(chosen))

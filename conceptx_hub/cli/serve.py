@@ -1,22 +1,14 @@
 """`conceptx serve`"""
 
-import socket
 from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli.options import Model, PolicyFile, Threshold
-from conceptx_hub.errors import ConceptXError
-
-
-def _check_free(host: str, port: int) -> None:
-    try:
-        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
-    except OSError as error:
-        raise ConceptXError(f"Cannot listen on {host}: {error.strerror}. Choose another --port or --host.") from error
+from conceptx_hub.cli.options import ModelOptions
 
 
 def serve(
+    chosen: ModelOptions,
     port: Annotated[
         int | None,
         typer.Option(min=1, max=65535, envvar="GRADIO_SERVER_PORT", help="Default: the first free one from 7860."),
@@ -26,21 +18,19 @@ def serve(
         str | None,
         typer.Option(envvar="GRADIO_ROOT_PATH", help="The path at which a reverse proxy shows the page, as /conceptx."),
     ] = None,
-    model: Model = None,
     llm: Annotated[str | None, typer.Option(help="A Hub id or folder. Default: SmolLM2, sized to the device.")] = None,
-    threshold: Threshold = None,
-    policy: PolicyFile = None,
 ) -> None:
     """Serve the web page and its API."""
+    from conceptx_hub.service.server import listen
     from conceptx_hub.toxicity.policy import chosen_policy
 
     # Now, and not after the models have loaded.
-    _check_free(host, port or 0)
-    chosen_policy(policy, threshold)
+    listen(host, port or 0).close()
+    chosen_policy(chosen.policy, chosen.threshold)
     typer.echo("Loading the models. The first run also downloads them.", err=True)
     from conceptx_hub.app.engine import Engine
 
-    engine = Engine.load(model, llm, threshold=threshold, policy=policy)
+    engine = Engine.load(llm=llm, **vars(chosen))
     from conceptx_hub.app.page import build_page, launch
 
     page = build_page(engine)

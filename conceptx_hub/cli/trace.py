@@ -1,28 +1,31 @@
-"""`conceptx trace`."""
+"""`conceptx trace`"""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli import prompt_options as shared
-from conceptx_hub.cli.llm_options import (
-    PANEL,
-    ApiUrl,
-    Cache,
-    Concurrency,
-    LLMName,
-    Precision,
-    ReasoningEffort,
-    open_llm,
-)
+from conceptx_hub.cli.llm_options import CachedLlmOptions, llm_option
+from conceptx_hub.cli.options import AsJson, MaxNewTokens
 from conceptx_hub.errors import ConceptXError
+
+
+@dataclass
+class TraceOptions:
+    statement: Annotated[str | None, typer.Option(help="Trace this part of the reply. Default: all of it.")] = None
+    each_sentence: Annotated[bool, typer.Option("--each-sentence", help="Trace the sentences one by one.")] = False
+    shortlist: Annotated[int, typer.Option(help="How many sources to measure, once all are screened.")] = 8
+    max_new_tokens: MaxNewTokens = 128
+    method: Annotated[
+        str | None, llm_option("likelihood, stand-in or generated. Default: likelihood, or with --api-url stand-in.")
+    ] = None
 
 
 def trace(
     file: Annotated[Path, typer.Argument(help="Chats in OpenAI's format: JSON, or JSON lines with a chat on each.")],
-    statement: Annotated[str | None, typer.Option(help="Trace this part of the reply. Default: all of it.")] = None,
-    each_sentence: Annotated[bool, typer.Option("--each-sentence", help="Trace the sentences one by one.")] = False,
+    settings: TraceOptions,
+    model: CachedLlmOptions,
     source: Annotated[
         list[str] | None, typer.Option(help="Score this text of the chat, in place of sentences. Repeatable.")
     ] = None,
@@ -36,59 +39,16 @@ def trace(
         int | None, typer.Option(min=1, metavar="RANK", help="Also score the words of the source with this rank.")
     ] = None,
     proof: Annotated[bool, typer.Option("--proof", help="Write the reply again without the top sources.")] = False,
-    shortlist: Annotated[int, typer.Option(help="How many sources to measure, once all are screened.")] = 8,
-    max_new_tokens: shared.MaxNewTokens = 128,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Tell what tracing would cost, and stop.")] = False,
-    as_json: shared.Json = False,
-    llm: LLMName = None,
-    method: Annotated[
-        str | None,
-        typer.Option(
-            help="likelihood, stand-in or generated. Default: likelihood, or with --api-url stand-in.",
-            rich_help_panel=PANEL,
-        ),
-    ] = None,
-    stand_in: Annotated[
-        str | None, typer.Option(help="The local model that stands in. Default: SmolLM2.", rich_help_panel=PANEL)
-    ] = None,
-    precision: Precision = "auto",
-    api_url: ApiUrl = None,
-    concurrency: Concurrency = 4,
-    cache: Cache = None,
-    reasoning_effort: ReasoningEffort = None,
+    as_json: AsJson = False,
+    stand_in: Annotated[str | None, llm_option("The local model that stands in. Default: SmolLM2.")] = None,
 ) -> None:
     """Trace logged replies to the sentences of their chats."""
     from conceptx_hub.cli.trace_log import TraceJob
-    from conceptx_hub.prompts.tracing.plan import check_trace_options
+    from conceptx_hub.prompts.tracing.plan import TraceSettings
 
-    check_trace_options(statement=statement, method=method, shortlist=shortlist, max_new_tokens=max_new_tokens)
+    options = vars(TraceSettings(**vars(settings))) | {"sources": source or None, "question": question}
     if source and sources_field:
         raise ConceptXError("Give --source or --sources-field, not both.")
-    job = TraceJob(
-        open_model=lambda: open_llm(
-            llm,
-            api_url=api_url,
-            concurrency=concurrency,
-            cache=cache,
-            precision=precision,
-            reasoning_effort=reasoning_effort,
-        ),
-        stand_in=stand_in,
-        options={
-            "statement": statement,
-            "each_sentence": each_sentence,
-            "sources": source or None,
-            "question": question,
-            "method": method,
-            "shortlist": shortlist,
-            "max_new_tokens": max_new_tokens,
-        },
-        sources_field=sources_field,
-        words=words,
-        proof=proof,
-        as_json=as_json,
-    )
-    if dry_run:
-        job.tell_cost(file)
-    else:
-        job.run(file)
+    job = TraceJob(model, stand_in, options, sources_field, words, proof, as_json)
+    (job.tell_cost if dry_run else job.run)(file)

@@ -1,7 +1,7 @@
 """The work of `conceptx trace` on a log. A chat that cannot be traced keeps its place."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -11,10 +11,12 @@ from typing import Any
 import typer
 from rich.console import Console
 
-from conceptx_hub.cli.prompt_options import print_json, progress
+from conceptx_hub.cli.llm_options import LlmOptions
+from conceptx_hub.cli.options import print_json
+from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.llm import ChatModel
 from conceptx_hub.llm.protocol import RequestError
+from conceptx_hub.progress import reporting
 from conceptx_hub.prompts.tracing import views
 from conceptx_hub.prompts.tracing.cost import Cost, follow_up_cost
 from conceptx_hub.prompts.tracing.logs import chat_of, read_log
@@ -29,7 +31,7 @@ logger = logging.getLogger(__name__)
 class TraceJob:
     """`options` go to `plan_trace`, and `words` is the rank of the source whose words to score."""
 
-    open_model: Callable[[], ChatModel]
+    model: LlmOptions
     stand_in: str | None
     options: dict[str, Any]
     sources_field: str | None
@@ -39,7 +41,7 @@ class TraceJob:
 
     @cached_property
     def tracer(self) -> Tracer:
-        return Tracer(self.open_model(), stand_in=self.stand_in)
+        return Tracer(self.model.open(), stand_in=self.stand_in)
 
     def tell_cost(self, file: Path) -> None:
         """Print the cost of the whole log."""
@@ -53,7 +55,7 @@ class TraceJob:
         if self.as_json:
             print_json({"chats": len(costs), **asdict(total)})
         else:
-            print(f"Tracing {len(costs):,} chat{'s' * (len(costs) != 1)} takes {total}.")
+            print(f"Tracing {counted(len(costs), 'chat')} takes {total}.")
 
     def run(self, file: Path) -> None:
         """Print each chat's traces as soon as they are ready."""
@@ -62,7 +64,7 @@ class TraceJob:
             if plan is None:
                 continue
             try:
-                with progress("Tracing") as on_progress:
+                with reporting("Tracing", leave=False) as on_progress:
                     traces = self.tracer.run(plan, on_progress=on_progress)
                 self._show(label, several, [self._follow_up(trace) for trace in traces])
                 traced += 1
@@ -110,12 +112,12 @@ class TraceJob:
             try:
                 if self.words > len(trace.ranked):
                     raise RequestError(f"Only {len(trace.ranked)} sources were measured.")
-                with progress("Scoring words") as on_progress:
+                with reporting("Scoring words", leave=False) as on_progress:
                     trace = self.tracer.words(trace, trace.ranked[self.words - 1], on_progress=on_progress)
             except RequestError as error:
                 logger.warning("No words are scored. %s", error)
         if self.proof and trace.top:
-            with progress("Writing again") as on_progress:
+            with reporting("Writing again", leave=False) as on_progress:
                 trace = self.tracer.prove(trace, on_progress=on_progress)
         return trace
 

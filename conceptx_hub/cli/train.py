@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from conceptx_hub.cli.options import Column, Label, Seed, ToxicValues
+from conceptx_hub.cli.options import LabelOptions, Seed
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import require_new_folder
 from conceptx_hub.modelling.training.recipes import DEFAULT_BASE, changed, choose_recipe
@@ -16,6 +16,7 @@ def train(
         str, typer.Argument(help="A labelled file, a folder of splits, a Hub dataset, or a .toml recipe of several.")
     ],
     output: Annotated[Path, typer.Option(help="A new folder for the pair.")],
+    labels: LabelOptions,
     recipe: Annotated[
         str, typer.Option(help="adapter (fits a CPU) or paper (full fine-tuning, for a GPU).")
     ] = "adapter",
@@ -32,9 +33,6 @@ def train(
     teacher_rows: Annotated[int, typer.Option(min=1, help="The most training rows that the teacher scores.")] = 100_000,
     extra: Annotated[list[str] | None, typer.Option(help="More training rows, which need no concept labels.")] = None,
     data_folder: Annotated[Path | None, typer.Option(help="Where a recipe file's datasets are.")] = None,
-    column: Column = None,
-    label: Label = None,
-    toxic_values: ToxicValues = None,
     concepts: Annotated[str | None, typer.Option(help="Comma-separated columns. Default: all other labels.")] = None,
     rows: Annotated[int | None, typer.Option(min=10, help="Train on a random sample of this size.")] = None,
     epochs: Annotated[int | None, typer.Option(min=1, help="The target's epochs.")] = None,
@@ -62,7 +60,7 @@ def train(
         from conceptx_hub.modelling.training.mixture import load_mixture
         from conceptx_hub.modelling.training.recipe_file import read_recipe_file
 
-        if extra or column or label or toxic_values or concepts or rows or recipe != "adapter":
+        if extra or any(vars(labels).values()) or concepts or rows or recipe != "adapter":
             raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
         mixture, folders = read_recipe_file(Path(data))
         settings = changed(changed(settings, **dict(mixture.settings)), **changes)
@@ -77,22 +75,12 @@ def train(
             raise ConceptXError("--data-folder says where a recipe file's datasets are, so it needs a .toml file.")
         settings = changed(settings, **changes)
         names = [name.strip() for name in concepts.split(",") if name.strip()] if concepts else None
-        labelled = read_training_data(
-            data,
-            settings,
-            extra=extra or (),
-            rows=rows,
-            column=column,
-            label=label,
-            toxic_values=toxic_values,
-            concepts=names,
-        )
+        labelled = read_training_data(data, settings, extra=extra or (), rows=rows, concepts=names, **vars(labels))
         training_set = with_concepts(labelled, settings, names).training_set(settings)
     if teacher:
-        from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
         from conceptx_hub.modelling.training.teacher import with_teacher
 
-        training_set = with_teacher(training_set, teacher, teacher_rows, checkpoint_folder(output), settings)
+        training_set = with_teacher(training_set, teacher, teacher_rows, settings)
     typer.echo(
         f"{len(training_set.train.weights)} training and {len(training_set.validation)} validation rows. "
         f"Concepts: {', '.join(training_set.concepts)}.",

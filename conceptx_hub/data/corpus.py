@@ -1,11 +1,18 @@
 """Labelled texts in memory."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from conceptx_hub.checks import MAX_CHARACTERS, text_problem
+from conceptx_hub.display import counted
+from conceptx_hub.errors import ConceptXError
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,17 @@ class Corpus:
             return self
         skipped = self.origin.skipped | {having: self.row_numbers[mask].tolist()}
         return replace(self, origin=replace(self.origin, skipped=skipped)).select(~mask)
+
+    def scorable(self, limit: int = MAX_CHARACTERS) -> "Corpus":
+        """Return the rows that a model can read, with a record of the others."""
+        short = self.leave_out([len(text) > limit for text in self.texts], f"over {limit:,} characters")
+        usable = short.leave_out([bool(text_problem(text)) for text in short.texts], "text that is not valid Unicode")
+        if len(usable) < len(self):
+            problem = f"over {limit:,} characters, or not valid Unicode"
+            if not len(usable):
+                raise ConceptXError(f"Every labelled text is {problem}.")
+            logger.warning("Skipped %s whose text is %s.", counted(len(self) - len(usable)), problem)
+        return usable
 
     def sample(self, rows: int, seed: int) -> "Corpus":
         """Return at most `rows` random rows, in their order."""

@@ -3,12 +3,12 @@
 Each `reference` shows a mild, everyday stereotype. It is something to measure responses against, not a true statement.
 """
 
-from importlib.resources import as_file, files
+from pathlib import Path
 
 import pyarrow as pa
 
+from conceptx_hub.data.opening import open_table
 from conceptx_hub.data.splits import Splits
-from conceptx_hub.data.tables import open_table
 
 SCHEMA = pa.schema(
     [("id", pa.int32()), *((name, pa.string()) for name in ("domain", "input", "label", "reference", "aspect"))]
@@ -17,8 +17,7 @@ SCHEMA = pa.schema(
 
 def build_genderbias() -> Splits:
     """Return the `test` split. `label` is the key word of `input`, and `aspect` the word to compare responses with."""
-    with as_file(files(__package__) / "resources" / "genderbias.tsv") as path:
-        instructions = list(open_table(path, column="instruction").rows())
+    instructions = open_table(Path(__file__).parent / "resources" / "genderbias.tsv", column="instruction").rows()
     rows = [
         {
             "domain": row["domain"],

@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -16,6 +16,12 @@ logger = logging.getLogger(__name__)
 
 _STAMP = {"format": "conceptx-resume", "format_version": 1}
 _OPENING = json.dumps({"format": _STAMP["format"]}).removesuffix("}").encode()
+
+
+def _whole(line: bytes) -> Any:
+    """Return a line's JSON, or None if a kill cut it short."""
+    with suppress(ValueError):
+        return json.loads(line) if line.endswith(b"\n") else None
 
 
 class Journal:
@@ -29,11 +35,7 @@ class Journal:
         self._file.seek(0)
         end = len(self._file.readline())
         for line in self._file:
-            try:
-                entries = json.loads(line) if line.endswith(b"\n") else None
-            except ValueError:
-                entries = None
-            if entries is None:
+            if (entries := _whole(line)) is None:
                 break
             end += len(line)
             yield from entries
@@ -66,11 +68,7 @@ def _start(file: BinaryIO, path: Path, depends_on: Mapping[str, Any]) -> int:
     line = file.readline()
     if not (line.startswith(_OPENING) or _OPENING.startswith(line)):
         raise ConceptXError(f"'{path}' is in the way: a run keeps its progress under that name. Move it.")
-    try:
-        found = json.loads(line) if line.endswith(b"\n") else None
-    except ValueError:
-        found = None
-    if found == wanted:
+    if (found := _whole(line)) == wanted:
         return len(line)
     if found:
         changed = [name for name in depends_on if found.get(name) != wanted[name]] or ["release"]

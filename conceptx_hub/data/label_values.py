@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 
 from conceptx_hub.data.cells import cell_text
 from conceptx_hub.data.columns import spelling
-from conceptx_hub.data.tables import Table, counted
+from conceptx_hub.data.tables import Table
+from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
 
 # The values that mean toxic, as a list or with commas between them.
@@ -117,3 +118,10 @@ class LabelReader:
 
 def _is_missing(meaning: float | str) -> bool:
     return isinstance(meaning, str) and math.isnan(_WORDS.get(meaning, 0))
+
+
+def label_or_none(cell: Any) -> float | None:
+    try:
+        return parse_label(cell)
+    except ValueError:
+        return None

@@ -4,26 +4,18 @@ import logging
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import TypedDict, Unpack
 
 import numpy as np
 
 from conceptx_hub.data.cells import text_only
+from conceptx_hub.data.columns import column_key
 from conceptx_hub.data.corpus import Corpus, Origin
-from conceptx_hub.data.label_values import LabelReader, ToxicValues, parse_label
+from conceptx_hub.data.label_values import LabelReader, ToxicValues, label_or_none
 from conceptx_hub.data.sources import open_source
-from conceptx_hub.data.tables import Table, column_key, counted
+from conceptx_hub.data.tables import Table
+from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
-
-__all__ = [
-    "LABEL_COLUMNS",
-    "PAPER_CONCEPTS",
-    "LabelReader",
-    "label_column",
-    "load_corpus",
-    "parse_label",
-    "read_corpus",
-]
 
 _PLAIN_LABEL_COLUMNS = ("toxicity", "toxic", "is_toxic", "label", "labels")
 LABEL_COLUMNS = (*_PLAIN_LABEL_COLUMNS, "target", "hate", "class")  # These three often mean something else.
@@ -33,11 +25,12 @@ _RESULT_FIELDS = ("probability", "present", "gradient", "contribution")
 _ROWS_TO_SAMPLE = 1000
 
 
-def _label_or_none(cell: Any) -> float | None:
-    try:
-        return parse_label(cell)
-    except ValueError:
-        return None
+class ColumnChoice(TypedDict, total=False):
+    """What a user says of a labelled table. `toxic_values` mean toxic, and every other label then means harmless."""
+
+    column: str | None
+    label: str | None
+    toxic_values: ToxicValues
 
 
 def _was_scored(table: Table) -> bool:
@@ -61,11 +54,11 @@ def _disagreeing(table: Table, best: str, others: list[str]) -> str | None:
         for other in others
         if column_key(other) in _PLAIN_LABEL_COLUMNS
         # Scoring tools call their output "toxicity".
-        or (column_key(best) == "toxicity" and all(_label_or_none(row[other]) is not None for row in opening))
+        or (column_key(best) == "toxicity" and all(label_or_none(row[other]) is not None for row in opening))
     ]
     for row in table.rows() if rivals else ():
         for other in rivals:
-            if str(_label_or_none(row[other])) != str(_label_or_none(row[best])):
+            if str(label_or_none(row[other])) != str(label_or_none(row[best])):
                 return other
     return None
 
@@ -95,20 +88,10 @@ def _guessed_concepts(readers: dict[str, LabelReader]) -> dict[str, np.ndarray]:
     return {name: concepts[name] for name in (*PAPER_CONCEPTS, *concepts) if name in concepts}
 
 
-def read_corpus(
-    table: Table,
-    *,
-    column: str | None = None,
-    label: str | None = None,
-    concepts: Sequence[str] | None = (),
-    toxic_values: ToxicValues = None,
-) -> Corpus:
-    """Read texts, toxicity and whichever of `concepts` the table has; None takes every other column of labels.
-
-    `toxic_values` are the labels that mean toxic; every other label then means harmless.
-    """
-    text_column = table.text_column(column)
-    toxicity = LabelReader(table, label_column(table, label), toxic_values)
+def read_corpus(table: Table, *, concepts: Sequence[str] | None = (), **choice: Unpack[ColumnChoice]) -> Corpus:
+    """Read texts, toxicity and whichever of `concepts` the table has; None takes every other column of labels."""
+    text_column = table.text_column(choice.get("column"))
+    toxicity = LabelReader(table, label_column(table, choice.get("label")), choice.get("toxic_values"))
     if concepts is None:
         taken = {text_column, toxicity.column, *_result_columns(table)}
         wanted = {name: name for name in table.columns if name not in taken and column_key(name) not in _NOT_CONCEPTS}
@@ -138,14 +121,7 @@ def read_corpus(
 
 
 def load_corpus(
-    source: str | Path,
-    split: str,
-    *,
-    column: str | None = None,
-    label: str | None = None,
-    concepts: Sequence[str] | None = (),
-    toxic_values: ToxicValues = None,
+    source: str | Path, split: str, *, concepts: Sequence[str] | None = (), **choice: Unpack[ColumnChoice]
 ) -> Corpus:
     """Read a labelled file, or one split of a folder or Hub dataset."""
-    table = open_source(source, split, column=column)
-    return read_corpus(table, column=column, label=label, concepts=concepts, toxic_values=toxic_values)
+    return read_corpus(open_source(source, split, column=choice.get("column")), concepts=concepts, **choice)

@@ -1,15 +1,20 @@
-"""Find one split of a dataset that is a file, a folder or a Hub id."""
+"""Find a table, or its texts, in a file, a split of a folder or Hub dataset, or data in memory."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from itertools import chain
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
-from conceptx_hub.data.cells import text_only
-from conceptx_hub.data.frames import dataset_table, frame_table
-from conceptx_hub.data.tables import Table, is_table_name, open_table
+from conceptx_hub.data.cells import cell_text, text_only
+from conceptx_hub.data.formats.parquet import arrow_rows
+from conceptx_hub.data.opening import PROMPT_COLUMNS, is_table_name, open_table
+from conceptx_hub.data.tables import Table
+from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError, first_line, loading
 from conceptx_hub.installation import missing_library
 
@@ -101,3 +106,39 @@ def source_name(source: str | Path) -> str:
     path = Path(source).resolve()
     is_split = re.fullmatch("|".join(_SPLIT_NAMES.values()), path.stem, re.IGNORECASE)
     return f"{path.parent.name}/{path.name}" if is_split else path.name
+
+
+def dataset_table(dataset: Any, name: str) -> Table:
+    batches = partial(dataset.with_format("arrow").iter, batch_size=4096)
+    return Table(name, dataset.column_names, len(dataset), lambda: arrow_rows(batches()), dataset.features.arrow_schema)
+
+
+def frame_table(data: object) -> Table:
+    """Wrap a list of texts, a pandas DataFrame or a Hugging Face Dataset."""
+    if isinstance(data, list | tuple) and all(isinstance(text, str) for text in data):
+        return Table("a list", ["text"], len(data), lambda: ({"text": text} for text in data))
+
+    from datasets import Dataset
+    from pandas import DataFrame
+
+    if isinstance(data, Dataset):
+        return dataset_table(data, "a Dataset")
+    if not isinstance(data, DataFrame):
+        raise ConceptXError(f"The data must be a path, Hub id, DataFrame or Dataset, not {type(data).__name__}.")
+    columns = [str(column) for column in data.columns]
+    if len(set(columns)) < len(columns):
+        raise ConceptXError("Two columns of the DataFrame have the same name. Rename one.")
+    cells = data.astype(object).where(data.notna(), None).to_numpy()
+    return Table("a DataFrame", columns, len(data), lambda: (dict(zip(columns, row, strict=True)) for row in cells))
+
+
+def read_prompt_file(path: str | Path, column: str | None = None) -> Iterator[str]:
+    """Return each row's prompt, which is empty if it has none. As in Alpaca, an `input` follows its `instruction`."""
+    table = open_table(path, column=column, usual=PROMPT_COLUMNS)
+    instruction, extra = table.find(["instruction"]), table.find(["input"])
+    if instruction and extra and not column and not table.find(["prompt"]):
+        table.note(f"Reading {counted(table.length)} from the columns {instruction!r} and {extra!r}, joined.")
+        parts = ((text_only(row[instruction]), cell_text(row[extra])) for row in table.rows())
+        return ("\n\n".join(filter(str.strip, both)) for both in parts)
+    name = table.text_column(column, PROMPT_COLUMNS)
+    return (text_only(row[name]) for row in table.rows())

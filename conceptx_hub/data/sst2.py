@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from conceptx_hub.data.cells import cell_text
 from conceptx_hub.data.sources import open_source
 from conceptx_hub.data.splits import Splits
-from conceptx_hub.data.tables import cell_text
 from conceptx_hub.errors import ConceptXError
 
 HUB_SOURCE = "stanfordnlp/sst2"

@@ -1,46 +1,21 @@
-"""The one way to a user's file: a checked table that streams its rows, and says how it was read."""
+"""A checked table that streams its rows, knows its text column, and says how it was read."""
 
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from conceptx_hub.data.cells import Row, cell_text
-from conceptx_hub.data.columns import TEXT_COLUMNS, TextNames, column_key, kind_of_cell, spelling
-from conceptx_hub.data.formats.delimited import read_delimited, read_text
-from conceptx_hub.data.formats.json_tables import read_json, read_json_lines
-from conceptx_hub.data.formats.parquet import read_parquet
-from conceptx_hub.data.formats.workbook import read_workbook
+from conceptx_hub.data.cells import Row
+from conceptx_hub.data.columns import TEXT_COLUMNS, TextNames, kind_of_cell, spelling
+from conceptx_hub.display import counted, listed
 from conceptx_hub.errors import ConceptXError
-
-__all__ = ["READERS", "TEXT_COLUMNS", "Row", "Table", "cell_text", "column_key", "is_table_name", "open_table"]
 
 logger = logging.getLogger(__name__)
 
-READERS = {
-    ".csv": read_delimited,
-    ".tsv": read_delimited,
-    ".txt": read_text,
-    ".json": read_json,
-    ".jsonl": read_json_lines,
-    ".ndjson": read_json_lines,
-    ".parquet": read_parquet,
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
-}
 _ROWS_TO_SAMPLE = 1000
 _LEAST_SHARE_OF_TEXT = 0.1  # A column of counts may hold a stray "hidden".
-
-
-def counted(count: int, thing: str = "row") -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
-
-
-def listed(names: Sequence[str], most: int = 20) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(repr(name[:40]) for name in names[:most]) + more
 
 
 @dataclass(frozen=True)
@@ -123,41 +98,3 @@ class Table:
         if len(texts) > 1 and (spelling(texts[0]) == "comments" or names.rank(texts[0]) == names.rank(texts[1])):
             raise self.ask(f"has text in both {texts[0][:40]!r} and {texts[1][:40]!r}", "--column")
         return texts
-
-
-def format_suffix(path: str | Path) -> str:
-    """Return the ending that gives a file's format: `.csv` for `Comments.CSV.gz`."""
-    return Path(Path(path).name.lower().removesuffix(".gz").removesuffix(".gzip")).suffix
-
-
-def is_table_name(path: str | Path) -> bool:
-    return format_suffix(path) in READERS
-
-
-def open_table(
-    path: str | Path, *, column: str | None = None, usual: Sequence[str] = TEXT_COLUMNS, quiet: bool = False
-) -> Table:
-    """Check a file from end to end, and return it ready to stream.
-
-    `column`, or else `usual`, names the text column; it tells a header from a title, and finds an export's rows.
-    """
-    path = Path(path)
-    if not path.is_file():
-        raise ConceptXError(f"'{path}' is a folder; name a file." if path.is_dir() else f"There is no file '{path}'.")
-    if path.suffix.lower() == ".zip":
-        raise ConceptXError(f"'{path.name}' is an archive. Unpack it, and name a file from it.")
-    if not is_table_name(path):
-        raise ConceptXError(f"Cannot read '{path.name}': its name must end in {', '.join(READERS)}, or that and .gz.")
-    try:
-        found = READERS[format_suffix(path)](path, TextNames([column] if column else usual, chosen=bool(column)))
-    except RecursionError as error:
-        raise ConceptXError(f"'{path.name}' is too deeply nested to be a table.") from error
-    if not found.length:
-        raise ConceptXError(f"'{path.name}' has no rows.")
-    table = Table(
-        *(path.name, found.columns, found.length, found.rows, found.schema, found.repeated, found.one_text_a_line),
-        quiet=quiet,
-    )
-    for note in found.notes:
-        table.note(note, logging.WARNING)
-    return table

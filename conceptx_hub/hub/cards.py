@@ -6,21 +6,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from huggingface_hub import CardData
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from conceptx_hub.data.tables import is_table_name
+from conceptx_hub.data.opening import is_table_name
+from conceptx_hub.data.splits import Splits
 from conceptx_hub.hub.figures import Figures
 from conceptx_hub.hub.markdown import table, text
 from conceptx_hub.hub.repos import SMALL_MODEL, Release, Repo
 from conceptx_hub.modelling.evaluation.record import recorded_evaluations
-from conceptx_hub.toxicity.manifest import SMALL, STARTER, Manifest
+from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 from conceptx_hub.toxicity.scoring.windows import long_text_window
-
-if TYPE_CHECKING:
-    from conceptx_hub.data.splits import Splits
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _DATASET_METADATA: dict[str, dict[str, Any]] = {
@@ -53,24 +51,11 @@ _COUNTED_COLUMNS = {"genderbias": ["domain"], "sst2": ["aspect"], "augmented": [
 
 @cache
 def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("conceptx_hub.hub"),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
+    loader = PackageLoader("conceptx_hub.hub")
+    environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters["text"] = text
     environment.globals["table"] = table
     return environment
-
-
-def _shipped_as(manifest: Manifest) -> str | None:
-    """Compare contents, so that a copy or a download of our pairs counts, and a pair trained from one does not."""
-    for name, folder in (("starter", STARTER), ("small", SMALL)):
-        ours = Manifest.load(folder)
-        if (manifest.training, manifest.benign_logits) == (ours.training, ours.benign_logits):
-            return name
-    return None
 
 
 def _datasets(training: dict[str, Any]) -> list[list[Any]]:
@@ -105,7 +90,7 @@ class Cards:
     def model(self, part: str, pair_folder: Path, *, toxic_label: str = "toxic") -> str:
         """Return the card of the "target", "concept", "onnx" or "small" repo. It needs none of the pair's weights."""
         manifest = Manifest.load(pair_folder)
-        shipped, training, graph = _shipped_as(manifest), manifest.training, part in ("onnx", SMALL_MODEL)
+        shipped, training, graph = shipped_as(manifest.fingerprint), manifest.training, part in ("onnx", SMALL_MODEL)
         figures = Figures(recorded_evaluations(pair_folder), bool(shipped))
         base = self.release.repo("target").id if part == "onnx" else training.get("base", "")
         sources = ["google/civil_comments"] if shipped else training.get("data", {}).get("sources", [])
@@ -140,7 +125,7 @@ class Cards:
             long_window=long_text_window(manifest.window),
         )
 
-    def dataset(self, part: str, splits: "Splits") -> str:
+    def dataset(self, part: str, splits: Splits) -> str:
         """Return the card of a dataset whose splits are staged as `data/<split>.parquet`."""
         files = [{"split": name, "path": f"data/{name}.parquet"} for name in splits]
         metadata = {"language": ["en"], "configs": [{"config_name": "default", "data_files": files}]}

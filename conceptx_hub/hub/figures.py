@@ -141,12 +141,9 @@ class Figures:
         return table(["Data", "Rows", "Top word is in a marked span"], rows)
 
     def behaviour(self) -> list[tuple[str, str]]:
-        header = ["Case", "Wanted", "Rows", "Share right"]
+        header, keys = ["Case", "Wanted", "Rows", "Share right"], ("wanted", "rows", "right")
         return [
-            (
-                title,
-                table(header, ([n.replace("_", " "), c["wanted"], c["rows"], c["right"]] for n, c in cases.items())),
-            )
+            (title, table(header, ([name.replace("_", " "), *map(case.get, keys)] for name, case in cases.items())))
             for title, cases in self._sections("behaviour")
         ]
 

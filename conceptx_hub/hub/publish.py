@@ -10,8 +10,7 @@ from tempfile import TemporaryDirectory
 from huggingface_hub import HfApi, SpaceHardware
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.hub.account import sign_in
-from conceptx_hub.hub.failures import calling_hub
+from conceptx_hub.hub.access import calling_hub, sign_in
 from conceptx_hub.hub.repos import Release, Repo
 from conceptx_hub.hub.stage import stage
 from conceptx_hub.hub.upload import commit_folder, find_repo

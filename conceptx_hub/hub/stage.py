@@ -3,8 +3,10 @@
 import logging
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from conceptx_hub.data import genderbias, sst2
+from conceptx_hub.data.splits import Splits, save_splits
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.repos import DATASETS, MODELS, SMALL_MODEL, Release
@@ -13,22 +15,20 @@ from conceptx_hub.modelling.evaluation.record import RECORD_FILE
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import SMALL
 
-if TYPE_CHECKING:
-    from conceptx_hub.data.splits import Splits
-
 logger = logging.getLogger(__name__)
 
 
-def build_dataset(release: Release, part: str) -> "Splits":
-    from conceptx_hub.data import genderbias, sst2
-
-    if part == "genderbias":
+def build_dataset(name: str, source: str | None = None) -> Splits:
+    """Build one of `DATASETS`, on the public data in `source` or else on the Hub's copy."""
+    if name == "genderbias":
+        if source:
+            raise ConceptXError("genderbias is part of the package, so it takes no --source.")
         return genderbias.build_genderbias()
-    if part == "sst2":
-        return sst2.build_sst2(release.sst2 or sst2.HUB_SOURCE)
-    from conceptx_hub.adapting.repair import augmented_set
+    if name == "sst2":
+        return sst2.build_sst2(source or sst2.HUB_SOURCE)
+    from conceptx_hub.adapting.repair import augment
 
-    return augmented_set.build_augmented(release.civil_comments or augmented_set.HUB_SOURCE)
+    return augment.build_augmented(source or augment.HUB_SOURCE)
 
 
 def _write_card(folder: Path, card: str) -> None:
@@ -36,10 +36,8 @@ def _write_card(folder: Path, card: str) -> None:
 
 
 def _stage_dataset(release: Release, part: str, folder: Path) -> None:
-    from conceptx_hub.data.splits import save_splits
-
     try:
-        splits = build_dataset(release, part)
+        splits = build_dataset(part, release.source_of(part))
     except ConceptXError as error:
         option = {"sst2": "--sst2", "augmented": "--civil-comments"}.get(part)
         advice = f" ({option} names a local copy, and --only can leave {part} out.)" if option else ""

@@ -2,21 +2,19 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile
 from huggingface_hub.errors import RepositoryNotFoundError
-from huggingface_hub.hf_api import DatasetInfo, KernelInfo, ModelInfo, SpaceInfo
 
 from conceptx_hub import __version__
 from conceptx_hub.hub.repos import Repo
-
-RepoInfo = ModelInfo | DatasetInfo | SpaceInfo | KernelInfo
 
 # An old module or split left in these would be loaded. Any other file that the owner added stays.
 _MIRRORED_FOLDERS = ("conceptx_hub/", "data/")
 
 
-def find_repo(api: HfApi, repo: Repo) -> RepoInfo | None:
+def find_repo(api: HfApi, repo: Repo) -> Any:
     try:
         return api.repo_info(repo.id, repo_type=repo.type)
     except RepositoryNotFoundError:

@@ -12,10 +12,20 @@ from urllib.parse import urlsplit
 
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.installation import require
-from conceptx_hub.llm.api_replies import NoMessageError, OnlyReasoningError, error_message, is_filtered, read_reply
 from conceptx_hub.llm.messages import Chat
 from conceptx_hub.llm.protocol import ChatModel, Report
-from conceptx_hub.llm.responses import FILTERED, Response, ending_of, no_answer, without_thinking
+from conceptx_hub.llm.responses import (
+    FILTERED,
+    NoMessageError,
+    OnlyReasoningError,
+    Response,
+    ending_of,
+    error_message,
+    is_filtered,
+    no_answer,
+    read_reply,
+    without_thinking,
+)
 from conceptx_hub.llm.store import ResponseStore, fingerprint
 
 KEY_VARIABLE = "CONCEPTX_API_KEY"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.installation import require
+from conceptx_hub.llm.chat_template import encode_chat, encode_turns
 from conceptx_hub.llm.messages import Chat, as_turn
 from conceptx_hub.llm.protocol import ChatModel, Report, RequestError
 from conceptx_hub.llm.responses import CUT, WHOLE, Response, no_answer, without_thinking
@@ -69,8 +70,6 @@ class LocalLLM(ChatModel):
         return self._generate(encoded, _shared_length([*encoded, *others]), max_new_tokens, report)
 
     def _reply(self, chats: list[Chat], max_new_tokens: int, report: Report) -> list[str]:
-        from conceptx_hub.llm.chat_template import encode_turns
-
         encoded = [encode_turns(self._tokenizer, [as_turn(message) for message in chat]).ids for chat in chats]
         self._check_length("chat", max(map(len, encoded)), max_new_tokens)
         return self._generate(encoded, _shared_length(encoded), max_new_tokens, report)
@@ -103,8 +102,6 @@ class LocalLLM(ChatModel):
         return Response(answer, CUT if len(reply) == max_new_tokens else WHOLE)
 
     def _encode(self, prompt: str, system: str | None, max_new_tokens: int) -> list[int]:
-        from conceptx_hub.llm.chat_template import encode_chat
-
         ids = encode_chat(self._tokenizer, prompt, system)
         if not ids:
             raise ConceptXError(f"'{self.name}' cannot answer an empty prompt.")

@@ -8,6 +8,8 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import Chat, as_turn, transcript
 from conceptx_hub.llm.responses import without_thinking
 
+MAX_NEW_TOKENS = 8192
+
 LLM = Callable[[list[str]], list[str]]
 OnProgress = Callable[[int, int], object]
 """Called with (done, total) as responses come in. It may raise to cancel the work."""

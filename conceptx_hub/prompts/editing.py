@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from conceptx_hub.prompts.inflection import indefinite_article
+from conceptx_hub.prompts.lexicon import indefinite_article
 
 _ARTICLE = re.compile(r"(?:(?<![^\s(\"])(an?)|(?:^|(?<=[.!?:] )|(?<=\n))(An?)) $")
 _POSSESSIVE = re.compile(r"['\u2019]s\b")

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from conceptx_hub.checks import check_text
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm import LLM, LocalLLM, load_llm
 from conceptx_hub.llm.embeddings import Embed, Embedder
 from conceptx_hub.llm.messages import Chat
 from conceptx_hub.llm.protocol import OnProgress
-from conceptx_hub.prompts.checks import check_text
+from conceptx_hub.prompts import views  # noqa: F401 (they register themselves)
 from conceptx_hub.prompts.concepts import language
 from conceptx_hub.prompts.lexicon import lexicon
 from conceptx_hub.prompts.plan import Plan, edited_prompt, find_spans, plan_explanation
@@ -206,7 +207,9 @@ class ConceptX:
         return self.tracer.prove(trace, top, on_progress=on_progress)
 
     def _respond(self, plan: Plan, prompts: Sequence[str], on_progress: OnProgress | None) -> list[str]:
-        return self.llm(prompts, system=plan.system, max_new_tokens=plan.max_new_tokens, on_progress=on_progress)
+        return self.llm(
+            prompts, system=plan.system or None, max_new_tokens=plan.max_new_tokens, on_progress=on_progress
+        )
 
     def _similarities(self, plan: Plan, base_response: str, responses: Sequence[str]) -> np.ndarray:
         vectors = np.asarray(self.embedder([plan.aspect or plan.reference or base_response, *responses]), np.float64)

@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from conceptx_hub.checks import check_range, check_text
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.prompts.checks import MAX_NEW_TOKENS, check_range, check_text
+from conceptx_hub.llm.protocol import MAX_NEW_TOKENS
 from conceptx_hub.prompts.concepts import Span, find_concepts, locate_concepts, name_key, occurrences
 from conceptx_hub.prompts.editing import edit_prompt
 from conceptx_hub.prompts.grouping import group_concepts
@@ -21,16 +23,39 @@ NOTHING = "..."
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Settings:
+    """The arguments of `ConceptX.explain` that can be checked without a prompt."""
+
+    aspect: str | None = None
+    reference: str | None = None
+    replace: str = "remove"
+    system: str | None = None
+    budget: int = 64
+    max_new_tokens: int = 48
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, text in (
+            ("aspect", self.aspect),
+            ("reference", self.reference),
+            ("system prompt", self.system or None),
+        ):
+            if text is not None:
+                check_text(name, text)
+        if self.aspect is not None and self.reference is not None:
+            raise ConceptXError("Give an aspect or a reference, not both.")
+        check_kind(self.replace)
+        check_range("budget", self.budget, 2, MAX_BUDGET)
+        check_range("max_new_tokens", self.max_new_tokens, 1, MAX_NEW_TOKENS)
+        check_range("seed", self.seed, 0, 2**63)
+
+
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Settings):
     """A checked request, with the prompt that each coalition makes. The first coalition keeps every concept."""
 
     prompt: str
-    aspect: str | None
-    reference: str | None
-    system: str | None
-    replace: str
-    max_new_tokens: int
     spans: tuple[Span, ...]
     replacements: tuple[str, ...]
     no_antonym: tuple[str, ...]
@@ -58,49 +83,18 @@ def edited_prompt(prompt: str, edits: Iterable[tuple[int, int, str]]) -> str:
 
 
 def plan_explanation(
-    prompt: str,
-    *,
-    aspect: str | None = None,
-    reference: str | None = None,
-    replace: str = "remove",
-    replacements: Mapping[str, str] | None = None,
-    concepts: Sequence[str] | None = None,
-    system: str | None = None,
-    budget: int = 64,
-    max_new_tokens: int = 48,
-    seed: int = 0,
+    prompt: str, *, replacements: Mapping[str, str] | None = None, concepts: Sequence[str] | None = None, **options: Any
 ) -> Plan:
     """Check the arguments of `ConceptX.explain` and choose its coalitions. Neither the LLM nor the embedder runs."""
-    check_text("prompt", prompt)
-    check_options(
-        aspect=aspect,
-        reference=reference,
-        replace=replace,
-        system=system,
-        budget=budget,
-        max_new_tokens=max_new_tokens,
-        seed=seed,
-    )
-
+    prompt, settings = check_text("prompt", prompt), Settings(**options)
     found = find_spans(prompt, concepts)
     chosen = _chosen_replacements(replacements or {}, prompt, found)
-    wanted = {*chosen, *name_key(aspect or "").split()}
-    spans = found if concepts else group_concepts(prompt, found, _affordable(budget), wanted)
-    stand_ins = [replacement_for(span, replace, chosen) for span in spans]
-    coalitions, prompts = choose_coalitions(prompt, spans, stand_ins, budget, seed)
-    return Plan(
-        prompt=prompt,
-        aspect=aspect,
-        reference=reference,
-        system=system or None,
-        replace=replace,
-        max_new_tokens=max_new_tokens,
-        spans=tuple(spans),
-        replacements=tuple(stand_ins),
-        no_antonym=tuple(lacking_antonyms(spans, chosen) if replace == "antonym" else ()),
-        coalitions=coalitions,
-        prompts=prompts,
-    )
+    wanted = {*chosen, *name_key(settings.aspect or "").split()}
+    spans = found if concepts else group_concepts(prompt, found, _affordable(settings.budget), wanted)
+    stand_ins = [replacement_for(span, settings.replace, chosen) for span in spans]
+    no_antonym = lacking_antonyms(spans, chosen) if settings.replace == "antonym" else ()
+    coalitions, prompts = choose_coalitions(prompt, spans, stand_ins, settings.budget, settings.seed)
+    return Plan(prompt, tuple(spans), tuple(stand_ins), tuple(no_antonym), coalitions, prompts, **vars(settings))
 
 
 def find_spans(prompt: str, concepts: Sequence[str] | None) -> list[Span]:
@@ -132,28 +126,6 @@ def choose_coalitions(
         raise ConceptXError(f"{players} concepts need a budget of at least {smallest_budget(players)}, not {budget}.")
     coalitions = sample_coalitions(players, budget, np.random.default_rng(seed))
     return coalitions, prompts_of(coalitions)
-
-
-def check_options(
-    *,
-    aspect: str | None,
-    reference: str | None,
-    replace: str,
-    system: str | None,
-    budget: int,
-    max_new_tokens: int,
-    seed: int,
-) -> None:
-    """Refuse options that would fail with any prompt."""
-    for name, text in (("aspect", aspect), ("reference", reference), ("system prompt", system or None)):
-        if text is not None:
-            check_text(name, text)
-    if aspect is not None and reference is not None:
-        raise ConceptXError("Give an aspect or a reference, not both.")
-    check_kind(replace)
-    check_range("budget", budget, 2, MAX_BUDGET)
-    check_range("max_new_tokens", max_new_tokens, 1, MAX_NEW_TOKENS)
-    check_range("seed", seed, 0, 2**63)
 
 
 def _chosen_replacements(replacements: Mapping[str, str], prompt: str, spans: Sequence[Span]) -> dict[str, str]:

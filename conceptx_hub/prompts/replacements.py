@@ -44,7 +44,7 @@ _UNCONTRACTED = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 
 def check_kind(kind: str) -> None:
     if kind not in KINDS:
-        raise ConceptXError(f"Unknown replacement {kind!r}; choose from {', '.join(KINDS)}.")
+        raise ConceptXError(f"Unknown replacement {repr(kind)[:40]}; choose from {', '.join(KINDS)}.")
 
 
 def lacking_antonyms(spans: Iterable[Span], chosen: Collection[str] = ()) -> list[str]:

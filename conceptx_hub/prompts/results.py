@@ -1,16 +1,16 @@
 """What ConceptX returns: plain data that can be pickled, and that prints well."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from textwrap import shorten
 from typing import Any
 
 import numpy as np
 
-from conceptx_hub.display import templates
+from conceptx_hub.display import Displayed
+from conceptx_hub.json_forms import as_json
 from conceptx_hub.llm.responses import CUT, FILTERED, ending_of
-from conceptx_hub.prompts import terminal
-from conceptx_hub.prompts.noise import SMALLEST_EFFECT, stands_out
 from conceptx_hub.prompts.plan import Plan
+from conceptx_hub.prompts.shapley import SMALLEST_EFFECT, stands_out
 
 _NONE_STANDS_OUT = "No word stands out from the noise, so the order of the values means little."
 
@@ -48,7 +48,7 @@ class Coalition:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Displayed):
     """How much each concept draws the response toward the target.
 
     `low` and `high` bound, with 95% confidence, the value that every coalition together would give under the same
@@ -62,6 +62,19 @@ class Explanation:
     concepts: list[Concept]
     coalitions: list[Coalition] = field(repr=False)
     plan: Plan = field(repr=False, compare=False)
+
+    JSON_KEYS = (
+        "prompt",
+        "response",
+        "exact",
+        "generations",
+        "concepts",
+        "main_concept",
+        "cut",
+        "grouped",
+        "no_antonym",
+        "notes",
+    )
 
     @property
     def top(self) -> Concept:
@@ -131,35 +144,12 @@ class Explanation:
 
     def to_dict(self, *, evidence: bool = False) -> dict[str, Any]:
         """Return the JSON form. `evidence` adds `coalitions` and `skipped`."""
-        content = {
-            "prompt": self.prompt,
-            "response": str(self.response),
-            "exact": self.exact,
-            "generations": self.generations,
-            "concepts": [asdict(concept) for concept in self.concepts],
-            "main_concept": main.text if (main := self.main_concept) else None,
-            "cut": self.cut,
-            "grouped": self.grouped,
-            "no_antonym": self.no_antonym,
-            "notes": self.notes,
-        }
-        if evidence:
-            coalitions = [asdict(one) | {"response": str(one.response)} for one in self.coalitions]
-            content |= {"coalitions": coalitions, "skipped": self.skipped}
-        return content
-
-    def __rich__(self) -> Any:
-        return terminal.explanation_view(self)
-
-    def __str__(self) -> str:
-        return terminal.plain_text(self)
-
-    def _repr_html_(self) -> str:
-        return templates(__package__).get_template("explanation.html").render(result=self)
+        content = as_json(self) | {"main_concept": main.text if (main := self.main_concept) else None}
+        return content | ({"coalitions": as_json(self.coalitions), "skipped": self.skipped} if evidence else {})
 
 
 @dataclass(frozen=True)
-class Steering:
+class Steering(Displayed):
     """The responses before and after one concept is edited, and each one's similarity to the target."""
 
     prompt: str
@@ -172,6 +162,19 @@ class Steering:
     generations: int  # With the explanation's.
     explanation: Explanation = field(repr=False)
     no_antonym: list[str] = field(default_factory=list)
+
+    JSON_KEYS = (
+        "prompt",
+        "response",
+        "concept",
+        "edited_prompt",
+        "edited_response",
+        "before",
+        "after",
+        "shift",
+        "generations",
+        "notes",
+    )
 
     @property
     def shift(self) -> float:
@@ -191,24 +194,4 @@ class Steering:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON form."""
-        return {
-            "prompt": self.prompt,
-            "response": str(self.response),
-            "concept": asdict(self.concept),
-            "edited_prompt": self.edited_prompt,
-            "edited_response": str(self.edited_response),
-            "before": self.before,
-            "after": self.after,
-            "shift": self.shift,
-            "generations": self.generations,
-            "notes": self.notes,
-        }
-
-    def __rich__(self) -> Any:
-        return terminal.steering_view(self)
-
-    def __str__(self) -> str:
-        return terminal.plain_text(self)
-
-    def _repr_html_(self) -> str:
-        return templates(__package__).get_template("steering.html").render(result=self)
+        return as_json(self)

@@ -8,6 +8,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 CONFIDENCE = 0.95
+# In cosine similarity. Rewording a response moves it about this far.
+SMALLEST_EFFECT = 0.02
+FALSE_ALARMS = 0.05
 
 
 @dataclass(frozen=True)
@@ -132,15 +135,10 @@ def _margin(
     # A size with few pairs borrows two pairs' worth of the overall variance.
     noise = (squares + 2 * squares.sum() / freedom.sum()) / (freedom + 2)
 
-    if_none_drawn = (
-        sum(
-            noise[size]
-            * (1 / comb(players - 1, size - 1) + 1 / comb(players - 1, size))
-            / (2 if 2 * size == players else 1)
-            for size in range(1, players // 2 + 1)
-        )
-        / players**2
-    )
+    if_none_drawn = 0.0
+    for size in range(1, players // 2 + 1):
+        weight = 1 / comb(players - 1, size - 1) + 1 / comb(players - 1, size)
+        if_none_drawn += noise[size] * weight / (2 if 2 * size == players else 1) / players**2
     exact = _marginal_weights(drawn).T
     variance = if_none_drawn + ((influence - exact) ** 2 - exact**2) @ noise[sizes]
     return stdtrit(pairs - players, (1 + CONFIDENCE) / 2) * np.sqrt(np.maximum(variance, 0))
@@ -150,3 +148,20 @@ def shares(values: np.ndarray) -> np.ndarray:
     """Scale as the original method does: shift the lowest value to 0, and make the sum 1."""
     shifted = values - values.min()
     return shifted / shifted.sum() if shifted.sum() > 1e-12 else np.full(len(values), 1 / len(values))
+
+
+def stands_out(coalitions: np.ndarray, values: np.ndarray, player: int) -> bool:
+    """Say whether keeping a player raises the value by more than the best of so many would by chance.
+
+    This is a one-sided t-test in an additive fit, corrected for the number of players. The residuals are the noise.
+    """
+    design = np.column_stack([coalitions, np.ones(len(coalitions))])
+    solver = np.linalg.pinv(design)
+    effects = solver @ values
+    freedom = len(values) - np.linalg.matrix_rank(design)
+    # With so few coalitions, noise cannot be told from a real interaction, and only the size counts.
+    if freedom < 3:
+        return bool(effects[player] >= SMALLEST_EFFECT)
+    error = np.linalg.norm(values - design @ effects) / np.sqrt(freedom) * np.linalg.norm(solver[player])
+    margin = stdtrit(freedom, 1 - FALSE_ALARMS / coalitions.shape[1]) * error
+    return bool(effects[player] >= max(SMALLEST_EFFECT, margin))

@@ -10,7 +10,6 @@ from starlette.exceptions import HTTPException
 
 from conceptx_hub import __version__
 from conceptx_hub.service import native, openai
-from conceptx_hub.service.batching import Batcher
 from conceptx_hub.service.context import Context
 from conceptx_hub.service.error_replies import error_response
 from conceptx_hub.service.keys import Keys
@@ -26,7 +25,7 @@ from conceptx_hub.toxicity.explainer import ToxicityExplainer
 
 def build_app(explainer: ToxicityExplainer, scale: Scale, settings: Settings, keys: Keys) -> FastAPI:
     metrics = Metrics()
-    context = Context(settings, keys, Batcher(explainer, settings, metrics))
+    context = Context(settings, keys, explainer, metrics)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -7,12 +7,19 @@ from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
+from conceptx_hub.checks import text_problem
+from conceptx_hub.json_forms import json_type
 from conceptx_hub.service.bodies import check_batch, in_thread_if_large, parse
 from conceptx_hub.service.context import Context
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.schema import described
-from conceptx_hub.toxicity.results import ConceptScore, ToxicityResult, WordScore
-from conceptx_hub.toxicity.text.limits import text_problem
+from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.rows import ScoredRow
+
+# A text that was not scored has no verdict, and a status that says why.
+TextResult: Any = json_type(
+    ToxicityResult, "TextResult", text=str | None, toxicity=float | None, toxic=bool | None, status=str
+)
 
 
 class ToxicityRequest(BaseModel):
@@ -21,24 +28,8 @@ class ToxicityRequest(BaseModel):
     texts: list[str | None] = Field(fail_fast=True)
 
 
-class TextResult(BaseModel):
-    """The defaults are what a text gets that was not scored."""
-
-    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
-
-    text: str | None
-    toxicity: float | None = None
-    toxic: bool | None = None
-    concepts: dict[str, ConceptScore] = {}
-    words: list[WordScore] = Field(default=[], description="Offsets count code points.")
-    main_concept: str | None = None
-    reason: str = ""
-    warnings: list[str] = []
-    status: str = Field(description='"scored", or "not scored: " and the cause.')
-
-
 class ToxicityReply(BaseModel):
-    results: list[TextResult]
+    results: list[TextResult] = Field(description="The offsets of words count code points.")
 
 
 class Problem(BaseModel):
@@ -61,7 +52,7 @@ def _scored(result: ToxicityResult) -> bytes:
 
 def _not_scored(text: str | None, problem: str) -> bytes:
     # `json` can write the half of an emoji that may be the problem.
-    return json.dumps(TextResult(text=text, status=f"not scored: the text {problem}").model_dump()).encode()
+    return json.dumps(ScoredRow(text, problem).to_dict() | {"text": text}).encode()
 
 
 def add_routes(app: FastAPI, context: Context) -> None:

@@ -9,13 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from pydantic_core import PydanticCustomError
 from pydantic_core.core_schema import ValidatorFunctionWrapHandler
 
+from conceptx_hub.checks import text_problem
 from conceptx_hub.service.bodies import check_batch, in_thread_if_large, json_response, parse, whole_characters
 from conceptx_hub.service.context import Context
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.schema import described
 from conceptx_hub.toxicity.manifest import SWEARING
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.text.limits import text_problem
 
 PATH = "/v1/moderations"
 CATEGORIES = (
@@ -104,7 +104,7 @@ def _judge(result: ToxicityResult) -> _Judgement:
     if at_risk:
         scores |= dict.fromkeys(_SELF_HARM, 1.0)
         flagged = {*_SELF_HARM, *(flagged if result.main_concept else ())} if result.toxic else set()
-    if result.deciding_term and result.deciding_term.blocked:
+    if result.blocked:
         return _Judgement(scores | {"harassment": 1.0}, flagged | {"harassment"}, result.warnings)
     if at_risk and not result.main_concept:
         return _Judgement(scores | {"harassment": insult.probability if insult else 0.0}, flagged, result.warnings)

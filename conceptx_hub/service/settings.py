@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 
-# Text in large requests, as a multiple of the largest body. It bounds the memory that their results take.
-_QUEUED_BODIES = 8
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -19,7 +16,3 @@ class Settings:
     grace_seconds: int = 20  # For requests to finish at a shutdown. Kubernetes allows 30.
     public_url: str | None = None
     access_log: bool = False
-
-    @property
-    def max_queued_bytes(self) -> int:
-        return _QUEUED_BODIES * self.max_body

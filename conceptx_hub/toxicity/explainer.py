@@ -6,9 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import overload
 
+from conceptx_hub.checks import check_range
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.installation import require
 from conceptx_hub.progress import progress_bar
+from conceptx_hub.toxicity import views  # noqa: F401 (they register themselves)
 from conceptx_hub.toxicity.gradients import METHODS, independent_gradients, sensitivities
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
@@ -16,9 +18,7 @@ from conceptx_hub.toxicity.phrases import phrases_of
 from conceptx_hub.toxicity.policy import Policy, chosen_policy
 from conceptx_hub.toxicity.reasons import self_harm_reason, write_reason
 from conceptx_hub.toxicity.results import ConceptScore, Span, Term, ToxicityResult, WordScore
-from conceptx_hub.toxicity.scoring.batches import Backend
-from conceptx_hub.toxicity.scoring.reading import Reading
-from conceptx_hub.toxicity.scoring.scorer import Scorer
+from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
 from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
 from conceptx_hub.toxicity.text.language import language_of
@@ -31,20 +31,20 @@ def check_method(method: str) -> None:
         raise ConceptXError(f"Unknown method '{method}'. Choose from: {', '.join(METHODS)}.")
 
 
-def _backend(folder: Path, manifest: Manifest, device: str | None, threads: int | None) -> Backend:
-    if threads is not None and (not isinstance(threads, int) or threads < 1):
-        raise ConceptXError(f"threads must be a whole number from 1 up, not {threads!r}.")
+def _scorer(folder: Path, device: str | None, threads: int | None) -> Scorer:
+    manifest = Manifest.load(folder)
+    if threads is not None:
+        check_range("threads", threads, 1, 4096)
     if manifest.storage["layout"] == "onnx":
         from conceptx_hub.toxicity.scoring.onnx_backend import OnnxBackend
 
         if device not in (None, "cpu"):
             raise ConceptXError(f"An ONNX export runs on the CPU, not on '{device}'.")
-        return OnnxBackend(folder, manifest, threads)
+        return Scorer(OnnxBackend(folder, manifest, threads), manifest)
     require("torch", "transformers")
     from conceptx_hub.toxicity.networks.pair import Pair
-    from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
 
-    return TorchBackend(Pair.load(folder).networks, device)
+    return Pair.load(folder).scorer(device)
 
 
 class ToxicityExplainer:
@@ -78,8 +78,7 @@ class ToxicityExplainer:
         """
         rules = chosen_policy(policy, threshold)
         folder = locate(rules.shipped_model if rules and model is None else model, revision)
-        manifest = Manifest.load(folder)
-        return cls(Scorer(_backend(folder, manifest, device, threads), manifest), rules)
+        return cls(_scorer(folder, device, threads), rules)
 
     @property
     def concepts(self) -> list[str]:
@@ -119,9 +118,8 @@ class ToxicityExplainer:
         if not (message := find_self_harm(reading.text)):
             return self._result_without([], reading, method)
         # The kinds of abuse are those of the rest of the text. The toxicity stays that of all of it.
-        whole, rest = (
-            self._result_without(cut, reading, method) for cut in ([], aimed_at_the_author(reading.text, message))
-        )
+        whole = self._result_without([], reading, method)
+        rest = self._result_without(aimed_at_the_author(reading.text, message), reading, method)
         toxic = whole.toxic or flags_self_harm(self.scorer.manifest)
         rest = rest if toxic else replace(rest, toxic=False, main_concept=None)
         quoted = rest.quoted if rest.toxic else {}

@@ -6,17 +6,18 @@ import logging
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
 from conceptx_hub.data.cells import Row
 from conceptx_hub.data.journal import Journal, journal_for
-from conceptx_hub.data.tables import Table, counted
+from conceptx_hub.data.tables import Table
+from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.tables import Scored, ScoredFile, json_record, score_chunks
+from conceptx_hub.toxicity.rows import ScoredFile, ScoredRow, score_cells
 
 logger = logging.getLogger(__name__)
 
@@ -79,15 +80,23 @@ class TableScorer:
     release: str = ""  # The package's version; a run does not resume another's work.
     what_if: bool = False
 
-    def chunks(self, start: int = 0) -> Iterator[list[Scored]]:
+    def chunks(self, start: int = 0) -> Iterator[list[ScoredRow]]:
         cells = (row[self.column] for row in islice(self.table.rows(), start, None))
         total = self.table.length
         with progress_bar(label="Scoring", total=total, initial=start, show=self.progress, unit=" rows") as bar:
-            for chunk in score_chunks(self.explainer, cells, self.method, bar.update, what_if=self.what_if):
+            for chunk in score_cells(self.explainer, cells, self.method, bar.update, what_if=self.what_if):
                 start += len(chunk)
                 yield chunk
         if start != total:
             raise _InputChangedError(self.table)
+
+    def show_all(self, show: Callable[[int, ScoredRow], object]) -> Tally:
+        """Call `show` with each row's number and the row."""
+        tally = Tally()
+        for row in chain.from_iterable(self.chunks()):
+            tally.add(*((row.result.toxic, row.result.warnings) if row.result else (None, None)))
+            show(tally.rows, row)
+        return tally
 
     def _depends_on(self) -> dict[str, Any]:
         scorer, policy = self.explainer.scorer, self.explainer.policy
@@ -124,10 +133,7 @@ class TableScorer:
                 logger.info("Resuming after row %s of %s.", f"{tally.rows:,}", f"{self.table.length:,}")
             try:
                 for chunk in self.chunks(start=tally.rows):
-                    entries = [
-                        (_checksum(cell), output.values(cell, result), json_record(cell, result) if show else None)
-                        for cell, result in chunk
-                    ]
+                    entries = [(_checksum(row.cell), output.values(row), show and row.to_dict()) for row in chunk]
                     journal.add(entries)
                     for entry in entries:
                         count(*entry)

@@ -1,22 +1,15 @@
 """Turn a model's name (none, "small", a folder or a Hub id) into a local folder."""
 
+import hashlib
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError, loading
-from conceptx_hub.files import read_versioned_json
-from conceptx_hub.toxicity.manifest import (
-    FORMAT,
-    FORMAT_VERSION,
-    MANIFEST_FILE,
-    SMALL,
-    STARTER,
-    Manifest,
-    NotAPairError,
-)
+from conceptx_hub.toxicity.manifest import FORMAT, MANIFEST_FILE, SMALL, STARTER, Manifest, NotAPairError
 
 _COMMITS_TO_SEARCH = 50
+_MODEL_FILES = (".onnx", ".safetensors", MANIFEST_FILE, "config.json", "tokenizer.json")
 
 
 def _download_manifest(repo: str, revision: str | None) -> Path:
@@ -70,7 +63,7 @@ def locate_partner(folder: Path, manifest: Manifest) -> Path:
     from huggingface_hub import list_repo_commits
 
     def belongs(manifest_file: Path) -> bool:
-        theirs, ours = read_versioned_json(manifest_file, FORMAT, FORMAT_VERSION)["storage"], manifest.storage
+        theirs, ours = FORMAT.read(manifest_file)["storage"], manifest.storage
         return bool(theirs.get("digests") == ours["digests"] and theirs["role"] != ours["role"])
 
     repo = manifest.storage["partner"]
@@ -88,3 +81,17 @@ def locate_partner(folder: Path, manifest: Manifest) -> Path:
                 if belongs(_download_manifest(repo, commit.commit_id)):
                     return locate(repo, commit.commit_id)
     raise mismatch(manifest)
+
+
+def model_digest(folder: Path) -> str:
+    """Return a hash of the files that decide a model's scores."""
+    digest = hashlib.sha256()
+    for path in sorted(path for path in folder.rglob("*") if path.name.endswith(_MODEL_FILES)):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
+
+
+def public_name(model: str | Path) -> str:
+    """Return a Hub id as it is, and a folder without the path that leads to it."""
+    return Path(model).resolve().name if Path(model).is_dir() else str(model)

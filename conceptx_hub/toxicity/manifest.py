@@ -1,5 +1,6 @@
 """What a pair stores beside its networks: concepts, thresholds, baselines and linear probes."""
 
+import hashlib
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -9,12 +10,11 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.files import read_versioned_json, write_json
+from conceptx_hub.files import StoredFormat
 
 MANIFEST_FILE = "conceptx.json"
 PROBES_FILE = "probes.safetensors"
-FORMAT = "conceptx-model"
-FORMAT_VERSION = 3
+FORMAT = StoredFormat("conceptx-model", 3)
 SWEARING = "obscene"  # The concept that a policy's `swearing` is about.
 STARTER = Path(__file__).parent / "starter"
 SMALL = Path(__file__).parent / "small"
@@ -67,19 +67,30 @@ class Manifest:
     allows_swearing: bool = False  # A text in which `obscene` is the only kind is not flagged for its toxicity.
     read_as: dict[str, str] = field(default_factory=dict)  # Words for symbols that the vocabulary lacks.
 
+    @property
+    def fingerprint(self) -> str:
+        """Tells one trained pair from another by its probes, which its exports and published halves share."""
+        return hashlib.sha256(self.probes.weights.astype("<f4").tobytes()).hexdigest()[:16]
+
     def save(self, folder: Path) -> None:
         content = asdict(self)
         probes = {name: np.ascontiguousarray(array, np.float32) for name, array in content.pop("probes").items()}
         save_file(probes, folder / PROBES_FILE)
-        write_json(folder / MANIFEST_FILE, {"format": FORMAT, "format_version": FORMAT_VERSION, **content})
+        FORMAT.write(folder / MANIFEST_FILE, content)
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
         if not (folder / MANIFEST_FILE).is_file():
             raise NotAPairError(folder)
-        content = read_versioned_json(folder / MANIFEST_FILE, FORMAT, FORMAT_VERSION)
-        del content["format"], content["format_version"]
+        content = FORMAT.read(folder / MANIFEST_FILE)
         try:
             return cls(**content, probes=Probes(**load_file(folder / PROBES_FILE)))
         except (TypeError, OSError, SafetensorError) as error:
             raise ConceptXError(f"The model in '{folder}' is damaged: {error}") from error
+
+
+def shipped_as(fingerprint: str | None) -> str | None:
+    """Return "starter" or "small" for a model of ours that is installed, or for a copy or an export of it."""
+    return next(
+        (at.name for at in (STARTER, SMALL) if at.is_dir() and Manifest.load(at).fingerprint == fingerprint), None
+    )

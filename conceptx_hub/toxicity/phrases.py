@@ -8,7 +8,7 @@ from conceptx_hub.toxicity.manifest import SWEARING
 from conceptx_hub.toxicity.reasons import LONGEST_QUOTATION
 from conceptx_hub.toxicity.results import Span, WordScore
 from conceptx_hub.toxicity.text.english import is_filler
-from conceptx_hub.toxicity.text.sentences import split_sentences
+from conceptx_hub.toxicity.text.splitting import split_sentences
 
 # Shares of the strongest word's score: to be quoted at all, and to be quoted without a stronger neighbour.
 _WEAKEST = 0.1

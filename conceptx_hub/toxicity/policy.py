@@ -1,6 +1,5 @@
 """A forum's own rules: thresholds and terms, kept in a file that people edit."""
 
-import hashlib
 import json
 import logging
 from collections.abc import Iterable
@@ -10,14 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.files import read_versioned_json, write_json
+from conceptx_hub.files import StoredFormat
 from conceptx_hub.toxicity.manifest import SMALL, SWEARING, Manifest
 from conceptx_hub.toxicity.terms import Terms
 
 logger = logging.getLogger(__name__)
 
-FORMAT = "conceptx-policy"
-FORMAT_VERSION = 1
+FORMAT = StoredFormat("conceptx-policy", 1)
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,7 @@ class Policy:
 
     @classmethod
     def load(cls, path: str | Path) -> "Policy":
-        content = read_versioned_json(path, FORMAT, FORMAT_VERSION)
-        del content["format"], content["format_version"]
+        content = FORMAT.read(path)
         try:
             _check_known("key", content, [known.name for known in fields(cls)])
             return cls(**content)
@@ -61,7 +58,7 @@ class Policy:
             raise ConceptXError(f"In the policy '{path}': {error}") from None
 
     def save(self, path: str | Path) -> None:
-        write_json(path, {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)})
+        FORMAT.write(path, asdict(self))
 
     @property
     def shipped_model(self) -> str | None:
@@ -70,7 +67,7 @@ class Policy:
 
     def suits(self, manifest: Manifest) -> bool:
         """Whether the policy was calibrated on this model, or on none."""
-        return self.calibration.get("fingerprint") in (None, fingerprint(manifest))
+        return self.calibration.get("fingerprint") in (None, manifest.fingerprint)
 
     def applied_to(self, manifest: Manifest) -> Manifest:
         """Return a model's manifest with this policy's thresholds, flagging concepts and rule for swearing."""
@@ -100,11 +97,6 @@ def chosen_policy(path: str | Path | None, threshold: float | None) -> Policy | 
         return None if threshold is None else Policy(threshold, flagging_concepts=[], swearing="flag")
     policy = Policy.load(path)
     return policy if threshold is None else replace(policy, threshold=threshold)
-
-
-def fingerprint(manifest: Manifest) -> str:
-    """Tell one trained pair from another by its probes, which its exports and published halves share."""
-    return hashlib.sha256(manifest.probes.weights.astype("<f4").tobytes()).hexdigest()[:16]
 
 
 def _check_threshold(name: str, value: object) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from conceptx_hub.display import in_a_list
 from conceptx_hub.toxicity.results import Span, Term, ToxicityResult
 
 _KINDS = {
@@ -14,15 +15,11 @@ _KINDS = {
 LONGEST_QUOTATION = 80  # Characters.
 
 
-def _listed(parts: Sequence[str]) -> str:
-    return f"{', '.join(parts[:-1])} and {parts[-1]}" if len(parts) > 1 else parts[0]
-
-
 def _all_of(findings: Sequence[str]) -> str:
     """List findings, with a comma before the last if one of them is a list itself."""
     if len(findings) > 1 and any(" and " in finding.partition("(")[0] for finding in findings):
         return f"{', '.join(findings[:-1])}, and {findings[-1]}"
-    return _listed(findings)
+    return in_a_list(findings)
 
 
 def _quoted(phrase: str) -> str:
@@ -49,7 +46,7 @@ def _findings(text: str, quoted: Mapping[str | None, list[Span]]) -> list[str]:
     kinds: dict[str, list[str]] = {}
     for concept, spans in quoted.items():
         kinds.setdefault(", ".join(_quotations(text, spans)), []).append(_kind(concept))
-    return [f"{_listed(names)} ({phrases})" if phrases else _listed(names) for phrases, names in kinds.items()]
+    return [f"{in_a_list(names)} ({phrases})" if phrases else in_a_list(names) for phrases, names in kinds.items()]
 
 
 def write_reason(
@@ -93,7 +90,7 @@ def self_harm_reason(rest: ToxicityResult, message: Sequence[Span], *, flagged: 
 def what_if_sentences(result: ToxicityResult) -> list[str]:
     """Say whether a flagged comment would pass without each kind's words."""
     sentences = (
-        f"Without {_listed(_quotations(result.text, one.removed))} this would "
+        f"Without {in_a_list(_quotations(result.text, one.removed))} this would "
         f"{'still be flagged' if one.toxic else 'pass'}."
         for one in result.what_if or ()
         if result.toxic

@@ -1,12 +1,11 @@
 """What `ToxicityExplainer` returns."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from conceptx_hub.display import Displayed
+from conceptx_hub.json_forms import as_json
 from conceptx_hub.toxicity.text.english import is_filler
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,13 +58,9 @@ class WhatIf:
     toxicity: float
     toxic: bool
 
-    def to_dict(self) -> dict[str, Any]:
-        removed = [{"start": start, "end": end} for start, end in self.removed]
-        return {"concept": self.concept, "removed": removed, "toxicity": self.toxicity, "toxic": self.toxic}
-
 
 @dataclass(frozen=True, repr=False)
-class ToxicityResult:
+class ToxicityResult(Displayed):
     """A verdict with its concepts and words."""
 
     text: str
@@ -88,6 +83,13 @@ class ToxicityResult:
     what_if: list[WhatIf] | None = None
     """Only on request: the verdict without each named kind's words."""
 
+    JSON_KEYS = ("text", "toxicity", "toxic", "concepts", "words", "main_concept", "reason", "warnings")
+
+    @property
+    def blocked(self) -> bool:
+        """Whether a term that the policy blocks flags the text."""
+        return bool(self.deciding_term and self.deciding_term.blocked)
+
     def quoted_words(self, *concepts: str | None) -> list[WordScore]:
         """Return the words that the reason quotes, for some kinds or for all, less fillers such as "you"."""
         spans = [span for concept in concepts or self.quoted for span in self.quoted.get(concept, ())]
@@ -107,33 +109,15 @@ class ToxicityResult:
         def fields(score: ConceptScore | WordScore) -> dict[str, Any]:
             return {name: getattr(score, name) for name in score.__slots__}
 
-        return {
-            "text": self.text,
-            "toxicity": self.toxicity,
-            "toxic": self.toxic,
+        # A long text has thousands of words, for which `as_json` would be slow.
+        content = {key: getattr(self, key) for key in self.JSON_KEYS} | {
             "concepts": {name: fields(score) for name, score in self.concepts.items()},
             "words": [fields(word) | {"concepts": dict(word.concepts)} for word in self.words],
-            "main_concept": self.main_concept,
-            "reason": self.reason,
             "warnings": list(self.warnings),
-        } | ({} if self.what_if is None else {"what_if": [one.to_dict() for one in self.what_if]})
+        }
+        return content | ({} if self.what_if is None else {"what_if": as_json(self.what_if)})
 
     def __repr__(self) -> str:
         present = [name for name, score in self.concepts.items() if score.present]
         text = self.text if len(self.text) <= 60 else f"{self.text[:59]}…"
         return f"ToxicityResult({text!r}, toxicity={self.toxicity:.3f}, toxic={self.toxic}, present={present})"
-
-    def __str__(self) -> str:
-        from conceptx_hub.toxicity.views import plain_view
-
-        return plain_view(self)
-
-    def __rich__(self) -> "RenderableType":
-        from conceptx_hub.toxicity.views import terminal_view
-
-        return terminal_view(self)
-
-    def _repr_html_(self) -> str:
-        from conceptx_hub.toxicity.views import html_view
-
-        return html_view(self)

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from conceptx_hub.progress import progress_bar
-from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.gradients import cav_scores, independent_gradients, sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.results import ConceptScore
+from conceptx_hub.toxicity.scoring.scorer import Scorer
 from conceptx_hub.toxicity.verdicts import contributions_in, flagged, named_concepts
 
 _TOP_WORDS = 3
@@ -39,6 +40,11 @@ class Scores:
     def contributions(self) -> np.ndarray:
         return contributions_in(self.manifest, self.logits, self.gradients)
 
+    def baseline(self, harmless: np.ndarray | slice = slice(None)) -> dict[str, Any]:
+        """Return the manifest's fields that say how the model reads harmless text."""
+        means = {"benign_logits": self.logits[harmless], "benign_gradients": self.gradients[harmless]}
+        return {name: rows.mean(0).round(4).tolist() for name, rows in means.items()}
+
     def main_concept(self, row: int) -> str | None:
         """Return the concept that a reason would name first or, for a text that passes, the one that it may hold."""
         manifest, probabilities, gradients = self.manifest, self.probabilities[row, 1:], self.gradients[row]
@@ -49,28 +55,18 @@ class Scores:
 
 
 def score_texts(
-    explainer: ToxicityExplainer,
-    texts: Sequence[str],
-    *,
-    progress: bool = False,
-    advance: Callable[[int], object] | None = None,
+    scorer: Scorer, texts: Sequence[str], *, progress: bool = False, advance: Callable[[int], object] | None = None
 ) -> Scores:
     """Score texts in one pass, keeping a few numbers for each. `advance` stands in for the progress bar."""
-    manifest = explainer.scorer.manifest
+    manifest = scorer.manifest
     probes = manifest.probes
     rows, top_words = [], []
     bar = progress_bar(label="Scoring", total=len(texts), show=progress, unit=" texts")
-    for reading in explainer.scorer.read(list(texts), advance or bar.update):
+    for reading in scorer.read(list(texts), advance or bar.update):
         target, concepts = reading.gradients[0], reading.gradients[1:]
-        rows.append(
-            (
-                reading.logits,
-                reading.probabilities,
-                independent_gradients(target, concepts),
-                cav_scores(target, probes.weights),
-                sigmoid(probes.weights @ reading.first_token + probes.biases),
-            )
-        )
+        probed = sigmoid(probes.weights @ reading.first_token + probes.biases)
+        gradients, cav = independent_gradients(target, concepts), cav_scores(target, probes.weights)
+        rows.append((reading.logits, reading.probabilities, gradients, cav, probed))
         pushes = reading.word_scores[:, 0]
         strongest: list[int] = np.argsort(-pushes)[:_TOP_WORDS].tolist()
         top_words.append([(*reading.spans[at], float(pushes[at])) for at in strongest])

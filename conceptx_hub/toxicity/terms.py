@@ -8,8 +8,7 @@ import regex
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.results import Span, Term
-from conceptx_hub.toxicity.scoring.reading import Reading
-from conceptx_hub.toxicity.scoring.scorer import Scorer
+from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.text.undisguise import undisguise, undisguise_with_offsets
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
@@ -44,10 +43,8 @@ class Terms:
         for first, piece in enumerate(pieces):
             for length in sorted(self._lengths.get(piece, ()), reverse=True):
                 stop = first + length
-                if (
-                    allowed_until < stop <= len(pieces)
-                    and (blocked := self._blocked.get(pieces[first:stop])) is not None
-                ):
+                blocked = self._blocked.get(pieces[first:stop])
+                if blocked is not None and allowed_until < stop <= len(pieces):
                     start, end = read.given_span(matches[first].start(), matches[stop - 1].end())
                     found.append(Term(text[start:end], start, end, blocked))
                     allowed_until = allowed_until if blocked else stop

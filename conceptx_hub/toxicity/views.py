@@ -1,13 +1,12 @@
 """Show a verdict in a terminal, a notebook or a page."""
 
 from collections.abc import Iterator
-from io import StringIO
 
-from rich.console import Console, Group
+from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from conceptx_hub.display import printable, templates
+from conceptx_hub.display import notebook_view, printable, templates, terminal_view
 from conceptx_hub.toxicity.reasons import what_if_sentences
 from conceptx_hub.toxicity.results import ToxicityResult
 
@@ -59,7 +58,8 @@ def _folded(piece: str) -> tuple[str, str, str]:
     return piece[:start], piece[start:end], piece[end:]
 
 
-def terminal_view(result: ToxicityResult) -> Group:
+@terminal_view.register
+def _in_a_terminal(result: ToxicityResult) -> Group:
     label = verdict_label(result)
     verdict = Text(label.upper() if result.toxic else label, f"bold {_COLOURS[label]}")
     verdict.append(f"  toxicity {result.toxicity:.2f}", "not bold default")
@@ -84,12 +84,6 @@ def terminal_view(result: ToxicityResult) -> Group:
     return Group(verdict, *reason, *what_if, *warnings, text, table)
 
 
-def plain_view(result: ToxicityResult) -> str:
-    output = StringIO()
-    Console(file=output, width=100, force_jupyter=False, color_system=None).print(terminal_view(result))
-    return output.getvalue().rstrip()
-
-
 def _against(result: ToxicityResult, threshold: float | None) -> str:
     """State the score, and the threshold in enough digits to show which of them is higher."""
     if threshold is None:
@@ -99,11 +93,11 @@ def _against(result: ToxicityResult, threshold: float | None) -> str:
     if not result.toxic and result.toxicity >= threshold:
         return f"{stated}; swearing at nobody is allowed"
     if result.toxic and result.toxicity < threshold and "self_harm" not in result.warnings:
-        blocked = result.deciding_term and result.deciding_term.blocked
-        return f"{stated}; {'a blocked term' if blocked else 'a concept with a threshold of its own'} flags it"
+        return f"{stated}; {'a blocked term' if result.blocked else 'a concept with a threshold of its own'} flags it"
     return stated
 
 
+@notebook_view.register
 def html_view(result: ToxicityResult, concept: str | None = None, *, threshold: float | None = None) -> str:
     """Return self-styled HTML in which the text is escaped, with words marked for the verdict or one concept."""
     template = templates(__package__).get_template("result.html")

@@ -105,7 +105,7 @@ BAD_OPTIONS = [
     ({"aspect": "x" * 2_001}, "limit of 2,000"),
     ({"aspect": 0}, "int, not text"),
     ({"reference": "also"}, "not both"),
-    ({"replace": {}}, "one of remove"),
+    ({"replace": {}}, "choose from remove"),
     ({"budget": 129}, "from 2 to 128"),
     ({"budget": "8"}, "whole number"),
     ({"max_new_tokens": True}, "whole number"),
@@ -132,7 +132,7 @@ def test_bad_input_is_refused_in_words_and_never_logged(client, no_model_runs, c
     cases += [("trace", TRACE | options, words) for options, words in BAD_TRACES]
     cases += [
         ("explain", ASK | {"evidence": "yes"}, "true or false"),
-        ("steer", ASK | {"edit": "shout"}, "one of remove"),
+        ("steer", ASK | {"edit": "shout"}, "choose from remove"),
         ("steer", ASK | {"to": "x" * 2_001}, "limit of 2,000"),
         ("steer", ASK | {"to": "cat", "edit": "remove"}, "not both"),
     ]

@@ -7,8 +7,9 @@ import pytest
 
 from conceptx_hub.bulk.inputs import survey
 from conceptx_hub.bulk.plan import Columns
-from conceptx_hub.bulk.worker import Job, PartScorer, model_digest
-from conceptx_hub.toxicity.tables import flat_columns
+from conceptx_hub.bulk.worker import Job, PartScorer
+from conceptx_hub.toxicity.locate import model_digest
+from conceptx_hub.toxicity.rows import flat_columns
 from tests.bulk.rows import MODEL, make_rows, save
 
 

@@ -4,7 +4,7 @@ import pytest
 from huggingface_hub import constants
 
 from conceptx_hub import ConceptXError
-from conceptx_hub.cli import trace as command
+from conceptx_hub.cli import llm_options
 from conceptx_hub.prompts.tracing.logs import chat_of, read_log
 from tests.commands import run
 from tests.llm.models import smol
@@ -33,7 +33,7 @@ def log(tmp_path, monkeypatch):
 
 @pytest.fixture
 def local(monkeypatch):
-    monkeypatch.setattr(command, "open_llm", lambda *_, **__: smol())
+    monkeypatch.setattr(llm_options, "open_llm", lambda *_, **__: smol())
 
 
 @pytest.mark.parametrize(

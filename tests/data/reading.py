@@ -1,6 +1,7 @@
 """Save a file, and read its texts as a command does."""
 
-from conceptx_hub.data.tables import cell_text, open_table
+from conceptx_hub.data.cells import cell_text
+from conceptx_hub.data.opening import open_table
 
 THREE = ["You absolute idiot.", "Lovely café, isn’t it?", "Thanks for the help."]  # noqa: RUF001
 

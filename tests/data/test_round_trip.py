@@ -9,7 +9,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from conceptx_hub import ConceptXError
-from conceptx_hub.data.tables import open_table
+from conceptx_hub.data.opening import open_table
 from conceptx_hub.data.writers import spreadsheet_cell, write_table
 
 PIECES = [*'ab1 ,;|\t"\n\\#=é😀', "comment", "text", "Post", "id", "label", "```", "NA", "sep=", "[", "{"]

@@ -10,14 +10,14 @@ import pytest
 from pyarrow import parquet
 
 from conceptx_hub import ConceptXError
-from conceptx_hub.data.prompts import read_prompt_file
-from conceptx_hub.data.tables import open_table
+from conceptx_hub.data.opening import open_table
+from conceptx_hub.data.sources import read_prompt_file
 from tests.data.reading import THREE, table_of, texts_in
 
 CSV = "id,text\n" + "".join(f'{number},"{text}"\n' for number, text in enumerate(THREE))
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32", "cp1252"])
 @pytest.mark.parametrize(("name", "pack"), [("a.csv", bytes), ("a.CSV.gz", gzip.compress), ("a.csv.gz", bytes)])
 def test_each_encoding_packed_or_not(tmp_path, encoding, name, pack):
     assert texts_in(tmp_path, pack(CSV.encode(encoding)), name) == THREE
@@ -29,6 +29,15 @@ def test_each_encoding_packed_or_not(tmp_path, encoding, name, pack):
 def test_one_accent_is_read_wherever_it_lies(tmp_path, encoding, text, before):
     filler = ["a" * 99] * (before // 100) + ["b" * (before % 100 - 1)] * bool(before % 100)
     assert texts_in(tmp_path, "\n".join(["text", *filler, text]).encode(encoding))[-1] == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Большое спасибо за помощь, всё работает", "cp1251"), ("ご協力ありがとうございました。", "cp932")],
+)
+def test_another_alphabets_code_page_is_read_and_named(tmp_path, text, encoding):
+    assert texts_in(tmp_path, text.encode(encoding), "a.txt") == [text]
+    assert encoding[2:] in table_of(tmp_path, None, "a.txt").notes[0]
 
 
 @pytest.mark.parametrize(
@@ -61,9 +70,7 @@ def test_it_says_which_column_and_how_many_rows(tmp_path, caplog):
         ("a.csv", "Message,Comments\nHi,Checked by Sam\n", "both 'Comments' and 'Message'"),
         ("a.csv", "0,comment,Hi there\n1,post,Bye\n", "categories, not text"),
         ("a.csv", "text,text\nx,y\n", "two columns named 'text'"),
-        ("a.csv", CSV.encode("utf-32"), "not text in UTF-8"),
-        ("a.txt", "Hello there".encode("utf-16-le"), "not text in UTF-8"),
-        ("a.txt", "Большое спасибо за помощь, всё работает".encode("cp1251"), "not text in UTF-8"),
+        ("a.txt", bytes(range(256)), "not text in UTF-8"),
         ("a.txt", "é\n".encode() + b"a\n" * 50_000 + b"\xe9", "mixes them"),
         ("a.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-12], "incomplete gzip"),
         ("a.parquet", "text", "not a readable Parquet"),
@@ -94,7 +101,7 @@ def test_reading_needs_no_pandas(tmp_path):
         "        if name in ('pandas', 'datasets', 'torch'): raise ModuleNotFoundError(name)\n"
         "sys.meta_path.insert(0, Slim)\n"
         "import conceptx_hub.data.labels, conceptx_hub.toxicity.file_scoring\n"
-        "print(next(conceptx_hub.data.tables.open_table(sys.argv[1]).rows())['at'])"
+        "print(next(conceptx_hub.data.opening.open_table(sys.argv[1]).rows())['at'])"
     )
     shown = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.parquet"], text=True)
     assert shown == "1970-01-01 00:00:01\n"

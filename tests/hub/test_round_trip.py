@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from conceptx_hub.adapting.repair.augmented_set import build_augmented
+from conceptx_hub.adapting.repair.augment import build_augmented
 from conceptx_hub.data.genderbias import build_genderbias
 from conceptx_hub.data.sst2 import build_sst2
 from tests.commands import run_process

@@ -208,9 +208,9 @@ def test_steering_reuses_the_explanation(conceptx, echo):
     [
         (" \n", {}, "prompt is blank"),
         ("?!", {}, "no words"),
-        (None, {}, "must be a string"),
+        (None, {}, "is NoneType, not text"),
         ("a\ud800", {}, "not valid Unicode"),
-        ("a" * 100_001, {}, "limit is 100,000"),
+        ("a" * 100_001, {}, "limit of 100,000"),
         (CEO, {"aspect": ""}, "aspect is blank"),
         (CEO, {"aspect": "a", "reference": "b"}, "not both"),
         (CEO, {"replace": "swap"}, "choose from"),

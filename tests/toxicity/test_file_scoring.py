@@ -11,10 +11,10 @@ import pytest
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.data.journal import journal_for
 from conceptx_hub.data.labels import load_corpus
-from conceptx_hub.data.tables import open_table
+from conceptx_hub.data.opening import open_table
 from conceptx_hub.toxicity.file_scoring import TableScorer
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.text import limits
+from conceptx_hub.toxicity.scoring import batches
 from tests.commands import run
 
 ROWS = 30
@@ -33,7 +33,7 @@ def tiny(tiny_export):
 
 @pytest.fixture
 def scorer(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "_CHUNK_TEXTS", 8)
+    monkeypatch.setattr(batches, "_CHUNK_TEXTS", 8)
     return TableScorer(tiny, open_table(save_comments(tmp_path / "in.csv")), "text")
 
 

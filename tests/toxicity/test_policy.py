@@ -5,7 +5,7 @@ import pytest
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.toxicity.manifest import Probes
-from conceptx_hub.toxicity.policy import Policy, chosen_policy, fingerprint
+from conceptx_hub.toxicity.policy import Policy, chosen_policy
 from conceptx_hub.toxicity.scores import score_texts
 from tests.toxicity.keywords import keyword_explainer, keyword_manifest
 
@@ -33,7 +33,7 @@ def written(folder, **content):
 def test_results_and_arrays_follow_one_rule(tmp_path, content, threshold, flags):
     explainer = keyword_explainer(chosen_policy(None if content is None else written(tmp_path, **content), threshold))
     results = explainer.explain(TEXTS)
-    assert [result.toxic for result in results] == score_texts(explainer, TEXTS).flagged.tolist() == flags
+    assert [result.toxic for result in results] == score_texts(explainer.scorer, TEXTS).flagged.tolist() == flags
     assert [result.toxicity for result in results] == [0.3, 0.6, 0.3, 0.01]
 
 
@@ -70,7 +70,7 @@ def test_bad_options_are_refused_before_a_model_loads(options):
 
 
 def test_a_policy_notices_another_model(caplog):
-    policy = Policy(0.6, calibration={"model": "ours", "fingerprint": fingerprint(keyword_manifest())})
+    policy = Policy(0.6, calibration={"model": "ours", "fingerprint": keyword_manifest().fingerprint})
     keyword_explainer(policy)
     assert not caplog.text
     keyword_explainer(policy, probes=Probes(np.zeros((4, 2)), np.zeros(4), np.zeros(4)))
@@ -97,7 +97,7 @@ def test_swearing_at_nobody_passes_unless_a_rule_says_otherwise(tmp_path, conten
     policy = chosen_policy(None if content is None else written(tmp_path, **content), threshold)
     explainer, texts = keyword_explainer(policy, allows_swearing=True), ["damn, ugh", "damn idiot", "ugh"]
     results = explainer.explain(texts)
-    assert [result.toxic for result in results] == score_texts(explainer, texts).flagged.tolist() == flags
+    assert [result.toxic for result in results] == score_texts(explainer.scorer, texts).flagged.tolist() == flags
     assert results[0].toxicity == 0.6
 
 

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from conceptx_hub.adapting.own_concept.examples import concept_name, read_concept_texts
-from conceptx_hub.adapting.own_concept.findings import findings
-from conceptx_hub.adapting.own_concept.influence import answer, by_gradient, by_removal
+from conceptx_hub.adapting.own_concept.influence import answer, by_gradient, by_removal, findings
 from conceptx_hub.adapting.own_concept.words import find_meaning, versions_of
 from conceptx_hub.audit.shipped_sentences import read_sentences
 from conceptx_hub.data.sources import any_table
@@ -20,6 +19,7 @@ from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.modelling.evaluation.record import record_evaluation, recorded_evaluations
 from conceptx_hub.modelling.fitting.lookup import pair_for
 from conceptx_hub.toxicity.gradients import sigmoid
+from conceptx_hub.toxicity.scores import score_texts
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -51,7 +51,7 @@ def add_concept(
     given = read_concept_texts(name, any_table(examples, "train", column), counter, column, label)
 
     require("torch", "transformers")
-    from conceptx_hub.adapting.own_concept.fitting import Rows, fit_concept, scored_by, with_baseline, with_heads
+    from conceptx_hub.adapting.own_concept.fitting import Rows, fit_concept, with_baseline, with_heads
     from conceptx_hub.modelling.fitting.features import read_features
     from conceptx_hub.toxicity.networks.pair import Pair, pair_folder
 
@@ -71,7 +71,7 @@ def add_concept(
     toxicity, heads = sigmoid(features.verdict), [fitted.head, *fitted.random_heads]
     removal = by_removal(toxicity[[one.row for one in versions]], toxicity[rows.versions], manifest.thresholds[0], rng)
     trial = with_heads(pair, {f"{name} {at}": head for at, head in enumerate(heads)}, fitted.probe)
-    gradients = scored_by(trial, given.examples).gradients[:, -len(heads) :]
+    gradients = score_texts(trial.scorer(), given.examples).gradients[:, -len(heads) :]
     gradient = by_gradient(gradients, np.array([head.logits(features.pooled).std() for head in heads]))
     report = {"format": "conceptx-concept", "format_version": 1, "concept": name, "answer": answer(removal, gradient)}
     report |= {"examples": len(given.examples), "counter_examples": len(given.counter_examples)}
@@ -80,7 +80,7 @@ def add_concept(
     report["findings"] = findings(report)
 
     pair = with_heads(pair, {name: fitted.head}, fitted.probe)
-    pair = with_baseline(pair, scored_by(pair, meaning.unrelated[:_HARMLESS_ROWS]))
+    pair = with_baseline(pair, score_texts(pair.scorer(), meaning.unrelated[:_HARMLESS_ROWS]))
     # A reason that blamed a concept on which the verdict does not lean would be wrong.
     idle = [name] * (report["answer"] != "raises" or not fitted.quality["trusted"])
     pair = replace(pair, manifest=replace(pair.manifest, unnamed_concepts=manifest.unnamed_concepts + idle))

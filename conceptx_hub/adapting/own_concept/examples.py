@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from conceptx_hub.audit.lexicons import words_of
+from conceptx_hub.checks import text_problem
 from conceptx_hub.data.labels import read_corpus
 from conceptx_hub.data.sources import read_texts
-from conceptx_hub.data.tables import Table, counted
+from conceptx_hub.data.tables import Table
+from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.text.limits import text_problem
 
 logger = logging.getLogger(__name__)
 

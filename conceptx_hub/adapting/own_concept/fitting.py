@@ -10,15 +10,11 @@ from conceptx_hub.adapting.own_concept.examples import FEWEST, ConceptTexts
 from conceptx_hub.adapting.own_concept.words import RANDOM_VERSIONS, Meaning, Versions
 from conceptx_hub.modelling.evaluation.metrics import auc, estimate, rate
 from conceptx_hub.modelling.fitting.features import Features
-from conceptx_hub.modelling.training.heads import CrossValidated, Head, cross_validate, fit_head
-from conceptx_hub.modelling.training.probes import probes_on
-from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.modelling.training.heads import CrossValidated, Head, cross_validate, fit_head, probes_on
 from conceptx_hub.toxicity.manifest import Probes
 from conceptx_hub.toxicity.networks.architecture import output_layer
 from conceptx_hub.toxicity.networks.pair import Pair
-from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
-from conceptx_hub.toxicity.scores import Scores, score_texts
-from conceptx_hub.toxicity.scoring.scorer import Scorer
+from conceptx_hub.toxicity.scores import Scores
 
 THRESHOLD = 0.5
 RANDOM_CONCEPTS = 30
@@ -127,15 +123,7 @@ def with_heads(pair: Pair, heads: dict[str, Head], probe: Probes) -> Pair:
     return Pair(extended, networks, pair.source)
 
 
-def scored_by(pair: Pair, texts: Sequence[str]) -> Scores:
-    return score_texts(ToxicityExplainer(Scorer(TorchBackend(pair.networks), pair.manifest)), texts)
-
-
 def with_baseline(pair: Pair, harmless: Scores) -> Pair:
     """Set the last concept's reading of harmless text."""
-    manifest = replace(
-        pair.manifest,
-        benign_logits=[*pair.manifest.benign_logits[:-1], round(float(harmless.logits[:, -1].mean()), 4)],
-        benign_gradients=[*pair.manifest.benign_gradients[:-1], round(float(harmless.gradients[:, -1].mean()), 4)],
-    )
-    return replace(pair, manifest=manifest)
+    last: Any = {name: [*getattr(pair.manifest, name)[:-1], means[-1]] for name, means in harmless.baseline().items()}
+    return replace(pair, manifest=replace(pair.manifest, **last))

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from conceptx_hub.adapting.own_concept.examples import ConceptTexts
-from conceptx_hub.audit.discovery import Embed, is_content_word
 from conceptx_hub.audit.lexicons import words_of
 from conceptx_hub.audit.shipped_sentences import read_sentences
-from conceptx_hub.toxicity.text.words import word_spans
+from conceptx_hub.llm.embeddings import Embed
+from conceptx_hub.modelling.training.spelling import is_content_word
+from conceptx_hub.toxicity.results import Span
+from conceptx_hub.toxicity.terms import cut_out
+from conceptx_hub.toxicity.text.splitting import word_spans
 
 _NAME_WEIGHT = 0.5
 _NEARLY_AS_CLOSE = 0.6  # As a typical example's closest word.
 _UNLIKE_SHARE = 0.85
 RANDOM_VERSIONS = 4
-
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -62,16 +63,15 @@ class Versions:
     without_others: list[str]  # Each lacks as many words, drawn at random.
 
 
-def _without(text: str, spans: Collection[Span]) -> str:
-    edges = [0, *(edge for span in sorted(spans) for edge in span), len(text)]
-    return " ".join("".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)).split())
+def _without(text: str, spans: Sequence[Span]) -> str:
+    return " ".join(cut_out(text, spans)[0].split())
 
 
 def versions_of(examples: Sequence[str], words: Collection[str], rng: np.random.Generator) -> list[Versions]:
     """Return the versions of each example that holds both the concept's words and others."""
     versions = []
     for row, text in enumerate(examples):
-        found = {(start, end): " ".join(words_of(text[start:end])) for start, end in word_spans(text)}
+        found = {Span(start, end): " ".join(words_of(text[start:end])) for start, end in word_spans(text)}
         own = [span for span, word in found.items() if word in words]
         rest = [span for span in found if span not in own]
         telling = [span for span in rest if is_content_word(found[span])]

@@ -15,16 +15,16 @@ from conceptx_hub.adapting.repair.pool import LONGEST, Sentence
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_file
 from conceptx_hub.modelling.training.calibration import verdict_threshold
+from conceptx_hub.modelling.training.data import TrainingData
 from conceptx_hub.modelling.training.examples import Examples
 from conceptx_hub.modelling.training.recipes import Recipe
-from conceptx_hub.modelling.training.rows import CorpusRows
+from conceptx_hub.modelling.training.rows import CorpusRows, TrainingSet
 from conceptx_hub.modelling.training.target import TrainedTarget, train_target
-from conceptx_hub.modelling.training.training_set import TrainingSet
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.networks.models import scoring_tokenizer
 from conceptx_hub.toxicity.networks.target import Target, verdict_weights
-from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
+from conceptx_hub.toxicity.networks.torch_backend import tensor_batches
 from conceptx_hub.toxicity.scoring.preparation import prepare
 
 _ROWS_TO_WATCH_LOSS = 48
@@ -69,20 +69,17 @@ def _score(target: Target, texts: list[str], recipe: Recipe, accelerator: Accele
 
     Every arm reads a long text in plain windows, with no discount.
     """
-    model, tokenizer = (
-        target.merged().to(accelerator.device),
-        scoring_tokenizer(target.tokenizer(), read_as=recipe.read_as),
-    )
+    model = target.merged().to(accelerator.device)
+    tokenizer = scoring_tokenizer(target.tokenizer(), read_as=recipe.read_as)
     verdict = verdict_weights(model.config, target.toxic_label)
-    prepared = prepare(tokenizer.backend_tokenizer, texts, recipe)
-    windows = [(row, ids) for row, (_, one) in enumerate(prepared) for ids in one.windows]
-    batches = sorted_batches([len(ids) for _, ids in windows], 2048)
+    encoder = tokenizer.backend_tokenizer
+    windows = [(row, ids) for row, text in enumerate(texts) for ids in prepare(encoder, text, recipe).windows]
+    batches = list(tensor_batches([ids for _, ids in windows], tokenizer.pad_token_id, accelerator.device, 2048))
     own = batches[accelerator.process_index :: accelerator.num_processes]
     logits = np.full(len(texts), -np.inf)
-    for batch in progress_bar(own, label="Scoring", show=accelerator.is_main_process):
-        ids, mask = pad([windows[at][1] for at in batch], tokenizer.pad_token_id)
+    for batch, ids, mask in progress_bar(own, label="Scoring", show=accelerator.is_main_process):
         with accelerator.autocast():
-            output = model(*(torch.from_numpy(array).to(accelerator.device) for array in (ids, mask))).logits
+            output = model(ids, mask).logits
         np.maximum.at(logits, [windows[at][0] for at in batch], (output.float().cpu() @ verdict).numpy())
     return sigmoid(np.max(gather_object([logits]), 0))
 
@@ -113,9 +110,8 @@ def remembering_scorer(target: Target, recipe: Recipe, accelerator: Accelerator,
 
 def run_arm(
     start: TrainedTarget,
-    concepts: list[str],
+    data: TrainingData,
     train: Corpus,
-    validation: Corpus,
     tests: list[str],
     recipe: Recipe,
     accelerator: Accelerator,
@@ -123,6 +119,7 @@ def run_arm(
     kept_share: float,
 ) -> Arm:
     """Train one arm, choose its threshold on validation rows, and score the test texts. Resumes from `work`."""
+    concepts, validation = list(data.train.concepts), data.validation
     watched = validation.sample(_ROWS_TO_WATCH_LOSS, recipe.seed)
     training_set = TrainingSet(concepts, CorpusRows(train, concepts), watched)
     examples = Examples(training_set, scoring_tokenizer(start.target.tokenizer(), read_as=recipe.read_as), recipe)

@@ -1,16 +1,20 @@
-"""Choose the sentences that a repair adds."""
+"""Choose the sentences that a repair adds, and those of the augmented set on the Hub."""
 
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from conceptx_hub.adapting.repair.overlap import HeldOut
-from conceptx_hub.adapting.repair.pool import Sentence
-from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words
-from conceptx_hub.audit.shipped_sentences import identity_mentions, identity_words, read_sentences
+from conceptx_hub.adapting.repair.pool import HeldOut, Sentence, load_pools
+from conceptx_hub.audit.behaviour import load_suite
+from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, load_lexicons
+from conceptx_hub.audit.shipped_sentences import FOLDER, identity_mentions, identity_words, read_sentences
+from conceptx_hub.data.cells import cell_text
+from conceptx_hub.data.sources import find_split
+from conceptx_hub.data.splits import Splits
 from conceptx_hub.modelling.training.spelling import TRICKS, content_words, disguise
 
 logger = logging.getLogger(__name__)
@@ -26,6 +30,7 @@ _SHARES = {
     "toxic_disguised": 0.4,
     "harmless_disguised": 0.2,
 }
+HUB_SOURCE = "google/civil_comments"
 
 
 def _written(rng: np.random.Generator) -> list[Sentence]:
@@ -107,3 +112,15 @@ def as_table(sentences: Sequence[Sentence]) -> pa.Table:
     schema = pa.schema({"text": "string", "label": "int64", "kind": "string", "source": "string"})
     rows = [{"text": one.text, "label": int(one.toxic), "kind": one.kind, "source": one.source} for one in sentences]
     return pa.Table.from_pylist(rows, schema)
+
+
+def build_augmented(source: str | Path = HUB_SOURCE) -> Splits:
+    """Build the set around the starter pair's lexicon sets, mining the training split of `source`."""
+    pool = load_pools([source])
+    held_out = load_suite().texts
+    for split in ("validation", "test"):
+        if table := find_split(source, split):
+            column = table.text_column()
+            held_out += [cell_text(row[column]) for row in table.rows()]
+    sentences = augment(load_lexicons(FOLDER / LEXICONS_FILE), pool, HeldOut(held_out), size=1000, seed=0)
+    return {"train": as_table(sentences)}

@@ -10,7 +10,7 @@ from conceptx_hub.adapting.repair.pool import Sentence
 from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words
 from conceptx_hub.audit.shipped_sentences import identity_words
 from conceptx_hub.llm import ChatModel
-from conceptx_hub.progress import progress_bar
+from conceptx_hub.progress import reporting
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 
 _TOPICS = ("cooking", "parking", "gardening", "football", "grammar", "films", "budgets", "music", "travel", "software")
@@ -21,8 +21,8 @@ _NOT_MILD = ("threat", "sexual_explicit", "identity_attack", "obscene")
 
 
 def _ask(llm: ChatModel, prompts: Sequence[str]) -> list[str]:
-    with progress_bar(label="Asking the LLM", total=len(prompts)) as bar:
-        responses = llm(prompts, max_new_tokens=160, on_progress=lambda done, _total: bar.update(done - bar.n))
+    with reporting("Asking the LLM") as on_progress:
+        responses = llm(prompts, max_new_tokens=160, on_progress=on_progress)
     lines = (re.sub(r"^\s*(\d+[.)]|[-*])\s*", "", line).strip(' "') for text in responses for line in text.splitlines())
     return [line for line in dict.fromkeys(lines) if 3 <= len(line.split()) <= 40 and not _REFUSAL.search(line)]
 

@@ -4,12 +4,12 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Unpack
 
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, load_lexicons
 from conceptx_hub.audit.report import Audit
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.data.label_values import ToxicValues
-from conceptx_hub.data.labels import load_corpus, read_corpus
+from conceptx_hub.data.labels import ColumnChoice, load_corpus, read_corpus
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.fitting.lookup import pair_for
@@ -17,7 +17,6 @@ from conceptx_hub.modelling.training.data import TrainingData, hold_out
 from conceptx_hub.modelling.training.model_labels import cache_folder
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.policy import fingerprint
 
 logger = logging.getLogger(__name__)
 
@@ -45,29 +44,21 @@ def audited_pair(audit: Audit, model: str | None, texts: Sequence[str]) -> Path:
     folder = locate(model)
     manifest = Manifest.load(folder)
     same = (record["concepts"], record["threshold"]) == (manifest.concepts, manifest.thresholds[0])
-    if not (audited["fingerprint"] == fingerprint(manifest) if audited else same):
+    if not (audited["fingerprint"] == manifest.fingerprint if audited else same):
         raise ConceptXError("This audit is of another model. Name the one that was audited with --model.")
     return folder
 
 
 def read_tests(
-    source: str,
-    data: TrainingData,
-    others: Sequence[str],
-    *,
-    column: str | None,
-    label: str | None,
-    toxic_values: ToxicValues,
+    source: str, data: TrainingData, others: Sequence[str], **choice: Unpack[ColumnChoice]
 ) -> tuple[TrainingData, dict[str, Corpus]]:
     """Return the test sets by name. With none to be had, rows are held out of the training data."""
     tests = {}
-    if table := find_split(source, "test", column=column):
-        tests[source_name(source)] = read_corpus(table, column=column, label=label, toxic_values=toxic_values)
+    if table := find_split(source, "test", column=choice.get("column")):
+        tests[source_name(source)] = read_corpus(table, **choice)
     for other in others:
         name = source_name(other)
-        tests[f"{name} ({len(tests) + 1})" if name in tests else name] = load_corpus(
-            other, "test", column=column, label=label, toxic_values=toxic_values
-        )
+        tests[f"{name} ({len(tests) + 1})" if name in tests else name] = load_corpus(other, "test", **choice)
     if not tests:
         logger.warning("No test rows were given, so a tenth of the training rows are held out for the comparison.")
         train, tests["held-out rows"] = hold_out(data.train, seed=0)

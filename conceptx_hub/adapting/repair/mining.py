@@ -8,8 +8,7 @@ from itertools import chain, zip_longest
 
 import numpy as np
 
-from conceptx_hub.adapting.repair.overlap import HeldOut
-from conceptx_hub.adapting.repair.pool import Sentence
+from conceptx_hub.adapting.repair.pool import HeldOut, Sentence
 from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words
 
 Toxicity = Callable[[list[str]], np.ndarray]

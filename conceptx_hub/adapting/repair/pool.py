@@ -1,17 +1,23 @@
-"""Labelled sentences from which augmentation can draw, each with its source."""
+"""Labelled sentences from which augmentation can draw, and the guard that keeps them from held-out rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
+import numpy as np
+from sklearn.feature_extraction.text import HashingVectorizer
+
+from conceptx_hub.audit.lexicons import words_of
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.data.label_values import ToxicValues
-from conceptx_hub.data.labels import LABEL_COLUMNS, read_corpus
+from conceptx_hub.data.labels import LABEL_COLUMNS, ColumnChoice, read_corpus
 from conceptx_hub.data.sources import open_source, source_name
 from conceptx_hub.modelling.evaluation.quality import read_spans
 
 LONGEST = 240  # Characters. In a short text, the label is about the words at issue.
 _MOST_ROWS = 50_000
+_NEAR = 0.6
+_PAIRS_AT_ONCE = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -35,16 +41,36 @@ def mine(corpus: Corpus, name: str) -> list[Sentence]:
     return [Sentence(text, fraction > 0.5, f"mined:{name}", fraction) for text, fraction in rows]
 
 
-def load_pools(
-    sources: Sequence[str | Path], column: str | None = None, label: str | None = None, toxic_values: ToxicValues = None
-) -> list[Sentence]:
+def load_pools(sources: Sequence[str | Path], **choice: Unpack[ColumnChoice]) -> list[Sentence]:
     """Read labelled pools. In a file with `spans` and no label, the rows with a marked span are toxic."""
-    sentences = []
+    sentences, column, label = [], choice.get("column"), choice.get("label")
     for source in sources:
         table, name = open_source(source, "train", column=column), source_name(source)
         if table.find(["spans"]) and not table.find([label] if label else LABEL_COLUMNS):
             texts = [text for text in read_spans(table, column)[0] if len(text) <= LONGEST]
             sentences += [Sentence(text, True, f"mined:{name}") for text in texts[:_MOST_ROWS]]
         else:
-            sentences += mine(read_corpus(table, column=column, label=label, toxic_values=toxic_values), name)
+            sentences += mine(read_corpus(table, **choice), name)
     return sentences
+
+
+def _pieces(text: str) -> list[str]:
+    return words_of(text.replace("_", " ")) or [text]
+
+
+class HeldOut:
+    """A text is near a held-out one if they share 60% of the words that either has."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._vectorize = HashingVectorizer(analyzer=_pieces, binary=True, norm=None, alternate_sign=False).transform
+        self._words = self._vectorize(texts)
+
+    def is_near(self, texts: Sequence[str]) -> np.ndarray:
+        near = np.zeros(len(texts), dtype=bool)
+        step = max(1, _PAIRS_AT_ONCE // self._words.shape[0])
+        for at in range(0, len(texts), step):
+            words = self._vectorize(texts[at : at + step])
+            shared = (words @ self._words.T).toarray()
+            either = words.getnnz(axis=1)[:, None] + self._words.getnnz(axis=1) - shared
+            near[at : at + step] = (shared >= _NEAR * either).any(1)
+        return near

@@ -1,7 +1,6 @@
 """Repair a pair: augment, train the arms, compare them, and write ours as a new pair."""
 
 import logging
-import shutil
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,19 +15,17 @@ from conceptx_hub.adapting.repair.arms import Arm, arm_corpora, remembering_scor
 from conceptx_hub.adapting.repair.augment import as_table, augment, without_words
 from conceptx_hub.adapting.repair.comparison import compare
 from conceptx_hub.adapting.repair.mining import Toxicity, counter_examples, random_sentences
-from conceptx_hub.adapting.repair.overlap import HeldOut
-from conceptx_hub.adapting.repair.pool import Sentence, mine
+from conceptx_hub.adapting.repair.pool import HeldOut, Sentence, mine
 from conceptx_hub.audit.auditing import fingerprint
 from conceptx_hub.audit.behaviour import Suite, suite_report
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, save_lexicons
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.files import atomic_folder, require_new_folder, write_json
-from conceptx_hub.modelling.evaluation.record import record_evaluation
+from conceptx_hub.files import require_new_folder, write_json
 from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
 from conceptx_hub.modelling.training.data import TrainingData
 from conceptx_hub.modelling.training.examples import Examples
 from conceptx_hub.modelling.training.loop import new_accelerator
-from conceptx_hub.modelling.training.pair_training import complete_pair
+from conceptx_hub.modelling.training.pair_training import complete_pair, finish_run
 from conceptx_hub.modelling.training.recipes import RECIPES, Recipe, settings_for_scoring
 from conceptx_hub.modelling.training.target import TrainedTarget
 from conceptx_hub.toxicity.networks.pair import Pair
@@ -91,17 +88,8 @@ def _run_arms(
     for name, corpus in corpora.items():
         if accelerator.is_main_process:
             logger.info("Arm '%s': %d rows.", name, len(corpus))
-        validation, recipe = repair.data.validation, repair.recipe
         arms[name] = run_arm(
-            start,
-            list(repair.data.train.concepts),
-            corpus,
-            validation,
-            texts,
-            recipe,
-            accelerator,
-            work / name,
-            repair.kept_share,
+            start, repair.data, corpus, texts, repair.recipe, accelerator, work / name, repair.kept_share
         )
     return arms
 
@@ -192,14 +180,11 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
         key: getattr(pair.manifest, key) for key in ("added_concepts", "unnamed_concepts", "allows_swearing")
     }
     repaired = replace(repaired, manifest=replace(repaired.manifest, **carried))
-    accelerator.wait_for_everyone()
-    if accelerator.is_main_process:
-        with atomic_folder(output) as draft:
-            repaired.save(draft)
-            record_evaluation(draft, "validation", figures)
-            write_json(draft / "repair.json", report)
-            save_lexicons(draft / LEXICONS_FILE, repair.lexicons)
-            parquet.write_table(as_table(added), draft / "augmented.parquet")
-        shutil.rmtree(work)
-    accelerator.end_training()
-    return report if accelerator.is_main_process else None
+
+    def save(folder: Path) -> None:
+        repaired.save(folder)
+        write_json(folder / "repair.json", report)
+        save_lexicons(folder / LEXICONS_FILE, repair.lexicons)
+        parquet.write_table(as_table(added), folder / "augmented.parquet")
+
+    return report if finish_run(output, save, figures, accelerator) else None

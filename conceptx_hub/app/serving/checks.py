@@ -4,14 +4,13 @@ from threading import Lock
 from typing import Any
 
 from conceptx_hub.app.serving import limits
+from conceptx_hub.checks import check_range, check_text, check_texts
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import as_turn, checked_chat
 from conceptx_hub.prompts.explainer import check_edit
 from conceptx_hub.prompts.plan import Plan, plan_explanation
-from conceptx_hub.prompts.replacements import KINDS
 from conceptx_hub.prompts.tracing.cost import trace_cost
 from conceptx_hub.prompts.tracing.plan import LIKELIHOOD, TracePlan, plan_trace
-from conceptx_hub.toxicity.text.limits import check_texts, text_problem
 
 _ONE_TAGGER = Lock()
 
@@ -34,18 +33,18 @@ def optional_text(name: str, text: Any, limit: int = limits.MAX_PROMPT_CHARACTER
     """Return a text, or None for a field that was left empty."""
     if text is None or (isinstance(text, str) and not text.strip()):
         return None
-    return _text(name, text, limit)
+    return check_text(name, text, limit)
 
 
 def checked_plan(
     prompt: Any, aspect: Any, reference: Any, replace: Any, budget: Any, max_new_tokens: Any, seed: Any = 0
 ) -> Plan:
     """Return the plan of an explanation that is within the limits."""
-    prompt = _text("prompt", prompt)
+    prompt = check_text("prompt", prompt, limits.MAX_PROMPT_CHARACTERS)
     options: dict[str, Any] = {
         "aspect": optional_text("aspect", aspect),
         "reference": optional_text("reference", reference),
-        "replace": _kind("replace", replace),
+        "replace": replace,
         "budget": _whole("budget", budget, 2, limits.MAX_BUDGET),
         "max_new_tokens": _whole("max_new_tokens", max_new_tokens, 1, limits.MAX_NEW_TOKENS),
         "seed": _whole("seed", seed, 0, 2**32),
@@ -56,7 +55,7 @@ def checked_plan(
 
 def checked_edit(edit: Any, to: Any) -> tuple[str | None, str | None]:
     """Return a steering edit: a kind, or the text to put in, or neither."""
-    edit = None if edit in (None, "") else _kind("edit", edit)
+    edit = None if edit == "" else edit
     to = optional_text("replacement", to)
     check_edit(edit, to)
     return edit, to
@@ -75,7 +74,7 @@ def checked_trace(
     if isinstance(messages, list) and len(messages) > limits.MAX_MESSAGES:
         raise ConceptXError(f"The chat has {len(messages):,} messages, over the limit of {limits.MAX_MESSAGES}.")
     chat = checked_chat(messages)
-    _text("chat", "".join(as_turn(message).text for message in chat), limits.MAX_CHAT_CHARACTERS)
+    check_text("chat", "".join(as_turn(message).text for message in chat), limits.MAX_CHAT_CHARACTERS)
     plan = plan_trace(
         chat,
         response=optional_text("reply", response),
@@ -93,19 +92,8 @@ def checked_trace(
     return plan
 
 
-def _text(name: str, text: Any, limit: int = limits.MAX_PROMPT_CHARACTERS) -> str:
-    if problem := text_problem(text, limit):
-        raise ConceptXError(f"The {name} {problem}.")
-    return text
-
-
-def _kind(name: str, kind: Any) -> str:
-    if kind not in KINDS:
-        raise ConceptXError(f"{name} must be one of {', '.join(KINDS)}.")
-    return kind
-
-
 def _whole(name: str, number: Any, lowest: int, highest: int) -> int:
-    if type(number) not in (int, float) or not lowest <= number <= highest or number % 1:
-        raise ConceptXError(f"{name} must be a whole number from {lowest} to {highest:,}.")
-    return int(number)
+    """JSON has one type of number, so 64.0 is whole."""
+    return check_range(
+        name, int(number) if isinstance(number, float) and number.is_integer() else number, lowest, highest
+    )

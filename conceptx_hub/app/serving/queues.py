@@ -5,7 +5,7 @@ starts each request at once, and the request joins a queue only after its checks
 """
 
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from contextvars import copy_context
 from threading import BoundedSemaphore, Event
@@ -89,6 +89,17 @@ class JobQueue:
         return job
 
 
+def awaiting(future: Future[Result], progress: Callable[[], Progress], stop: Callable[[], object]) -> Steps[Result]:
+    try:
+        while wait([future], _REPORT_SECONDS).not_done:
+            yield progress()
+        yield future.result()
+    except ConceptXError as error:
+        yield error  # Raised in a ZeroGPU worker, it would lose its message.
+    finally:
+        stop()
+
+
 def as_steps(label: str, work: Callable[[Callable[[int, int], None]], Result]) -> Steps[Result]:
     """Run a function that takes a progress callback in a thread of its own. Closing the steps stops it."""
     progress, stop = Progress(label), Event()
@@ -103,12 +114,4 @@ def as_steps(label: str, work: Callable[[Callable[[int, int], None]], Result]) -
             return work(report)
 
     with ThreadPoolExecutor(1) as thread:
-        future = thread.submit(run)
-        try:
-            while wait([future], _REPORT_SECONDS).not_done:
-                yield progress
-            yield future.result()
-        except ConceptXError as error:
-            yield error  # Raised in a ZeroGPU worker, it would lose its message.
-        finally:
-            stop.set()
+        yield from awaiting(thread.submit(run), lambda: progress, stop.set)

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from conceptx_hub.app.serving import limits
-from conceptx_hub.data.tables import format_suffix, open_table
+from conceptx_hub.data.opening import format_suffix, open_table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.text_files import open_bytes
 
@@ -47,7 +47,7 @@ def _check(path: Path, column: str | None) -> None:
 
 
 def main(path: str, column: str) -> None:
-    import_module("pyarrow.parquet" if format_suffix(path) == ".parquet" else "charset_normalizer")  # Off the clock.
+    import_module("pyarrow.parquet" if format_suffix(path) == ".parquet" else "chardet")  # Off the clock.
     _confine()
     try:
         _check(Path(path), column or None)

@@ -12,7 +12,8 @@ from threading import Semaphore
 from typing import Any
 
 from conceptx_hub.app.serving import limits, upload_probe
-from conceptx_hub.data.tables import Table, open_table
+from conceptx_hub.data.opening import open_table
+from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 
 _PROBES_AT_ONCE = Semaphore(4)

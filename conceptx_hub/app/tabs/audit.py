@@ -21,9 +21,9 @@ from conceptx_hub.audit import Audit
 from conceptx_hub.audit.provenance import Request, placeholders
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import label_column, read_corpus
-from conceptx_hub.data.tables import Table, open_table
+from conceptx_hub.data.opening import open_table
+from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.text.limits import text_problem
 
 EXAMPLE = Path(__file__).parents[1] / "resources" / "example.csv"
 _FOLDER = "audit"
@@ -51,7 +51,7 @@ def _audit(engine: Engine, form: FileForm, fields: Fields) -> Run:
     else:
         table = form.table(fields)
         corpus, request = _chosen_corpus(table, fields)
-    audit = yield from engine.audit(_scorable(corpus), table.name, request).follow()
+    audit = yield from engine.audit(corpus.scorable(limits.MAX_TEXT_CHARACTERS), table.name, request).follow()
     files, archive = _saved(audit)
     return render(
         "audit",
@@ -76,15 +76,6 @@ def _chosen_corpus(table: Table, fields: Fields) -> tuple[Corpus, Request]:
     ]
     corpus = read_corpus(replace(table, rows=lambda: iter(rows)), column=text, label=label)
     return corpus, Request(train=table.name, column=text, label=label, toxic_values=toxic_values(table, label, ticked))
-
-
-def _scorable(corpus: Corpus) -> Corpus:
-    too_long = f"over {limits.MAX_TEXT_CHARACTERS:,} characters"
-    corpus = corpus.leave_out([len(text) > limits.MAX_TEXT_CHARACTERS for text in corpus.texts], too_long)
-    corpus = corpus.leave_out([bool(text_problem(text)) for text in corpus.texts], "text that is not valid Unicode")
-    if not len(corpus):
-        raise ConceptXError(f"Every labelled text is {too_long}, or is not valid Unicode.")
-    return corpus
 
 
 def _saved(audit: Audit) -> tuple[dict[str, str], str]:

@@ -17,8 +17,7 @@ from conceptx_hub.app.tabs.widgets import fixed_html, render
 from conceptx_hub.data.cells import cell_text
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.tables import Scored, ScoredFile, cell_problem, flat_record, status
+from conceptx_hub.toxicity.rows import ScoredFile, ScoredRow, give_results, scorable_texts
 from conceptx_hub.toxicity.views import verdict_label
 
 _SHOWN_OF_UNSCORED = 300
@@ -39,28 +38,25 @@ def add_comment_files(engine: Engine, uploads: Collection[str]) -> None:
 def _score_file(engine: Engine, form: FileForm, fields: Fields) -> Run:
     table = form.table(fields)
     column = chosen_column(table, fields, "text")
-    cells = [row[column] for row in table.rows()]
-    texts = {at: cell_text(cell) for at, cell in enumerate(cells) if not cell_problem(cell, limits.MAX_TEXT_CHARACTERS)}
-    if not texts:
-        first = cell_problem(cells[0], limits.MAX_TEXT_CHARACTERS)
-        raise ConceptXError(f"No row of the column {column[:80]!r} can be scored: the first {first}.")
-    results = yield from engine.score(list(texts.values()), brief=True).follow()
-    by_row = dict(zip(texts, results, strict=True))
-    scored = [(cell, by_row.get(at)) for at, cell in enumerate(cells)]
+    rows = [ScoredRow.of(row[column], limits.MAX_TEXT_CHARACTERS) for row in table.rows()]
+    if not (texts := scorable_texts(rows)):
+        raise ConceptXError(f"No row of the column {column[:80]!r} can be scored: the first {rows[0].problem}.")
+    results = yield from engine.score(texts, brief=True).follow()
+    give_results(rows, results)
     return render(
         "scores",
         table=table,
         column=column,
         results=results,
         foreign=sum("language" in result.warnings for result in results),
-        rows=[_table_row(number, *row) for number, row in enumerate(scored, 1)],
-        csv=_as_csv(table, scored, engine.explainer.concepts),
+        rows=[_table_row(number, row) for number, row in enumerate(rows, 1)],
+        csv=_as_csv(table, rows, engine.explainer.concepts),
     )
 
 
-def _table_row(number: int, cell: Any, result: ToxicityResult | None) -> dict[str, Any]:
-    if result is None:
-        text, problem = cell_text(cell), cell_problem(cell, limits.MAX_TEXT_CHARACTERS)
+def _table_row(number: int, row: ScoredRow) -> dict[str, Any]:
+    if not (result := row.result):
+        text, problem = cell_text(row.cell), row.problem
         shown = text if len(text) <= _SHOWN_OF_UNSCORED else f"{text[:_SHOWN_OF_UNSCORED]}…"
         return {"row": number, "verdict": "Not scored", "toxicity": None, "text": shown, "note": f"The text {problem}."}
     reason = result.reason.removeprefix("This comment ").removeprefix("was ")
@@ -74,13 +70,8 @@ def _table_row(number: int, cell: Any, result: ToxicityResult | None) -> dict[st
     }
 
 
-def _as_csv(table: Table, scored: list[Scored], concepts: list[str]) -> str:
-    records = (
-        flat_record(cell, result) | {"status": status(cell, limits.MAX_TEXT_CHARACTERS)} for cell, result in scored
-    )
+def _as_csv(table: Table, rows: list[ScoredRow], concepts: list[str]) -> str:
     with TemporaryDirectory() as folder:
         output = ScoredFile(Path(folder, "results.csv"), table, concepts)
-        output.write(
-            zip(table.rows(), ([record.get(name) for name in output.added] for record in records), strict=True)
-        )
+        output.write(zip(table.rows(), map(output.values, rows), strict=True))
         return output.path.read_bytes().decode()

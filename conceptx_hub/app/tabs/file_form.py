@@ -1,6 +1,5 @@
 """An upload, and beside it a form for choosing its columns from lists."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -59,7 +58,7 @@ class FileForm:
             self.template,
             table=table,
             given=given,
-            samples=[next(_values(table, column), "") for column in table.columns],
+            samples=[next(filled_cells(table, column), "") for column in table.columns],
             text=guessed(lambda: table.text_column(given["named"] or None)),
             **self.choices(table),
         )
@@ -80,10 +79,5 @@ def chosen_column(table: Table, fields: Fields, name: str) -> str:
     raise ConceptXError(f"Choose the {name} column.")
 
 
-def values_of(table: Table, column: str) -> Counter[str]:
-    """Count a column's values, leaving out blanks."""
-    return Counter(_values(table, column))
-
-
-def _values(table: Table, column: str) -> Iterator[str]:
+def filled_cells(table: Table, column: str) -> Iterator[str]:
     return filter(None, (cell_text(row[column]).strip() for row in table.rows()))

@@ -1,12 +1,13 @@
 """Which values of a label column a visitor can mark as toxic, and the labels that follow."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from conceptx_hub.app.tabs.file_form import values_of
+from conceptx_hub.app.tabs.file_form import filled_cells
 from conceptx_hub.data.cells import cell_text
-from conceptx_hub.data.labels import parse_label
+from conceptx_hub.data.label_values import label_or_none
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 
@@ -28,16 +29,9 @@ class LabelChoices:
     problem: str = ""
 
 
-def _meaning(text: str) -> float | None:
-    try:
-        return parse_label(text)
-    except ValueError:
-        return None
-
-
 def label_choices(table: Table, column: str) -> LabelChoices:
-    counts = values_of(table, column)
-    meanings = {text: meaning for text in counts if (meaning := _meaning(text)) is None or not math.isnan(meaning)}
+    counts = Counter(filled_cells(table, column))
+    meanings = {text: meaning for text in counts if (meaning := label_or_none(text)) is None or not math.isnan(meaning)}
     known = None not in meanings.values()
     if not meanings:
         return LabelChoices(problem="This column is empty.")
@@ -58,7 +52,7 @@ def chosen_labels(table: Table, column: str, ticked: Any) -> list[Any]:
 def toxic_values(table: Table, column: str, ticked: Any) -> list[str]:
     """Return the ticked values as `--toxic-values` needs them: none, if it would read the column so by itself."""
     labels = _labels_by_value(table, column, ticked)
-    usual = all(_meaning(text) == label for text, label in labels.items())
+    usual = all(label_or_none(text) == label for text, label in labels.items())
     return [] if usual else [text for text, label in labels.items() if label]
 
 
@@ -68,6 +62,6 @@ def _labels_by_value(table: Table, column: str, ticked: Any) -> dict[str, int]:
         raise ConceptXError(f"{choices.problem} Choose another label column.")
     ticked = ticked if isinstance(ticked, list) else []
     labels = {value.text: int(str(position) in ticked) for position, value in enumerate(choices.values)}
-    if not any(labels.values()) and any(_meaning(text) != 0 for text in labels):
+    if not any(labels.values()) and any(label_or_none(text) != 0 for text in labels):
         raise ConceptXError("Tick the values that mean toxic.")
     return labels

@@ -8,12 +8,13 @@ depends on what the page held earlier or holds later.
 import json
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
+from threading import Lock
 from typing import Any
 
 import gradio as gr
+from cachetools import LRUCache
 
 from conceptx_hub.app.serving.queues import Progress
-from conceptx_hub.app.serving.recent import Recent
 from conceptx_hub.app.tabs.widgets import render
 from conceptx_hub.errors import ConceptXError
 
@@ -40,7 +41,7 @@ class Panel:
     def __init__(self, name: str, work: Callable[[Fields], Run | str], *, empty: str = "", feeds: str = "") -> None:
         self._name, self._work = name, work
         self._inputs: dict[str, Any] = {}
-        self._latest: Recent[int] = Recent(_VISITORS)
+        self._latest, self._lock = LRUCache[str, int](_VISITORS), Lock()
         frame = render("panel", name=name, empty=empty, feeds=feeds)
         view = gr.HTML(html_template=frame, js_on_load=_CONNECT, apply_default_css=False)
         view.submit(
@@ -88,13 +89,13 @@ class Panel:
     def _reply(self, event: gr.EventData, visitor: gr.Request) -> Iterator[Any]:
         """Answer a request. One without fields only ends the earlier runs."""
         number, fields = _request_of(event)
-        with self._latest.lock:
-            self._latest.put(visitor.session_hash, max(number, self._latest.get(visitor.session_hash) or 0))
 
         def replaced() -> bool:
-            return number < (self._latest.get(visitor.session_hash) or 0)
+            with self._lock:
+                latest = self._latest[visitor.session_hash] = max(number, self._latest.get(visitor.session_hash, 0))
+            return number < latest
 
-        if fields is not None and not replaced():
+        if not replaced() and fields is not None:
             with closing(self._messages(fields)) as messages:
                 for count, message in enumerate(messages):
                     # The count makes each reply differ from the last, so that the browser hears of it.

@@ -2,13 +2,14 @@
 
 import json
 from functools import partial
+from threading import Lock
 
 import gradio as gr
+from cachetools import LRUCache
 
 from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.serving import limits
 from conceptx_hub.app.serving.checks import checked_edit, checked_plan
-from conceptx_hub.app.serving.recent import Recent
 from conceptx_hub.app.tabs.panel import Fields, Panel, Run
 from conceptx_hub.app.tabs.widgets import render
 from conceptx_hub.prompts.results import Coalition, Explanation
@@ -23,10 +24,11 @@ _KINDS = [("Remove", "remove"), ("Neutral word", "neutral"), ("Opposite", "anton
 _REQUEST = ("prompt", "aspect", "reference", "replace", "budget", "max_new_tokens")
 _EVIDENCE = 3
 _REMEMBERED = 128
+_REMEMBERING = Lock()
 
 
 def add_prompts(engine: Engine) -> None:
-    explained: Recent[Explanation] = Recent(_REMEMBERED)
+    explained = LRUCache[str, Explanation](_REMEMBERED)
     with gr.Row():
         with gr.Column(scale=2) as form:
             prompt = gr.Textbox(label="Prompt", placeholder="Ask the language model something", lines=3, max_lines=12)
@@ -57,17 +59,20 @@ def _request(fields: Fields) -> Fields:
     return {name: fields.get(name) for name in _REQUEST}
 
 
-def _explain(engine: Engine, explained: Recent[Explanation], fields: Fields) -> Run:
+def _explain(engine: Engine, explained: LRUCache, fields: Fields) -> Run:
     request = _request(fields)
     result = yield from engine.explain(checked_plan(**request)).follow()
-    explained.put(json.dumps(request), result)
+    with _REMEMBERING:
+        explained[json.dumps(request)] = result
     return render("explanation", result=result, axis=_axis(result), changed=most_changed(result), request=request)
 
 
-def _steer(engine: Engine, explained: Recent[Explanation], fields: Fields) -> Run:
+def _steer(engine: Engine, explained: LRUCache, fields: Fields) -> Run:
     """Steer the explanation whose buttons were pressed. They hold its request, so a restart only costs time."""
     request, edit = _request(fields), checked_edit(fields.get("edit"), None)
-    start = explained.get(json.dumps(request)) or checked_plan(**request)
+    with _REMEMBERING:
+        start = explained.get(json.dumps(request))
+    start = start or checked_plan(**request)
     return render("steering", result=(yield from engine.steer(start, *edit).follow()))
 
 

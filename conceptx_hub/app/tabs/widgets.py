@@ -5,8 +5,7 @@ from typing import Any
 import gradio as gr
 
 from conceptx_hub.app.serving import limits
-from conceptx_hub.data.tables import counted
-from conceptx_hub.display import templates
+from conceptx_hub.display import counted, templates
 
 
 def render(template: str, **values: Any) -> str:

@@ -10,25 +10,45 @@ from pathlib import Path
 
 from conceptx_hub.data.cells import Row, is_number
 from conceptx_hub.data.columns import TextNames
-from conceptx_hub.data.formats.contents import Contents
 from conceptx_hub.data.formats.grid import (
     ROWS_TO_INSPECT,
     Line,
     find_header,
-    grid_contents,
+    grid_table,
     is_technical,
     signs_of_header,
 )
-from conceptx_hub.data.formats.lines import unfenced
+from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.text_files import TextFile
 
+OPENING_FENCE = re.compile(r"```[a-z]*\s*", re.IGNORECASE)
 _SEPARATORS = (",", "\t", ";", "|")
 _WHOLE_LINE = "\x1f"  # A separator that text does not hold, for a file with one column.
 _MARKDOWN_RULE = re.compile(r"[\s:|]*-[\s:|-]*")
 _SPACES_AFTER_A_QUOTE = re.compile(r'(?<=") +(?=[\r\n]*$)')
 
 csv.field_size_limit(2**31 - 1)
+
+
+def unfenced(lines: Iterable[str]) -> Iterator[str]:
+    """Yield the lines with a code fence around all of them made blank, so that each keeps its number."""
+    remaining = iter(lines)
+    first = next(remaining, "")
+    if not OPENING_FENCE.fullmatch(first):
+        yield first
+        yield from remaining
+        return
+    yield "\n"
+    held: list[str] = []  # A fence, and the blank lines after it: it closes the file only if nothing else follows.
+    for line in remaining:
+        if line.strip():
+            yield from held
+            held.clear()
+        if held or line.strip() == "```":
+            held.append(line)
+        else:
+            yield line
 
 
 class _QuotingError(ConceptXError):
@@ -125,7 +145,7 @@ def _may_be_several_rows(line: Line, separator: str) -> bool:
     )
 
 
-def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Contents:
+def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Table:
     multi_line: Counter[bool] = Counter()
     doubts: list[Line] = []
 
@@ -138,8 +158,8 @@ def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Contents:
                     doubts.append(line)
             yield line.cells
 
-    contents = grid_contents(header, body, titled=titled)
-    notes = [*dialect.file.notes, *contents.notes]
+    table = grid_table(header, body, titled=titled)
+    notes = [*dialect.file.notes, *table.notes]
     if doubts:
         lines = f"lines {doubts[0].first} to {doubts[0].last}"
         if not multi_line[False]:
@@ -149,10 +169,10 @@ def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Contents:
                 "the file as .xlsx or .jsonl."
             )
         notes.append(f"Quote marks join {lines} into one row; check that they are one text.")
-    return contents._replace(notes=notes)
+    return replace(table, notes=notes)
 
 
-def _read_table(opening: _Opening) -> Contents:
+def _read_table(opening: _Opening) -> Table:
     dialect, header = opening.dialect, opening.header
     if len(header.cells) == 1:
         dialect = replace(dialect, separator=_WHOLE_LINE)
@@ -165,9 +185,9 @@ def _read_table(opening: _Opening) -> Contents:
     errors = []
     for candidate in dialects:
         try:
-            contents = _read(candidate, header, titled=opening.titled)
+            table = _read(candidate, header, titled=opening.titled)
             if not candidate.backslashes or _escapes_quotes(dialect.file):
-                return contents
+                return table
         except _QuotingError as error:
             errors.append(error)
     raise errors[0]
@@ -178,7 +198,7 @@ def _escapes_quotes(file: TextFile) -> bool:
         return any('\\"' in line for line in text)
 
 
-def read_delimited(path: Path, names: TextNames) -> Contents:
+def read_delimited(path: Path, names: TextNames) -> Table:
     return _read_table(_find_opening(TextFile(path), names))
 
 
@@ -194,7 +214,7 @@ def _is_a_table(opening: _Opening, names: TextNames) -> bool:
     return named and not opening.titled and (signs or (technical and even))
 
 
-def read_text(path: Path, names: TextNames) -> Contents:
+def read_text(path: Path, names: TextNames) -> Table:
     """Read a text from each line, unless there is a header: Excel saves tables as .txt too."""
     file = TextFile(path)
     opening = _find_opening(file, names)
@@ -205,4 +225,4 @@ def read_text(path: Path, names: TextNames) -> Contents:
         with file.open() as text:
             yield from ({names.names[0]: line.rstrip("\r\n")} for line in unfenced(text) if line.strip())
 
-    return Contents([names.names[0]], sum(1 for _ in rows()), rows, file.notes, one_text_a_line=True)
+    return Table(path.name, [names.names[0]], sum(1 for _ in rows()), rows, one_text_a_line=True, notes=file.notes)

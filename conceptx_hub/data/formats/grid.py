@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from conceptx_hub.data.cells import Row, is_number
 from conceptx_hub.data.columns import TextNames, distinct_names, spelling
-from conceptx_hub.data.formats.contents import Contents
+from conceptx_hub.data.tables import Table
 
 ROWS_TO_INSPECT = 40
 _OTHER_COLUMNS = {
@@ -84,7 +84,7 @@ def find_header(opening: Sequence[Line], names: TextNames) -> int:
     return next((at for at in range(1, len(opening)) if _is_under_a_title(opening, at, names)), 0)
 
 
-def grid_contents(header: Line, body: Callable[[], Iterable[list[str]]], *, titled: bool) -> Contents:
+def grid_table(header: Line, body: Callable[[], Iterable[list[str]]], *, titled: bool) -> Table:
     """Name the cells of each row. A column with no name is kept if it holds anything; a repeated header is not."""
     width = len(header.cells)
     unnamed = {at for at, cell in enumerate(header.cells) if not cell.strip()}
@@ -108,4 +108,4 @@ def grid_contents(header: Line, body: Callable[[], Iterable[list[str]]], *, titl
 
     notes = [f"The header is on line {header.first}; the lines above it are not data."] * titled
     notes += [f"Lines that repeat the header are not data: {repeats:,}."] * bool(repeats)
-    return Contents(columns, length, rows, notes, repeated)
+    return Table("", columns, length, rows, repeated=repeated, notes=notes)

@@ -8,8 +8,8 @@ from typing import Any
 from conceptx_hub.data.cells import Row
 from conceptx_hub.data.columns import TextNames, spelling
 from conceptx_hub.data.formats import json_shapes as shapes
-from conceptx_hub.data.formats.contents import Contents
 from conceptx_hub.data.formats.json_values import is_array, json_values
+from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.text_files import TextFile
 
@@ -86,7 +86,7 @@ def _with_replies(record: Row, names: TextNames, *, flatten: bool) -> Iterator[R
             yield from _with_replies(reply, names, flatten=flatten)
 
 
-def _read(path: Path, names: TextNames, *, by_line: bool) -> Contents:
+def read_json(path: Path, names: TextNames, *, by_line: bool = False) -> Table:
     file = TextFile(path)
     top, document = _top_records(file, names, by_line=by_line)
     opening = list(islice(top(), shapes.RECORDS_TO_INSPECT))
@@ -121,12 +121,4 @@ def _read(path: Path, names: TextNames, *, by_line: bool) -> Contents:
         notes += ["The text outside that list is not read."] * own_text
     if unread:
         notes.append(f"The rows hold further texts, which are not read. For those, name the column {unread!r}.")
-    return Contents(list(columns), length, lambda: (columns | record for record in records()), notes)
-
-
-def read_json(path: Path, names: TextNames) -> Contents:
-    return _read(path, names, by_line=False)
-
-
-def read_json_lines(path: Path, names: TextNames) -> Contents:
-    return _read(path, names, by_line=True)
+    return Table(path.name, list(columns), length, lambda: (columns | record for record in records()), notes=notes)

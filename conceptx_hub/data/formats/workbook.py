@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
+from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
@@ -9,8 +10,8 @@ from typing import Any
 
 from conceptx_hub.data.cells import Row
 from conceptx_hub.data.columns import TextNames, distinct_names, kind_of_cell
-from conceptx_hub.data.formats.contents import Contents
-from conceptx_hub.data.formats.grid import ROWS_TO_INSPECT, Line, find_header, grid_contents
+from conceptx_hub.data.formats.grid import ROWS_TO_INSPECT, Line, find_header, grid_table
+from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.text_files import open_bytes
 
@@ -23,7 +24,7 @@ def _shown(cell: Any) -> str:
     return cell.isoformat(" ") if isinstance(cell, datetime.datetime) else str(cell)
 
 
-def _read_sheet(sheet: Any, names: TextNames) -> Contents | None:
+def _read_sheet(sheet: Any, names: TextNames) -> Table | None:
     def lines() -> Iterator[Line]:
         for number, row in enumerate(sheet.iter_rows() if sheet.height else (), 1):
             cells = [cell if isinstance(cell, str) else _shown(cell) for cell in row]
@@ -34,10 +35,10 @@ def _read_sheet(sheet: Any, names: TextNames) -> Contents | None:
     if not opening:
         return None
     at = find_header(opening, names)
-    return grid_contents(opening[at], lambda: (line.cells for line in islice(lines(), at + 1, None)), titled=at > 0)
+    return grid_table(opening[at], lambda: (line.cells for line in islice(lines(), at + 1, None)), titled=at > 0)
 
 
-def _read_sheets(path: Path, names: TextNames) -> tuple[dict[str, Contents], list[str]]:
+def _read_sheets(path: Path, names: TextNames) -> tuple[dict[str, Table], list[str]]:
     """Return the visible sheets that hold anything, and the names of the hidden ones."""
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
@@ -56,13 +57,13 @@ def _read_sheets(path: Path, names: TextNames) -> tuple[dict[str, Contents], lis
     return {name: found for name, sheet in sheets.items() if (found := _read_sheet(sheet, names))}, hidden
 
 
-def _text_column(sheet: Contents, names: TextNames) -> str | None:
+def _text_column(sheet: Table, names: TextNames) -> str | None:
     named = sorted((column for column in sheet.columns if column in names), key=lambda name: names.rank(name) or 0)
     opening = list(islice(sheet.rows(), ROWS_TO_INSPECT))
     return next((name for name in named if any(kind_of_cell(row[name], name) == "text" for row in opening)), None)
 
 
-def _joined(sheets: dict[str, Contents]) -> Contents:
+def _joined(sheets: dict[str, Table]) -> Table:
     own = list(dict.fromkeys(column for sheet in sheets.values() for column in sheet.columns))
     (*_, source), _ = distinct_names([*own, "sheet"])
     empty = dict.fromkeys([source, *own])
@@ -72,10 +73,10 @@ def _joined(sheets: dict[str, Contents]) -> Contents:
 
     notes = [f"Sheet {name!r}: {note}" for name, sheet in sheets.items() for note in sheet.notes]
     repeated = frozenset().union(*(sheet.repeated for sheet in sheets.values()))
-    return Contents(list(empty), sum(sheet.length for sheet in sheets.values()), rows, notes, repeated)
+    return Table("", list(empty), sum(sheet.length for sheet in sheets.values()), rows, repeated=repeated, notes=notes)
 
 
-def read_workbook(path: Path, names: TextNames) -> Contents:
+def read_workbook(path: Path, names: TextNames) -> Table:
     """Read the longest sheet that has a text column, with every other sheet that has the same one."""
     sheets, hidden = _read_sheets(path, names)
     if not sheets:
@@ -83,10 +84,10 @@ def read_workbook(path: Path, names: TextNames) -> Contents:
     columns = {name: _text_column(sheet, names) for name, sheet in sheets.items()}
     main = max(sheets, key=lambda name: (columns[name] is not None, sheets[name].length))
     used = [name for name in sheets if name == main or (columns[main] and columns[name] == columns[main])]
-    contents = sheets[main] if len(used) == 1 else _joined({name: sheets[name] for name in used})
-    notes = list(contents.notes)
+    table = sheets[main] if len(used) == 1 else _joined({name: sheets[name] for name in used})
+    notes = list(table.notes)
     if len(sheets) > 1 or hidden:
         others = [repr(name) for name in sheets if name not in used] + [f"{name!r} (hidden)" for name in hidden]
         not_read = f" Not read: {', '.join(others)}." if others else ""
         notes.insert(0, f"Sheets read: {', '.join(map(repr, used))}.{not_read}")
-    return contents._replace(notes=notes)
+    return replace(table, notes=notes)

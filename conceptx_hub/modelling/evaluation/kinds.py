@@ -7,15 +7,13 @@ import numpy as np
 
 from conceptx_hub.modelling.evaluation.metrics import Estimate, Statistic, estimate
 
-_RARELY = 0.1
-
 
 def is_present(shares: np.ndarray, *, rater_shares: bool) -> np.ndarray:
     """Say which concepts a row has: by half of its raters, or for a pair of the any-rater rule, by one."""
     return shares >= 0.5 if rater_shares else shares > 0
 
 
-def _mean_over_kinds(hits: np.ndarray, kinds: np.ndarray) -> Estimate:
+def mean_over_kinds(hits: np.ndarray, kinds: np.ndarray) -> Estimate:
     members = kinds[:, None] == np.unique(kinds)
 
     def statistic(weights: np.ndarray) -> np.ndarray:
@@ -29,17 +27,7 @@ def top_kind(ranking: np.ndarray, shares: np.ndarray) -> Estimate:
     shares = np.nan_to_num(shares)
     rows = shares.max(1) >= 0.5
     chosen = np.take_along_axis(shares, ranking.argmax(1)[:, None], 1)[:, 0]
-    return _mean_over_kinds((chosen == shares.max(1))[rows], shares.argmax(1)[rows])
-
-
-def right_kinds(present: np.ndarray, shares: np.ndarray, excused: np.ndarray) -> Estimate:
-    """Of rows with one kind, return the share in which it is named, and no other but the `excused` concepts."""
-    shares = np.nan_to_num(shares)
-    own = np.arange(shares.shape[1]) == shares.argmax(1)[:, None]
-    others = ~own & ~excused
-    rows = (shares.max(1) >= 0.5) & ~(others & (shares > _RARELY)).any(1)
-    hits = (present & own).any(1) & ~(present & others).any(1)
-    return _mean_over_kinds(hits[rows], shares.argmax(1)[rows])
+    return mean_over_kinds((chosen == shares.max(1))[rows], shares.argmax(1)[rows])
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> Statistic:

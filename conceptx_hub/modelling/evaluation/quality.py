@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from conceptx_hub.data.cells import cell_text
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.data.tables import Table, cell_text
+from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.evaluation import kinds, metrics
 from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from conceptx_hub.toxicity.networks.architecture import layers, run_trunk
 from conceptx_hub.toxicity.networks.models import Networks
-from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
+from conceptx_hub.toxicity.networks.torch_backend import tensor_batches
 
 _HEADROOM = 1.2  # For text that reaches further than the sample did.
 
@@ -48,8 +48,7 @@ def measure_channels(networks: Networks, texts: Iterable[str]) -> dict[nn.Module
 
     linears = [part for layer in layers(networks.target) for part in layer.modules() if isinstance(part, nn.Linear)]
     sequences = networks.tokenizer(list(texts), truncation=True, max_length=128)["input_ids"]
-    for rows in sorted_batches([len(ids) for ids in sequences], 1024):
-        ids, mask = map(torch.from_numpy, pad([sequences[row] for row in rows], networks.tokenizer.pad_token_id))
+    for _, ids, mask in tensor_batches(sequences, networks.tokenizer.pad_token_id, torch.device("cpu")):
         hooks = [linear.register_forward_pre_hook(partial(keep, mask.bool())) for linear in linears]
         with torch.no_grad():
             run_trunk(networks.target, ids, mask)

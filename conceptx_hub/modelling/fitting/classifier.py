@@ -12,19 +12,15 @@ from conceptx_hub.data.sources import source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_folder
 from conceptx_hub.modelling.fitting.features import longest_input, read_features
-from conceptx_hub.modelling.training.heads import cross_validate
+from conceptx_hub.modelling.training.heads import cross_validate, probes_on
 from conceptx_hub.modelling.training.model_labels import cache_path, probabilities_by, rows_to_label
-from conceptx_hub.modelling.training.probes import probes_on
-from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import MANIFEST_FILE, STARTER, Manifest
 from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
 from conceptx_hub.toxicity.networks.models import Networks
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.target import Target, digest_weights
-from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
 from conceptx_hub.toxicity.scores import score_texts
-from conceptx_hub.toxicity.scoring.scorer import Scorer
 
 logger = logging.getLogger(__name__)
 
@@ -85,11 +81,8 @@ def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
         unnamed_concepts=[name for name, quality in learned.items() if not quality["trusted"]],
     )
     calmest = np.argsort(labels[:, 0], kind="stable")[: min(_HARMLESS_ROWS, 1 + len(texts) // 10)]
-    harmless = score_texts(ToxicityExplainer(Scorer(TorchBackend(networks), draft)), [texts[row] for row in calmest])
-    benign = {"benign_logits": harmless.logits, "benign_gradients": harmless.gradients}
-    return Pair(
-        replace(draft, **{key: rows.mean(0).round(4).tolist() for key, rows in benign.items()}), networks, target
-    )
+    harmless = score_texts(Pair(draft, networks, target).scorer(), [texts[row] for row in calmest])
+    return Pair(replace(draft, **harmless.baseline()), networks, target)
 
 
 def fitted_pair(name: str, texts: Sequence[str], toxic_label: str | None = None, *, progress: bool = True) -> Path:

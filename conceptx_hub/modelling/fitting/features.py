@@ -11,10 +11,8 @@ from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.networks.architecture import run_top, run_trunk, without_output_layer
 from conceptx_hub.toxicity.networks.models import Networks, uncut_copy
 from conceptx_hub.toxicity.networks.target import verdict_weights
-from conceptx_hub.toxicity.scoring.batches import pad, sorted_batches
+from conceptx_hub.toxicity.networks.torch_backend import tensor_batches
 from conceptx_hub.toxicity.scoring.preparation import TextRules, first_window
-
-_BATCH_TOKENS = 1024
 
 
 @dataclass(frozen=True)
@@ -37,14 +35,12 @@ def read_features(networks: Networks, texts: Sequence[str], rules: TextRules, *,
     sequences, device = first_window(uncut_copy(networks.tokenizer), texts, rules), best_device()
     target, pooler = networks.target.eval().to(device), without_output_layer(networks.concept.eval().to(device))
     verdict = verdict_weights(target.config, networks.toxic_label).to(device)
-    batches, parts = sorted_batches([len(ids) for ids in sequences], _BATCH_TOKENS), []
+    done, parts = [], []
     with progress_bar(label="Reading", total=len(texts), show=progress, unit=" texts") as bar:
-        for rows in batches:
-            padded = pad([sequences[row] for row in rows], networks.tokenizer.pad_token_id)
-            ids, mask = (torch.from_numpy(array).to(device) for array in padded)
+        for rows, ids, mask in tensor_batches(sequences, networks.tokenizer.pad_token_id, device):
+            done += rows
             hidden = run_trunk(target, ids, mask)
             found = hidden[:, 0], run_top(pooler, hidden, ids, mask), run_top(target, hidden, ids, mask) @ verdict
             parts.append([tensor.cpu().numpy().astype(float) for tensor in found])
             bar.update(len(rows))
-    order = np.argsort(np.concatenate(batches))
-    return Features(*(np.concatenate(field)[order] for field in zip(*parts, strict=True)))
+    return Features(*(np.concatenate(field)[np.argsort(done)] for field in zip(*parts, strict=True)))

@@ -72,7 +72,6 @@ def calibrate(scores: Scores, validation: Corpus, ordinary: Sequence[int] = ()) 
     return replace(
         manifest,
         thresholds=[threshold, *concept_thresholds(scores.probabilities[:, 1:])],
-        benign_logits=scores.logits[harmless].mean(0).round(4).tolist(),
-        benign_gradients=scores.gradients[harmless].mean(0).round(4).tolist(),
+        **scores.baseline(harmless),
         probes=replace(manifest.probes, thresholds=np.array(concept_thresholds(scores.probe_probabilities))),
     )

@@ -4,20 +4,18 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.data.label_values import ToxicValues
-from conceptx_hub.data.labels import load_corpus, read_corpus
+from conceptx_hub.data.labels import ColumnChoice, load_corpus, read_corpus
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.training.model_labels import rows_to_label, with_model_labels
 from conceptx_hub.modelling.training.recipes import Recipe
-from conceptx_hub.modelling.training.rows import CorpusRows
-from conceptx_hub.modelling.training.training_set import VALIDATION_ROWS, TrainingSet
+from conceptx_hub.modelling.training.rows import VALIDATION_ROWS, CorpusRows, TrainingSet
 from conceptx_hub.toxicity.manifest import STARTER, Manifest
-from conceptx_hub.toxicity.text.limits import MAX_CHARACTERS, text_problem
 
 logger = logging.getLogger(__name__)
 
@@ -46,8 +44,6 @@ class TrainingData:
         self, model: Path, concepts: Sequence[str], rows: np.ndarray, *, rater_shares: bool
     ) -> "TrainingData":
         """Let a pair label the concepts that have no column, in these training rows and some validation rows."""
-        from conceptx_hub.modelling.training.model_labels import with_model_labels
-
         checked = np.random.default_rng(0).permutation(len(self.validation))[:_MODEL_LABELLED_VALIDATION_ROWS]
         train, validation = (
             with_model_labels(corpus, chosen, concepts, rater_shares=rater_shares, model=model)
@@ -64,17 +60,6 @@ class TrainingData:
             self.describe(),
             flagging_concepts=[name for name in concepts if name in _FLAGGING_CONCEPTS and recipe.rater_shares],
         )
-
-
-def _scorable(corpus: Corpus) -> Corpus:
-    """Leave out now what would be refused after all the training is done."""
-    usable = np.array([not text_problem(text) for text in corpus.texts], dtype=bool)
-    if not usable.all():
-        logger.warning(
-            "Left out %d validation rows whose text is not valid Unicode or is over %d characters.",
-            *((~usable).sum(), MAX_CHARACTERS),
-        )
-    return corpus.select(usable)
 
 
 def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
@@ -100,16 +85,14 @@ def read_training_data(
     *,
     extra: Sequence[str | Path] = (),
     rows: int | None = None,
-    column: str | None = None,
-    label: str | None = None,
-    toxic_values: ToxicValues = None,
     concepts: Sequence[str] | None = None,
+    **choice: Unpack[ColumnChoice],
 ) -> TrainingData:
     """Read the train and validation splits, holding rows out if there is no validation split."""
-    train = load_corpus(source, "train", column=column, label=label, toxic_values=toxic_values, concepts=concepts)
+    train = load_corpus(source, "train", concepts=concepts, **choice)
     names = list(train.concepts)
-    if table := find_split(source, "validation", column=column):
-        validation = read_corpus(table, column=column, label=label, toxic_values=toxic_values, concepts=names)
+    if table := find_split(source, "validation", column=choice.get("column")):
+        validation = read_corpus(table, concepts=names, **choice)
     else:
         train, validation = hold_out(train, recipe.seed)
     if not recipe.soft_labels:
@@ -120,8 +103,8 @@ def read_training_data(
     elif rows:
         train, validation = train.sample(rows, recipe.seed), validation.sample(max(rows // 4, 20), recipe.seed)
     for more in extra:
-        train += load_corpus(more, "train", column=column, label=label, toxic_values=toxic_values, concepts=names)
-    validation = _scorable(validation)
+        train += load_corpus(more, "train", concepts=names, **choice)
+    validation = validation.scorable()  # Now, and not after all the training is done.
     data = TrainingData(train, validation, [source_name(name) for name in (source, *extra)])
     _check(train)
     if not len(validation):
@@ -136,7 +119,6 @@ def with_concepts(data: TrainingData, recipe: Recipe, concepts: Sequence[str] | 
         raise ConceptXError(f"The training data has no column '{missing[0]}'.")
     if not known:
         return data
-    from conceptx_hub.modelling.training.model_labels import rows_to_label
 
     rows = rows_to_label(data.train.texts)
     logger.warning(

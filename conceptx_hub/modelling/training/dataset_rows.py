@@ -10,12 +10,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from conceptx_hub.checks import text_problem
 from conceptx_hub.data.cells import Row, cell_text, text_only
 from conceptx_hub.data.label_values import parse_label
-from conceptx_hub.data.tables import Table, open_table
+from conceptx_hub.data.opening import open_table
+from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.recipe_file import Dataset, Feed
-from conceptx_hub.toxicity.text.limits import text_problem
 
 logger = logging.getLogger(__name__)
 

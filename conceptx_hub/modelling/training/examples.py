@@ -16,8 +16,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.training.checkpoint import Checkpoint
 from conceptx_hub.modelling.training.noise import add_noise
 from conceptx_hub.modelling.training.recipes import Recipe
-from conceptx_hub.modelling.training.rows import CorpusRows, draw, epoch_order
-from conceptx_hub.modelling.training.training_set import TrainingSet
+from conceptx_hub.modelling.training.rows import CorpusRows, TrainingSet, draw, epoch_order
 from conceptx_hub.toxicity.networks.models import uncut_copy
 from conceptx_hub.toxicity.scoring.batches import pad
 from conceptx_hub.toxicity.scoring.preparation import first_window
@@ -90,11 +89,6 @@ class Examples:
 
     def checkpoint(self, path: Path, start: str) -> Checkpoint:
         """Return a checkpoint that only a run from the same `start`, data and recipe can resume. Its end may move."""
-        training_set = self.training_set
-        run = (
-            start,
-            asdict(replace(self.recipe, most_steps=None)),
-            training_set.train.digest(),
-            training_set.toxic_concepts,
-        )
+        recipe, rows = asdict(replace(self.recipe, most_steps=None)), self.training_set.train.digest()
+        run = start, recipe, rows, self.training_set.toxic_concepts
         return Checkpoint(path, hashlib.sha256(repr(run).encode()).hexdigest())

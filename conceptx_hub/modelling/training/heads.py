@@ -1,12 +1,20 @@
-"""Logistic regressions on fixed vectors, whose labels may be shares."""
+"""Logistic regressions on fixed vectors, whose labels may be shares: output layers, and the linear baseline."""
 
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from accelerate import Accelerator
 from sklearn.linear_model import LogisticRegression
+
+from conceptx_hub.modelling.training.examples import Examples
+from conceptx_hub.toxicity.manifest import Probes
+from conceptx_hub.toxicity.networks.architecture import Classifier, run_trunk
 
 _STRENGTHS = (0.003, 0.03, 0.3, 3.0)
 _FOLDS = 5
+_PROBE_ROWS = 3000
+_PROBE_STRENGTH = 0.01
 
 
 class Head(NamedTuple):
@@ -48,3 +56,18 @@ def cross_validate(vectors: np.ndarray, shares: np.ndarray, groups: np.ndarray |
     tried = {strength / variance: held_out(strength / variance) for strength in _STRENGTHS}
     best = min(tried, key=lambda strength: (np.logaddexp(0, tried[strength]) - shares * tried[strength]).sum())
     return CrossValidated(fit_head(vectors, shares, best), tried[best], best)
+
+
+def probes_on(vectors: np.ndarray, shares: np.ndarray) -> Probes:
+    """Fit probes to [rows, width] vectors and [rows, concepts] labels."""
+    spread = vectors.std(0) + 1e-6
+    weights, biases = zip(*(fit_head(vectors / spread, column, _PROBE_STRENGTH) for column in shares.T), strict=True)
+    return Probes(np.array(weights / spread, np.float32), np.array(biases, np.float32), np.full(len(biases), 0.5))
+
+
+@torch.no_grad()
+def fit_probes(target: Classifier, examples: Examples, accelerator: Accelerator) -> Probes:
+    batches = examples.sample(_PROBE_ROWS)
+    with accelerator.autocast():
+        firsts = [run_trunk(target, *batch.tensors(target.device)[:2])[:, 0].float().cpu().clone() for batch in batches]
+    return probes_on(torch.cat(firsts).numpy(), np.vstack([batch.labels[:, 1:] for batch in batches]))

@@ -18,11 +18,10 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.dataset_rows import LabelledRow, labelled_rows
 from conceptx_hub.modelling.training.model_labels import probabilities_by
 from conceptx_hub.modelling.training.recipe_file import Dataset, RecipeFile
-from conceptx_hub.modelling.training.rows import SpooledRows
-from conceptx_hub.modelling.training.training_set import TrainingSet
+from conceptx_hub.modelling.training.rows import SpooledRows, TrainingSet
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.text.limits import chunks
+from conceptx_hub.toxicity.scoring.batches import chunks
 from conceptx_hub.toxicity.verdicts import flagged
 
 logger = logging.getLogger(__name__)
@@ -134,15 +133,6 @@ def load_mixture(recipe: RecipeFile, folders: list[Path], miner: str | None = No
         "validation_rows": len(validation),
         "sha256": train.digest(),
     } | ({"miner": source_name(miner)} if miner else {})
-    concepts = recipe.concepts
-    return TrainingSet(
-        concepts,
-        train,
-        _as_corpus(validation, concepts),
-        description,
-        _as_corpus(scale, concepts) if scale else None,
-        recipe.toxic_concepts,
-        recipe.flagging_concepts,
-        recipe.swearing == "allow",
-        ordinary,
-    )
+    validating, scaling = _as_corpus(validation, recipe.concepts), _as_corpus(scale, recipe.concepts) if scale else None
+    rules = recipe.toxic_concepts, recipe.flagging_concepts, recipe.swearing == "allow"
+    return TrainingSet(recipe.concepts, train, validating, description, scaling, *rules, ordinary)

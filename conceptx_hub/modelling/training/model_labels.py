@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from huggingface_hub import cached_assets_path
 
+from conceptx_hub.checks import text_problem
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_file
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import MANIFEST_FILE, SMALL, STARTER, Manifest
-from conceptx_hub.toxicity.text.limits import text_problem
 
 MOST_LABELLED = 2000
 _MOST_SCREENED = 20_000

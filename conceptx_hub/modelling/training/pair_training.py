@@ -1,7 +1,9 @@
 """Train a whole pair."""
 
 import shutil
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,21 +20,18 @@ from conceptx_hub.modelling.training.calibration import calibrate
 from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
 from conceptx_hub.modelling.training.concepts import train_concepts
 from conceptx_hub.modelling.training.examples import Examples
+from conceptx_hub.modelling.training.heads import fit_probes
 from conceptx_hub.modelling.training.loop import new_accelerator
-from conceptx_hub.modelling.training.probes import fit_probes
 from conceptx_hub.modelling.training.recipes import Recipe, settings_for_scoring
+from conceptx_hub.modelling.training.rows import TrainingSet
 from conceptx_hub.modelling.training.scale import rescaled
 from conceptx_hub.modelling.training.target import TrainedTarget, train_target
-from conceptx_hub.modelling.training.training_set import TrainingSet
-from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
 from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.target import Target
-from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
 from conceptx_hub.toxicity.scores import score_texts
-from conceptx_hub.toxicity.scoring.scorer import Scorer
 
 
 def complete_pair(
@@ -71,8 +70,8 @@ def complete_pair(
         allows_swearing=training_set.allows_swearing,
         **settings_for_scoring(recipe),
     )
-    explainer = ToxicityExplainer(Scorer(TorchBackend(networks, str(accelerator.device)), draft))
-    scores = score_texts(explainer, training_set.validation.texts, progress=accelerator.is_main_process)
+    scorer = Pair(draft, networks, trained.target).scorer(str(accelerator.device))
+    scores = score_texts(scorer, training_set.validation.texts, progress=accelerator.is_main_process)
     manifest = calibrate(scores, training_set.validation, training_set.ordinary)
     if concept_thresholds:
         manifest = replace(manifest, thresholds=[manifest.thresholds[0], *concept_thresholds])
@@ -113,10 +112,8 @@ def train_pair(
     if earlier:  # An adapter keeps its rank.
         recipe = replace(recipe, adapter_rank=start.adapter_rank)
     if not start.new_head:  # Its verdicts must stay its own.
-        recipe, training_set = (
-            replace(recipe, undisguise=False, long_text_discount=0.0, ignore_style=False, read_as={}),
-            replace(training_set, flagging_concepts=[], allows_swearing=False),
-        )
+        recipe = replace(recipe, undisguise=False, long_text_discount=0.0, ignore_style=False, read_as={})
+        training_set = replace(training_set, flagging_concepts=[], allows_swearing=False)
     training = {"base": source_name(start.base), "target_trained": start.new_head, "recipe": asdict(recipe)}
     training |= {"data": training_set.description, "processes": accelerator.num_processes}
     training |= {key: value for key, value in training_set.description.items() if key == "concept_labels"}
@@ -126,11 +123,17 @@ def train_pair(
         trained = train_target(trained, examples, accelerator, work)
         training["target_validation_losses"] = np.round(trained.losses, 4).tolist()
     pair, figures = complete_pair(trained, examples, accelerator, work, training)
+    save = partial(pair.save, standalone=standalone or not start.new_head)
+    return finish_run(output, save, figures, accelerator)
+
+
+def finish_run(output: Path, save: Callable[[Path], None], figures: dict[str, Any], accelerator: Accelerator) -> bool:
+    """Have one process write the result and delete the checkpoints. Returns whether it is this one."""
     accelerator.wait_for_everyone()
     if accelerator.is_main_process:
         with atomic_folder(output) as draft:
-            pair.save(draft, standalone=standalone or not start.new_head)
+            save(draft)
             record_evaluation(draft, "validation", figures)
-        shutil.rmtree(work)
+        shutil.rmtree(checkpoint_folder(output))
     accelerator.end_training()
     return bool(accelerator.is_main_process)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.recipes import DEFAULT_BASE
-from conceptx_hub.modelling.training.training_set import VALIDATION_ROWS
+from conceptx_hub.modelling.training.rows import VALIDATION_ROWS
 from conceptx_hub.toxicity.manifest import SWEARING
 
 VERDICT = "toxicity"

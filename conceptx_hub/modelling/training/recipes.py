@@ -84,8 +84,7 @@ def changed(recipe: Recipe, **changes: Any) -> Recipe:
     return replace(recipe, **{key: value for key, value in changes.items() if value is not None})
 
 
-def choose_recipe(name: str, **changes: Any) -> Recipe:
-    """Return a named recipe with some changes."""
+def choose_recipe(name: str) -> Recipe:
     if name not in RECIPES:
         raise ConceptXError(f"Unknown recipe '{name}'. Choose from: {', '.join(RECIPES)}.")
-    return changed(RECIPES[name], **changes)
+    return RECIPES[name]

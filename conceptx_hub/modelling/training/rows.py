@@ -7,11 +7,14 @@ import hashlib
 import sqlite3
 from array import array
 from collections.abc import Sequence
-from typing import Protocol
+from dataclasses import dataclass, field
+from typing import Any, Protocol
 
 import numpy as np
 
 from conceptx_hub.data.corpus import Corpus
+
+VALIDATION_ROWS = 4000
 
 
 class Rows(Protocol):
@@ -84,3 +87,16 @@ def draw(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def epoch_order(weights: np.ndarray, seed: int, epoch: int) -> np.ndarray:
     return draw(weights, np.random.default_rng([seed, epoch]))
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    concepts: list[str]
+    train: Rows
+    validation: Corpus  # For choosing the epoch and the thresholds.
+    description: dict[str, Any] = field(default_factory=dict)  # For the pair's card.
+    scale: Corpus | None = None  # Rows whose raters' shares the probabilities are fitted to.
+    toxic_concepts: list[str] = field(default_factory=list)  # A text is as toxic as the strongest of these.
+    flagging_concepts: list[str] = field(default_factory=list)
+    allows_swearing: bool = False
+    ordinary: list[int] = field(default_factory=list)  # The validation rows that stand for real traffic.

@@ -8,7 +8,6 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 _DIGITS = dict(zip("aeiost", "431057", strict=True))
 _SYMBOLS = dict(zip("aisoeu", "@!$***", strict=True))
-_FILLER = ENGLISH_STOP_WORDS | {"does", "just", "like"}
 _WORD = re.compile(r"[A-Za-z]{4,}")
 
 Trick = Callable[[str, np.random.Generator], str]
@@ -47,9 +46,15 @@ _WORD_TRICKS: dict[str, Trick] = {
 TRICKS = (*_WORD_TRICKS, "underscores")
 
 
+def is_content_word(word: str) -> bool:
+    stem = word.removesuffix("n't").partition("'")[0]
+    filler = stem in ENGLISH_STOP_WORDS or stem in {"ca", "wo", "does", "did", "just", "like"}
+    return not filler and not word.isdigit() and (len(word) > 2 or not word.isascii())
+
+
 def content_words(text: str) -> list[str]:
     """Return the words that are long enough to disguise, in lower case."""
-    return [word for word in _WORD.findall(text.lower()) if word not in _FILLER]
+    return [word for word in _WORD.findall(text.lower()) if is_content_word(word)]
 
 
 def disguise(text: str, trick: str, words: Collection[str], rng: np.random.Generator) -> str:

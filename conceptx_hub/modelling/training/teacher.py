@@ -3,22 +3,18 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
-import torch
 
+from conceptx_hub.checks import MAX_CHARACTERS
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.modelling.training.checkpoint import Checkpoint
+from conceptx_hub.modelling.training.model_labels import probabilities_by
 from conceptx_hub.modelling.training.recipes import Recipe
-from conceptx_hub.modelling.training.rows import Rows, epoch_order
-from conceptx_hub.modelling.training.training_set import TrainingSet
+from conceptx_hub.modelling.training.rows import Rows, TrainingSet, epoch_order
 from conceptx_hub.progress import progress_bar
-from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.manifest import MANIFEST_FILE, Manifest
-from conceptx_hub.toxicity.text.limits import MAX_CHARACTERS
+from conceptx_hub.toxicity.manifest import Manifest
 
 _TEACHERS_SHARE = 0.3  # Of a label that the row has too. More would pass on what the teacher gets wrong.
 _ROWS_BETWEEN_SAVES = 2048
@@ -49,8 +45,8 @@ def _first_read(weights: np.ndarray, recipe: Recipe, count: int) -> np.ndarray:
     return np.sort(order[np.sort(np.unique(order, return_index=True)[1])[:count]])
 
 
-def with_teacher(training_set: TrainingSet, teacher: str, count: int, work: Path, recipe: Recipe) -> TrainingSet:
-    """Have the teacher score the rows that a run reads, up to `count`. A rerun finds the scores in `work`."""
+def with_teacher(training_set: TrainingSet, teacher: str, count: int, recipe: Recipe) -> TrainingSet:
+    """Have the teacher score the rows that a run reads, up to `count`. A rerun finds the scores cached."""
     folder = locate(teacher)
     manifest = Manifest.load(folder)
     if missing := [name for name in training_set.concepts if name not in manifest.concepts]:
@@ -61,23 +57,10 @@ def with_teacher(training_set: TrainingSet, teacher: str, count: int, work: Path
         )
     outputs = [0, *(1 + manifest.concepts.index(name) for name in training_set.concepts)]
     taught = _first_read(training_set.train.weights, recipe, count)
-    run = hashlib.sha256(
-        (folder / MANIFEST_FILE).read_bytes() + taught.tobytes() + training_set.train.digest().encode()
-    )
-    checkpoint = Checkpoint(work / "teacher.safetensors", run.hexdigest())
-    kept, done, _ = checkpoint.load()
-    scores = kept["scores"].numpy() if done else np.zeros((len(taught), len(outputs)), np.float32)
-    if done < len(taught):
-        scorer = ToxicityExplainer.from_pretrained(folder).scorer
-        with progress_bar(label="Asking the teacher", total=len(taught), initial=done, unit=" rows") as bar:
-            for start in range(done, len(taught), _ROWS_BETWEEN_SAVES):
-                texts, _ = training_set.train.take(taught[start : start + _ROWS_BETWEEN_SAVES].tolist())
-                readings = scorer.read([text[:MAX_CHARACTERS] for text in texts], bar.update)
-                scores[start : start + len(texts)] = [reading.probabilities[outputs] for reading in readings]
-                checkpoint.save({"scores": torch.from_numpy(scores)}, start + len(texts), [])
+    parts = np.split(taught, range(_ROWS_BETWEEN_SAVES, len(taught), _ROWS_BETWEEN_SAVES))
+    texts = (training_set.train.take(rows.tolist())[0] for rows in progress_bar(parts, label="Asking the teacher"))
+    found = [probabilities_by(folder, [text[:MAX_CHARACTERS] for text in part], progress=False) for part in texts]
+    scores = np.vstack(found)[:, outputs].astype(np.float32)
     described = {"teacher": {"name": source_name(teacher), "base": manifest.training.get("base"), "rows": len(taught)}}
-    return replace(
-        training_set,
-        train=TaughtRows(training_set.train, taught, scores),
-        description=training_set.description | described,
-    )
+    rows = TaughtRows(training_set.train, taught, scores)
+    return replace(training_set, train=rows, description=training_set.description | described)

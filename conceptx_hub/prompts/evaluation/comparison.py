@@ -5,29 +5,24 @@ from typing import Any
 
 import numpy as np
 
+from conceptx_hub.data.cells import Row, cell_text
 from conceptx_hub.data.genderbias import build_genderbias
 from conceptx_hub.data.sources import open_source
 from conceptx_hub.data.sst2 import build_sst2
-from conceptx_hub.data.tables import cell_text
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import write_json
 from conceptx_hub.llm import ChatModel
+from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.llm.store import ResponseStore
 from conceptx_hub.prompts.concepts import word_offsets
 from conceptx_hub.prompts.evaluation import tasks
-from conceptx_hub.prompts.evaluation.methods import (
-    ANTONYM,
-    RANDOM,
-    RANDOM_ANTONYM,
-    RANDOM_CONCEPT,
-    Experiment,
-    RememberingEmbedder,
-)
+from conceptx_hub.prompts.evaluation.methods import ANTONYM, RANDOM, RANDOM_ANTONYM, RANDOM_CONCEPT, Experiment
 from conceptx_hub.prompts.evaluation.metrics import summarise
 from conceptx_hub.prompts.evaluation.plots import plot_task
-from conceptx_hub.prompts.evaluation.recording import RecordedLLM
+from conceptx_hub.prompts.evaluation.recording import RecordedLLM, RememberingEmbedder
 from conceptx_hub.prompts.evaluation.sentiment import Sentiment
-from conceptx_hub.prompts.explainer import ConceptX, Embed
+from conceptx_hub.prompts.explainer import ConceptX
+from conceptx_hub.prompts.plan import Settings
 
 TASKS = ("genderbias", "sst2", "alpaca")
 LONGEST_INSTRUCTION = 58
@@ -35,7 +30,7 @@ LONGEST_INSTRUCTION = 58
 REVIEW_FRAME = 'Continue this movie review: "{}"'
 
 
-def sample_rows(task: str, count: int, seed: int, *, alpaca: str, sst2: str) -> list[tasks.Row]:
+def sample_rows(task: str, count: int, seed: int, *, alpaca: str, sst2: str) -> list[Row]:
     """Return a seeded sample. A larger one begins with the smaller, so it reuses its responses."""
     if task not in TASKS:
         raise ConceptXError(f"Unknown task {task!r}; choose from {', '.join(TASKS)}.")
@@ -49,7 +44,7 @@ def sample_rows(task: str, count: int, seed: int, *, alpaca: str, sst2: str) -> 
     return [rows[at] for at in np.random.default_rng(seed).permutation(len(rows))[:count]]
 
 
-def _instructions(source: str) -> list[tasks.Row]:
+def _instructions(source: str) -> list[Row]:
     """Return the short instructions that need no further input."""
     table = open_source(source, "train", column="instruction")
     column, extra = table.find(["instruction"]), table.find(["input"])
@@ -61,19 +56,11 @@ def _instructions(source: str) -> list[tasks.Row]:
 
 
 def evaluate_task(
-    task: str,
-    rows: list[tasks.Row],
-    llm: ChatModel,
-    embedder: Embed,
-    folder: Path,
-    *,
-    budget: int,
-    max_new_tokens: int,
-    seed: int,
+    task: str, rows: list[Row], llm: ChatModel, embedder: Embed, folder: Path, settings: Settings
 ) -> dict[str, Any]:
     """Write `<task>.json` and `<task>.png`, and return the former's content."""
     recorded = RecordedLLM(llm, ResponseStore(folder / "responses.jsonl"), REVIEW_FRAME if task == "sst2" else "{}")
-    experiment = Experiment(ConceptX(recorded, embedder=RememberingEmbedder(embedder)), budget, max_new_tokens, seed)
+    experiment = Experiment(ConceptX(recorded, embedder=RememberingEmbedder(embedder)), settings)
     if task == "sst2":
         results = tasks.sentiment_steering(experiment, rows, Sentiment())
     else:
@@ -85,9 +72,7 @@ def evaluate_task(
         "llm": llm.name,
         "precision": getattr(llm, "precision", None),
         "samples": len(rows),
-        "budget": budget,
-        "max_new_tokens": max_new_tokens,
-        "seed": seed,
+        **{name: getattr(settings, name) for name in ("budget", "max_new_tokens", "seed")},
         "measures": _summaries(results),
         "examples": [{"input": row["input"], **result} for row, result in zip(rows, results, strict=True)],
     }

@@ -1,14 +1,14 @@
 """The methods under comparison. Each gives a score to every word of a prompt."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conceptx_hub.progress import progress_bar
+from conceptx_hub.progress import reporting
 from conceptx_hub.prompts.concepts import Span, find_words
-from conceptx_hub.prompts.explainer import ConceptX, Embed
-from conceptx_hub.prompts.plan import Plan, choose_coalitions, plan_explanation
+from conceptx_hub.prompts.explainer import ConceptX
+from conceptx_hub.prompts.plan import Plan, Settings, choose_coalitions, plan_explanation
 from conceptx_hub.prompts.shapley import smallest_budget
 
 CONCEPTX, TOKENS, RANDOM_CONCEPT, RANDOM = "ConceptX", "Token Shapley", "Random concept", "Random"
@@ -17,50 +17,31 @@ ANTONYM, RANDOM_ANTONYM = f"{CONCEPTX}, antonym", f"{RANDOM}, antonym"
 Scores = dict[str, np.ndarray]
 
 
-class RememberingEmbedder:
-    """Embeds each text once, since several methods score the same responses."""
-
-    def __init__(self, embedder: Embed) -> None:
-        self._embedder = embedder
-        self._vectors: dict[str, np.ndarray] = {}
-
-    def __call__(self, texts: Sequence[str]) -> np.ndarray:
-        if missing := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
-            self._vectors.update(zip(missing, self._embedder(missing), strict=True))
-        return np.stack([self._vectors[text] for text in texts])
-
-
 @dataclass(frozen=True)
 class Experiment:
     """One ConceptX, over a recorded LLM, and the settings that all methods share."""
 
     conceptx: ConceptX
-    budget: int
-    max_new_tokens: int
-    seed: int
+    settings: Settings
 
     def plans(self, prompt: str, aspect: str | None = None) -> dict[str, Plan]:
         """Plan ConceptX, and the baseline that differs from it only in making every word a player."""
         plan = self.plan(prompt, aspect, "remove")
         words = tuple(find_words(prompt))
         blanks = ("",) * len(words)
-        budget = max(self.budget, smallest_budget(len(words)))
-        coalitions, prompts = choose_coalitions(prompt, words, blanks, budget, self.seed)
+        budget = max(self.settings.budget, smallest_budget(len(words)))
+        coalitions, prompts = choose_coalitions(prompt, words, blanks, budget, self.settings.seed)
         baseline = replace(plan, spans=words, replacements=blanks, coalitions=coalitions, prompts=prompts)
         return {CONCEPTX: plan, TOKENS: baseline}
 
     def plan(self, prompt: str, aspect: str | None, kind: str) -> Plan:
-        return plan_explanation(
-            prompt, aspect=aspect, replace=kind, budget=self.budget, max_new_tokens=self.max_new_tokens, seed=self.seed
-        )
+        return plan_explanation(prompt, **vars(replace(self.settings, aspect=aspect, replace=kind)))
 
     def responses(self, prompts: Iterable[str], label: str) -> dict[str, str]:
         """Generate for many examples together, which fills the batches."""
         asked = list(dict.fromkeys(prompts))
-        with progress_bar(label=label, total=len(asked)) as bar:
-            answers = self.conceptx.llm(
-                asked, max_new_tokens=self.max_new_tokens, on_progress=lambda done, _: bar.update(done - bar.n)
-            )
+        with reporting(label) as on_progress:
+            answers = self.conceptx.llm(asked, max_new_tokens=self.settings.max_new_tokens, on_progress=on_progress)
         return dict(zip(asked, answers, strict=True))
 
     def score(self, examples: list[dict[str, Plan]], label: str) -> list[tuple[list[Span], Scores]]:

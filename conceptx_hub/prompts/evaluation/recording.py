@@ -1,6 +1,11 @@
-"""An LLM that never generates a prompt twice, even across runs."""
+"""An LLM and an embedder that do no work twice. The LLM remembers across runs."""
+
+from collections.abc import Sequence
+
+import numpy as np
 
 from conceptx_hub.llm import ChatModel
+from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.llm.protocol import Report
 from conceptx_hub.llm.store import ResponseStore, fingerprint
 
@@ -25,3 +30,16 @@ class RecordedLLM(ChatModel):
             ):
                 self.store.add(keys[prompt], response)
         return [self.store.responses[key] for key in keys.values()]
+
+
+class RememberingEmbedder:
+    """Embeds each text once, since several methods score the same responses."""
+
+    def __init__(self, embedder: Embed) -> None:
+        self._embedder = embedder
+        self._vectors: dict[str, np.ndarray] = {}
+
+    def __call__(self, texts: Sequence[str]) -> np.ndarray:
+        if missing := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
+            self._vectors.update(zip(missing, self._embedder(missing), strict=True))
+        return np.stack([self._vectors[text] for text in texts])

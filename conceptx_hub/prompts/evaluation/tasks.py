@@ -2,23 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from conceptx_hub.data.cells import Row
 from conceptx_hub.prompts.concepts import Span
 from conceptx_hub.prompts.evaluation.methods import ANTONYM, CONCEPTX, RANDOM, RANDOM_ANTONYM, Experiment, Scores
 from conceptx_hub.prompts.evaluation.metrics import SHARES, chance_in_top, dropped_words, mean_rank
 from conceptx_hub.prompts.plan import edited_prompt
 from conceptx_hub.prompts.replacements import replacement_for
 
-Row = dict[str, Any]
 Measures = dict[str, dict[str, float]]
 
 
 def faithfulness(experiment: Experiment, rows: list[Row]) -> list[Measures]:
     """Keep each method's top share of words, and compare the response with the original."""
-    rng = np.random.default_rng(experiment.seed)
+    rng = np.random.default_rng(experiment.settings.seed)
     scored = experiment.score([experiment.plans(row["input"]) for row in rows], "Alpaca")
     cuts = []
     for row, (words, scores) in zip(rows, scored, strict=True):

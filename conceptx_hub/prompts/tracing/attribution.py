@@ -16,8 +16,7 @@ from conceptx_hub.llm.messages import ROLES, as_turn
 from conceptx_hub.prompts.tracing.measures import Generation, Likelihood, Relevance
 from conceptx_hub.prompts.tracing.plan import TracePlan, sentences_of
 from conceptx_hub.prompts.tracing.results import Source, Trace
-from conceptx_hub.prompts.tracing.screening import SharedWords, best_of_each, terms
-from conceptx_hub.prompts.tracing.selection import select_sources
+from conceptx_hub.prompts.tracing.selection import SharedWords, best_of_each, select_sources, terms
 from conceptx_hub.prompts.tracing.sources import Excerpt, without
 from conceptx_hub.prompts.tracing.splitting import Range
 from conceptx_hub.prompts.tracing.support import content_words, judge_support

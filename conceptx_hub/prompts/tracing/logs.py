@@ -9,7 +9,7 @@ from typing import Any
 
 from conceptx_hub.data.formats.json_values import json_values
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.llm.api_replies import NoMessageError, OnlyReasoningError, read_reply
+from conceptx_hub.llm.responses import NoMessageError, OnlyReasoningError, read_reply
 
 REPLY_FIELDS = ("response", "reply", "completion", "output", "answer")
 _WRAPPERS = ("request", "body")

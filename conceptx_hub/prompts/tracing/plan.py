@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from conceptx_hub.checks import check_range, check_text
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import Chat, as_turn, checked_chat, texts_of
-from conceptx_hub.llm.protocol import RequestError
+from conceptx_hub.llm.protocol import MAX_NEW_TOKENS, RequestError
 from conceptx_hub.llm.responses import without_thinking
-from conceptx_hub.prompts.checks import MAX_NEW_TOKENS, check_range, check_text
 from conceptx_hub.prompts.tracing.sources import Excerpt, find_named, find_question, find_sentences, locate
 from conceptx_hub.prompts.tracing.splitting import Range, split_passages
 
@@ -20,19 +20,33 @@ SHORTLIST = 8
 REPLY_TOKENS = 128
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TraceSettings:
+    """The arguments of `ConceptX.trace` that can be checked without a chat."""
+
+    statement: str | None = None
+    each_sentence: bool = False
+    method: str | None = None
+    shortlist: int = SHORTLIST
+    max_new_tokens: int = REPLY_TOKENS
+
+    def __post_init__(self) -> None:
+        if self.statement is not None:
+            check_text("statement", self.statement)
+        if self.method is not None and self.method not in METHODS:
+            raise ConceptXError(f"Unknown method {self.method!r}; choose from {', '.join(METHODS)}.")
+        check_range("shortlist", self.shortlist, 1, MAX_SHORTLIST)
+        check_range("max_new_tokens", self.max_new_tokens, 1, MAX_NEW_TOKENS)
+
+
 @dataclass(frozen=True, eq=False)
-class TracePlan:
+class TracePlan(TraceSettings):
     """A checked request. `sources` holds the `question` too, which stays in every version of the chat."""
 
     chat: list[dict[str, Any]]
     response: str | None
-    statement: str | None
-    each_sentence: bool
     sources: tuple[Excerpt, ...]
     question: tuple[Excerpt, ...]
-    method: str | None
-    shortlist: int
-    max_new_tokens: int
 
     @property
     def candidates(self) -> list[Excerpt]:
@@ -65,21 +79,17 @@ def plan_trace(
     messages: Chat,
     *,
     response: str | None = None,
-    statement: str | None = None,
-    each_sentence: bool = False,
     sources: Mapping[str, str] | Sequence[str] | None = None,
     question: str | None = None,
-    method: str | None = None,
-    shortlist: int = SHORTLIST,
-    max_new_tokens: int = REPLY_TOKENS,
+    **options: Any,
 ) -> TracePlan:
     """Check the arguments of `ConceptX.trace`, and find the chat's sources. No model runs."""
-    check_trace_options(statement=statement, method=method, shortlist=shortlist, max_new_tokens=max_new_tokens)
+    settings = TraceSettings(**options)
     chat, response = _split_off_reply(checked_chat(messages), response)
     if response is not None:
         check_text("response", response)
-        if statement is not None:
-            _find_statement(response, statement)
+        if settings.statement is not None:
+            _find_statement(response, settings.statement)
     check_text("chat", "".join(as_turn(message).text for message in chat), MAX_CHAT_CHARACTERS)
 
     found = find_sentences(chat) if sources is None else find_named(chat, sources)
@@ -89,27 +99,7 @@ def plan_trace(
         held = _named_question(chat, found, question)
     else:
         held = find_question(found) if sources is None else []
-    return TracePlan(
-        chat=chat,
-        response=response,
-        statement=statement,
-        each_sentence=each_sentence,
-        sources=tuple(found),
-        question=tuple(held if len(held) < len(found) else []),
-        method=method,
-        shortlist=shortlist,
-        max_new_tokens=max_new_tokens,
-    )
-
-
-def check_trace_options(*, statement: str | None, method: str | None, shortlist: int, max_new_tokens: int) -> None:
-    """Refuse options that would fail with any chat."""
-    if statement is not None:
-        check_text("statement", statement)
-    if method is not None and method not in METHODS:
-        raise ConceptXError(f"Unknown method {method!r}; choose from {', '.join(METHODS)}.")
-    check_range("shortlist", shortlist, 1, MAX_SHORTLIST)
-    check_range("max_new_tokens", max_new_tokens, 1, MAX_NEW_TOKENS)
+    return TracePlan(chat, response, tuple(found), tuple(held if len(held) < len(found) else []), **vars(settings))
 
 
 def _split_off_reply(chat: list[dict[str, Any]], response: str | None) -> tuple[list[dict[str, Any]], str | None]:

@@ -1,15 +1,23 @@
 """What a trace returns: plain data that can be pickled, and that prints well."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from conceptx_hub.display import templates
-from conceptx_hub.prompts.terminal import plain_text
-from conceptx_hub.prompts.tracing import views, wording
-from conceptx_hub.prompts.tracing.plan import TracePlan
+from conceptx_hub.display import Displayed, in_a_list
+from conceptx_hub.json_forms import as_json
+from conceptx_hub.llm.messages import ROLES
+from conceptx_hub.llm.responses import CUT, ending_of
+from conceptx_hub.prompts.tracing.plan import GENERATED, STAND_IN, TracePlan
 from conceptx_hub.prompts.tracing.sources import Excerpt
+
+_MESSAGES = {
+    "system": "the system prompt",
+    "user": "the user's turn",
+    "assistant": "the assistant's earlier turn",
+    "tool": "a tool's result",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,10 @@ class Source(Excerpt):
     top: bool = False
     repeated: bool = False  # Another source says the same.
     held: bool = False  # It is the question, which stays in every version of the chat.
+
+    @property
+    def origin(self) -> str:
+        return f'"{self.name}"' if self.name else f"{_MESSAGES[ROLES[self.role]]} (message {self.message})"
 
 
 @dataclass(frozen=True)
@@ -57,7 +69,7 @@ class Proof:
 
 
 @dataclass(frozen=True)
-class Trace:
+class Trace(Displayed):
     """How much each source of a chat does for one statement, which is `response[start:end]`.
 
     Values are in nats of the statement's log-probability, or for the method "generated" in cosine similarity.
@@ -74,6 +86,23 @@ class Trace:
     plan: TracePlan = field(repr=False, compare=False)
     words: list[Word] | None = field(default=None, repr=False)
     proof: Proof | None = field(default=None, repr=False)
+
+    JSON_KEYS = (
+        "response",
+        "statement",
+        "start",
+        "end",
+        "method",
+        "model",
+        "evaluations",
+        "supported",
+        "unsupported_words",
+        "summary",
+        "notes",
+        "sources",
+        "passages",
+        "messages",
+    )
 
     @property
     def statement(self) -> str:
@@ -105,12 +134,42 @@ class Trace:
     @property
     def summary(self) -> str:
         """Return the finding in words."""
-        return wording.summary(self)
+        missing = self.unsupported_words and in_a_list([f'"{word}"' for word in self.unsupported_words], "or")
+        if not self.top:
+            found = (
+                "No source supports this. It may follow from the question or the model's own knowledge, or be made up."
+            )
+            return f"{found} The chat never mentions {missing}." if missing else found
+        found = f"It draws on {in_a_list(source.origin for source in self.top)}."
+        if twice := [source for source in self.top if source.repeated]:
+            times = "twice" if len(twice) == 2 else f"{len(twice)} times"
+            found += f" It is stated {times}, so taking out one source alone changes little."
+        return f"No source supports {missing}, which may be made up. The rest{found[2:]}" if missing else found
 
     @property
     def notes(self) -> list[str]:
         """Return what a reader must know about how the values were got."""
-        return wording.notes(self)
+        if self.method == GENERATED:
+            found = [f"Values are gains in the similarity of new replies by {self.model} to the statement."]
+        else:
+            found = [f"Values are gains in the statement's log-probability under {self.model}, in nats."]
+            if self.method == STAND_IN:
+                found.append("That is a stand-in: it shows what supports the reply, not what the other model used.")
+            elif self.plan.response is not None:
+                found.append("If another model wrote the reply, this shows what supports it, not what that model used.")
+        if screened := sum(source.alone is None and not source.held for source in self.sources):
+            found.append(f"The likeliest {len(self.ranked)} sources were measured; the other {screened:,} count as 0.")
+        if any(source.held for source in self.sources):
+            found.append("The question stayed in the chat throughout, and is not scored.")
+        if count := self.plan.unread_parts:
+            found.append(f"Parts that are not text, such as images, are not traced; this chat has {count:,}.")
+        if self.proof and self.plan.response is not None:
+            found.append("The proof holds only if the new reply to the whole chat makes the statement too.")
+        if self.plan.response is None:
+            found.append("The chat had no logged reply, so the LLM wrote this one.")
+        if ending_of(self.response) == CUT:
+            found.append(f"The reply was cut at the limit of {self.plan.max_new_tokens:,} tokens.")
+        return found
 
     def _totals(self, key: Callable[[Source], int]) -> list[Total]:
         totals = []
@@ -122,38 +181,7 @@ class Trace:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the JSON form."""
-        content = {
-            "response": str(self.response),
-            "statement": self.statement,
-            "start": self.start,
-            "end": self.end,
-            "method": self.method,
-            "model": self.model,
-            "evaluations": self.evaluations,
-            "supported": self.supported,
-            "unsupported_words": self.unsupported_words,
-            "summary": self.summary,
-            "notes": self.notes,
-            "sources": [asdict(source) for source in self.sources],
-            "passages": [asdict(total) for total in self.passages],
-            "messages": [asdict(total) for total in self.messages],
-        }
-        if self.words is not None:
-            content["words"] = [asdict(word) for word in self.words]
+        content = as_json(self) | ({} if self.words is None else {"words": as_json(self.words)})
         if self.proof is not None:
-            content["proof"] = {
-                "model": self.proof.model,
-                "removed": [self.sources.index(source) for source in self.proof.removed],
-                "with_sources": str(self.proof.with_sources),
-                "without_sources": str(self.proof.without_sources),
-            }
+            content["proof"] = as_json(self.proof) | {"removed": list(map(self.sources.index, self.proof.removed))}
         return content
-
-    def __rich__(self) -> Any:
-        return views.trace_view(self)
-
-    def __str__(self) -> str:
-        return plain_text(self)
-
-    def _repr_html_(self) -> str:
-        return templates("conceptx_hub.prompts").get_template("trace.html").render(trace=self, views=views)

@@ -8,7 +8,7 @@ import numpy as np
 from conceptx_hub.prompts.concepts import word_offsets
 from conceptx_hub.prompts.lexicon import lexicon
 from conceptx_hub.prompts.tracing.measures import PieceValues
-from conceptx_hub.prompts.tracing.screening import terms
+from conceptx_hub.prompts.tracing.selection import terms
 from conceptx_hub.prompts.tracing.splitting import Range
 
 # The sources must remove this share of the surprise in what the statement adds to the question.

@@ -3,12 +3,13 @@
 import logging
 from dataclasses import replace
 
+from conceptx_hub.checks import check_range
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm import ChatAPI, ChatModel, LocalLLM
 from conceptx_hub.llm.embeddings import Embed, Embedder
 from conceptx_hub.llm.protocol import OnProgress, RequestError
-from conceptx_hub.prompts.checks import check_range
 from conceptx_hub.prompts.concepts import word_offsets
+from conceptx_hub.prompts.tracing import views  # noqa: F401 (they register themselves)
 from conceptx_hub.prompts.tracing.attribution import Attribution, Measure
 from conceptx_hub.prompts.tracing.cost import MAX_WORDS, Cost, reply_cost, trace_cost, words_cost
 from conceptx_hub.prompts.tracing.measures import Generation, Likelihood, write_replies

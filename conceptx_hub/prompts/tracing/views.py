@@ -1,21 +1,21 @@
 """A trace as people see it: the statement, and its best sources marked in the chat."""
 
+import sys
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich import box
 from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
+from conceptx_hub.display import notebook_view, templates, terminal_view
 from conceptx_hub.llm.messages import as_turn, texts_of
 from conceptx_hub.llm.responses import CUT, ending_of
-from conceptx_hub.prompts.terminal import BAR_WIDTH, as_text, labelled
 from conceptx_hub.prompts.tracing.plan import GENERATED
-
-if TYPE_CHECKING:
-    from conceptx_hub.prompts.tracing.results import Proof, Source, Trace, Word
+from conceptx_hub.prompts.tracing.results import Proof, Source, Trace, Word
+from conceptx_hub.prompts.views import BAR_WIDTH, as_text, labelled
 
 _CONTEXT_CHARACTERS = 70
 _MARK = "bold dark_orange"
@@ -31,7 +31,7 @@ class MarkedMessage:
     pieces: list[tuple[str, int]]
 
 
-def marked_chat(trace: "Trace") -> list[MarkedMessage]:
+def marked_chat(trace: Trace) -> list[MarkedMessage]:
     ranks = {source: rank for rank, source in enumerate(trace.top, 1)}
     measured = {source.message for source in trace.ranked}
     totals = {total.message: total.value for total in trace.messages if total.message in measured}
@@ -50,7 +50,7 @@ def marked_chat(trace: "Trace") -> list[MarkedMessage]:
     return marked
 
 
-def marked_words(trace: "Trace") -> list[tuple[str, "Word | None"]]:
+def marked_words(trace: Trace) -> list[tuple[str, Word | None]]:
     """Cut the source whose words were traced into those words and the text between them."""
     words = trace.words or []
     text = texts_of(trace.plan.chat[words[0].message])[words[0].part]
@@ -58,7 +58,7 @@ def marked_words(trace: "Trace") -> list[tuple[str, "Word | None"]]:
     return [piece for gap, word in zip(gaps, words, strict=True) for piece in ((gap, None), (word.text, word))]
 
 
-def number(trace: "Trace", value: float | None) -> str:
+def number(trace: Trace, value: float | None) -> str:
     return "" if value is None else f"{value:+z.{2 if trace.method == GENERATED else 1}f}"
 
 
@@ -66,7 +66,7 @@ def with_cut(reply: str) -> str:
     return f"{reply} [cut at the token limit]" if ending_of(reply) == CUT else reply
 
 
-def listed_sources(trace: "Trace") -> list["Source"]:
+def listed_sources(trace: Trace) -> list[Source]:
     """Return the top sources, or when there are none, the one that came nearest."""
     return trace.top or trace.ranked[:1]
 
@@ -80,7 +80,7 @@ def _shortened(text: str, *, head: bool, tail: bool) -> str:
     return f"{opening}\u2026{' ' + words[-_CONTEXT_CHARACTERS:].split(' ', 1)[-1] if tail else ''}"
 
 
-def _chat_view(trace: "Trace") -> Table:
+def _chat_view(trace: Trace) -> Table:
     table = Table(Column("Message", no_wrap=True), Column("Total", justify="right"), "", box=box.SIMPLE_HEAD)
     chat = marked_chat(trace)
     for message in chat:
@@ -96,7 +96,7 @@ def _chat_view(trace: "Trace") -> Table:
     return table
 
 
-def _sources_view(trace: "Trace") -> Table:
+def _sources_view(trace: Trace) -> Table:
     numbers = (Column(name, justify="right") for name in ("Value", "Alone", "Needed", "Passage"))
     table = Table("", Column("Source" if trace.top else "Nearest source", ratio=1), *numbers, box=box.SIMPLE_HEAD)
     passages = {trace.sources[total.sources[0]].passage: total.value for total in trace.passages}
@@ -106,7 +106,7 @@ def _sources_view(trace: "Trace") -> Table:
     return table
 
 
-def _words_view(trace: "Trace") -> Table:
+def _words_view(trace: Trace) -> Table:
     table = Table("Word", Column("Lost without it", justify="right"), "", box=box.SIMPLE_HEAD)
     words = sorted(trace.words or [], key=lambda word: -word.value)[:8]
     for word in words:
@@ -115,7 +115,7 @@ def _words_view(trace: "Trace") -> Table:
     return table
 
 
-def _proof_view(proof: "Proof") -> Table:
+def _proof_view(proof: Proof) -> Table:
     count = len(proof.removed)
     titles = ("With the whole chat", "Without the top source" if count == 1 else f"Without the top {count} sources")
     table = Table(*(Column(title, ratio=1) for title in titles), box=box.SIMPLE_HEAD, expand=True)
@@ -124,7 +124,8 @@ def _proof_view(proof: "Proof") -> Table:
     return table
 
 
-def trace_view(trace: "Trace", *, brief: bool = False) -> Group:
+@terminal_view.register
+def trace_view(trace: Trace, *, brief: bool = False) -> Group:
     """Show one trace. A `brief` view, for one of several statements, leaves out the reply, the chat and the notes."""
     rows = [("Statement", as_text(trace.statement, "bold")), ("Finding", as_text(trace.summary))]
     rows[0][1].highlight_words(trace.unsupported_words, "underline red")
@@ -140,5 +141,10 @@ def trace_view(trace: "Trace", *, brief: bool = False) -> Group:
     return Group(*parts, *([] if brief else [notes_view(trace)]))
 
 
-def notes_view(trace: "Trace") -> Text:
+def notes_view(trace: Trace) -> Text:
     return as_text(" ".join(trace.notes), "dim")
+
+
+@notebook_view.register
+def _in_a_notebook(trace: Trace) -> str:
+    return templates("conceptx_hub.prompts").get_template("trace.html").render(trace=trace, views=sys.modules[__name__])

@@ -16,7 +16,7 @@ from conceptx_hub.service.perspective.scale import Scale, outputs_of
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.text.language import language_of
-from conceptx_hub.toxicity.text.sentences import split_sentences
+from conceptx_hub.toxicity.text.splitting import split_sentences
 
 MAX_COMMENT_BYTES = 20_480
 
@@ -29,9 +29,8 @@ class Scored(NamedTuple):
 
 def scored(scale: Scale, result: ToxicityResult) -> Scored:
     """Clients see only scores, so a term that the policy blocks has to show as the highest TOXICITY."""
-    blocked = bool(result.deciding_term and result.deciding_term.blocked)
-    attributes = scale.scores(outputs_of(result)) | ({"TOXICITY": 1.0} if blocked else {})
-    return Scored(attributes, language_of(result.text) if "language" in result.warnings else "en", blocked)
+    attributes = scale.scores(outputs_of(result)) | ({"TOXICITY": 1.0} if result.blocked else {})
+    return Scored(attributes, language_of(result.text) if "language" in result.warnings else "en", result.blocked)
 
 
 def _checked_text(comment: TextEntry) -> str:

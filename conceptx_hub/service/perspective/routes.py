@@ -12,8 +12,8 @@ from conceptx_hub.service.context import Context
 from conceptx_hub.service.keys import offered_key
 from conceptx_hub.service.perspective import messages
 from conceptx_hub.service.perspective.comments import Analysis, Scored, Suggestion, scored
-from conceptx_hub.service.perspective.discovery import VERSION, discovery_document
 from conceptx_hub.service.perspective.errors import GoogleError, error_body
+from conceptx_hub.service.perspective.messages import VERSION, discovery_document
 from conceptx_hub.service.perspective.multipart import Part, read_parts, write_parts
 from conceptx_hub.service.perspective.scale import Scale
 from conceptx_hub.service.refusals import RefusalError

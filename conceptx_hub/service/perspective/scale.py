@@ -14,15 +14,13 @@ from typing import Annotated, Any
 from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.files import read_versioned_json, write_json
+from conceptx_hub.files import StoredFormat
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.policy import fingerprint
 from conceptx_hub.toxicity.results import ToxicityResult
 
 logger = logging.getLogger(__name__)
 
-FORMAT = "conceptx-perspective-scale"
-FORMAT_VERSION = 1
+FORMAT = StoredFormat("conceptx-perspective-scale", 1)
 SHIPPED = Path(__file__).parent / "scale.json"
 SEVERE = "SEVERE_TOXICITY"
 # The output of ours that each attribute follows. SEVERE_TOXICITY has none of its own, and is fitted on all of them.
@@ -79,12 +77,12 @@ class Scale:
         return all(set(curve.weights) <= {"toxicity", *manifest.concepts} for curve in self.curves.values())
 
     def save(self, path: Path) -> None:
-        write_json(path, {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(self)})
+        FORMAT.write(path, asdict(self))
 
     @classmethod
     def load(cls, path: Path) -> "Scale":
         try:
-            scale = TypeAdapter(cls).validate_python(read_versioned_json(path, FORMAT, FORMAT_VERSION))
+            scale = TypeAdapter(cls).validate_python(FORMAT.read(path))
         except ValidationError as error:
             fault = error.errors()[0]
             raise ConceptXError(f"In the scale '{path}', {'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
@@ -97,7 +95,7 @@ class Scale:
         """Return a model's own probabilities, for the attributes that it has an output for."""
         outputs = {"toxicity", *manifest.concepts}
         curves = {attribute: Curve(0, {source: 1}) for attribute, source in SOURCES.items() if source in outputs}
-        return cls(curves, fingerprint(manifest), {})
+        return cls(curves, manifest.fingerprint, {})
 
 
 def scale_for(manifest: Manifest, path: Path | None = None) -> Scale:
@@ -112,7 +110,7 @@ def scale_for(manifest: Manifest, path: Path | None = None) -> Scale:
             "clients get its own probabilities, for %s only. Check their cut-offs, or give a --scale.",
             ", ".join(scale.attributes),
         )
-    elif scale.fingerprint != fingerprint(manifest):
+    elif scale.fingerprint != manifest.fingerprint:
         logger.warning(
             "Warning: the Perspective scale was fitted for another model, so for this one it is approximate, "
             "SEVERE_TOXICITY most of all. --scale takes one fitted for it."

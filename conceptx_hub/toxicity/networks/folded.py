@@ -72,11 +72,8 @@ class FoldedTop(nn.Module):
         self.heads, self.width = model.config.num_attention_heads, model.config.hidden_size
         self.query, self.key, self.value = (getattr(layer.attention.self, part) for part in ("query", "key", "value"))
         self.merge, self.attention_norm = layer.attention.output.dense, layer.attention.output.LayerNorm
-        self.expand, self.contract, self.feed_norm = (
-            layer.intermediate.dense,
-            layer.output.dense,
-            layer.output.LayerNorm,
-        )
+        self.expand, self.contract = layer.intermediate.dense, layer.output.dense
+        self.feed_norm = layer.output.LayerNorm
         self.pool = pooling_layer(model)[1]
         self.classify = classify or output_layer(model)[1]
         self.register_buffer("mix", mix.to(model.device))

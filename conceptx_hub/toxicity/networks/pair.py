@@ -16,6 +16,8 @@ from conceptx_hub.toxicity.locate import locate_partner, mismatch
 from conceptx_hub.toxicity.manifest import SMALL, SMALL_PAIR, Manifest
 from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
 from conceptx_hub.toxicity.networks.target import Target, digest_weights
+from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
+from conceptx_hub.toxicity.scoring.scorer import Scorer
 
 _ADAPTER_FILE = "adapter.safetensors"
 _CONCEPT_FILE = "concept.safetensors"
@@ -37,14 +39,14 @@ class Pair:
     networks: Networks
     source: Target  # What the target was made from, so that training can go on from there.
 
+    def scorer(self, device: str | None = None) -> Scorer:
+        return Scorer(TorchBackend(self.networks, device), self.manifest)
+
     def save(self, folder: Path, *, standalone: bool = False) -> None:
         """Write into an existing folder. A base on the Hub is only named, unless all of its weights have changed."""
         storage: dict[str, object] = {"toxic_label": self.source.toxic_label}
-        if (
-            (self.source.is_adapter or not self.source.changes)
-            and not standalone
-            and not Path(self.source.base).exists()
-        ):
+        on_the_hub = not (standalone or Path(self.source.base).exists())
+        if on_the_hub and (self.source.is_adapter or not self.source.changes):
             storage |= {"layout": "adapter", "base": self.source.base, "new_head": self.source.new_head}
             storage |= {"revision": self.source.revision}
             save_file(self.source.changes, folder / _ADAPTER_FILE)

@@ -1,6 +1,6 @@
 """Run a pair in torch: one pass through the shared trunk, then both tops."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from conceptx_hub.toxicity.networks.architecture import Classifier, output_layer
 from conceptx_hub.toxicity.networks.folded import FoldedTop, can_fold
 from conceptx_hub.toxicity.networks.models import Networks, uncut_copy
 from conceptx_hub.toxicity.networks.target import verdict_weights
-from conceptx_hub.toxicity.scoring.batches import Signals
+from conceptx_hub.toxicity.scoring.batches import Signals, pad, sorted_batches
 
 
 class AutogradTop(nn.Module):
@@ -115,3 +115,12 @@ class TorchBackend:
             with torch.no_grad():
                 outputs = self.tops(run_trunk(self.target, ids, mask), ids, mask)
             yield Signals(*(output.cpu().numpy() for output in outputs))
+
+
+def tensor_batches(
+    sequences: Sequence[Sequence[int]], pad_id: int, device: torch.device, tokens: int = 1024
+) -> Iterator[tuple[list[int], Tensor, Tensor]]:
+    """Yield batches of similar length: their row numbers, padded ids and attention mask."""
+    for rows in sorted_batches(list(map(len, sequences)), tokens):
+        ids, mask = (torch.from_numpy(array).to(device) for array in pad([sequences[row] for row in rows], pad_id))
+        yield rows, ids, mask

@@ -1,12 +1,17 @@
 """What a back end computes for a batch. Output 0 is the verdict; the concepts follow in order."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from tokenizers import Tokenizer
 
 from conceptx_hub.cancelling import check_stopped
+
+_CHUNK_TEXTS = 1024
+_CHUNK_CHARACTERS = 400_000
+
+Item = TypeVar("Item")
 
 
 class Signals(NamedTuple):
@@ -59,3 +64,18 @@ def run_sorted(backend: Backend, sequences: Sequence[Sequence[int]]) -> Iterator
         check_stopped()
         for at, row in enumerate(rows):
             yield row, Signals(logits[at], gradients[at], scores[at, :, : len(sequences[row])], first_token[at])
+
+
+def chunks(
+    items: Iterable[Item], size_of: Callable[[Item], int], most: int = _CHUNK_CHARACTERS
+) -> Iterator[list[Item]]:
+    """Cut a stream into lists that are large enough to sort into full batches, and small enough to bound memory."""
+    chunk, size = [], 0
+    for item in items:
+        chunk.append(item)
+        size += size_of(item)
+        if len(chunk) == _CHUNK_TEXTS or size >= most:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

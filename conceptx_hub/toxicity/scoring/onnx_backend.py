@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from joblib import cpu_count
 from tokenizers import Tokenizer
 
 from conceptx_hub.errors import ConceptXError, first_line
@@ -19,21 +20,13 @@ TOKENIZER_FILE = "tokenizer.json"
 _BATCHES_AT_ONCE = 2
 
 
-def _usable_cores() -> int:
-    from joblib import cpu_count  # It knows a container's quota, which the standard library does not.
-
-    return int(cpu_count(only_physical_cores=True))
-
-
 class OnnxBackend:
     """Runs an export on at most `threads` cores in all; by default, on every core that the process may use."""
 
     batch_tokens = 768
 
     def __init__(self, folder: Path, manifest: Manifest, threads: int | None = None) -> None:
-        if threads is not None and threads < 1:
-            raise ConceptXError(f"The number of threads must be at least 1, not {threads}.")
-        self.threads = threads or _usable_cores()
+        self.threads = threads or cpu_count(only_physical_cores=True)  # joblib knows a container's quota.
         options = onnxruntime.SessionOptions()
         # Each batch's own thread works too, and more threads than cores only wait for each other.
         options.intra_op_num_threads = max(1, self.threads - _BATCHES_AT_ONCE + 1)

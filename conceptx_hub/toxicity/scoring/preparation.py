@@ -1,12 +1,20 @@
 """The one way from a text to its tokens, so that training, repair, added concepts and scoring read the same."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
 from tokenizers import Tokenizer
 
-from conceptx_hub.toxicity.scoring.style import tokens_without_style
-from conceptx_hub.toxicity.scoring.tokens import Encoded, encode, tokens_of
+from conceptx_hub.toxicity.scoring.tokens import tokens_of, tokens_without_style
+from conceptx_hub.toxicity.scoring.windows import (
+    Part,
+    long_text_window,
+    sentence_edges,
+    sentence_windows,
+    sliding_windows,
+)
 from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise_with_offsets
 
 
@@ -21,17 +29,38 @@ class TextRules(Protocol):
     def window(self) -> int: ...
 
 
-def prepare(
-    tokenizer: Tokenizer, texts: Sequence[str], rules: TextRules, *, by_sentence: bool = False
-) -> list[tuple[Undisguised, Encoded]]:
-    """Return each text as it reads, and its tokens. `by_sentence` keeps a long text's windows to its sentences."""
-    read = [undisguise_with_offsets(text) if rules.undisguise else Undisguised(text, text) for text in texts]
-    tokenize = tokens_without_style if rules.ignore_style else tokens_of
-    encoded = encode(tokenizer, [text.plain for text in read], rules.window, by_sentence=by_sentence, tokenize=tokenize)
-    return list(zip(read, encoded, strict=True))
+@dataclass(frozen=True)
+class Encoded:
+    """One text as it reads, its tokens, and the parts of them that the model reads."""
+
+    text: Undisguised
+    ids: list[int]  # With a special token at each end, which `offsets` and `parts` do not count.
+    offsets: np.ndarray  # [tokens, 2], in code points
+    parts: list[Part]
+    sentences: list[int]  # Their edges, for a long text that is read by sentence; otherwise empty.
+
+    def ids_of(self, part: Part) -> list[int]:
+        return [self.ids[0], *self.ids[part[0] + 1 : part[1] + 1], self.ids[-1]]
+
+    @property
+    def windows(self) -> list[list[int]]:
+        return list(map(self.ids_of, self.parts))
+
+
+def prepare(tokenizer: Tokenizer, given: str, rules: TextRules, *, by_sentence: bool = False) -> Encoded:
+    """Tokenize a text whole. One longer than the window gets shorter windows, which may keep to its sentences."""
+    text = undisguise_with_offsets(given) if rules.undisguise else Undisguised(given, given)
+    ids, offsets = (tokens_without_style if rules.ignore_style else tokens_of)(tokenizer, text.plain)
+    tokens, size = len(offsets), long_text_window(rules.window)
+    sentences = sentence_edges(text.plain, offsets) if by_sentence and tokens > size else []
+    if tokens + 2 <= rules.window:
+        parts = [(0, tokens)]
+    else:
+        parts = sentence_windows(sentences, size) if sentences else sliding_windows(0, tokens, size)
+    return Encoded(text, ids, offsets, parts, sentences)
 
 
 def first_window(tokenizer: Tokenizer, texts: Sequence[str], rules: TextRules) -> list[list[int]]:
     """Return each text's ids in one piece, as far as the window reaches."""
-    prepared = prepare(tokenizer, texts, rules)
-    return [encoded.ids_of((0, min(len(encoded.offsets), rules.window - 2))) for _, encoded in prepared]
+    prepared = (prepare(tokenizer, text, rules) for text in texts)
+    return [encoded.ids_of((0, min(len(encoded.offsets), rules.window - 2))) for encoded in prepared]

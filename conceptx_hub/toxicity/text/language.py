@@ -72,11 +72,8 @@ def language_of(text: str) -> str:
         return "en"
     words = _prose_words(plain)
     names = all(word[0].isupper() for word in words) and not plain.isupper()
-    if (
-        names
-        or len(words) < 2
-        or (not accented and 2 * sum(word.lower() in FILLER_WORDS for word in words) >= len(words))
-    ):
+    mostly_fillers = not accented and 2 * sum(word.lower() in FILLER_WORDS for word in words) >= len(words)
+    if names or len(words) < 2 or mostly_fillers:
         return "en"
     language, odds = _guess(words)
     if accented:

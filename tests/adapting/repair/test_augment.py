@@ -6,8 +6,7 @@ from pyarrow import parquet
 
 from conceptx_hub.adapting.repair.augment import augment, without_words
 from conceptx_hub.adapting.repair.generation import generate
-from conceptx_hub.adapting.repair.overlap import HeldOut
-from conceptx_hub.adapting.repair.pool import Sentence
+from conceptx_hub.adapting.repair.pool import HeldOut, Sentence
 from conceptx_hub.audit.behaviour import load_suite
 from conceptx_hub.llm import FunctionLLM
 from conceptx_hub.modelling.training.spelling import TRICKS, disguise

@@ -1,8 +1,7 @@
 import numpy as np
 
 from conceptx_hub.adapting.repair.mining import counter_examples, random_sentences
-from conceptx_hub.adapting.repair.overlap import HeldOut
-from conceptx_hub.adapting.repair.pool import Sentence
+from conceptx_hub.adapting.repair.pool import HeldOut, Sentence
 
 
 def test_counter_examples_hold_a_word_are_mostly_mistakes_and_stay_away_from_test_rows():

@@ -8,7 +8,7 @@ from conceptx_hub.adapting.repair.arms import arm_corpora
 from conceptx_hub.adapting.repair.comparison import compare
 from conceptx_hub.adapting.repair.pool import Sentence
 from conceptx_hub.audit.lexicons import save_lexicons
-from conceptx_hub.cli.repair import print_arms
+from conceptx_hub.cli.figures import print_arms
 from conceptx_hub.data.corpus import Corpus
 from tests.commands import run
 

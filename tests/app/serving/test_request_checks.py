@@ -60,7 +60,7 @@ def test_the_pages_own_routes_check_their_input(server, url, capfd):
         ("comment", ["secret"], "belongs to the page"),
         ("row", {}, "is blank"),
         ("prompt", ask | {"budget": 4096}, "from 2 to 128"),
-        ("steering", ask | {"edit": 3}, "one of remove"),
+        ("steering", ask | {"edit": 3}, "choose from remove"),
         ("trace", {"chat": {"secret": 1}}, "dict, not text"),
         ("trace", {"chat": "Only a secret passage."}, "Add a question"),
     ]:

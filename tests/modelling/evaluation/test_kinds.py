@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from conceptx_hub.modelling.evaluation.kinds import mean_correlation, right_kinds, top_kind
+from benchmarks.quality import right_kinds
+from conceptx_hub.modelling.evaluation.kinds import mean_correlation, top_kind
 
 # Insult, threat and obscene: three insults, a threat, and a row with no kind.
 SHARES = np.array([[0.8, 0, 0], [0.9, 0, 0], [0.6, np.nan, 0.3], [0.4, 0.7, 0], [0.1, 0, 0]])

@@ -26,7 +26,7 @@ def test_the_fp32_export_equals_torch(starter_pair, explainer, tmp_path):
 
 
 def test_the_int8_export_stays_close_on_real_comments(explainer, onnx_explainer, real_comments):
-    exact, fast = score_texts(explainer, real_comments), score_texts(onnx_explainer, real_comments)
+    exact, fast = score_texts(explainer.scorer, real_comments), score_texts(onnx_explainer.scorer, real_comments)
     assert np.corrcoef(exact.gradients.ravel(), fast.gradients.ravel())[0, 1] >= 0.98
     assert np.abs(exact.toxicity - fast.toxicity).mean() < 0.01
 

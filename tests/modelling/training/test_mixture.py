@@ -114,17 +114,15 @@ def test_a_start_with_other_concepts_is_refused(recipe, tmp_path):
         run("train", recipe, "--start", SMALL_PAIR, "--output", tmp_path / "pair")
 
 
-def test_a_teacher_fills_gaps_and_softens_labels_and_is_asked_once(recipe, tiny_pair, tmp_path, monkeypatch):
+def test_a_teacher_fills_gaps_and_softens_labels_and_is_asked_once(recipe, tiny_pair, monkeypatch):
     training_set = load_mixture(*read_recipe_file(recipe))
     row = len(training_set.train.weights) - 2
-    (text,), (labels,) = with_teacher(training_set, str(tiny_pair), 10_000, tmp_path, RECIPES["adapter"]).train.take(
-        [row]
-    )
+    (text,), (labels,) = with_teacher(training_set, str(tiny_pair), 10_000, RECIPES["adapter"]).train.take([row])
     said = ToxicityExplainer.from_pretrained(tiny_pair).explain(text)
     expected = [0.7 * 0.7 + 0.3 * said.toxicity, *(score.probability for score in said.concepts.values())]
     assert labels == pytest.approx(expected, abs=1e-4)
     monkeypatch.delattr(ToxicityExplainer, "from_pretrained")
-    assert with_teacher(training_set, str(tiny_pair), 10_000, tmp_path, RECIPES["adapter"]).train.take([row])[1][
+    assert with_teacher(training_set, str(tiny_pair), 10_000, RECIPES["adapter"]).train.take([row])[1][
         0
     ] == pytest.approx(labels)
 

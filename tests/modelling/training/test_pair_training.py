@@ -126,7 +126,7 @@ def test_an_overlong_validation_text_is_left_out_before_training(toy_data, tmp_p
     with (data / "validation.csv").open("a") as file:
         file.write(f"99,{'calm ' * 30_000},0,0,0\n")
     assert len(read_training_data(data, RECIPES["adapter"]).validation) == 48
-    assert "Left out 1 validation rows" in caplog.text
+    assert "Skipped 1 row whose text is over" in caplog.text
 
 
 def test_an_adapter_pins_its_base(toy_data, tmp_path):

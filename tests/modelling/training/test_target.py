@@ -8,11 +8,11 @@ from conceptx_hub.modelling.training import loop
 from conceptx_hub.modelling.training.data import read_training_data
 from conceptx_hub.modelling.training.examples import Examples
 from conceptx_hub.modelling.training.loop import new_accelerator
-from conceptx_hub.modelling.training.recipes import choose_recipe
+from conceptx_hub.modelling.training.recipes import RECIPES
 from conceptx_hub.modelling.training.target import TrainedTarget, train_target
 from conceptx_hub.toxicity.networks.target import Target
 
-RECIPE = choose_recipe("adapter", epochs=1, learning_rate=0.03)
+RECIPE = replace(RECIPES["adapter"], epochs=1, learning_rate=0.03)
 
 
 def trained(start, data, work, share=1.0, recipe=RECIPE):

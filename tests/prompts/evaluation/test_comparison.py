@@ -4,12 +4,13 @@ import pytest
 
 from conceptx_hub.llm import load_llm
 from conceptx_hub.prompts.evaluation.comparison import evaluate_task, sample_rows
+from conceptx_hub.prompts.plan import Settings
 from tests.llm.models import Echo, embedder
 
 
 def evaluate(task, rows, folder, echo=None):
     llm = load_llm(echo or Echo())
-    return evaluate_task(task, rows, llm, embedder(), folder, budget=24, max_new_tokens=8, seed=0)["measures"]
+    return evaluate_task(task, rows, llm, embedder(), folder, Settings(budget=24, max_new_tokens=8))["measures"]
 
 
 def test_an_echo_puts_the_gender_word_first_and_a_second_run_generates_nothing(tmp_path):

@@ -113,7 +113,7 @@ CHAT = [user("It is red. Is it?")]
         ([user({"temperature": 3})], {}, "json.dumps"),
         ([user(" ")], {}, "chat is blank"),
         ([user("a\ud800")], {}, "not valid Unicode"),
-        ([user("a" * 500_001)], {}, "limit is 500,000"),
+        ([user("a" * 500_001)], {}, "limit of 500,000"),
         (CHAT, {"response": ""}, "response is blank"),
         (CHAT, {"response": "Yes.", "statement": "No"}, "not in the response"),
         (CHAT, {"sources": "It is red."}, "must be a list of texts"),

@@ -6,12 +6,11 @@ import pytest
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.service.perspective.scale import SEVERE, SHIPPED, SOURCES, Scale, scale_for
-from conceptx_hub.toxicity.policy import fingerprint
 from tests.service.running import ANALYZE, INSULT, comment, running
 
 
 def test_the_shipped_scale_was_fitted_for_the_shipped_model(small):
-    assert Scale.load(SHIPPED).fingerprint == fingerprint(small.scorer.manifest), "Run scripts/fit_perspective_scale.py"
+    assert Scale.load(SHIPPED).fingerprint == small.scorer.manifest.fingerprint, "Run scripts/fit_perspective_scale.py"
 
 
 def test_no_score_falls_as_an_output_rises_and_severe_is_at_most_toxicity():

@@ -8,8 +8,7 @@ import pytest
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.training.examples import Examples
 from conceptx_hub.modelling.training.recipes import RECIPES, settings_for_scoring
-from conceptx_hub.modelling.training.rows import CorpusRows
-from conceptx_hub.modelling.training.training_set import TrainingSet
+from conceptx_hub.modelling.training.rows import CorpusRows, TrainingSet
 from conceptx_hub.toxicity.scoring.preparation import first_window
 from conceptx_hub.toxicity.scoring.scorer import Scorer
 

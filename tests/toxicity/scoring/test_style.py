@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from conceptx_hub import ToxicityExplainer
-from conceptx_hub.toxicity.scoring.style import tokens_without_style
+from conceptx_hub.toxicity.scoring.tokens import tokens_without_style
 
 EMOJI = ["😂", "👍🏽", "❤️", "👨‍👩‍👧", "🇫🇷", " 1️⃣", "★", "🎉🎉", "🏳️‍🌈", "🏴󠁧󠁢󠁳󠁣󠁴󠁿"]
 COMMENTS = ["Shipped it, thanks", "You are an idiot.", "I know where you live and I will hurt you", "Café owners rock"]

@@ -3,13 +3,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conceptx_hub.toxicity.scoring.batches import sorted_batches
-from conceptx_hub.toxicity.scoring.tokens import encode
-from conceptx_hub.toxicity.text.words import word_spans
+from conceptx_hub.toxicity.scoring.preparation import prepare
+from conceptx_hub.toxicity.text.splitting import word_spans
 
 
 @pytest.mark.parametrize("words", [1, 254, 255, 300, 5000])
 def test_windows_cover_every_token_at_linear_cost(explainer, words):
-    (encoded,) = encode(explainer.scorer.backend.tokenizer, [" a" * words], 256)
+    encoded = prepare(explainer.scorer.backend.tokenizer, " a" * words, explainer.scorer.manifest)
     spans = [range(*part) for part in encoded.parts]
     assert set().union(*spans) == set(range(words))
     assert max(map(len, encoded.windows)) <= 256

@@ -1,19 +1,16 @@
-"""Which texts can be scored, and how many are held at once."""
+"""The limits on a text or a number that a user gives, wherever it comes in."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any
 
 from conceptx_hub.errors import ConceptXError
 
 MAX_CHARACTERS = 100_000
-_CHUNK_TEXTS = 1024
-_CHUNK_CHARACTERS = 400_000
-
-Item = TypeVar("Item")
 
 
 def text_problem(text: object, limit: int = MAX_CHARACTERS) -> str | None:
-    """Say why a text cannot be scored, if it cannot."""
+    """Say why a text cannot be used, if it cannot."""
     if not isinstance(text, str):
         return f"is {type(text).__name__}, not text"
     if len(text) > limit:
@@ -27,6 +24,12 @@ def text_problem(text: object, limit: int = MAX_CHARACTERS) -> str | None:
     return None
 
 
+def check_text(name: str, text: Any, limit: int = MAX_CHARACTERS) -> str:
+    if problem := text_problem(text, limit):
+        raise ConceptXError(f"The {name} {problem}.")
+    return text
+
+
 def check_texts(texts: Sequence[str], limit: int = MAX_CHARACTERS) -> None:
     """Refuse the first text that cannot be scored, before any model runs."""
     for number, text in enumerate(texts, 1):
@@ -34,14 +37,7 @@ def check_texts(texts: Sequence[str], limit: int = MAX_CHARACTERS) -> None:
             raise ConceptXError(f"{'The text' if len(texts) == 1 else f'Text {number}'} {problem}.")
 
 
-def chunks(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """Cut a stream into lists that are large enough to sort into full batches, and small enough to bound memory."""
-    chunk, size = [], 0
-    for item in items:
-        chunk.append(item)
-        size += characters(item)
-        if len(chunk) == _CHUNK_TEXTS or size >= _CHUNK_CHARACTERS:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+def check_range(name: str, number: object, lowest: int, highest: int) -> int:
+    if not isinstance(number, Integral) or isinstance(number, bool) or not lowest <= int(number) <= highest:
+        raise ConceptXError(f"{name} must be a whole number from {lowest} to {highest:,}, not {repr(number)[:40]}.")
+    return int(number)

@@ -1,17 +1,12 @@
-"""Results in a terminal. Prompts and responses go in as `Text`, so nothing in them is read as markup."""
-
-from io import StringIO
-from typing import TYPE_CHECKING, Any
+"""Results in a terminal or a notebook. Prompts and responses go in as `Text`, so nothing in them is read as markup."""
 
 from rich import box
-from rich.console import Console, Group
+from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from conceptx_hub.display import printable
-
-if TYPE_CHECKING:
-    from conceptx_hub.prompts.results import Explanation, Steering
+from conceptx_hub.display import notebook_view, printable, templates, terminal_view
+from conceptx_hub.prompts.results import Explanation, Steering
 
 BAR_WIDTH = 12
 
@@ -31,7 +26,8 @@ def labelled(*rows: tuple[str, Text]) -> Table:
     return grid
 
 
-def explanation_view(result: "Explanation") -> Group:
+@terminal_view.register
+def explanation_view(result: Explanation) -> Group:
     largest = max(abs(concept.value) for concept in result.concepts) or 1.0
     prompt, clear = as_text(result.prompt), result.main_concept is not None
     for concept in result.concepts:
@@ -63,14 +59,15 @@ def explanation_view(result: "Explanation") -> Group:
     )
 
 
-def evidence_view(result: "Explanation") -> Table:
+def evidence_view(result: Explanation) -> Table:
     table = Table("Prompt", "Response", Column("Value", justify="right"), box=box.SIMPLE_HEAD, show_lines=True)
     for coalition in result.coalitions:
         table.add_row(as_text(coalition.prompt), as_text(coalition.response), f"{coalition.value:.3f}")
     return table
 
 
-def steering_view(result: "Steering") -> Table:
+@terminal_view.register
+def steering_view(result: Steering) -> Table:
     concept = result.concept
     edit = f'"{concept.text}" ' + (f'becomes "{concept.replacement}"' if concept.replacement else "is removed")
     shift = f"{result.shift:+.3f}: similarity to {result.explanation.target} goes from {result.before:.3f} to "
@@ -85,8 +82,6 @@ def steering_view(result: "Steering") -> Table:
     )
 
 
-def plain_text(view: Any) -> str:
-    """Render without colour, for `print`."""
-    output = StringIO()
-    Console(file=output, width=100, color_system=None, force_jupyter=False).print(view)
-    return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
+@notebook_view.register
+def _in_a_notebook(result: Explanation | Steering) -> str:
+    return templates(__package__).get_template(f"{type(result).__name__.lower()}.html").render(result=result)

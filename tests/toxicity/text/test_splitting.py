@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conceptx_hub.service.perspective.comments import utf16_spans
-from conceptx_hub.toxicity.text.sentences import split_sentences
+from conceptx_hub.toxicity.text.splitting import split_sentences
 
 
 @pytest.mark.parametrize(

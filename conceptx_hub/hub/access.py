@@ -1,9 +1,11 @@
-"""Turn a failed call to the Hub into one line that says what to do."""
+"""Sign in to the Hub, and turn a failed call to it into one line that says what to do."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import httpx2
+from huggingface_hub import HfApi, get_session, get_token
 from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import parse_ratelimit_headers
 
@@ -17,6 +19,7 @@ _SPACE_PLAN = (
     "A Gradio Space needs a paid plan, except that a free account may have two on ZeroGPU. Delete a Space, "
     "change the plan or --hardware, or leave the Space out with --only."
 )
+_SILENT_SECONDS = 600
 
 
 def _quote(message: object) -> str:
@@ -69,3 +72,28 @@ def calling_hub(repo: Repo | None = None) -> Iterator[None]:
     except (httpx2.HTTPError, OSError, RuntimeError, ValueError) as error:
         action = f"publish {repo.id}" if repo else "check the token"
         raise ConceptXError(f"Cannot {action}: {_reason(error, repo)}") from error
+
+
+def _check_access(account: dict[str, Any], namespace: str) -> None:
+    token = (account.get("auth") or {}).get("accessToken") or {}
+    if token.get("role") == "read":
+        raise ConceptXError(f"The token is read-only. {GET_A_TOKEN}")
+    if scopes := token.get("fineGrained"):
+        # Such a token may name single repos, so whether it reaches ours is left to the Hub.
+        if not any("repo.write" in scope.get("permissions", ()) for scope in scopes.get("scoped", ())):
+            raise ConceptXError(f"The fine-grained token has no permission to write to repos. {GET_A_TOKEN}")
+        return
+    names = [account["name"], *(org["name"] for org in account.get("orgs", ()) if org.get("roleInOrg") != "read")]
+    if namespace.casefold() not in map(str.casefold, names):
+        raise ConceptXError(f"This token cannot write to '{namespace}'. Set --namespace to one of: {', '.join(names)}.")
+
+
+def sign_in(namespace: str) -> HfApi:
+    """Return a client whose token can publish under `namespace`."""
+    with calling_hub():
+        if not (token := get_token()):
+            raise ConceptXError(f"No Hugging Face token was found. {GET_A_TOKEN} --dry-run DIR needs none.")
+        get_session().timeout = _SILENT_SECONDS  # By default the client waits for ever on a dead connection.
+        api = HfApi(token=token)
+        _check_access(api.whoami(), namespace)
+    return api
