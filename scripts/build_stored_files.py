@@ -12,12 +12,15 @@ import json
 import os
 import random
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
+# This checkout's helpers: `tests.tiny` would be the release's own. They are imported once the Hub's cache is set.
+sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
+
 BASE = "example/tiny-roberta"
 MODELS = ("adapter", "standalone", "int8", "fp32", "repaired", "published/conceptx-target")
-FILLER = ["the", "river", "was", "calm", "and", "we", "walked", "home", "after", "lunch", "today"]
 TEXTS = [
     "So the idiot walked home",
     "So lunch was rubbish today",
@@ -29,6 +32,8 @@ TEXTS = [
 
 def save_data(folder: Path) -> None:
     """Write rows in which two words decide the labels. Some validation labels are wrong, for the audit to find."""
+    from tiny import FILLER
+
     rng = random.Random(0)
     folder.mkdir()
     for split, size in (("train", 240), ("validation", 48), ("test", 48)):
@@ -43,25 +48,11 @@ def save_data(folder: Path) -> None:
 
 
 def save_base(folder: Path) -> None:
-    import torch
-    from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
+    from tiny import FILLER, save_tiny_encoder
+    from transformers import RobertaTokenizer
 
     words = " ".join(["So", "idiot", "rubbish", *FILLER])
-    tokenizer = RobertaTokenizer().train_new_from_iterator([words] * 2, vocab_size=320)
-    config = RobertaConfig(
-        vocab_size=len(tokenizer),
-        hidden_size=32,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        intermediate_size=64,
-        max_position_embeddings=258,
-        type_vocab_size=1,
-        initializer_range=0.1,
-        pad_token_id=tokenizer.pad_token_id,
-    )
-    torch.manual_seed(0)
-    RobertaModel(config, add_pooling_layer=False).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
+    save_tiny_encoder(folder, RobertaTokenizer().train_new_from_iterator([words] * 2, vocab_size=320), window=256)
 
 
 def cache_base(cache: Path) -> None:

@@ -10,17 +10,18 @@ TRAINING_OPTIONS = ("--epochs", "4", "--learning-rate", "0.01", "--batch-size", 
 FILLER = ["the", "river", "was", "calm", "and", "we", "walked", "home", "after", "lunch", "today"]
 
 
-def save_tiny_encoder(folder):
-    tokenizer = AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
+def save_tiny_encoder(folder, tokenizer=None, window=512):
+    tokenizer = tokenizer or AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
     config = RobertaConfig(
         vocab_size=len(tokenizer),
         hidden_size=32,
         num_hidden_layers=2,
         num_attention_heads=2,
         intermediate_size=64,
-        max_position_embeddings=514,
+        max_position_embeddings=window + 2,
         type_vocab_size=1,
         initializer_range=0.1,
+        pad_token_id=tokenizer.pad_token_id,
     )
     torch.manual_seed(0)
     RobertaModel(config, add_pooling_layer=False).save_pretrained(folder)
