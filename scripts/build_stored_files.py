@@ -3,7 +3,8 @@
 git worktree add ../release 55581d4
 PYTHONPATH=../release python scripts/build_stored_files.py tests/stored/55581d4
 
-Only documented commands and names are used, so this runs on any release.
+Only documented commands and names are used, so this runs on any release. `build_stored_work.py` makes the kinds of
+file that came later.
 """
 
 import argparse
@@ -14,6 +15,8 @@ import random
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 # This checkout's helpers: `tests.tiny` would be the release's own. They are imported once the Hub's cache is set.
@@ -63,9 +66,13 @@ def cache_base(cache: Path) -> None:
     (repo / "refs" / "main").write_text(commit)
 
 
-def run_commands() -> None:
+def run(command: str) -> None:
     from conceptx_hub.cli.main import app
 
+    app(command.split(), standalone_mode=False)
+
+
+def run_commands() -> None:
     lexicons = {"format": "conceptx-lexicons", "format_version": 1, "sets": {"grumbles": ["rubbish", "so calm"]}}
     Path("sets.json").write_text(json.dumps(lexicons))
     training = f"train data --base {BASE} --epochs 4 --concept-epochs 4 --learning-rate 0.01 --batch-size 12"
@@ -78,7 +85,7 @@ def run_commands() -> None:
         "repair audit --model adapter --train data --sentences 20 --rows 40 --output repaired",
         "publish --namespace example --model adapter --only target,concept --dry-run published",
     ):
-        app(command.split(), standalone_mode=False)
+        run(command)
     Path("sets.json").unlink()
 
 
@@ -98,21 +105,27 @@ def record_scores() -> None:
     Path("scores.json").write_text(json.dumps({"texts": TEXTS, "scores": scores}) + "\n")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+@contextmanager
+def new_set(description: str) -> Iterator[None]:
+    """Work offline in the folder that the command line names, with the tiny base and its data."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("output", type=Path, help="A new folder.")
     output = parser.parse_args().output
     output.mkdir(parents=True)
+    # Python made its own copy absolute on starting. The commands that run in new processes need this one to be.
+    if release := os.environ.get("PYTHONPATH"):
+        os.environ["PYTHONPATH"] = os.pathsep.join(str(Path(one).resolve()) for one in release.split(os.pathsep))
     os.chdir(output)
     with tempfile.TemporaryDirectory() as cache:
         os.environ.update(HF_HUB_CACHE=cache, HF_HUB_OFFLINE="1")
         cache_base(Path(cache))
         save_data(Path("data"))
-        run_commands()
-        record_scores()
+        yield
         # From this folder, the base's Hub id is also a path, so the adapters open with no Hub.
         shutil.copytree(next(Path(cache).glob("*/snapshots/*")), BASE)
 
 
 if __name__ == "__main__":
-    main()
+    with new_set(__doc__):
+        run_commands()
+        record_scores()
