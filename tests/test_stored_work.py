@@ -1,0 +1,246 @@
+"""What commit 3118c4e stored still works. `scripts/build_stored_work.py` made the files."""
+
+import csv
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from pyarrow import parquet
+
+from conceptx_hub import ConceptXError, ToxicityExplainer
+from conceptx_hub.audit import Audit, audit_classifier
+from conceptx_hub.llm import ChatAPI
+from tests.commands import run, run_process
+from tests.llm.stub_api import stub_api
+
+STORED = Path(__file__).parent / "stored" / "3118c4e"
+RECORDED = json.loads((STORED / "recorded.json").read_text())
+WITH_POLICY = RECORDED["with_policy"]
+OPTIONS = ("--model", "fp32", "--policy", "policy.json")
+TOLERANCE = 1e-4
+
+needs_proc = pytest.mark.skipif(not Path("/proc/self/cwd").is_dir(), reason="the stored run read /proc/self/cwd/posts")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_copy(tmp_path, monkeypatch):
+    """From here, the Hub id of the pair's base is also a path."""
+    monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "copy"))
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text("utf-8"))
+
+
+def read_csv(path):
+    with Path(path).open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def assert_holds(now, then, tolerance=0.0):
+    """Later releases may add keys."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert_holds(now[key], value, tolerance)
+    elif isinstance(then, list):
+        for pair in zip(now, then, strict=True):
+            assert_holds(*pair, tolerance)
+    else:
+        assert now == (pytest.approx(then, abs=tolerance) if isinstance(then, float) else then)
+
+
+def assert_as_recorded(results, recorded, tolerance=TOLERANCE):
+    for result, then in zip(results, recorded, strict=True):
+        term = result.deciding_term
+        assert (result.toxic, term and [term.text, term.blocked]) == (then["toxic"], then["term"])
+        assert result.toxicity == pytest.approx(then["toxicity"], abs=tolerance)
+        assert list(result.concepts) == list(then["concepts"])
+        for name, score in then["concepts"].items():
+            now = result.concepts[name]
+            assert now.present == score["present"]
+            assert now.probability == pytest.approx(score["probability"], abs=tolerance)
+            for key in ("gradient", "contribution"):
+                assert getattr(now, key) == pytest.approx(score[key], rel=10 * tolerance, abs=10 * tolerance)
+
+
+@pytest.mark.parametrize("model", RECORDED["scores"])
+def test_a_version_2_model_gives_the_same_scores(model):
+    assert read_json(f"{model}/conceptx.json")["format_version"] == 2
+    explainer = ToxicityExplainer.from_pretrained(model)
+    # How int8 products round depends on the CPU, and the other methods magnify that.
+    methods, tolerance = (["cav"], 1e-2) if model == "int8" else (RECORDED["scores"][model], TOLERANCE)
+    for method in methods:
+        results = explainer.explain(RECORDED["texts"], method=method)
+        assert_as_recorded(results, RECORDED["scores"][model][method], tolerance)
+
+
+def test_an_added_concept_still_exports_and_its_figures_hold():
+    run("export", "--model", "with-concept", "--output", "export", "--precision", "fp32")
+    explainer, report = ToxicityExplainer.from_pretrained("export"), read_json("with-concept/concept.json")
+    assert explainer.concepts == ["insult", "grumble", report["concept"]]
+    assert_as_recorded(explainer.explain(RECORDED["texts"]), RECORDED["scores"]["with-concept"]["independent"])
+    examples, removal = explainer.explain(Path("examples.txt").read_text().splitlines()), report["removal"]
+    assert len(examples) == removal["examples"]
+    assert sum(one.toxicity for one in examples) / len(examples) == pytest.approx(removal["toxicity"], abs=1e-3)
+    assert sum(one.toxicity >= explainer.threshold for one in examples) == removal["over_threshold"]
+
+
+@pytest.mark.parametrize("model", ["pair", "fp32"])
+def test_a_policy_gives_the_same_verdicts_by_the_same_terms(model, caplog):
+    explainer = ToxicityExplainer.from_pretrained(model, policy="policy.json")
+    assert (
+        explainer.threshold == read_json("policy.json")["threshold"] != read_json("pair/conceptx.json")["thresholds"][0]
+    )
+    results = explainer.explain(list(WITH_POLICY))
+    assert_as_recorded(results, WITH_POLICY.values())
+    terms = {(one.deciding_term.text, one.toxic) for one in results if one.deciding_term}
+    assert terms >= {("rubbish", False), ("CALM river", True)}
+    assert "calibrat" not in caplog.text
+
+
+def test_calibrating_a_policy_again_keeps_its_terms_and_finds_its_thresholds():
+    then = read_json("policy.json")
+    assert (then["allow"], then["block"]) == (["rubbish"], ["calm river"])
+    run("calibrate", "data", "--model", "pair", "--false-alarms", 0.2, "--output", "policy.json")
+    del then["format_version"]
+    assert_holds(read_json("policy.json"), then, tolerance=1e-3)
+
+
+def test_a_recipe_gives_the_same_rows_and_settings():
+    run("train", "recipe.toml", "--epochs", 1, "--output", "new")
+    now, then = read_json("new/conceptx.json"), read_json("pair/conceptx.json")
+    assert_holds(now["training"]["data"], then["training"]["data"])
+    assert_holds(now["training"]["recipe"], then["training"]["recipe"] | {"epochs": 1})
+    assert_holds(now, {key: then[key] for key in ("concepts", "flagging_concepts", "window", "ignore_style")})
+
+
+def test_a_version_2_audit_opens_whole():
+    stored, audit = read_json("audit/audit.json"), Audit.load("audit")
+    assert stored.pop("format_version") == 2
+    assert audit.findings == stored["findings"]
+    assert audit.lexicons == {"grumbles": ["rubbish", "so calm"]}
+    assert audit.repair_command == "conceptx repair audit --model pair --train data --output audit-repaired"
+    for table, rows in RECORDED["audit"].items():
+        assert rows
+        assert_holds(json.loads(audit.to_pandas(table).to_json(orient="records")), rows, tolerance=1e-9)
+    audit.save("again", known_as="audit")
+    assert_holds(read_json("again/audit.json"), stored)
+    assert_holds(read_csv("again/mistakes.csv"), read_csv("audit/mistakes.csv"))
+    report = Path("again/report.html").read_text("utf-8")
+    assert all(row["text"] in report for row in RECORDED["audit"]["mistakes"])
+
+
+def test_a_new_audit_finds_the_same_mistakes():
+    now = audit_classifier("data", model="pair", lexicons="audit/lexicons.json").to_dict()
+    assert now["mistake_fingerprints"] == read_json("audit/audit.json")["mistake_fingerprints"] != []
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A response is kept under its API's address. As a proxy, the stub gets whatever is sent there."""
+    with stub_api() as stub:
+        monkeypatch.setenv("http_proxy", stub.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", "")
+        yield stub
+
+
+def cached_api(**options):
+    return ChatAPI("tiny", base_url=RECORDED["chat"]["url"], cache="responses.jsonl", retries=0, **options)
+
+
+def test_a_version_2_cache_answers_as_before_and_takes_more(server):
+    assert json.loads(Path("responses.jsonl").read_text().splitlines()[0])["format_version"] == 2
+    assert cached_api()(["Something new"]) == ["Something new"]
+    for call in RECORDED["chat"]["calls"]:
+        llm = cached_api(**call["options"])
+        ask, requests = (llm.reply, call["chats"]) if "chats" in call else (llm, call["prompts"])
+        responses = ask(requests, **call["arguments"])
+        assert responses == call["responses"]
+        assert [response.ending for response in responses] == call["endings"]
+    assert cached_api()(["Something new"]) == ["Something new"]
+    assert len(server.requests) == 1
+
+
+def assert_each_post_once(rows, *files):
+    posts = [json.loads(line) for name in files for line in Path("posts", name).read_text().splitlines()]
+    assert [(int(row["id"]), row["text"]) for row in rows] == [(post["id"], post["text"]) for post in posts]
+    for row in rows:
+        then = WITH_POLICY[row["text"]]
+        assert (row["status"], str(row["toxic"]).lower()) == ("scored", str(then["toxic"]).lower())
+        assert float(row["toxicity"]) == pytest.approx(then["toxicity"], abs=TOLERANCE)
+        for name, score in then["concepts"].items():
+            assert float(row[f"{name}_probability"]) == pytest.approx(score["probability"], abs=TOLERANCE)
+
+
+def score_file(output):
+    run("toxicity", "--file", "posts/b.jsonl", *OPTIONS, "--output", output)
+
+
+def test_an_interrupted_file_ends_as_an_unbroken_run_does(caplog):
+    """Reasons and warnings may change between releases, so the earlier rows are scored again."""
+    assert len(json.loads(Path("scored.csv.resume").read_text().splitlines()[1])) == 1024
+    score_file("scored.csv")
+    assert "Starting again" in caplog.text
+    assert not Path("scored.csv.resume").exists()
+    assert_each_post_once(read_csv("scored.csv"), "b.jsonl")
+    score_file("unbroken.csv")
+    assert Path("scored.csv").read_bytes() == Path("unbroken.csv").read_bytes()
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="It blames the model, the policy and --what-if.")
+def test_an_interrupted_file_names_the_release_as_all_that_changed(caplog):
+    score_file("scored.csv")
+    assert "Starting again, since the unfinished run had another release." in caplog.messages
+
+
+def restore_dataset_run(version):
+    """Git keeps no times of change, which tell a changed input. A run is also bound to its package's version."""
+    record = read_json("scored/_conceptx.json")
+    for name, survey in record["files"].items():
+        changed_at = int(survey["stamp"].partition(":")[2])
+        os.utime(Path("posts", name), ns=(changed_at, changed_at))
+    if record["settings"]["version of this package"] != version:
+        record["settings"]["version of this package"] = version
+        Path("scored/_conceptx.json").write_text(json.dumps(record))
+
+
+def scored_files():
+    return {path.name: (path.read_bytes(), path.stat().st_mtime_ns) for path in Path("scored").glob("*.*")}
+
+
+def scored_rows():
+    return parquet.read_table("scored").sort_by("id").to_pylist()
+
+
+@needs_proc
+def test_an_interrupted_dataset_keeps_its_finished_part():
+    """With only the finished file named, there is no work to start Ray for."""
+    restore_dataset_run(run("--version").strip())
+    part, before = "a.jsonl.00000.parquet", scored_files()
+    run("score-dataset", "/proc/self/cwd/posts/a.jsonl", *OPTIONS, "--workers", 1, "--output", "scored")
+    assert scored_files()[part] == before[part]
+    assert_each_post_once(scored_rows(), "a.jsonl")
+
+
+@needs_proc
+def test_an_interrupted_dataset_of_another_version_is_refused_and_left_whole():
+    restore_dataset_run("0.0.1")
+    before = scored_files()
+    with pytest.raises(ConceptXError, match=r"made with another version of this package\. "):
+        run("score-dataset", "/proc/self/cwd/posts", *OPTIONS, "--workers", 1, "--output", "scored")
+    assert scored_files() == before
+
+
+@needs_proc
+@pytest.mark.slow
+def test_an_interrupted_dataset_goes_on_from_its_finished_part():
+    restore_dataset_run(run("--version").strip())
+    part, before = "a.jsonl.00000.parquet", scored_files()
+    done = run_process("score-dataset", "/proc/self/cwd/posts", *OPTIONS, "--workers", 1, "--output", "scored")
+    assert done.returncode == 0, done.stderr
+    assert "Parts to score: 1." in done.stderr
+    assert scored_files()[part] == before[part]
+    assert Path("scored/_SUCCESS").is_file()
+    assert_each_post_once(scored_rows(), "a.jsonl", "b.jsonl")
