@@ -189,7 +189,6 @@ def test_an_interrupted_file_ends_as_an_unbroken_run_does(caplog):
     assert Path("scored.csv").read_bytes() == Path("unbroken.csv").read_bytes()
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="It blames the model, the policy and --what-if.")
 def test_an_interrupted_file_names_the_release_as_all_that_changed(caplog):
     score_file("scored.csv")
     assert "Starting again, since the unfinished run had another release." in caplog.messages

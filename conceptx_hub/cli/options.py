@@ -29,6 +29,7 @@ Threshold = Annotated[
     float | None, typer.Option("--threshold", help="Flag from this toxicity, 0 to 1, and not by the model's own rule.")
 ]
 Column = Annotated[str | None, typer.Option("--column", help="The text column, if its name is unusual.")]
+NoHeader = Annotated[bool, typer.Option("--no-header", help="The first row is a comment, and names no column.")]
 Split = Annotated[str, typer.Option("--split", help="For a folder or Hub dataset: train, validation or test.")]
 MaxNewTokens = Annotated[int, typer.Option("--max-new-tokens", help="The longest response, in tokens.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]

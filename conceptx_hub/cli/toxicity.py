@@ -10,7 +10,7 @@ from rich.console import Console
 
 from conceptx_hub import __version__
 from conceptx_hub.checks import check_texts
-from conceptx_hub.cli.options import AsJson, Column, ModelOptions, print_json
+from conceptx_hub.cli.options import AsJson, Column, ModelOptions, NoHeader, print_json
 from conceptx_hub.errors import ConceptXError
 
 
@@ -27,6 +27,7 @@ def toxicity(
     texts: Annotated[list[str] | None, typer.Argument(help="Comments to score.", show_default=False)] = None,
     file: Annotated[Path | None, typer.Option(help="A CSV, TSV, Excel, JSON, Parquet or text file to score.")] = None,
     column: Column = None,
+    no_header: NoHeader = False,
     method: Annotated[str, typer.Option(help="How `gradient` is found: independent, joint or cav.")] = "independent",
     what_if: Annotated[
         bool, typer.Option("--what-if", help="Score each comment again without the words that its reason quotes.")
@@ -53,7 +54,7 @@ def toxicity(
         if file and output.resolve() == file.resolve():
             raise ConceptXError("--output names the file being read; give it another name.")
     if file:
-        table = open_table(file, column=column)
+        table = open_table(file, column=column, no_header=no_header)
     else:
         given = texts or []
         check_texts(given)

@@ -35,6 +35,7 @@ class TextNames:
 
     names: Sequence[str]
     chosen: bool = False
+    no_header: bool = False  # The file names no column: its first row is data.
 
     @cached_property
     def _ranks(self) -> dict[str, int]:

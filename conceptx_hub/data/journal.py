@@ -71,7 +71,8 @@ def _start(file: BinaryIO, path: Path, depends_on: Mapping[str, Any]) -> int:
     if (found := _whole(line)) == wanted:
         return len(line)
     if found:
-        changed = [name for name in depends_on if found.get(name) != wanted[name]] or ["release"]
+        same_release = found.keys() == wanted.keys() and found.get("release") == wanted.get("release")
+        changed = [name for name in depends_on if same_release and found[name] != wanted[name]] or ["release"]
         logger.warning("Starting again, since the unfinished run had another %s.", " and ".join(changed))
     file.truncate(0)
     length = file.write(json.dumps(wanted).encode() + b"\n")

@@ -36,7 +36,12 @@ def is_table_name(path: str | Path) -> bool:
 
 
 def open_table(
-    path: str | Path, *, column: str | None = None, usual: Sequence[str] = TEXT_COLUMNS, quiet: bool = False
+    path: str | Path,
+    *,
+    column: str | None = None,
+    usual: Sequence[str] = TEXT_COLUMNS,
+    no_header: bool = False,
+    quiet: bool = False,
 ) -> Table:
     """Check a file from end to end, and return it ready to stream.
 
@@ -50,9 +55,11 @@ def open_table(
     if not is_table_name(path):
         raise ConceptXError(f"Cannot read '{path.name}': its name must end in {', '.join(READERS)}, or that and .gz.")
     try:
-        found = READERS[format_suffix(path)](path, TextNames([column] if column else usual, chosen=bool(column)))
+        found = READERS[format_suffix(path)](path, TextNames([column] if column else usual, bool(column), no_header))
     except RecursionError as error:
         raise ConceptXError(f"'{path.name}' is too deeply nested to be a table.") from error
+    if no_header and not found.sheet_rows:
+        raise ConceptXError(f"'{path.name}' always names its columns. Only CSV, text and workbooks can lack a header.")
     if not found.length:
         raise ConceptXError(f"'{path.name}' has no rows.")
     table = replace(found, name=path.name, notes=[], quiet=quiet)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from conceptx_hub.data.cells import Row
+from conceptx_hub.data.cells import Row, is_number
 from conceptx_hub.data.columns import TEXT_COLUMNS, TextNames, kind_of_cell, spelling
 from conceptx_hub.display import counted, listed
 from conceptx_hub.errors import ConceptXError
@@ -31,6 +31,15 @@ class Table:
     one_text_a_line: bool = False
     notes: list[str] = field(default_factory=list)  # How it was read, in sentences for the user.
     quiet: bool = False  # Keep the notes out of the log, as they quote the file.
+    separator: str = ","  # Between the cells, in a file that has one.
+    sheet_rows: Callable[[], Iterable[int]] | None = None  # Each row's number in a spreadsheet or an editor.
+
+    @property
+    def may_lack_header(self) -> bool:
+        """Whether a column's name reads like something that a person said, or like a number."""
+        return bool(self.sheet_rows) and any(
+            len(name.split()) > 3 or name[-1] in ".!?" or is_number(name) for name in self.columns
+        )
 
     def note(self, sentence: str, level: int = logging.INFO) -> None:
         """Tell the user something about this table, once."""
@@ -73,6 +82,8 @@ class Table:
             return self.columns[0]
         found, *others = [chosen] if chosen else self._columns_of_text(TextNames(usual))
         found = self.column(chosen, [found], holding="text", option="--column")
+        if chosen and found not in TextNames(usual) and self.may_lack_header:
+            self.note("The first row is taken for a header, and not read, though it may be a text.", logging.WARNING)
         instead = f", and not from {listed(others, 5)}" if others else ""
         self.note(f"Reading {counted(self.length)} from the column {found[:80]!r}{instead}.")
         return found
@@ -80,8 +91,9 @@ class Table:
     def _columns_of_text(self, names: TextNames) -> list[str]:
         named = sorted((column for column in self.columns if column in names), key=lambda name: names.rank(name) or 0)
         if not named:
-            no_header = len(self.columns) == 1 and " " in self.columns[0]
-            hint = " (if it has no header, add one, or save it as .txt)" * no_header
+            hint = " (if it has no header, add one, or give `conceptx toxicity` --no-header)" * (
+                len(self.columns) == 1 or self.may_lack_header
+            )
             raise self.ask(f"has no text column of a usual name{hint}", "--column")
         kinds: dict[str, Counter[str]] = {column: Counter() for column in named}
         for row in islice(self.rows(), _ROWS_TO_SAMPLE):

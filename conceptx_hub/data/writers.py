@@ -68,7 +68,7 @@ def _write_parquet(path: Path, columns: Mapping[str, Any], rows: Iterable[Row]) 
             writer.write_table(pa.Table.from_arrays(cells, schema=schema))
 
 
-def write_table(path: str | Path, columns: Mapping[str, Any], rows: Iterable[Row]) -> None:
+def write_table(path: str | Path, columns: Mapping[str, Any], rows: Iterable[Row], separator: str = ",") -> None:
     """Write `rows` in the format that the name implies. `columns` gives each one's Arrow type, or None for text."""
     check_writable(path)
     suffix = Path(path).suffix.lower()
@@ -81,6 +81,6 @@ def write_table(path: str | Path, columns: Mapping[str, Any], rows: Iterable[Row
             if suffix == ".jsonl":
                 file.writelines(json_line(row).translate(_LINE_BREAKS) + "\n" for row in rows)
                 return
-            writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else ",")
+            writer = csv.writer(file, delimiter="\t" if suffix == ".tsv" else separator)
             writer.writerow(map(spreadsheet_cell, columns))
             writer.writerows([spreadsheet_cell(row.get(name)) for name in columns] for row in rows)

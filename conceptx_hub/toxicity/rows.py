@@ -126,9 +126,9 @@ class ScoredFile:
         record = row.to_dict() | {"status": row.status} if self.nested else row.flat()
         return [record.get(name) for name in self.added]
 
-    def write(self, rows: Iterable[tuple[Row, list[Any]]]) -> None:
+    def write(self, rows: Iterable[tuple[Row, list[Any]]], separator: str = ",") -> None:
         """Write each row of the table with its `values`."""
         table, names = self.table, result_names(self.table.columns, self.added).values()
         own = {name: table.schema.field(name).type if table.schema else None for name in table.columns}
         joined = (row | dict(zip(names, values, strict=True)) for row, values in rows)
-        write_table(self.path, own | dict(zip(names, self.added.values(), strict=True)), joined)
+        write_table(self.path, own | dict(zip(names, self.added.values(), strict=True)), joined, separator)

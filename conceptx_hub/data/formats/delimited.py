@@ -8,47 +8,28 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
-from conceptx_hub.data.cells import Row, is_number
+from conceptx_hub.data.cells import is_number
 from conceptx_hub.data.columns import TextNames
 from conceptx_hub.data.formats.grid import (
     ROWS_TO_INSPECT,
     Line,
+    absent_header,
     find_header,
     grid_table,
     is_technical,
     signs_of_header,
 )
+from conceptx_hub.data.formats.lines import unfenced
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.text_files import TextFile
 
-OPENING_FENCE = re.compile(r"```[a-z]*\s*", re.IGNORECASE)
 _SEPARATORS = (",", "\t", ";", "|")
 _WHOLE_LINE = "\x1f"  # A separator that text does not hold, for a file with one column.
 _MARKDOWN_RULE = re.compile(r"[\s:|]*-[\s:|-]*")
 _SPACES_AFTER_A_QUOTE = re.compile(r'(?<=") +(?=[\r\n]*$)')
 
 csv.field_size_limit(2**31 - 1)
-
-
-def unfenced(lines: Iterable[str]) -> Iterator[str]:
-    """Yield the lines with a code fence around all of them made blank, so that each keeps its number."""
-    remaining = iter(lines)
-    first = next(remaining, "")
-    if not OPENING_FENCE.fullmatch(first):
-        yield first
-        yield from remaining
-        return
-    yield "\n"
-    held: list[str] = []  # A fence, and the blank lines after it: it closes the file only if nothing else follows.
-    for line in remaining:
-        if line.strip():
-            yield from held
-            held.clear()
-        if held or line.strip() == "```":
-            held.append(line)
-        else:
-            yield line
 
 
 class _QuotingError(ConceptXError):
@@ -79,10 +60,10 @@ class _Dialect:
             )
             finished = 0
             try:
-                for cells in reader:
+                for row, cells in enumerate(reader, 1):
                     # A lone "" is how one-column files spell an empty cell; other blank rows are only spacing.
                     if any(map(str.strip, cells)) or (cells == [""] and self.separator == _WHOLE_LINE):
-                        yield Line(finished + 1, reader.line_num, cells)
+                        yield Line(finished + 1, reader.line_num, row, cells)
                     finished = reader.line_num
             except csv.Error as error:
                 raise _QuotingError(
@@ -136,6 +117,18 @@ def _find_opening(file: TextFile, names: TextNames) -> _Opening:
     return max(found, key=rank)
 
 
+def _without_header(file: TextFile, names: TextNames) -> _Opening:
+    """Choose the separator that cuts every row alike, and not as the commas of sentences would."""
+    for separator in (*_SEPARATORS, _WHOLE_LINE):
+        lines = list(islice(_Dialect(file, separator).lines(strict=False), ROWS_TO_INSPECT))
+        widths = {len(line.cells) for line in lines}
+        if len(widths) == 1 and (
+            separator == _WHOLE_LINE or (widths != {1} and not all(line.spaced for line in lines))
+        ):
+            return _Opening(_Dialect(file, separator), absent_header(lines, names), lines, titled=False)
+    raise ConceptXError(f"'{file.path.name}' is empty.")
+
+
 def _may_be_several_rows(line: Line, separator: str) -> bool:
     """Tell whether each line of a multi-line row would be a row like the others, were its quote marks only text."""
     parts = [part.split(separator) for part in re.split(r"[\r\n]+", separator.join(line.cells))]
@@ -149,14 +142,14 @@ def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Table:
     multi_line: Counter[bool] = Counter()
     doubts: list[Line] = []
 
-    def body() -> Iterator[list[str]]:
+    def body() -> Iterator[Line]:
         for line in dialect.body(header):
             if line.last > line.first:
                 doubtful = _may_be_several_rows(line, dialect.separator)
                 multi_line[doubtful] += 1
                 if doubtful and not doubts:
                     doubts.append(line)
-            yield line.cells
+            yield line
 
     table = grid_table(header, body, titled=titled)
     notes = [*dialect.file.notes, *table.notes]
@@ -169,7 +162,7 @@ def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Table:
                 "the file as .xlsx or .jsonl."
             )
         notes.append(f"Quote marks join {lines} into one row; check that they are one text.")
-    return replace(table, notes=notes)
+    return replace(table, notes=notes, separator=dialect.separator if dialect.separator in ";\t" else ",")
 
 
 def _read_table(opening: _Opening) -> Table:
@@ -199,7 +192,7 @@ def _escapes_quotes(file: TextFile) -> bool:
 
 
 def read_delimited(path: Path, names: TextNames) -> Table:
-    return _read_table(_find_opening(TextFile(path), names))
+    return _read_table((_without_header if names.no_header else _find_opening)(TextFile(path), names))
 
 
 def _is_a_table(opening: _Opening, names: TextNames) -> bool:
@@ -218,11 +211,19 @@ def read_text(path: Path, names: TextNames) -> Table:
     """Read a text from each line, unless there is a header: Excel saves tables as .txt too."""
     file = TextFile(path)
     opening = _find_opening(file, names)
-    if _is_a_table(opening, names):
+    if not names.no_header and _is_a_table(opening, names):
         return _read_table(opening)
 
-    def rows() -> Iterator[Row]:
+    def lines() -> Iterator[tuple[int, str]]:
         with file.open() as text:
-            yield from ({names.names[0]: line.rstrip("\r\n")} for line in unfenced(text) if line.strip())
+            yield from ((number, line.rstrip("\r\n")) for number, line in enumerate(unfenced(text), 1) if line.strip())
 
-    return Table(path.name, [names.names[0]], sum(1 for _ in rows()), rows, one_text_a_line=True, notes=file.notes)
+    return Table(
+        path.name,
+        [names.names[0]],
+        sum(1 for _ in lines()),
+        lambda: ({names.names[0]: line} for _, line in lines()),
+        one_text_a_line=True,
+        notes=file.notes,
+        sheet_rows=lambda: (number for number, _ in lines()),
+    )

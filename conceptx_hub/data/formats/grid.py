@@ -15,10 +15,11 @@ _OTHER_COLUMNS = {
 
 
 class Line(NamedTuple):
-    """A row that is not blank, and the lines on which it starts and ends."""
+    """A row that is not blank, and the lines on which it starts and ends, and its number in a spreadsheet."""
 
     first: int
     last: int
+    row: int
     cells: list[str]
 
     @property
@@ -84,13 +85,20 @@ def find_header(opening: Sequence[Line], names: TextNames) -> int:
     return next((at for at in range(1, len(opening)) if _is_under_a_title(opening, at, names)), 0)
 
 
-def grid_table(header: Line, body: Callable[[], Iterable[list[str]]], *, titled: bool) -> Table:
+def absent_header(opening: Sequence[Line], names: TextNames) -> Line:
+    """Return the header of a file that has none. Columns go by their number, but a lone one is the text's."""
+    filled = {at for line in opening for at, cell in enumerate(line.cells) if cell.strip()}
+    width = max(len(line.cells) for line in opening)
+    return Line(0, 0, 0, [names.names[0] if filled == {at} else "" for at in range(width)])
+
+
+def grid_table(header: Line, body: Callable[[], Iterable[Line]], *, titled: bool) -> Table:
     """Name the cells of each row. A column with no name is kept if it holds anything; a repeated header is not."""
     width = len(header.cells)
     unnamed = {at for at, cell in enumerate(header.cells) if not cell.strip()}
     length = repeats = 0
-    repeated_header = header.cells if width > 1 else None  # As in files that were joined end to end.
-    for cells in body():
+    repeated_header = header.cells if width > 1 and header.row else None  # As in files that were joined end to end.
+    for *_, cells in body():
         if cells == repeated_header:
             repeats += 1
             continue
@@ -101,11 +109,15 @@ def grid_table(header: Line, body: Callable[[], Iterable[list[str]]], *, titled:
     columns, repeated = distinct_names(header.cells[at].strip() or f"column_{at + 1}" for at in kept)
     positions = dict(zip(columns, kept, strict=True))
 
+    def lines() -> Iterator[Line]:
+        return (line for line in body() if line.cells != repeated_header)
+
     def rows() -> Iterator[Row]:
-        for cells in body():
-            if cells != repeated_header:
-                yield {name: cells[at] if at < len(cells) else None for name, at in positions.items()}
+        for *_, cells in lines():
+            yield {name: cells[at] if at < len(cells) else None for name, at in positions.items()}
 
     notes = [f"The header is on line {header.first}; the lines above it are not data."] * titled
     notes += [f"Lines that repeat the header are not data: {repeats:,}."] * bool(repeats)
-    return Table("", columns, length, rows, repeated=repeated, notes=notes)
+    return Table(
+        "", columns, length, rows, repeated=repeated, notes=notes, sheet_rows=lambda: (line.row for line in lines())
+    )

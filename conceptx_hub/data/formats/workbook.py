@@ -10,7 +10,7 @@ from typing import Any
 
 from conceptx_hub.data.cells import Row
 from conceptx_hub.data.columns import TextNames, distinct_names, kind_of_cell
-from conceptx_hub.data.formats.grid import ROWS_TO_INSPECT, Line, find_header, grid_table
+from conceptx_hub.data.formats.grid import ROWS_TO_INSPECT, Line, absent_header, find_header, grid_table
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.text_files import open_bytes
@@ -29,13 +29,15 @@ def _read_sheet(sheet: Any, names: TextNames) -> Table | None:
         for number, row in enumerate(sheet.iter_rows() if sheet.height else (), 1):
             cells = [cell if isinstance(cell, str) else _shown(cell) for cell in row]
             if any(map(str.strip, cells)):
-                yield Line(number, number, cells)
+                yield Line(number, number, number, cells)
 
     opening = list(islice(lines(), ROWS_TO_INSPECT))
     if not opening:
         return None
+    if names.no_header:
+        return grid_table(absent_header(opening, names), lines, titled=False)
     at = find_header(opening, names)
-    return grid_table(opening[at], lambda: (line.cells for line in islice(lines(), at + 1, None)), titled=at > 0)
+    return grid_table(opening[at], lambda: islice(lines(), at + 1, None), titled=at > 0)
 
 
 def _read_sheets(path: Path, names: TextNames) -> tuple[dict[str, Table], list[str]]:
@@ -73,7 +75,12 @@ def _joined(sheets: dict[str, Table]) -> Table:
 
     notes = [f"Sheet {name!r}: {note}" for name, sheet in sheets.items() for note in sheet.notes]
     repeated = frozenset().union(*(sheet.repeated for sheet in sheets.values()))
-    return Table("", list(empty), sum(sheet.length for sheet in sheets.values()), rows, repeated=repeated, notes=notes)
+    length = sum(sheet.length for sheet in sheets.values())
+
+    def sheet_rows() -> Iterator[int]:
+        return (number for sheet in sheets.values() if sheet.sheet_rows for number in sheet.sheet_rows())
+
+    return Table("", list(empty), length, rows, repeated=repeated, notes=notes, sheet_rows=sheet_rows)
 
 
 def read_workbook(path: Path, names: TextNames) -> Table:

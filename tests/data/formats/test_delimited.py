@@ -1,6 +1,7 @@
 import pytest
 
 from conceptx_hub import ConceptXError
+from conceptx_hub.data.opening import open_table
 from tests.data.reading import table_of, texts_in
 
 TEXTS = ["Hello, you; all", "NA", "007", "=1+1"]
@@ -149,3 +150,33 @@ def test_plain_lines_are_all_read(tmp_path, lines):
 def test_a_bad_file_names_its_cause(tmp_path, content, cause):
     with pytest.raises(ConceptXError, match=cause):
         texts_in(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "column", "texts"),
+    [
+        ('You fool.\n"Late again, so I walked."\ntext\n', None, ["You fool.", "Late again, so I walked.", "text"]),
+        ("Hi, Sam\nRoom, 101\n", None, ["Hi, Sam", "Room, 101"]),
+        ("Oh,no\nFine\n", None, ["Oh,no", "Fine"]),
+        ("You fool.,\nThanks.,\n", None, ["You fool.", "Thanks."]),
+        ("7;You fool, Sam;1\n8;Thanks.;0\n", "column_2", ["You fool, Sam", "Thanks."]),
+    ],
+)
+def test_with_no_header_the_first_row_is_read(tmp_path, content, column, texts):
+    (tmp_path / "a.csv").write_text(content)
+    table = open_table(tmp_path / "a.csv", column=column, no_header=True)
+    assert [row[table.text_column(column)] for row in table.rows()] == texts
+
+
+def test_a_first_comment_is_never_taken_for_a_header_in_silence(tmp_path):
+    content = "You are a complete moron.\nThanks.\n"
+    with pytest.raises(ConceptXError, match="--no-header"):
+        texts_in(tmp_path, content)
+    table = table_of(tmp_path, content)
+    table.text_column("You are a complete moron.")
+    assert "first row is taken for a header" in table.notes[0]
+
+
+def test_rows_know_their_place_in_the_sheet_and_the_separator(tmp_path):
+    table = table_of(tmp_path, 'My export\n\nid;text\n1;"Two\nlines"\n\n2;Bye\nid;text\n3;Hi\n')
+    assert (list(table.sheet_rows()), table.separator) == ([4, 6, 8], ";")

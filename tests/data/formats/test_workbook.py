@@ -4,6 +4,7 @@ import pytest
 from openpyxl import Workbook
 
 from conceptx_hub import ConceptXError
+from conceptx_hub.data.opening import open_table
 from tests.data.reading import THREE, table_of, texts_in
 
 ROWS = [["id", "Comment"], *([number, text] for number, text in enumerate(THREE))]
@@ -54,3 +55,9 @@ def test_a_damaged_workbook_is_refused(tmp_path):
     save(tmp_path, Data=ROWS)
     with pytest.raises(ConceptXError, match="not a readable workbook"):
         texts_in(tmp_path, (tmp_path / "a.xlsx").read_bytes()[:-200], "a.xlsx")
+
+
+def test_a_sheet_with_no_header_keeps_its_first_row_and_its_numbers(tmp_path):
+    save(tmp_path, Data=[[], *([None, text] for text in THREE)])
+    table = open_table(tmp_path / "a.xlsx", no_header=True)
+    assert ([row["text"] for row in table.rows()], list(table.sheet_rows())) == (THREE, [2, 3, 4])
