@@ -6,6 +6,7 @@ is positive, to those of the flagging concepts. So the rules are nested, and spl
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -83,7 +84,9 @@ def score_labelled(scorer: Scorer, corpus: Corpus, policy: Policy, *, progress: 
         others = set(manifest.concepts) - set(manifest.flagging_concepts)
         kept = {name: threshold for name, threshold in policy.concept_thresholds.items() if name in others}
         manifest = Policy(concept_thresholds=kept).applied_to(manifest)
-    explainer = ToxicityExplainer(replace(scorer, manifest=manifest), Policy(allow=policy.allow, block=policy.block))
+    explainer = ToxicityExplainer(
+        replace(scorer, manifest=manifest), Policy(allow=policy.allow, block=policy.block, skip=policy.skip)
+    )
     probabilities, blocked = np.empty((len(corpus), len(manifest.thresholds))), np.empty(len(corpus), dtype=bool)
     with progress_bar(label="Scoring", total=len(corpus), show=progress, unit=" rows") as bar:
         for row, result in enumerate(map(explainer.result_of, scorer.read(corpus.texts, bar.update))):
@@ -140,4 +143,5 @@ def calibrated_policy(rows: ScoredRows, earlier: Policy, accepted: float, model:
         "caught": choice.caught,
     }
     swearing = "allow" if manifest.allows_swearing else "flag"
-    return Policy(verdict, thresholds, manifest.flagging_concepts, earlier.allow, earlier.block, calibration, swearing)
+    rules: Any = {"flagging_concepts": manifest.flagging_concepts, "swearing": swearing, "calibration": calibration}
+    return replace(earlier, threshold=verdict, concept_thresholds=thresholds, **rules)

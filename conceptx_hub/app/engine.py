@@ -22,6 +22,8 @@ from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.toxicity.batching import BATCH_BYTES, Batcher, Scoring
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import public_name
+from conceptx_hub.toxicity.manifest import STARTER
+from conceptx_hub.toxicity.policy import model_for
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.scores import score_texts
 from conceptx_hub.toxicity.what_if import with_what_if
@@ -73,8 +75,8 @@ class Engine:
         """Load every model now: ZeroGPU requires it, and a wrong name is better told to the host than a visitor."""
         device = "cpu" if gpu else None
         explainer = ToxicityExplainer.from_pretrained(model, device=device, threshold=threshold, policy=policy)
-        model = model or (explainer.policy.shipped_model if explainer.policy else None)
-        name = public_name(model) if model else "the starter pair"
+        model = model_for(explainer.policy, model)
+        name = "the starter pair" if model in (None, STARTER.name) else public_name(str(model))
         return cls(explainer, ConceptX(llm), cpu_embedder=Embedder(device="cpu"), model_name=name, gpu=gpu)
 
     def score(self, texts: list[str], *, brief: bool = False, what_if: bool = False) -> Job[list[ToxicityResult]]:

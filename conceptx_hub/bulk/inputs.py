@@ -3,23 +3,21 @@
 import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pyarrow as pa
 
-from conceptx_hub.bulk import json_lines
-from conceptx_hub.bulk.parts import RECORD_FILE, Batch, Part, Survey, stamp_of
+from conceptx_hub.bulk import json_lines, tables
+from conceptx_hub.bulk.parts import RECORD_FILE, Batch, Part, Survey, cuts_by_row, stamp_of
+from conceptx_hub.data.columns import TEXT_COLUMNS, TextNames
 from conceptx_hub.data.formats.parquet import cells_of, parquet_batches, parquet_layout
+from conceptx_hub.data.opening import READERS, format_suffix, is_table_name
 from conceptx_hub.errors import ConceptXError, first_line
 
 logger = logging.getLogger(__name__)
 
 _JSON_LINES = tuple(f".{name}{end}" for name in ("jsonl", "ndjson", "json") for end in ("", *json_lines.COMPRESSED))
-_FORMATS = "Parquet (.parquet) or JSON lines (.jsonl, .ndjson or .json, perhaps with .gz, .zst or .bz2)"
-_LEAST_ROW_BYTES = 64  # A row that compresses to almost nothing is no quicker to score.
-# A row group can only be read from its start, so cutting it ever finer would take quadratic time.
-_MOST_PARTS_OF_A_GROUP = 64
 
 
 class UnreadableFileError(ConceptXError):
@@ -30,8 +28,15 @@ def is_json_lines(name: str) -> bool:
     return name.lower().endswith(_JSON_LINES)
 
 
-def _is_input(name: str) -> bool:
-    return is_json_lines(name) or name.lower().endswith(".parquet")
+def is_parquet(name: str) -> bool:
+    return name.lower().endswith(".parquet")
+
+
+def _inputs_among(files: list[Path]) -> list[Path]:
+    """A folder of Parquet or JSON often has a table of statistics, or notes, beside its data."""
+    data = [file for file in files if is_parquet(file.name) or is_json_lines(file.name)]
+    others = [file for file in files if is_table_name(file)]
+    return data or [file for file in others if format_suffix(file) != ".txt"] or others
 
 
 def _fail(error: OSError) -> None:
@@ -58,22 +63,20 @@ def find_inputs(given: Sequence[str]) -> tuple[Path, list[str]]:
         path = Path(os.path.abspath(name))  # noqa: PTH100  # resolve() would give a link its target's name.
         if path.is_dir():
             found = list(_walk(path))
-            others = [file.name for file in found if not _is_input(file.name)]
-            if len(others) == len(found):
-                raise ConceptXError(f"'{name}' holds no {_FORMATS} file.")
-            if others:
-                logger.info(
-                    "Leaving out %d files of other kinds in '%s', such as '%s'.", len(others), name, min(others)
-                )
-            files |= {file for file in found if _is_input(file.name)}
+            if not (inputs := _inputs_among(found)):
+                raise ConceptXError(f"'{name}' holds no file whose name ends in {', '.join(READERS)}.")
+            if others := [file.name for file in {*found} - {*inputs}]:
+                message = "Leaving out %d files of other kinds in '%s', such as '%s'. To score one, name it too."
+                logger.info(message, len(others), name, min(others))
+            files.update(inputs)
         elif not path.is_file():
             raise ConceptXError(
                 f"There is no file or folder '{name}'. For a bucket or a Hub dataset, mount or copy it."
             )
-        elif _is_input(path.name):
+        elif _inputs_among([path]):
             files.add(path)
         else:
-            raise ConceptXError(f"'{name}' is not {_FORMATS}. `conceptx toxicity --file` reads other kinds of file.")
+            raise ConceptXError(f"Cannot read '{name}': its name must end in {', '.join(READERS)}, or that and .gz.")
         folders.append(path if path.is_dir() else path.parent)
     root = Path(os.path.commonpath(folders))
     return root, sorted(file.relative_to(root).as_posix() for file in files)
@@ -91,16 +94,30 @@ def _survey_parquet(path: Path, part_bytes: int) -> Survey:
     stamp, (schema, groups) = stamp_of(path), parquet_layout(path)
     if len(set(schema.names)) < len(schema.names):
         raise ConceptXError(f"two columns are named {max(schema.names, key=schema.names.count)!r}. Rename one.")
-    rows = sum(groups)
-    row_bytes = max(_LEAST_ROW_BYTES, path.stat().st_size // max(1, rows))
-    size = max(1, part_bytes // row_bytes, max(groups, default=0) // _MOST_PARTS_OF_A_GROUP)
-    cuts = [[start, min(size, rows - start), start + 1] for start in range(0, rows, size)]
-    return Survey(stamp, {name: [] for name in schema.names}, cuts)
+    return Survey(stamp, {name: [] for name in schema.names}, cuts_by_row(path, groups, part_bytes))
 
 
-def survey(root: Path, name: str, part_bytes: int) -> Survey:
+def _survey_json(path: Path, part_bytes: int, column: str | None) -> Survey:
+    """Only flat JSON lines can be cut by byte, and go on past a bad line. Any other shape is a table."""
+    try:
+        lines = json_lines.survey(path, part_bytes)
+    except ConceptXError:
+        if not is_table_name(path):
+            raise
+        return tables.survey(path, part_bytes, column)
+    names = TextNames([column] if column else TEXT_COLUMNS)
+    one_document = format_suffix(path) == ".json" and sum(rows for _, rows, _ in lines.cuts) == 1
+    if one_document or not any(name in names for name in lines.columns):
+        with suppress(ConceptXError):
+            return tables.survey(path, part_bytes, column)
+    return lines
+
+
+def survey(root: Path, name: str, part_bytes: int, column: str | None = None) -> Survey:
     with _reading(name):
-        return (json_lines.survey if is_json_lines(name) else _survey_parquet)(root / name, part_bytes)
+        if is_parquet(name):
+            return _survey_parquet(root / name, part_bytes)
+        return (_survey_json if is_json_lines(name) else tables.survey)(root / name, part_bytes, column)
 
 
 def read_part(root: Path, part: Part, column: str, json_types: Mapping[str, str]) -> Iterator[Batch]:
@@ -113,8 +130,8 @@ def read_part(root: Path, part: Part, column: str, json_types: Mapping[str, str]
 
     with _reading(part.file):
         check_unchanged()
-        if is_json_lines(part.file):
-            yield from json_lines.read(path, part, column, json_types)
+        if not is_parquet(part.file):
+            yield from (json_lines if part.as_table is None else tables).read(path, part, column, json_types)
         else:
             batches = parquet_batches(path, part.start, part.start + part.rows)
             yield from (Batch(rows, cells_of(rows[column]), {}) for rows in batches)

@@ -3,7 +3,7 @@
 import codecs
 import io
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,14 @@ from typing import Any
 import pyarrow as pa
 
 from conceptx_hub.bulk.parts import Batch, Part, Survey, stamp_of
+from conceptx_hub.bulk.records import as_arrow, note_kinds
 from conceptx_hub.data.cells import valid_unicode
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.scoring.batches import chunks
 
 COMPRESSED = (".gz", ".zst", ".bz2")
-_MOST_COLUMNS = 1000
 _LONGEST_LINE = 64 << 20
 _SKIP_BYTES = 1 << 20
-_ARROW_TYPES = {"bool": {"bool"}, "int64": {"int", "long"}, "float64": {"int", "float"}}
 
 
 def _lines(path: Path, start: int = 0, line: int = 1) -> Iterator[tuple[int, int, bytes]]:
@@ -53,18 +52,6 @@ def _parse(line: bytes) -> tuple[dict[str, Any], str | None]:
     return {}, "is not a JSON object"
 
 
-def _kind(value: object) -> str:
-    if type(value) is int and abs(value) > 2**53:  # A float would round it.
-        return "long" if abs(value) < 2**63 else "str"
-    return type(value).__name__
-
-
-def arrow_type(kinds: Iterable[str]) -> str:
-    """Return the Arrow type that holds all these kinds of value exactly. Text is the last resort."""
-    found = set(kinds) - {"NoneType"}
-    return next((name for name, holds in _ARROW_TYPES.items() if found and found <= holds), "string")
-
-
 def survey(path: Path, part_bytes: int) -> Survey:
     """Read the whole file, since any line may bring a new column."""
     stamp, unreadable = stamp_of(path), 0
@@ -78,33 +65,17 @@ def survey(path: Path, part_bytes: int) -> Survey:
         cuts[-1][1] += 1
         record, _ = _parse(line)
         unreadable += not record
-        for name, value in record.items():
-            kinds.setdefault(name, set()).add(_kind(value))
-        if len(kinds) > _MOST_COLUMNS:
-            raise ConceptXError(f"its objects have over {_MOST_COLUMNS:,} different keys.")
+        note_kinds(kinds, record)
     if 2 * unreadable > sum(rows for _, rows, _ in cuts):
-        raise ConceptXError(
-            "most of its lines are not JSON objects. It must be UTF-8, with one object on each line and no array "
-            "around them. `conceptx toxicity --file` reads other kinds of file."
-        )
+        raise ConceptXError("most of its lines are not JSON objects in UTF-8, one on each line.")
     return Survey(stamp, {name: sorted(found) for name, found in kinds.items()}, cuts)
-
-
-def _as_text(value: Any) -> str | None:
-    if value is None:
-        return None
-    return valid_unicode(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
 def read(path: Path, part: Part, column: str, types: Mapping[str, str]) -> Iterator[Batch]:
     for lines in chunks(islice(_lines(path, part.start, part.line), part.rows), lambda line: len(line[2])):
         records, problems = zip(*(_parse(content) for _, _, content in lines), strict=True)
-        columns = {}
-        for name, kind in types.items():
-            values = [record.get(name) for record in records]
-            columns[name] = pa.array(list(map(_as_text, values)) if kind == "string" else values, kind)
         yield Batch(
-            pa.record_batch(columns),
+            as_arrow(records, types),
             [None if problem else record.get(column) for record, problem in zip(records, problems, strict=True)],
             {at: f"line {lines[at][1]} of {part.file} {problem}" for at, problem in enumerate(problems) if problem},
         )

@@ -1,5 +1,6 @@
 """How inputs are cut into parts, and the output folder's record of that, by which a rerun knows what is left."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,9 @@ RECORD_FILE = "_conceptx.json"
 DRAFTS_FOLDER = "_drafts"
 SUCCESS_FILE = "_SUCCESS"
 FORMAT = StoredFormat("conceptx-bulk", 1)
+_LEAST_ROW_BYTES = 64  # A row that compresses to almost nothing is no quicker to score.
+# A row group or a CSV file can only be read from its start, so cutting it ever finer would take quadratic time.
+_MOST_PARTS_OF_A_GROUP = 64
 
 
 def stamp_of(path: Path) -> str:
@@ -22,16 +26,28 @@ def stamp_of(path: Path) -> str:
     return f"{status.st_size}:{status.st_mtime_ns}"
 
 
+def cuts_by_row(path: Path, groups: Sequence[int], part_bytes: int) -> list[list[int]]:
+    """Cut a file whose rows come in groups of these sizes."""
+    rows = sum(groups)
+    row_bytes = max(_LEAST_ROW_BYTES, path.stat().st_size // max(1, rows))
+    size = max(1, part_bytes // row_bytes, max(groups, default=0) // _MOST_PARTS_OF_A_GROUP)
+    return [[start, min(size, rows - start), start + 1] for start in range(0, rows, size)]
+
+
 @dataclass(frozen=True)
 class Survey:
     """What one look at a file found."""
 
     stamp: str
-    columns: dict[str, list[str]]  # For JSON lines, the kinds of value in each.
+    columns: dict[str, list[str]]  # Except in Parquet, the kinds of value in each.
     cuts: list[list[int]]  # Each part's `start`, `rows` and `line`.
+    as_table: str | None = None  # For a file that `open_table` reads: the column that was named, or "".
 
     def parts(self, file: str) -> list["Part"]:
-        return [Part(file, self.stamp, number, *cut) for number, cut in enumerate(self.cuts)]
+        return [
+            Part(file, self.stamp, number, start, rows, line, self.as_table)
+            for number, (start, rows, line) in enumerate(self.cuts)
+        ]
 
 
 @dataclass(frozen=True)
@@ -39,9 +55,10 @@ class Part:
     file: str  # Relative to the inputs' folder.
     stamp: str
     number: int
-    start: int  # A row of a Parquet file, or a byte of JSON lines.
+    start: int  # A row, or a byte of JSON lines.
     rows: int
     line: int  # The number of its first line or row.
+    as_table: str | None = None
 
     @property
     def output(self) -> str:

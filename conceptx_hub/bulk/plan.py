@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from conceptx_hub.bulk.inputs import UnreadableFileError, is_json_lines, read_part
-from conceptx_hub.bulk.json_lines import arrow_type
+from conceptx_hub.bulk.inputs import UnreadableFileError, is_parquet, read_part
 from conceptx_hub.bulk.parts import Part, Record, Survey, stamp_of
+from conceptx_hub.bulk.records import arrow_type
 from conceptx_hub.data.cells import Row
 from conceptx_hub.data.formats.parquet import arrow_rows
 from conceptx_hub.data.tables import Table
@@ -46,7 +46,7 @@ class Plan:
 def _choose_columns(root: Path, files: Mapping[str, Survey], chosen: str | None, concepts: Sequence[str]) -> Columns:
     names = list(dict.fromkeys(name for survey in files.values() for name in survey.columns))
     kinds: dict[str, set[str]] = {}
-    for survey in (survey for file, survey in files.items() if is_json_lines(file)):
+    for survey in (survey for file, survey in files.items() if not is_parquet(file)):
         for name, found in survey.columns.items():
             kinds.setdefault(name, set()).update(found)
     types = {name: arrow_type(found) for name, found in kinds.items()}

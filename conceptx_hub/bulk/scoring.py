@@ -12,7 +12,7 @@ from typing import Any
 
 from conceptx_hub import __version__
 from conceptx_hub.bulk import cluster
-from conceptx_hub.bulk.inputs import UnreadableFileError, find_inputs, is_json_lines, survey
+from conceptx_hub.bulk.inputs import UnreadableFileError, find_inputs, is_parquet, survey
 from conceptx_hub.bulk.parts import DRAFTS_FOLDER, SUCCESS_FILE, Record, Survey
 from conceptx_hub.bulk.plan import Plan, make_plan
 from conceptx_hub.bulk.worker import Job, PartScorer
@@ -20,12 +20,12 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate, model_digest
-from conceptx_hub.toxicity.manifest import SMALL, Manifest
-from conceptx_hub.toxicity.policy import chosen_policy
+from conceptx_hub.toxicity.manifest import SMALL, STARTER, Manifest
+from conceptx_hub.toxicity.policy import chosen_policy, model_for
 
 logger = logging.getLogger(__name__)
 
-SURVEY_HERE_BYTES = 64 << 20  # Less JSON than this is read sooner than more workers start.
+SURVEY_HERE_BYTES = 64 << 20  # Less text than this is read sooner than more workers start.
 
 
 class _FileSurveyor:
@@ -39,10 +39,12 @@ class _FileSurveyor:
             return {"name": item["name"], "found": json.dumps(str(error))}
 
 
-def _survey_files(root: Path, cpus: Callable[[], int], names: list[str], part_bytes: int) -> dict[str, Survey | str]:
-    items = [{"name": name, "part_bytes": part_bytes} for name in names]
-    json_bytes = sum((root / name).stat().st_size for name in names if is_json_lines(name) and (root / name).is_file())
-    long = json_bytes > SURVEY_HERE_BYTES
+def _survey_files(
+    root: Path, column: str | None, cpus: Callable[[], int], names: list[str], part_bytes: int
+) -> dict[str, Survey | str]:
+    items = [{"name": name, "part_bytes": part_bytes, "column": column or ""} for name in names]
+    text_bytes = sum((root / name).stat().st_size for name in names if not is_parquet(name) and (root / name).is_file())
+    long = text_bytes > SURVEY_HERE_BYTES
     if long and len(names) > 1:
         answers = cluster.map_on_actors(_FileSurveyor, root, items, workers=cpus())
     else:
@@ -104,22 +106,21 @@ def score_files(
     Record.load(output)  # A folder that is taken is refused before the model loads.
     cluster.check_address(address)
     rules = chosen_policy(policy, threshold)
-    folder = locate(rules.shipped_model if rules and model is None else model)
+    folder = locate(model := model_for(rules, model))
     # Loaded here too, so that a mistake is reported before Ray starts, and a base model is downloaded once.
     options: dict[str, Any] = {"device": "cpu", "threads": 1, "threshold": threshold, "policy": policy}
     manifest, digest = ToxicityExplainer.from_pretrained(folder, **options).scorer.manifest, model_digest(folder)
-    # `swearing` counts only where it changes the model's rule, so that a run from before that key can go on.
-    idle = {"calibration"} | (
-        {"swearing"} if manifest.allows_swearing == Manifest.load(folder).allows_swearing else set()
-    )
+    # The newer keys count only where they change the model's rule, so that a run from before them can go on.
+    same_swearing = manifest.allows_swearing == Manifest.load(folder).allows_swearing
+    idle = ["calibration", *["swearing"] * same_swearing, *["skip"] * (not (rules and rules.skip))]
     settings = {
         "input folder": str(root),
         "model": digest,
         "policy or threshold": rules and {name: value for name, value in asdict(rules).items() if name not in idle},
         "version of this package": __version__,
     }
-    if folder == SMALL:
-        model = SMALL.name
+    if folder in (SMALL, STARTER):
+        model = folder.name
     elif model and Path(model).is_dir():
         model = str(folder.absolute())
 
@@ -131,7 +132,7 @@ def score_files(
             stack.enter_context(cluster.connected(address, workers))
             return cluster.cluster_resources()
 
-        surveyor = partial(_survey_files, root, lambda: workers or max(1, int(resources().get("CPU", 0))))
+        surveyor = partial(_survey_files, root, column, lambda: workers or max(1, int(resources().get("CPU", 0))))
         plan = make_plan(
             root, names, output, settings=settings, column=column, concepts=manifest.concepts, surveyor=surveyor
         )

@@ -43,10 +43,11 @@ def api(
     from conceptx_hub.service.server import address_of, build_server, listen, tune_process
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
     from conceptx_hub.toxicity.locate import public_name
+    from conceptx_hub.toxicity.policy import chosen_policy, model_for
 
     if options.public_url and not options.public_url.startswith(("http://", "https://")):
         raise ConceptXError("--public-url must start with http:// or https://.")
-    keys, chosen.model = Keys.from_environment(), chosen.model or "small"
+    keys, chosen.model = Keys.from_environment(), model_for(chosen_policy(chosen.policy, None), chosen.model) or "small"
     settings = Settings(public_name(chosen.model), workers or cpu_count(), **vars(options))
     with listen(host, port) as listener:
         # Each worker keeps to one thread, so that workers do not wait for each other.
@@ -58,4 +59,5 @@ def api(
             typer.echo(f"Warning: anyone who can reach this port is let in. Set {KEYS_VARIABLE}.", err=True)
         tune_process(server)
         typer.echo(f"The moderation API is at {address_of(listener)} (Ctrl+C stops it).")
+        typer.echo(f"Its model is {settings.model_name}.", err=True)
         server.run([listener])

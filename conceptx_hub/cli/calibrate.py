@@ -11,6 +11,13 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_file
 
 
+def _how_to_run(model: str) -> str:
+    if model not in ("starter", "small"):
+        return f"Its thresholds suit only this model, so give --model {model} with it."
+    faster = " To serve the faster `small`, calibrate with --model small." * (model == "starter")
+    return f"Its thresholds suit only `{model}`, which every command given this policy runs.{faster}"
+
+
 def calibrate(
     data: Data,
     labels: LabelOptions,
@@ -28,8 +35,8 @@ def calibrate(
     from conceptx_hub.adapting.false_alarms import calibrated_policy, check_enough_rows, score_labelled
     from conceptx_hub.data.labels import load_corpus
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
-    from conceptx_hub.toxicity.locate import locate
-    from conceptx_hub.toxicity.policy import Policy
+    from conceptx_hub.toxicity.locate import locate, public_name
+    from conceptx_hub.toxicity.policy import Policy, model_for
 
     if not 0 < false_alarms < 1:
         raise ConceptXError(f"--false-alarms is a share between 0 and 1, such as 0.02 for 2%, not {false_alarms:g}.")
@@ -39,10 +46,9 @@ def calibrate(
     labelled = load_corpus(data, split, **vars(labels))
     corpus = labelled.select(labelled.decided)
     cautions = check_enough_rows(corpus, false_alarms)
-    model = model or earlier.shipped_model
+    model = model_for(earlier, model) or locate(None).name
     rows = score_labelled(ToxicityExplainer.from_pretrained(model).scorer, corpus, earlier, progress=True)
-    name = model if model and not Path(model).is_dir() else locate(model).resolve().name
-    calibrated_policy(rows, earlier, false_alarms, name).save(output)
+    calibrated_policy(rows, earlier, false_alarms, public_name(model)).save(output)
     written = str(output)
     if corpus.toxic.any():
         with atomic_file(output.with_suffix(".svg")) as draft:
@@ -53,5 +59,5 @@ def calibrate(
     left_out = f" Left out: {even:,} on which the raters split evenly." * bool(even)
     typer.echo(f"{(~corpus.toxic).sum():,} harmless and {corpus.toxic.sum():,} toxic rows.{left_out}")
     Console(width=100).print(choices_table(rows, false_alarms))
-    for line in (*cautions, f"Wrote {written}."):
+    for line in (*cautions, f"Wrote {written}.", _how_to_run(model)):
         typer.echo(line)

@@ -16,7 +16,7 @@ Data = Annotated[
 ]
 Model = Annotated[
     str | None,
-    typer.Option("--model", help="small, or a pair or ONNX export: a folder or Hub id. Default: the starter pair."),
+    typer.Option("--model", help="starter (the default), small, or the folder or Hub id of a pair or export."),
 ]
 AnyModel = Annotated[
     str | None,
@@ -41,7 +41,10 @@ Hate = Annotated[
 
 @dataclass
 class ModelOptions:
-    model: Model = None
+    model: Annotated[
+        str | None,
+        typer.Option(help="starter, small, a folder or a Hub id. Default: the policy's, or starter; for `api`, small."),
+    ] = None
     threshold: Threshold = None
     policy: Annotated[Path | None, typer.Option(help="Your own rules, as `conceptx calibrate` writes them.")] = None
 

@@ -11,7 +11,8 @@ from conceptx_hub.installation import require
 
 def score_dataset(
     inputs: Annotated[
-        list[str], typer.Argument(metavar="INPUT...", help="Parquet or JSON lines files, or folders of them.")
+        list[str],
+        typer.Argument(metavar="INPUT...", help="Files of comments, such as Parquet, JSON or CSV, or folders."),
     ],
     output: Annotated[Path, typer.Option(help="A folder for the rows and their results, as Parquet files.")],
     chosen: ModelOptions,

@@ -15,10 +15,11 @@ from conceptx_hub.cli.llm_options import LlmOptions
 from conceptx_hub.cli.options import print_json
 from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.llm.local import continues_text
 from conceptx_hub.llm.protocol import RequestError
 from conceptx_hub.progress import reporting
 from conceptx_hub.prompts.tracing import views
-from conceptx_hub.prompts.tracing.cost import Cost, follow_up_cost
+from conceptx_hub.prompts.tracing.cost import Cost, follow_up_cost, trace_cost
 from conceptx_hub.prompts.tracing.logs import chat_of, read_log
 from conceptx_hub.prompts.tracing.plan import TracePlan, plan_trace
 from conceptx_hub.prompts.tracing.results import Trace
@@ -44,13 +45,14 @@ class TraceJob:
         return Tracer(self.model.open(), stand_in=self.stand_in)
 
     def tell_cost(self, file: Path) -> None:
-        """Print the cost of the whole log."""
-        plans = (plan for _, _, plan in self._plans(file) if plan)
-        costs = [
-            self.tracer.cost(plan)
-            + follow_up_cost(plan, self.tracer.method_for(plan), words=bool(self.words), proof=self.proof)
-            for plan in plans
-        ]
+        """Print the cost of the whole log, with no model loaded."""
+        llm, api = self.model.llm, self.model.api_url is not None
+        can_score, costs = not api and continues_text(llm), []
+        for plan in (plan for _, _, plan in self._plans(file) if plan):
+            method = plan.method_with(llm or "", can_score=can_score, stand_in=api or self.stand_in is not None)
+            costs.append(
+                trace_cost(plan, method) + follow_up_cost(plan, method, words=bool(self.words), proof=self.proof)
+            )
         total = sum(costs, Cost())
         if self.as_json:
             print_json({"chats": len(costs), **asdict(total)})

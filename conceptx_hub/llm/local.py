@@ -1,5 +1,6 @@
 """A transformers model on this machine, decoded greedily in batches."""
 
+import json
 import math
 from itertools import takewhile
 from pathlib import Path
@@ -131,3 +132,14 @@ def _load(name: str, dtype: Any) -> tuple[Any, Any]:
         family = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
         network = family.from_pretrained(name, dtype=dtype, use_safetensors=True, trust_remote_code=False)
         return AutoTokenizer.from_pretrained(name, trust_remote_code=False), network.eval()
+
+
+def continues_text(name: str | None) -> bool:
+    """Say from its configuration alone whether a model is causal, as scoring a reply requires. The default is."""
+    from huggingface_hub import hf_hub_download
+
+    if name is None:
+        return True
+    with loading(name):
+        config = Path(name, "config.json") if Path(name).is_dir() else Path(hf_hub_download(name, "config.json"))
+        return not json.loads(config.read_bytes()).get("is_encoder_decoder")

@@ -59,7 +59,7 @@ class Moderation(BaseModel):
     categories: dict[str, bool]
     category_scores: dict[str, float]
     category_applied_input_types: dict[str, list[Literal["text"]]] = Field(description="Empty where not scored.")
-    warnings: list[str] = Field([], description='Our addition, present only when not empty: "language", "self_harm".')
+    warnings: list[str] = Field([], description="Our addition, present only when there are some.")
 
 
 class ModerationReply(BaseModel):

@@ -15,13 +15,15 @@ from conceptx_hub.toxicity.gradients import METHODS, independent_gradients, sens
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.phrases import phrases_of
-from conceptx_hub.toxicity.policy import Policy, chosen_policy
+from conceptx_hub.toxicity.policy import Policy, chosen_policy, model_for
 from conceptx_hub.toxicity.reasons import self_harm_reason, write_reason
 from conceptx_hub.toxicity.results import ConceptScore, Span, Term, ToxicityResult, WordScore
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
+from conceptx_hub.toxicity.skipping import authors_own
 from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
 from conceptx_hub.toxicity.text.language import language_of
+from conceptx_hub.toxicity.text.markup import skipped_in
 from conceptx_hub.toxicity.verdicts import contributions_in, flagged, flags_self_harm, named_concepts
 from conceptx_hub.toxicity.what_if import with_what_if
 
@@ -73,11 +75,12 @@ class ToxicityExplainer:
     ) -> "ToxicityExplainer":
         """Load the starter pair, "small", or a pair or ONNX export from a folder or the Hub.
 
-        A pair uses a GPU if it can. `threads` caps the cores that an export uses. `policy` names a policy file.
+        A pair uses a GPU if it can. `threads` caps the cores that an export uses. `policy` names a policy file,
+        which by default runs the model that it was calibrated on.
         `threshold` replaces the verdict's threshold, and without a policy it is the only rule.
         """
         rules = chosen_policy(policy, threshold)
-        folder = locate(rules.shipped_model if rules and model is None else model, revision)
+        folder = locate(model_for(rules, model), revision)
         return cls(_scorer(folder, device, threads), rules)
 
     @property
@@ -115,6 +118,14 @@ class ToxicityExplainer:
 
     def result_of(self, reading: Reading, method: str = "independent") -> ToxicityResult:
         """Turn one of the scorer's readings into a verdict with its concepts, words and reason."""
+        whole = self._whole_result(reading, method)
+        if not (self.policy and self.policy.skip and (skipped := skipped_in(reading.text, self.policy.skip))):
+            return whole
+        return authors_own(
+            whole, skipped, lambda texts: [self._whole_result(one, method) for one in self.scorer.read(texts)]
+        )
+
+    def _whole_result(self, reading: Reading, method: str) -> ToxicityResult:
         if not (message := find_self_harm(reading.text)):
             return self._result_without([], reading, method)
         # The kinds of abuse are those of the rest of the text. The toxicity stays that of all of it.

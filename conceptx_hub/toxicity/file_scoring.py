@@ -4,8 +4,9 @@ import hashlib
 import json
 import logging
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,11 @@ logger = logging.getLogger(__name__)
 
 # Its scores change with the weights, their precision and the device, wherever those came from.
 _SAMPLE_TEXT = "Only a fool would say that, but thank you for the 3 lovely photos!"
+_WARNED = {
+    "language": "Not in English, so abuse may be missed",
+    "self_harm": "Possible self-harm, for a person to read",
+    "skipped_abuse": "Abuse in a part that the policy skips",
+}
 
 
 class _InputChangedError(ConceptXError):
@@ -39,25 +45,21 @@ class Tally:
     rows: int = 0
     flagged: int = 0
     not_scored: int = 0
-    not_english: int = 0
-    self_harm: int = 0
+    warned: Counter[str] = field(default_factory=Counter)
 
     def add(self, toxic: bool | None, warnings: str | list[str] | None) -> None:
         self.rows += 1
         self.flagged += bool(toxic)
         self.not_scored += toxic is None
-        self.not_english += "language" in (warnings or ())
-        self.self_harm += "self_harm" in (warnings or ())
+        self.warned.update(code for code in _WARNED if code in (warnings or ()))
 
     def __str__(self) -> str:
         text = f"Flagged {self.flagged:,} of {counted(self.rows - self.not_scored)}."
         if self.not_scored:
             text += f" {self.not_scored:,} of {self.rows:,} rows were not scored; each is marked with the reason."
-        if self.not_english:
-            text += f" Not in English, so abuse may be missed: {counted(self.not_english)}."
-        if self.self_harm:
-            text += f" Possible self-harm, for a person to read: {counted(self.self_harm)}."
-        return text
+        return text + "".join(
+            f" {words}: {counted(self.warned[code])}." for code, words in _WARNED.items() if self.warned[code]
+        )
 
 
 def _digest(content: Any) -> str:

@@ -1,4 +1,4 @@
-"""Turn a model's name (none, "small", a folder or a Hub id) into a local folder."""
+"""Turn a model's name (none, "starter", "small", a folder or a Hub id) into a local folder."""
 
 import hashlib
 from contextlib import suppress
@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError, loading
+from conceptx_hub.installation import missing_library
 from conceptx_hub.toxicity.manifest import FORMAT, MANIFEST_FILE, SMALL, STARTER, Manifest, NotAPairError
 
 _COMMITS_TO_SEARCH = 50
@@ -33,13 +34,15 @@ def _download_manifest(repo: str, revision: str | None) -> Path:
 def locate(model: str | Path | None, revision: str | None = None) -> Path:
     """Return the folder of a model, downloading it if it is on the Hub.
 
-    "small" is the export in the package, unless a folder has that name. None means the starter pair, or "small" where
-    torch or the starter is not installed.
+    "starter" and "small" are in the package, unless a folder has that name. None means the starter pair, or "small"
+    where torch or the starter is not installed.
     """
     if model is None:
         return STARTER if STARTER.is_dir() and find_spec("torch") else SMALL
-    if str(model) == SMALL.name and not Path(model).is_dir():
-        return SMALL
+    if str(model) in (STARTER.name, SMALL.name) and not Path(model).is_dir():
+        if not (folder := SMALL.with_name(str(model))).is_dir():
+            raise missing_library("the starter pair")
+        return folder
     if Path(model).is_file():
         raise ConceptXError(f"'{model}' is a file; name the model's folder.")
     if Path(model).is_dir() and str(model):

@@ -10,8 +10,10 @@ from typing import Any
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import StoredFormat
-from conceptx_hub.toxicity.manifest import SMALL, SWEARING, Manifest
+from conceptx_hub.toxicity.locate import locate
+from conceptx_hub.toxicity.manifest import SMALL, SWEARING, Manifest, shipped_as
 from conceptx_hub.toxicity.terms import Terms
+from conceptx_hub.toxicity.text.markup import SKIPPABLE
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +31,7 @@ class Policy:
     block: list[str] = field(default_factory=list)
     calibration: dict[str, Any] = field(default_factory=dict)  # How the thresholds were chosen, and for which model.
     swearing: str | None = None  # "allow" passes swearing at nobody; "flag" goes by its toxicity.
+    skip: list[str] = field(default_factory=list)  # The parts of a post that do not count against its author.
 
     def __post_init__(self) -> None:
         if self.threshold is not None:
@@ -40,12 +43,13 @@ class Policy:
                 raise ConceptXError(f'"{key}" must hold names and values, between braces.')
         for name, threshold in self.concept_thresholds.items():
             _check_threshold(f"The threshold of '{name}'", threshold)
-        lists = {"allow": self.allow, "block": self.block}
+        lists = {"allow": self.allow, "block": self.block, "skip": self.skip}
         if self.flagging_concepts is not None:
             lists["flagging_concepts"] = self.flagging_concepts
         for key, names in lists.items():
             if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
                 raise ConceptXError(f'"{key}" must be a list of quoted texts, such as ["one", "two"].')
+        _check_known("part to skip", self.skip, list(SKIPPABLE))
         Terms(self.allow, self.block)  # Refuses an empty term, or one in both lists.
 
     @classmethod
@@ -59,11 +63,6 @@ class Policy:
 
     def save(self, path: str | Path) -> None:
         FORMAT.write(path, asdict(self))
-
-    @property
-    def shipped_model(self) -> str | None:
-        """The model to use when none is named. A policy can ask only for one in the package, never a path."""
-        return SMALL.name if self.calibration.get("model") == SMALL.name else None
 
     def suits(self, manifest: Manifest) -> bool:
         """Whether the policy was calibrated on this model, or on none."""
@@ -97,6 +96,20 @@ def chosen_policy(path: str | Path | None, threshold: float | None) -> Policy | 
         return None if threshold is None else Policy(threshold, flagging_concepts=[], swearing="flag")
     policy = Policy.load(path)
     return policy if threshold is None else replace(policy, threshold=threshold)
+
+
+def model_for(policy: Policy | None, model: str | Path | None) -> str | None:
+    """Return the model that is named, or else the shipped one on which the policy was calibrated, if on any."""
+    if model is not None or not (policy and "model" in policy.calibration):
+        return model if model is None else str(model)
+    # By name too, since the fingerprint may be an earlier release's. A policy can never name a path.
+    name = shipped_as(policy.calibration.get("fingerprint")) or str(policy.calibration["model"])
+    if name in (SMALL.name, locate(None).name):
+        return name
+    raise ConceptXError(
+        f"This policy was calibrated on {name[:80]!r}, which is not a model of this installation, and its thresholds "
+        "suit no other. Name that model with --model, or run `conceptx calibrate --model small` with it as --output."
+    )
 
 
 def _check_threshold(name: str, value: object) -> None:

@@ -87,6 +87,12 @@ def self_harm_reason(rest: ToxicityResult, message: Sequence[Span], *, flagged: 
     return f"This comment was not flagged, but a person should read it soon, because {risk}."
 
 
+def as_it_would_be(reason: str, subject: str) -> str:
+    """Reword a reason for a part of a comment that does not count."""
+    verdict = reason.removeprefix("This comment was ")
+    return f"{subject} would not be {verdict[4:]}" if verdict.startswith("not ") else f"{subject} would be {verdict}"
+
+
 def what_if_sentences(result: ToxicityResult) -> list[str]:
     """Say whether a flagged comment would pass without each kind's words."""
     sentences = (

@@ -73,7 +73,7 @@ class ToxicityResult(Displayed):
     reason: str = ""
     """A sentence that a moderator could send to the author."""
     warnings: list[str] = field(default_factory=list)
-    """Why a person should look: "language" if the text is not in English; "self_harm" if its author may be at risk."""
+    """Why a person should look: "language" (not English), "self_harm", or "skipped_abuse" (in a skipped part)."""
     deciding_term: Term | None = None
     """The policy's term that settled the verdict: a blocked one, or an allowed one that cleared the text."""
     rater_shares: bool = False

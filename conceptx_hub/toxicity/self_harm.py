@@ -3,7 +3,7 @@
 import re
 
 from conceptx_hub.toxicity.results import Span
-from conceptx_hub.toxicity.text.undisguise import undisguise_with_offsets
+from conceptx_hub.toxicity.text.markup import readings_of
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -53,7 +53,7 @@ _CLUES = ("self", "kms", "life", "it all", "suicid", "slit", "dead", "die", "liv
 
 def find_self_harm(text: str) -> list[Span]:
     """Return where a text says that its author wants to die, or to be hurt."""
-    read = undisguise_with_offsets(text)
+    read = readings_of(text)[-1]
     plain, lowered = read.plain, read.plain.lower()
     if not any(clue in lowered for clue in _CLUES):  # Far quicker than the search.
         return []
@@ -66,7 +66,7 @@ def aimed_at_the_author(text: str, message: list[Span]) -> list[Span]:
 
     Of "I will kill myself and all of you", the threat to the others stays.
     """
-    read = undisguise_with_offsets(text)
+    read = readings_of(text)[-1]
     shared = [Span(*read.given_span(*match.span())) for match in _AND_OTHERS.finditer(read.plain)]
     blame = [Span(*read.given_span(*match.span())) for match in _SELF_BLAME.finditer(read.plain)]
     kept = {span.start for span in shared}

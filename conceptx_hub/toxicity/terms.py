@@ -1,6 +1,6 @@
 """Find a policy's allowed and blocked terms in a text, and read a text as if its allowed terms were not there."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,8 @@ import regex
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.results import Span, Term
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
-from conceptx_hub.toxicity.text.undisguise import undisguise, undisguise_with_offsets
+from conceptx_hub.toxicity.text.markup import readings_of
+from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise, undisguise_with_offsets
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 # A word, or any other character but those that part words. "don't" is one word, and "noob's" holds "noob".
@@ -17,7 +18,7 @@ _PIECE = regex.compile(rf"(?V1)[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}\ufe0f]]+(?
 
 
 class Terms:
-    """Terms match whole words, in any letter case, through Unicode disguises."""
+    """Terms match whole words, in any letter case, through Unicode disguises and markup."""
 
     def __init__(self, allow: Iterable[str], block: Iterable[str]) -> None:
         self._blocked: dict[tuple[str, ...], bool] = {}
@@ -36,19 +37,24 @@ class Terms:
         """Return the terms in a text, in order, less any that lie inside a longer one that is allowed."""
         if not self._blocked:
             return []
-        read = undisguise_with_offsets(text)
+        # As typed too, since a term may hold a mark itself.
+        readings = {read.plain: read for read in (undisguise_with_offsets(text), *readings_of(text))}
+        matches = {term for read in readings.values() for term in self._matches(read)}
+        found, allowed_until = [], 0
+        for term in sorted(matches, key=lambda term: (term.start, -term.end, term.blocked)):
+            if term.end > allowed_until:
+                found.append(term)
+                allowed_until = allowed_until if term.blocked else term.end
+        return found
+
+    def _matches(self, read: Undisguised) -> Iterator[Term]:
         matches = list(_PIECE.finditer(read.plain))
         pieces = tuple(match[0].casefold() for match in matches)
-        found, allowed_until = [], 0
         for first, piece in enumerate(pieces):
-            for length in sorted(self._lengths.get(piece, ()), reverse=True):
-                stop = first + length
-                blocked = self._blocked.get(pieces[first:stop])
-                if blocked is not None and allowed_until < stop <= len(pieces):
+            for stop in (first + length for length in self._lengths.get(piece, ())):
+                if stop <= len(pieces) and (blocked := self._blocked.get(pieces[first:stop])) is not None:
                     start, end = read.given_span(matches[first].start(), matches[stop - 1].end())
-                    found.append(Term(text[start:end], start, end, blocked))
-                    allowed_until = allowed_until if blocked else stop
-        return found
+                    yield Term(read.given[start:end], start, end, blocked)
 
 
 def strongest_term(reading: Reading, terms: Sequence[Term]) -> Term:

@@ -19,6 +19,7 @@ _SIGNS = {"Toxic": "⚠", "Not toxic": "✓", "Unsure": "?", "Needs a person": "
 _WARNINGS = {
     "language": "The model reads only English, so the scores below may miss abuse or mistake harmless words.",
     "self_harm": "A message of self-harm is not abuse. Its author may need help rather than a penalty.",
+    "skipped_abuse": "A quotation, code or link is abusive. The policy skips it, so check whose words they are.",
 }
 
 

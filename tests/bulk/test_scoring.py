@@ -1,6 +1,7 @@
 """Planning, reading and writing, with a loop standing in for Ray."""
 
 import datetime
+import gzip
 import json
 import random
 import shutil
@@ -100,6 +101,31 @@ def test_json_columns_get_one_exact_type_in_all_files(source, score):
     ]
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv.gz", "array.json", "export.json", "nested.jsonl"])
+def test_any_table_is_read_as_the_other_commands_read_it(source, score, scored_parts, tmp_path, name):
+    rows = make_rows(120)
+    table = "My export\n\nid;text\n" + "".join(f"{row['id']};{row['text']}\n" for row in rows)
+    content = {
+        "a.csv": table.encode("utf-16"),
+        "a.tsv.gz": gzip.compress(table.replace(";", "\t").encode(), 0),
+        "array.json": json.dumps(rows, indent=2).encode(),
+        "export.json": json.dumps({"channel": "general", "messages": rows}).encode(),
+        "nested.jsonl": "\n".join(
+            json.dumps({"id": row["id"], "data": {"body": row["text"]}}) for row in rows
+        ).encode(),
+    }
+    (source / name).write_bytes(content[name])
+    (source / "notes.txt").write_text("Not comments.")
+    scored = sorted(score(), key=lambda row: int(row["id"]))
+    run("toxicity", "--file", source / name, "--model", MODEL, "--output", tmp_path / "alone.parquet")
+    expected = parquet.read_table(tmp_path / "alone.parquet")["toxicity"].to_pylist()
+    assert [int(row["id"]) for row in scored] == list(range(120))
+    assert [row["toxicity"] for row in scored] == pytest.approx(expected, abs=1e-4)
+    assert len(scored_parts) > 1
+    scored_parts.clear()
+    assert (len(score()), scored_parts) == (120, [])
+
+
 def test_a_bad_line_gets_a_status_and_stops_nothing(source, output):
     good = [json.dumps(row).encode() for row in make_rows(40)]
     odd = [b'{"id": 40, "text": "caf\xe9"}', b"", b"[1]", b'{"id": 41, "text": ["a"]}', b'{"id": 42, "te']
@@ -116,7 +142,7 @@ def test_a_bad_line_gets_a_status_and_stops_nothing(source, output):
 def test_a_bad_file_is_named_and_the_others_are_scored(source, score, output, scored_parts):
     save(source / "good.parquet", make_rows(5))
     (source / "cut.parquet").write_bytes((source / "good.parquet").read_bytes()[:-20])
-    (source / "array.json").write_text(json.dumps(make_rows(5), indent=2))
+    (source / "array.json").write_text(json.dumps(make_rows(5), indent=2)[:-20])
     save(source / "other.parquet", [{"id": 9, "words": "So"}])
     whole = save(source / "damaged.parquet", make_rows(5)).read_bytes()
     (source / "damaged.parquet").write_bytes(whole[:4] + b"\xff" * 60 + whole[64:])
@@ -180,7 +206,7 @@ def test_an_output_inside_the_input_is_not_scored_again(source):
 
 
 def test_mistakes_are_refused_before_anything_is_written(source, score, output):
-    with pytest.raises(ConceptXError, match="holds no Parquet"):
+    with pytest.raises(ConceptXError, match="holds no file whose name ends in"):
         score()
     with pytest.raises(ConceptXError, match="no file or folder 's3://bucket/rows'"):
         score(inputs=["s3://bucket/rows"])

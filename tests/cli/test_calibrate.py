@@ -32,13 +32,17 @@ def test_a_calibrated_policy_is_honoured_and_keeps_its_terms(labelled, tmp_path)
     assert "Too few harmless rows" in printed
     assert "5% (chosen)" in "".join(ElementTree.parse(tmp_path / "policy.svg").getroot().itertext())
 
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"allow": ["nice kill"], "block": ["day 7"]}))
+    path.write_text(
+        json.dumps(json.loads(path.read_text()) | {"allow": ["nice kill"], "block": ["day 7"], "skip": ["code"]})
+    )
     run("calibrate", *labelled, "--false-alarms", 0.05)
     explainer = ToxicityExplainer.from_pretrained(policy=path)
     results = explainer.explain(HARMLESS)
     assert explainer.scorer.manifest.storage["layout"] == "onnx"
     assert explainer.threshold == json.loads(path.read_text())["threshold"]
     assert results[7].deciding_term.blocked
+    assert explainer.policy.skip == ["code"]
+    assert "suit only `small`, which every command given this policy runs" in printed
     assert sum(result.toxic for result in results) <= 0.05 * len(HARMLESS)
     assert explainer.explain("Nice kill, you stupid idiot.").toxic
 

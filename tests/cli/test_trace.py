@@ -78,6 +78,13 @@ def test_the_terminal_shows_the_marked_chat_words_and_proof(log, local):
         assert part in output
 
 
+def test_a_dry_run_loads_no_model(log, tmp_path, monkeypatch):
+    monkeypatch.delattr(llm_options, "LocalLLM")
+    assert "no requests to the LLM; about" in run("trace", log(lines(LOGGED)), "--dry-run")
+    (tmp_path / "config.json").write_text('{"is_encoder_decoder": true}')
+    assert "up to 4 requests" in run("trace", log(lines(LOGGED)), "--dry-run", "--llm", tmp_path)
+
+
 def test_a_dry_run_tells_the_cost_and_sends_nothing(log):
     with stub_api() as server:
         api = ["--llm", "m", "--api-url", server.url, "--method", "generated", "--dry-run"]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
-from conceptx_hub.toxicity.manifest import Probes
-from conceptx_hub.toxicity.policy import Policy, chosen_policy
+from conceptx_hub.toxicity.manifest import STARTER, Manifest, Probes
+from conceptx_hub.toxicity.policy import Policy, chosen_policy, model_for
 from conceptx_hub.toxicity.scores import score_texts
 from tests.toxicity.keywords import keyword_explainer, keyword_manifest
 
@@ -78,7 +78,9 @@ def test_a_policy_notices_another_model(caplog):
 
 
 def test_a_policy_never_chooses_a_model_from_outside_the_package():
-    assert [Policy(calibration={"model": name}).shipped_model for name in ("small", "some/repo")] == ["small", None]
+    assert model_for(Policy(calibration={"model": "small"}), None) == "small"
+    with pytest.raises(ConceptXError, match="some/repo"):
+        model_for(Policy(calibration={"model": "some/repo"}), None)
 
 
 @pytest.mark.parametrize(
@@ -104,3 +106,15 @@ def test_swearing_at_nobody_passes_unless_a_rule_says_otherwise(tmp_path, conten
 def test_a_model_from_before_that_rule_keeps_its_verdicts():
     assert keyword_explainer().explain("damn, ugh").toxic
     assert not keyword_explainer(Policy(swearing="allow")).explain("damn, ugh").toxic
+
+
+def test_a_policy_runs_the_model_that_it_was_calibrated_on_or_none():
+    def calibrated_on(name, fingerprint):
+        return Policy(0.6, calibration={"model": name, "fingerprint": fingerprint})
+
+    assert model_for(calibrated_on("an export", Manifest.load(STARTER).fingerprint), None) == "starter"
+    assert model_for(calibrated_on("small", "of an earlier release"), None) == "small"
+    assert model_for(calibrated_on("ours", "0123"), "small") == "small"
+    assert model_for(Policy(0.6), None) is None
+    with pytest.raises(ConceptXError, match=r"calibrated on 'ours'.* Name that model with --model"):
+        model_for(calibrated_on("ours", "0123"), None)

@@ -73,7 +73,9 @@ def _score(target: Target, texts: list[str], recipe: Recipe, accelerator: Accele
     tokenizer = scoring_tokenizer(target.tokenizer(), read_as=recipe.read_as)
     verdict = verdict_weights(model.config, target.toxic_label)
     encoder = tokenizer.backend_tokenizer
-    windows = [(row, ids) for row, text in enumerate(texts) for ids in prepare(encoder, text, recipe).windows]
+    windows = [
+        (row, ids) for row, text in enumerate(texts) for one in prepare(encoder, text, recipe) for ids in one.windows
+    ]
     batches = list(tensor_batches([ids for _, ids in windows], tokenizer.pad_token_id, accelerator.device, 2048))
     own = batches[accelerator.process_index :: accelerator.num_processes]
     logits = np.full(len(texts), -np.inf)

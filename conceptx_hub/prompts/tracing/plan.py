@@ -65,6 +65,12 @@ class TracePlan(TraceSettings):
         start, end = whole if self.statement is None else _find_statement(response, self.statement)
         return sentences_of(response, start, end) if self.each_sentence else [(start, end)]
 
+    def method_with(self, llm: str, *, can_score: bool, stand_in: bool) -> str:
+        """Return the method that was asked for, or else the best one for an LLM."""
+        if self.method == LIKELIHOOD and not can_score:
+            raise ConceptXError(f"'{llm}' cannot tell a reply's likelihood; use the method {STAND_IN} or {GENERATED}.")
+        return self.method or (STAND_IN if stand_in else LIKELIHOOD if can_score else GENERATED)
+
     def measured(self, sentences: int) -> int:
         """Return how many sources to measure for a statement. A longer one draws on more."""
         return min(self.shortlist + 2 * (sentences - 1), 2 * self.shortlist, len(self.candidates))

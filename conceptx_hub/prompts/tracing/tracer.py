@@ -13,7 +13,7 @@ from conceptx_hub.prompts.tracing import views  # noqa: F401 (they register them
 from conceptx_hub.prompts.tracing.attribution import Attribution, Measure
 from conceptx_hub.prompts.tracing.cost import MAX_WORDS, Cost, reply_cost, trace_cost, words_cost
 from conceptx_hub.prompts.tracing.measures import Generation, Likelihood, write_replies
-from conceptx_hub.prompts.tracing.plan import GENERATED, LIKELIHOOD, STAND_IN, TracePlan
+from conceptx_hub.prompts.tracing.plan import GENERATED, LIKELIHOOD, TracePlan
 from conceptx_hub.prompts.tracing.results import Proof, Source, Trace, Word
 from conceptx_hub.prompts.tracing.sources import without
 
@@ -51,15 +51,8 @@ class Tracer:
     def method_for(self, plan: TracePlan) -> str:
         """Return the plan's method, or else the best one for this LLM."""
         can_score = isinstance(self.llm, LocalLLM) and self.llm.can_score
-        if plan.method == LIKELIHOOD and not can_score:
-            raise ConceptXError(
-                f"'{self.llm.name}' cannot tell a reply's likelihood; use the method {STAND_IN} or {GENERATED}."
-            )
-        if plan.method:
-            return plan.method
-        if self._wants_stand_in or isinstance(self.llm, ChatAPI):
-            return STAND_IN
-        return LIKELIHOOD if can_score else GENERATED
+        stand_in = self._wants_stand_in or isinstance(self.llm, ChatAPI)
+        return plan.method_with(self.llm.name, can_score=can_score, stand_in=stand_in)
 
     def cost(self, plan: TracePlan) -> Cost:
         """Estimate what `run` will take."""

@@ -25,12 +25,14 @@ class Scored(NamedTuple):
     attributes: dict[str, float]
     language: str
     blocked: bool
+    skipped_abuse: bool
 
 
 def scored(scale: Scale, result: ToxicityResult) -> Scored:
     """Clients see only scores, so a term that the policy blocks has to show as the highest TOXICITY."""
     attributes = scale.scores(outputs_of(result)) | ({"TOXICITY": 1.0} if result.blocked else {})
-    return Scored(attributes, language_of(result.text) if "language" in result.warnings else "en", result.blocked)
+    language = language_of(result.text) if "language" in result.warnings else "en"
+    return Scored(attributes, language, result.blocked, "skipped_abuse" in result.warnings)
 
 
 def _checked_text(comment: TextEntry) -> str:
@@ -99,6 +101,7 @@ class Analysis:
                 "attributeScores": None if detected or self._foreign else self._attribute_scores(scores),
                 "languages": request.languages or [whole.language],
                 "detectedLanguages": [whole.language],
+                "warnings": ["skipped_abuse"] * whole.skipped_abuse,
                 "clientToken": request.client_token,
             }
         )

@@ -83,6 +83,7 @@ class AnalyzeCommentResponse(Message):
     attribute_scores: dict[str, AttributeScores] = {}
     languages: list[str]
     detected_languages: list[str]
+    warnings: list[str] = Field([], description="Our addition: skipped_abuse, only under a policy with `skip`.")
     client_token: str = ""
 
 

@@ -15,7 +15,8 @@ from conceptx_hub.toxicity.scoring.windows import (
     sentence_windows,
     sliding_windows,
 )
-from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise_with_offsets
+from conceptx_hub.toxicity.text.markup import readings_of
+from conceptx_hub.toxicity.text.undisguise import Undisguised
 
 
 class TextRules(Protocol):
@@ -47,9 +48,14 @@ class Encoded:
         return list(map(self.ids_of, self.parts))
 
 
-def prepare(tokenizer: Tokenizer, given: str, rules: TextRules, *, by_sentence: bool = False) -> Encoded:
-    """Tokenize a text whole. One longer than the window gets shorter windows, which may keep to its sentences."""
-    text = undisguise_with_offsets(given) if rules.undisguise else Undisguised(given, given)
+def prepare(tokenizer: Tokenizer, given: str, rules: TextRules, *, by_sentence: bool = False) -> list[Encoded]:
+    """Tokenize each reading of a text. Nearly every text has only one, and of two the more toxic counts."""
+    readings = readings_of(given) if rules.undisguise else [Undisguised(given, given)]
+    return [_encoded(tokenizer, text, rules, by_sentence) for text in readings]
+
+
+def _encoded(tokenizer: Tokenizer, text: Undisguised, rules: TextRules, by_sentence: bool) -> Encoded:
+    """A text longer than the window gets shorter windows, which may keep to its sentences."""
     ids, offsets = (tokens_without_style if rules.ignore_style else tokens_of)(tokenizer, text.plain)
     tokens, size = len(offsets), long_text_window(rules.window)
     sentences = sentence_edges(text.plain, offsets) if by_sentence and tokens > size else []
@@ -62,5 +68,5 @@ def prepare(tokenizer: Tokenizer, given: str, rules: TextRules, *, by_sentence: 
 
 def first_window(tokenizer: Tokenizer, texts: Sequence[str], rules: TextRules) -> list[list[int]]:
     """Return each text's ids in one piece, as far as the window reaches."""
-    prepared = (prepare(tokenizer, text, rules) for text in texts)
+    prepared = (prepare(tokenizer, text, rules)[0] for text in texts)
     return [encoded.ids_of((0, min(len(encoded.offsets), rules.window - 2))) for encoded in prepared]

@@ -113,9 +113,9 @@ class Scorer:
     def _read_together(self, texts: Sequence[str], advance: Callable[[int], object]) -> list[Reading]:
         """With a `long_text_discount`, each window of a long text then has its most suspect sentences read alone."""
         manifest, by_sentence = self.manifest, self.manifest.long_text_discount > 0
-        tallies = [
-            _Tally(prepare(self.backend.tokenizer, text, manifest, by_sentence=by_sentence), manifest) for text in texts
-        ]
+        prepared = (prepare(self.backend.tokenizer, text, manifest, by_sentence=by_sentence) for text in texts)
+        by_text = [[_Tally(encoded, manifest) for encoded in versions] for versions in prepared]
+        tallies, counted = list(chain.from_iterable(by_text)), {own[0] for own in by_text}
         unread = {tally: len(tally.encoded.parts) for tally in tallies}
         readings: dict[_Tally, Reading] = {}
         sentences: dict[tuple[_Tally, Part], None] = {}  # A set that keeps its order.
@@ -124,7 +124,8 @@ class Scorer:
             unread[tally] -= 1
             if not unread[tally]:
                 readings[tally] = tally.reading()
-                advance(1)
+                if tally in counted:
+                    advance(1)
 
         for tally, part, signals in self._run([(one, part) for one in tallies for part in one.encoded.parts]):
             for sentence in tally.suspect_sentences(part, signals):
@@ -134,4 +135,4 @@ class Scorer:
             count_off(tally)
         for tally, _, _ in self._run(list(sentences)):
             count_off(tally)
-        return [readings[tally] for tally in tallies]
+        return [max(map(readings.__getitem__, own), key=lambda one: one.probabilities[0]) for own in by_text]

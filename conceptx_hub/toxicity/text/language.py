@@ -8,6 +8,7 @@ from functools import cache
 import regex
 
 from conceptx_hub.toxicity.text.english import ENGLISH_MARKERS, FILLER_WORDS
+from conceptx_hub.toxicity.text.markup import without_marks
 from conceptx_hub.toxicity.text.undisguise import undisguise
 
 _SAMPLE_CHARACTERS = 1000
@@ -57,7 +58,7 @@ def language_of(text: str) -> str:
 
     The detector is slow beside a word list, and unsure of a few words of slang, so the lists go first.
     """
-    given = text.lstrip()[:_SAMPLE_CHARACTERS]
+    given = without_marks(text.lstrip()[:_SAMPLE_CHARACTERS])
     if given.isascii() and _has_markers(given, one_word_in=12):
         return "en"
     plain = undisguise(given)

@@ -46,6 +46,15 @@ class Undisguised:
         attached = _ATTACHED.match(self.given, last, max(last, self.origins[end]))
         return self.origins[start], attached.end() if attached else last
 
+    def without(self, marks: Sequence[tuple[int, int]]) -> "Undisguised":
+        """Return the text with some stretches of `plain` left out, unless nothing else is there."""
+        gone = {at for start, end in marks for at in range(start, end)}
+        kept = [at for at in range(len(self.plain)) if at not in gone] if gone else []
+        if not (plain := "".join(self.plain[at] for at in kept)).strip():
+            return self
+        origins = self.origins or range(len(self.plain) + 1)
+        return Undisguised(self.given, plain, [*(origins[at] for at in kept), origins[-1]])
+
 
 def _emoji_spans(text: str) -> Iterator[tuple[int, int]]:
     yield from (match.span() for match in _EMOJI.finditer(text))

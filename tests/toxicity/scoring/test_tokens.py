@@ -9,7 +9,7 @@ from conceptx_hub.toxicity.text.splitting import word_spans
 
 @pytest.mark.parametrize("words", [1, 254, 255, 300, 5000])
 def test_windows_cover_every_token_at_linear_cost(explainer, words):
-    encoded = prepare(explainer.scorer.backend.tokenizer, " a" * words, explainer.scorer.manifest)
+    [encoded] = prepare(explainer.scorer.backend.tokenizer, " a" * words, explainer.scorer.manifest)
     spans = [range(*part) for part in encoded.parts]
     assert set().union(*spans) == set(range(words))
     assert max(map(len, encoded.windows)) <= 256

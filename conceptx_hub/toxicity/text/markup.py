@@ -1,0 +1,104 @@
+"""Read a post as its readers see it: through the marks of Markdown and spoilers, and with its borrowed parts known."""
+
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+import pyromark
+
+from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise_with_offsets
+
+SKIPPABLE = ("quotes", "code", "links")
+
+_ANY_MARK = re.compile(r"[*_~`]|\|\||>!|\[spoiler", re.IGNORECASE)
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+# Markdown has none of these. They are Discord's, Reddit's and Discourse's.
+_SPOILER = re.compile(r"(?i)(\|\|)[^|\n]*+(\|\|)|(>!)[^<>\n]*?(!<)|(\[spoiler])[^\[]*+(\[/spoiler])")
+_TAGGED_QUOTE = re.compile(r"(?is)\[quote\b[^]\[\n]*+](?:(?!\[/?quote\b).)*+\[/quote]")
+# Markdown lets a quotation run on into the next line. Chat does not, and that line may be the author's own abuse.
+_QUOTED_LINE = re.compile(r"^[ \t]*>(?!!).*", re.MULTILINE)
+_CLOSED_FENCE = re.compile(r"(```|~~~).*\n[ \t>]*[`~]*\1\s*", re.DOTALL)
+_ADDRESS = re.compile(r"(?i)\b(?:https?://|www\.)[^\s<>]+")
+
+Stretch = tuple[int, int]
+
+
+class Element(NamedTuple):
+    kind: str
+    start: int
+    end: int
+
+
+def _elements(text: str) -> Iterator[Element]:
+    """Yield what the parser finds. It counts bytes, so it gets a stand-in with one byte for each character."""
+    indent = len(text) - len(text.lstrip())  # Or it would make the first line code.
+    stand_in = _NOT_ASCII.sub(lambda one: "x" if one[0].isalnum() else " " if one[0].isspace() else ",", text[indent:])
+    events: Any = pyromark.events_with_range(stand_in, options=pyromark.Options.ENABLE_STRIKETHROUGH)
+    for event, place in events:
+        if isinstance(event, dict) and (tag := event.get("Start", "Code" in event and "Code")):
+            yield Element(
+                tag if isinstance(tag, str) else next(iter(tag)), indent + place["start"], indent + place["end"]
+            )
+
+
+def _inside_a_word(text: str, start: int, end: int) -> bool:
+    return text[start - 1 : start].isalpha() and text[end : end + 1].isalpha()
+
+
+def _marks(text: str) -> tuple[list[Stretch], list[Stretch]]:
+    """Return the marks that no reader sees, and apart from them, those that may stand for letters, as in f**k."""
+    unseen = [found.span(at) for found in _SPOILER.finditer(text) for at in range(1, 7) if found[at]]
+    doubtful: list[Stretch] = []
+    for kind, start, end in _elements(text):
+        if kind in ("Emphasis", "Strong", "Strikethrough", "Code"):
+            doubled = kind != "Emphasis" and text[start] == text[start + 1]
+            pair = [(start, start + 1 + doubled), (end - 1 - doubled, end)]
+            if text[start] in "*`" and any(_inside_a_word(text, *mark) for mark in pair):
+                doubtful += pair
+            elif kind != "Code":
+                unseen += pair
+    return unseen, doubtful
+
+
+def readings_of(given: str) -> list[Undisguised]:
+    """Return a text without its disguises and marks. If a mark may be a masked letter, there are two readings."""
+    text = undisguise_with_offsets(given)
+    if not _ANY_MARK.search(text.plain):
+        return [text]
+    unseen, doubtful = _marks(text.plain)
+    return [text.without(unseen), *([text.without(unseen + doubtful)] if doubtful else [])]
+
+
+def without_marks(text: str) -> str:
+    return Undisguised(text, text).without([*chain(*_marks(text))]).plain if _ANY_MARK.search(text) else text
+
+
+def _is_set_apart(text: str, code: Element) -> bool:
+    """Neither a piece of a word, nor an indented paragraph, nor all that follows a stray fence counts as code."""
+    if code.kind == "CodeBlock":
+        return bool(_CLOSED_FENCE.fullmatch(text, code.start, code.end))
+    return not (_inside_a_word(text, code.start, code.start + 1) or _inside_a_word(text, code.end - 1, code.end))
+
+
+def _borrowed(text: str) -> Iterator[Element]:
+    yield from (Element("quotes", *found.span()) for found in _TAGGED_QUOTE.finditer(text))
+    yield from (Element("links", *found.span()) for found in _ADDRESS.finditer(text))
+    quoted_until = 0
+    for kind, start, end in _elements(text):
+        if kind == "BlockQuote" and start >= quoted_until:
+            lines, quoted_until = _QUOTED_LINE.finditer(text[start:end]), end
+            yield from (Element("quotes", start + line.start(), start + line.end()) for line in lines)
+        elif kind in ("Code", "CodeBlock") and _is_set_apart(text, Element(kind, start, end)):
+            yield Element("code", start, end)
+        elif kind in ("Link", "Image") and text[end - 1] == ")":
+            yield Element("links", text.rfind("](", start, end) + 1, end)  # The words of a link are the author's.
+
+
+def skipped_in(text: str, kinds: Collection[str]) -> list[Element]:
+    """Return a text's parts of the `SKIPPABLE` kinds given, in order. None overlaps another."""
+    parts: list[Element] = []
+    for part in sorted((one for one in _borrowed(text) if one.kind in kinds), key=lambda one: (one.start, -one.end)):
+        if part.end > (covered := parts[-1].end if parts else 0):
+            parts.append(part._replace(start=max(part.start, covered)))
+    return parts
