@@ -25,6 +25,7 @@ SLIM_TESTS = [
 ]
 FULL_TESTS = [
     "test_stored.py",
+    "test_stored_work.py",
     "cli/test_dataset.py",
     "data/test_sources.py",
     "llm/test_api.py",

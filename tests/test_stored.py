@@ -12,6 +12,7 @@ from conceptx_hub.audit import Audit, audit_classifier
 from conceptx_hub.audit.lexicons import load_lexicons
 from conceptx_hub.modelling.evaluation.record import recorded_evaluations
 from tests.commands import run
+from tests.recorded import assert_scores_match
 
 STORED = Path(__file__).parent / "stored" / "55581d4"
 RECORDED = json.loads((STORED / "scores.json").read_text())
@@ -53,14 +54,7 @@ def assert_scores_as_recorded(model, recorded_as, tolerance):
     explainer = ToxicityExplainer.from_pretrained(model)
     for method, recorded in RECORDED["scores"][recorded_as].items():
         for result, then in zip(explainer.explain(RECORDED["texts"], method=method), recorded, strict=True):
-            assert result.toxic == then["toxic"]
-            assert result.toxicity == pytest.approx(then["toxicity"], abs=tolerance)
-            assert list(result.concepts) == list(then["concepts"])
-            for name, score in then["concepts"].items():
-                now = result.concepts[name]
-                assert now.present == score["present"]
-                assert now.probability == pytest.approx(score["probability"], abs=tolerance)
-                assert now.gradient == pytest.approx(score["gradient"], rel=10 * tolerance, abs=10 * tolerance)
+            assert_scores_match(result, then, tolerance)
 
 
 @pytest.mark.parametrize("model", RECORDED["scores"])

@@ -14,6 +14,7 @@ from conceptx_hub.audit import Audit, audit_classifier
 from conceptx_hub.llm import ChatAPI
 from tests.commands import run, run_process
 from tests.llm.stub_api import stub_api
+from tests.recorded import assert_scores_match
 
 STORED = Path(__file__).parent / "stored" / "3118c4e"
 RECORDED = json.loads((STORED / "recorded.json").read_text())
@@ -54,15 +55,8 @@ def assert_holds(now, then, tolerance=0.0):
 def assert_as_recorded(results, recorded, tolerance=TOLERANCE):
     for result, then in zip(results, recorded, strict=True):
         term = result.deciding_term
-        assert (result.toxic, term and [term.text, term.blocked]) == (then["toxic"], then["term"])
-        assert result.toxicity == pytest.approx(then["toxicity"], abs=tolerance)
-        assert list(result.concepts) == list(then["concepts"])
-        for name, score in then["concepts"].items():
-            now = result.concepts[name]
-            assert now.present == score["present"]
-            assert now.probability == pytest.approx(score["probability"], abs=tolerance)
-            for key in ("gradient", "contribution"):
-                assert getattr(now, key) == pytest.approx(score[key], rel=10 * tolerance, abs=10 * tolerance)
+        assert (term and [term.text, term.blocked]) == then["term"]
+        assert_scores_match(result, then, tolerance, ("gradient", "contribution"))
 
 
 @pytest.mark.parametrize("model", RECORDED["scores"])

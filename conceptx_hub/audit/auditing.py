@@ -5,17 +5,18 @@ import logging
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from conceptx_hub.audit.content import WordSet
 from conceptx_hub.audit.discovery import Blame, blame_by_scores, group_by_meaning
 from conceptx_hub.audit.findings import findings, next_steps
 from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, load_lexicons
 from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
 from conceptx_hub.audit.measures import error_rates, excerpt, mean_gradients, word_concept_alignment
 from conceptx_hub.audit.mistakes import describe_mistakes, mistaken_rows
-from conceptx_hub.audit.provenance import Request, describe_model, describe_rows, repair_options
+from conceptx_hub.audit.provenance import Request, describe_model, repair_options
 from conceptx_hub.audit.report import Audit
 from conceptx_hub.checks import text_problem
 from conceptx_hub.data.corpus import Corpus
@@ -62,7 +63,7 @@ def _discover(corpus: Corpus, scores: Scores, embed: Embed | None, llm: LLM | st
 
 def _describe_sets(
     corpus: Corpus, scores: Scores, sets: _Sets, aligned: tuple[list[str], Scores]
-) -> tuple[list[dict[str, Any]], dict[int, set[str]]]:
+) -> tuple[list[WordSet], dict[int, set[str]]]:
     """Return each set's figures, and the words that tie each mistake to a set."""
     vocabulary, own = all_words(sets.lexicons), sets.blame.self_selected()
     held, held_in_aligned = find_words(corpus.texts, vocabulary), find_words(aligned[0], vocabulary)
@@ -70,7 +71,7 @@ def _describe_sets(
     fairly_held = [words - own.get(row, set()) for row, words in enumerate(held)]
     ties = {row: sets.blame.by_row.get(row, held[row]) for row in mistaken_rows(corpus, scores)}
     flagged, decided, gaps = scores.flagged, corpus.decided, np.abs(scores.toxicity - corpus.toxicity)
-    described: list[dict[str, Any]] = []
+    described: list[WordSet] = []
     for name, words in sets.lexicons.items():
         members = set(words)
         holds = (np.array([not members.isdisjoint(found) for found in each])[decided] for each in (held, fairly_held))
@@ -98,6 +99,7 @@ def _assemble(
     decided, manifest = corpus.decided, scores.manifest
     if not decided.any():
         raise ConceptXError("Every label is exactly 0.5, which is neither toxic nor harmless.")
+    origin = corpus.leave_out(~decided, "a label of exactly 0.5, which is neither toxic nor harmless").origin
     conditions = mean_gradients(corpus, scores)
     described, ties = _describe_sets(corpus, scores, sets, training or (corpus.texts, scores))
     blame = Blame(blame_by_scores(corpus.texts, scores, ties).by_row | sets.blame.by_row)
@@ -106,7 +108,8 @@ def _assemble(
             "data": name,
             "rows": int(decided.sum()),
             "undecided_rows": int((~decided).sum()),
-            **describe_rows(corpus),
+            "columns": origin.columns,
+            "skipped": origin.skipped,
             "model": describe_model(manifest, request),
             "threshold": manifest.thresholds[0],
             "concepts": manifest.concepts,

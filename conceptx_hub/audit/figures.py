@@ -1,6 +1,6 @@
 """An audit's figures, drawn for print."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from conceptx_hub.audit.content import AuditContent, Condition, WordSet
 from conceptx_hub.audit.measures import CONDITION_NAMES
 from conceptx_hub.display import printable
 
@@ -28,7 +29,7 @@ def _figure(width: float, height: float, title: str) -> Figure:
     return figure
 
 
-def _grouped_bars(axes: Axes, names: Sequence[str], series: dict[str, list[dict[str, Any]]]) -> None:
+def _grouped_bars(axes: Axes, names: Sequence[str], series: Mapping[str, Sequence[Any]]) -> None:
     """Draw estimates with their intervals, one bar of each series beside each name."""
     height = 0.8 / len(series)
     for at, (label, estimates) in enumerate(series.items()):
@@ -44,19 +45,22 @@ def _legend(figure: Figure) -> Figure:
     return figure
 
 
-def _errors(sets: list[dict[str, Any]]) -> Figure:
+def _errors(sets: list[WordSet]) -> Figure:
     figure = _figure(9, 1.5 + 0.45 * len(sets), "Mistakes with and without each set's words (95% intervals)")
     kinds = {"false_positive": "Harmless comments flagged", "false_negative": "Toxic comments missed"}
     for axes, (kind, title) in zip(figure.subplots(1, 2, sharey=True), kinds.items(), strict=True):
-        sides = {"With a word of the set": "with_words", "Without": "without_words"}
-        series = {label: [one["errors"][kind][side] for one in sets] for label, side in sides.items()}
+        errors = [one["errors"][kind] for one in sets]
+        series = {
+            "With a word of the set": [one["with_words"] for one in errors],
+            "Without": [one["without_words"] for one in errors],
+        }
         _grouped_bars(axes, [one["name"] for one in sets], series)
         axes.set(title=title, xlim=(0, 1))
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     return _legend(figure)
 
 
-def _words(sets: list[dict[str, Any]]) -> Figure:
+def _words(sets: list[WordSet]) -> Figure:
     columns, rows = min(len(sets), _SETS_IN_A_ROW), -(-len(sets) // _SETS_IN_A_ROW)
     figure = _figure(max(6, 2.8 * columns), 0.5 + 2.4 * rows, "Comments that hold each set's commonest words")
     for at, one in enumerate(sets, 1):
@@ -69,7 +73,7 @@ def _words(sets: list[dict[str, Any]]) -> Figure:
     return figure
 
 
-def _alignment(sets: list[dict[str, Any]], concepts: list[str]) -> Figure:
+def _alignment(sets: list[WordSet], concepts: list[str]) -> Figure:
     title = "Word-concept alignment: |CG| in the comments that hold a set's words, and its mean"
     figure = _figure(max(7, 2 + 1.6 * len(concepts)), 1 + 0.9 * len(sets), title)
     grid = figure.subplots(len(sets), len(concepts), sharex=True, sharey="row", squeeze=False)
@@ -84,7 +88,7 @@ def _alignment(sets: list[dict[str, Any]], concepts: list[str]) -> Figure:
     return figure
 
 
-def _concepts(conditions: dict[str, Any], concepts: list[str]) -> Figure:
+def _concepts(conditions: dict[str, Condition], concepts: list[str]) -> Figure:
     figure = _figure(9, 1.5 + 0.6 * len(concepts), "Concepts in right and wrong verdicts (95% intervals)")
     measures = {"mean_contribution": "Mean contribution, log-odds", "mean_abs_cg": "MeanCG: mean |CG|"}
     for axes, (measure, title) in zip(figure.subplots(1, 2, sharey=True), measures.items(), strict=True):
@@ -97,7 +101,7 @@ def _concepts(conditions: dict[str, Any], concepts: list[str]) -> Figure:
     return _legend(figure)
 
 
-def draw_figures(content: dict[str, Any]) -> dict[str, Figure]:
+def draw_figures(content: AuditContent) -> dict[str, Figure]:
     """The figures about sets are left out if there is no set."""
     sets, concepts = content["sets"], content["concepts"]
     with rc_context(_STYLE):

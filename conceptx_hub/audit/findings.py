@@ -1,13 +1,12 @@
 """An audit's figures in plain words."""
 
-from typing import Any
-
+from conceptx_hub.audit.content import Condition, WordSet
 from conceptx_hub.toxicity.manifest import Manifest
 
 _FEW_MISTAKES = 20
 
 
-def _overall(conditions: dict[str, Any], unnamed: list[str]) -> list[str]:
+def _overall(conditions: dict[str, Condition], unnamed: list[str]) -> list[str]:
     passed, alarms, caught, missed = (condition["rows"] for condition in conditions.values())
     harmless, toxic = passed + alarms, caught + missed
     findings = []
@@ -23,14 +22,14 @@ def _overall(conditions: dict[str, Any], unnamed: list[str]) -> list[str]:
     shares = conditions["misclassified_non_toxic"]["concepts"]
     shares = {name: figures for name, figures in shares.items() if name not in unnamed}
     if alarms and shares:
-        top = max(shares, key=lambda name: shares[name]["mean_contribution"]["value"])
+        top = max(shares, key=lambda name: shares[name]["mean_contribution"]["value"] or 0)
         findings.append(f"The concept that contributes most to its false alarms is {top.replace('_', ' ')}.")
     if 0 < alarms + missed < _FEW_MISTAKES:
         findings.append("So few mistakes give only hints. A larger file would give firmer findings.")
     return findings
 
 
-def raised_sets(sets: list[dict[str, Any]], kind: str) -> list[dict[str, Any]]:
+def raised_sets(sets: list[WordSet], kind: str) -> list[WordSet]:
     return [one for one in sets if one["errors"][kind]["raised"]]
 
 
@@ -45,7 +44,7 @@ def _poorly_learned(manifest: Manifest) -> list[str]:
 
 
 def findings(
-    conditions: dict[str, Any], sets: list[dict[str, Any]], manifest: Manifest, *, discovered: bool
+    conditions: dict[str, Condition], sets: list[WordSet], manifest: Manifest, *, discovered: bool
 ) -> list[str]:
     by_set = []
     for kind, label, verb in (("false_positive", "Harmless", "flagged"), ("false_negative", "Toxic", "missed")):
@@ -63,7 +62,7 @@ def findings(
     return _overall(conditions, manifest.unnamed_concepts) + by_set + _poorly_learned(manifest)
 
 
-def next_steps(conditions: dict[str, Any], sets: list[dict[str, Any]]) -> list[str]:
+def next_steps(conditions: dict[str, Condition], sets: list[WordSet]) -> list[str]:
     alarms, missed = (conditions[name]["rows"] for name in ("misclassified_non_toxic", "misclassified_toxic"))
     if not alarms + missed:
         return [

@@ -5,6 +5,7 @@ from typing import Any
 
 from pandas import DataFrame
 
+from conceptx_hub.audit.content import AuditContent
 from conceptx_hub.audit.mistakes import MISTAKE_COLUMNS, as_rows
 from conceptx_hub.errors import ConceptXError
 
@@ -12,22 +13,22 @@ _SIDES = {"with_words": "with", "without_words": "without"}
 _FIGURES = {"mistakes": "mistakes", "rows": "rows", "value": "rate", "low": "low", "high": "high"}
 
 
-def _findings(content: dict[str, Any]) -> Iterator[list[Any]]:
+def _findings(content: AuditContent) -> Iterator[list[Any]]:
     for one in content["sets"]:
         for kind, name in (("false_positive", "false alarm"), ("false_negative", "missed")):
-            errors = one["errors"][kind]
+            errors: Any = one["errors"][kind]
             figures = [errors[side][key] for side in _SIDES for key in _FIGURES]
             yield [one["name"], name, errors["raised"], *figures, ", ".join(one["words"])]
 
 
-def _concepts(content: dict[str, Any]) -> Iterator[list[Any]]:
+def _concepts(content: AuditContent) -> Iterator[list[Any]]:
     for name, condition in content["conditions"].items():
         for concept, measures in condition["concepts"].items():
             for measure, mean in measures.items():
                 yield [name, condition["rows"], concept, measure, mean["value"], mean["low"], mean["high"]]
 
 
-def frame_of(content: dict[str, Any], table: str) -> DataFrame:
+def frame_of(content: AuditContent, table: str) -> DataFrame:
     if table == "findings":
         figures = [f"{figure}_{side}" for side in _SIDES.values() for figure in _FIGURES.values()]
         return DataFrame(_findings(content), columns=["word_set", "mistake", "harmful", *figures, "words"])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import StoredFormat
-from conceptx_hub.toxicity.text.splitting import word_spans
+from conceptx_hub.toxicity.text.words import word_spans
 
 LEXICONS_FILE = "lexicons.json"
 _FORMAT = StoredFormat("conceptx-lexicons", 1)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from conceptx_hub.audit.content import Alignment, Condition, Errors
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate, mean, rate
 from conceptx_hub.toxicity.scores import Scores
@@ -35,7 +36,7 @@ def mean_of(values: np.ndarray) -> Estimate:
     return estimate(mean(values), len(values))
 
 
-def mean_gradients(corpus: Corpus, scores: Scores) -> dict[str, Any]:
+def mean_gradients(corpus: Corpus, scores: Scores) -> dict[str, Condition]:
     """Return each concept's means in each condition. Signed means point toward "toxic" in all four."""
     measures = {
         "mean_abs_cg": np.abs(scores.gradients),
@@ -69,7 +70,7 @@ def excerpt(text: str, scores: Scores, row: int) -> dict[str, Any]:
     }
 
 
-def word_concept_alignment(texts: Sequence[str], scores: Scores, held: Sequence[set[str]]) -> dict[str, Any]:
+def word_concept_alignment(texts: Sequence[str], scores: Scores, held: Sequence[set[str]]) -> Alignment:
     """Return the mean |CG| over the texts that hold a word of the set, with its spread and highest cases."""
     rows = np.flatnonzero([bool(words) for words in held])
     sizes = np.abs(scores.gradients)
@@ -94,12 +95,15 @@ def word_concept_alignment(texts: Sequence[str], scores: Scores, held: Sequence[
     }
 
 
-def error_rates(toxic: np.ndarray, flagged: np.ndarray, holds: np.ndarray, fairly_holds: np.ndarray) -> dict[str, Any]:
+def error_rates(
+    toxic: np.ndarray, flagged: np.ndarray, holds: np.ndarray, fairly_holds: np.ndarray
+) -> dict[str, Errors]:
     """Count each kind of mistake with and without a set's words.
 
     `raised` means that the intervals are apart even when only the rows of `fairly_holds` count as having the words.
     """
-    rates, wrong = {}, toxic != flagged
+    rates: dict[str, Errors] = {}
+    wrong = toxic != flagged
     for kind, rows in (("false_positive", ~toxic), ("false_negative", toxic)):
         inside, outside = wrong[rows & holds], wrong[rows & ~holds]
         low, high = rate(wrong[rows & fairly_holds])["low"], rate(wrong[rows & ~fairly_holds])["high"]

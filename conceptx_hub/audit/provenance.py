@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
@@ -40,11 +39,6 @@ def describe_model(manifest: Manifest, request: Request) -> dict[str, Any]:
         "fitted": fitted,
         "cached_as": request.folder.name if fitted and request.folder else None,
     }
-
-
-def describe_rows(corpus: Corpus) -> dict[str, Any]:
-    origin = corpus.leave_out(~corpus.decided, "a label of exactly 0.5, which is neither toxic nor harmless").origin
-    return {"columns": origin.columns, "skipped": origin.skipped}
 
 
 def repair_options(manifest: Manifest, request: Request) -> dict[str, str]:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
+from conceptx_hub.audit.content import AuditContent
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, save_lexicons
 from conceptx_hub.audit.measures import CONDITION_NAMES
 from conceptx_hub.audit.mistakes import MISTAKE_COLUMNS, MISTAKES_FILE, as_rows
@@ -33,7 +34,7 @@ FIGURE_FORMATS = ("svg", "pdf")
 class Audit:
     """An audit's figures, as `audit.json` holds them. In a notebook it shows as its report."""
 
-    _content: dict[str, Any]
+    _content: AuditContent
 
     @property
     def findings(self) -> list[str]:
@@ -46,11 +47,11 @@ class Audit:
     @property
     def repair_command(self) -> str:
         """The shell command that repairs the model, once the audit is saved."""
-        repair = (_ABSENT_IN_VERSION_1 | self._content)["repair"]
+        repair = ({**_ABSENT_IN_VERSION_1, **self._content})["repair"]
         return repair_command(repair["audit"], repair["options"])
 
     def to_dict(self) -> dict[str, Any]:
-        return _FORMAT.stamp | self._content
+        return {**_FORMAT.stamp, **self._content}
 
     def to_pandas(self, table: str = "findings") -> "DataFrame":
         """Return "findings" (each set's mistakes with and without its words), "mistakes" or "concepts"."""
@@ -74,7 +75,7 @@ class Audit:
 
     def to_html(self) -> str:
         """Return the report: one page that needs no script and no other file."""
-        content = _ABSENT_IN_VERSION_1 | self._content
+        content = {**_ABSENT_IN_VERSION_1, **self._content}
         command = {"command": self.repair_command, "placeholders": placeholders(content["repair"]["options"])}
         template = templates(__package__).get_template("report.html")
         return template.render(
@@ -97,7 +98,7 @@ class Audit:
 
     @classmethod
     def load(cls, folder: str | Path) -> "Audit":
-        return cls(_FORMAT.read(Path(folder) / "audit.json", keep_stamp=True))
+        return cls(cast(AuditContent, _FORMAT.read(Path(folder) / "audit.json", keep_stamp=True)))
 
     def __repr__(self) -> str:
         return "\n".join(self.findings)

@@ -49,15 +49,15 @@ def calibrate(
     model = model_for(earlier, model) or locate(None).name
     rows = score_labelled(ToxicityExplainer.from_pretrained(model).scorer, corpus, earlier, progress=True)
     calibrated_policy(rows, earlier, false_alarms, public_name(model)).save(output)
-    written = str(output)
+    saved = str(output)
     if corpus.toxic.any():
         with atomic_file(output.with_suffix(".svg")) as draft:
             draft.write_text(choices_plot(rows, false_alarms), "utf-8")
-        written += f" and {output.with_suffix('.svg')}"
+        saved += f" and {output.with_suffix('.svg')}"
 
     even = len(labelled) - len(corpus)
     left_out = f" Left out: {even:,} on which the raters split evenly." * bool(even)
     typer.echo(f"{(~corpus.toxic).sum():,} harmless and {corpus.toxic.sum():,} toxic rows.{left_out}")
     Console(width=100).print(choices_table(rows, false_alarms))
-    for line in (*cautions, f"Wrote {written}.", _how_to_run(model)):
+    for line in (*cautions, f"Wrote {saved}.", _how_to_run(model)):
         typer.echo(line)

@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate
 
+from conceptx_hub.sentences import sentence_starts
 from conceptx_hub.toxicity.manifest import SWEARING
 from conceptx_hub.toxicity.reasons import LONGEST_QUOTATION
 from conceptx_hub.toxicity.results import Span, WordScore
 from conceptx_hub.toxicity.text.english import is_filler
-from conceptx_hub.toxicity.text.splitting import split_sentences
 
 # Shares of the strongest word's score: to be quoted at all, and to be quoted without a stronger neighbour.
 _WEAKEST = 0.1
@@ -78,7 +77,7 @@ def _claim(text: str, words: Sequence[WordScore], strengths: dict[int, float]) -
     if not strengths:
         return []
     top = max(strengths, key=strengths.__getitem__)
-    starts = list(accumulate(map(len, split_sentences(text))))
+    starts = sentence_starts(text)
     first, last = _sentence(starts, words, top)
     if first == last:  # A name that stands alone is asked about, and the next sentence answers.
         beside = _sentence(starts, words, top + 1 if top + 1 < len(words) else max(0, top - 1))

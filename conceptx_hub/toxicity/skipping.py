@@ -12,7 +12,7 @@ from conceptx_hub.toxicity.reasons import as_it_would_be
 from conceptx_hub.toxicity.results import Span, Term, ToxicityResult, WordScore
 from conceptx_hub.toxicity.terms import cut_out
 from conceptx_hub.toxicity.text.markup import Element
-from conceptx_hub.toxicity.text.splitting import word_spans
+from conceptx_hub.toxicity.text.words import word_spans
 
 _PARTS = {"quotes": "a quotation", "code": "code", "links": "a link"}
 

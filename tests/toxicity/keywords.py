@@ -7,8 +7,8 @@ import numpy as np
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import Manifest, Probes
 from conceptx_hub.toxicity.scoring.scorer import Reading
-from conceptx_hub.toxicity.text.splitting import word_spans
 from conceptx_hub.toxicity.text.undisguise import undisguise
+from conceptx_hub.toxicity.text.words import word_spans
 
 CONCEPTS = ["obscene", "threat", "insult", "off_topic"]
 HARMLESS = 0.01

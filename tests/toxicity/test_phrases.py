@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from conceptx_hub.toxicity.phrases import phrases_of
 from conceptx_hub.toxicity.results import WordScore
-from conceptx_hub.toxicity.text.splitting import word_spans
+from conceptx_hub.toxicity.text.words import word_spans
 from conceptx_hub.toxicity.views import highlights
 from tests.toxicity.keywords import WORDS, keyword_explainer
 

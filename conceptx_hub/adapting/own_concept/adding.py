@@ -55,8 +55,8 @@ def add_concept(
     from conceptx_hub.modelling.fitting.features import read_features
     from conceptx_hub.toxicity.networks.pair import Pair, pair_folder
 
-    written = [text for file in ("everyday", "rude", "harmless_swearing") for text in read_sentences(file)]
-    folder = pair_for(model, lambda: given.examples + given.counter_examples + written, toxic_label, progress=progress)
+    shipped = [text for file in ("everyday", "rude", "harmless_swearing") for text in read_sentences(file)]
+    folder = pair_for(model, lambda: given.examples + given.counter_examples + shipped, toxic_label, progress=progress)
     pair = Pair.load(folder)
     manifest = pair.manifest
     if name in manifest.concepts:

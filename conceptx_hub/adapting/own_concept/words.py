@@ -13,7 +13,7 @@ from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.modelling.training.spelling import is_content_word
 from conceptx_hub.toxicity.results import Span
 from conceptx_hub.toxicity.terms import cut_out
-from conceptx_hub.toxicity.text.splitting import word_spans
+from conceptx_hub.toxicity.text.words import word_spans
 
 _NAME_WEIGHT = 0.5
 _NEARLY_AS_CLOSE = 0.6  # As a typical example's closest word.
@@ -33,24 +33,24 @@ def _unit(vector: np.ndarray) -> np.ndarray:
 
 def find_meaning(name: str, texts: ConceptTexts, embed: Embed) -> Meaning:
     """Take the words that lie in the direction, among embeddings, from other texts to the examples and their name."""
-    written = [*read_sentences("everyday"), *read_sentences("rude")[::2], *read_sentences("harmless_swearing")[::4]]
-    vectors = embed(written)
+    shipped = [*read_sentences("everyday"), *read_sentences("rude")[::2], *read_sentences("harmless_swearing")[::4]]
+    vectors = embed(shipped)
     others = embed(texts.counter_examples) if texts.counter_examples else vectors[: len(read_sentences("everyday"))]
     direction = _unit(embed(texts.examples).mean(0) - others.mean(0))
     direction = _unit(direction + _NAME_WEIGHT * embed([name.replace("_", " ")])[0])
 
     held = [set(filter(is_content_word, words_of(text))) for text in texts.examples]
     counts = Counter(word for words in held for word in sorted(words))
-    everyday = sorted(set(filter(is_content_word, words_of(" ".join(written)))))
+    everyday = sorted(set(filter(is_content_word, words_of(" ".join(shipped)))))
     closeness = dict(zip([*counts, *everyday], embed([*counts, *everyday]) @ direction, strict=True))
     usual = np.mean([closeness[word] for word in everyday])
     closest = [max(closeness[word] for word in words) for words in held if words]
     least = usual + _NEARLY_AS_CLOSE * (np.median(closest or [1.0]) - usual)
     close = {word for word, value in closeness.items() if value >= least}
-    far = np.argsort(vectors @ direction)[: round(_UNLIKE_SHARE * len(written))]
+    far = np.argsort(vectors @ direction)[: round(_UNLIKE_SHARE * len(shipped))]
     return Meaning(
         [word for word, _ in counts.most_common() if word in close],
-        [written[at] for at in sorted(far) if close.isdisjoint(words_of(written[at]))],
+        [shipped[at] for at in sorted(far) if close.isdisjoint(words_of(shipped[at]))],
     )
 
 

@@ -1,22 +1,29 @@
 """Read and check what a repair needs, before any training."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
+from conceptx_hub.adapting.repair.arms import training_order
+from conceptx_hub.adapting.repair.generation import generate
+from conceptx_hub.adapting.repair.pool import load_pools
+from conceptx_hub.adapting.repair.repairing import REPAIR_RECIPE, Repair
+from conceptx_hub.audit.behaviour import load_suite
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, load_lexicons
 from conceptx_hub.audit.report import Audit
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import ColumnChoice, load_corpus, read_corpus
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.llm.protocol import ChatModel
 from conceptx_hub.modelling.fitting.lookup import pair_for
-from conceptx_hub.modelling.training.data import TrainingData, hold_out
+from conceptx_hub.modelling.training.data import TrainingData, hold_out, read_training_data
 from conceptx_hub.modelling.training.model_labels import cache_folder
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.networks.pair import Pair
 
 logger = logging.getLogger(__name__)
 
@@ -49,7 +56,7 @@ def audited_pair(audit: Audit, model: str | None, texts: Sequence[str]) -> Path:
     return folder
 
 
-def read_tests(
+def _read_tests(
     source: str, data: TrainingData, others: Sequence[str], **choice: Unpack[ColumnChoice]
 ) -> tuple[TrainingData, dict[str, Corpus]]:
     """Return the test sets by name. With none to be had, rows are held out of the training data."""
@@ -69,3 +76,37 @@ def read_tests(
         if test.decided.sum() > _MOST_TEST_ROWS:
             logger.warning("The arms are compared on a sample of %d rows of '%s'.", _MOST_TEST_ROWS, name)
     return data, {name: test.select(test.decided).sample(_MOST_TEST_ROWS, 0) for name, test in tests.items()}
+
+
+def plan_repair(
+    audit: Path,
+    train: str,
+    open_llm: Callable[[], ChatModel] | None,
+    *,
+    model: str | None,
+    pool: Sequence[str] | None,
+    test: Sequence[str] | None,
+    hate: str | None,
+    sentences: int,
+    rows: int,
+    folds: int | None,
+    seed: int,
+    **choice: Unpack[ColumnChoice],
+) -> tuple[Pair, Repair]:
+    """Return the pair that was audited, and all that its repair works from."""
+    lexicons, audited = read_audit(audit)
+    recipe, record = replace(REPAIR_RECIPE, seed=seed), audited.to_dict()
+    concepts = record["concepts"]
+    data = read_training_data(train, recipe, concepts=concepts, **choice)
+    data, tests = _read_tests(train, data, test or (), **choice)
+    candidates, suite = load_pools(pool or (), **choice), load_suite(hate)
+    folder = audited_pair(audited, model, data.train.texts)
+    pair = Pair.load(folder)
+    if missing := [name for name in concepts if name not in data.train.concepts]:
+        logger.warning("With no column in the data, these are model-labelled by the pair: %s.", ", ".join(missing))
+        shared = training_order(data.train, seed)[:rows]
+        data = data.labelled_by(folder, concepts, shared, rater_shares=pair.manifest.rater_shares)
+    if open_llm:
+        candidates += generate(open_llm(), lexicons, sentences)
+    mistakes = set(record["mistake_fingerprints"])
+    return pair, Repair(lexicons, mistakes, data, candidates, tests, suite, recipe, sentences, rows, folds)

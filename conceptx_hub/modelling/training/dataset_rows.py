@@ -21,6 +21,7 @@ from conceptx_hub.modelling.training.recipe_file import Dataset, Feed
 logger = logging.getLogger(__name__)
 
 _SLOT = re.compile(r"\{(\w+)\}")
+# Rougher than `split_sentences`, and kept so: it chose the rows that the starter was trained on.
 _SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
 
 

@@ -2,37 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
-from typing import Any
+from collections.abc import Iterable
 
-from conceptx_hub.installation import require
+from conceptx_hub.sentences import sentence_starts
 
 Range = tuple[int, int]
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # A line that fills the width and runs on in lower case was wrapped, not ended.
 _LINE_END = re.compile(r"(?<![^\n]{40})\n|\n(?![^\S\n]*[a-z])|(?<=[.!?:;])\r?\n")
-_UNSPACED_STOP = re.compile("[\u3002\uff01\uff1f]+[\u300d\u300f\u201d\uff09]*")
 _JSON_PIECE = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+")|(?P<record>}[\s\]]*,)|(?P<field>,(?=\s*"))')
 _ESCAPE = re.compile(r"(?:\\n)+|\\.")
-_BEFORE_NUMBER = re.compile(r"\b(approx|art|ca|fig|no|nos|pp|sec|vol)\. $", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
 # Such as "[1]", "2." or "<doc id=3>", which belong with the words after them.
 _LABEL = re.compile(r"[\W_]*|[\W\d_]{,5}|<[^/<>][^<>]*>")
 _LONGEST_LABEL = 400
 _CLOSING_TAG = re.compile(r"</[^<>]+>")
-
-
-@cache
-def _sentencizer() -> Any:
-    require("spacy")
-    import spacy
-
-    language = spacy.blank("en")
-    language.add_pipe("sentencizer")
-    language.max_length = 10**8  # The limit guards a parser's memory, and there is none.
-    return language
 
 
 def split_passages(text: str) -> list[list[Range]]:
@@ -41,29 +26,17 @@ def split_passages(text: str) -> list[list[Range]]:
         return _split_json(text)
     blocks = _pieces(text, 0, len(text), _ends(_BLANK_LINE, text))
     if len(blocks) == 1:
-        lines = [split_sentences(text, *line) for line in _pieces(text, *blocks[0], _ends(_LINE_END, text))]
+        lines = [_sentences_in(text, *line) for line in _pieces(text, *blocks[0], _ends(_LINE_END, text))]
         if sum(len(line) > 1 for line in lines) > 1:
             return lines
-    return [split_sentences(text, *block) for block in blocks]
+    return [_sentences_in(text, *block) for block in blocks]
 
 
-def split_sentences(text: str, start: int, end: int) -> list[Range]:
+def _sentences_in(text: str, start: int, end: int) -> list[Range]:
     """Return the sentences of `text[start:end]`. A line of a list counts as one."""
     part = text[start:end]
-    cuts = [*_ends(_LINE_END, part), *_ends(_UNSPACED_STOP, part), *_sentence_starts(part)]
+    cuts = [*_ends(_LINE_END, part), *sentence_starts(part, by_line=False)]
     return _pieces(text, start, end, [start + cut for cut in cuts])
-
-
-def _sentence_starts(text: str) -> Iterator[int]:
-    for sentence in list(_sentencizer()(text).sents)[1:]:
-        # spaCy leaves an opening quote or bracket with the sentence before.
-        at = sentence.start_char
-        while at and text[at - 1] in "\"'([{*#-\u201c\u2018\u00bf\u00a1":
-            at -= 1
-        while text[at : at + 1].isspace():
-            at += 1
-        if text[at - 1].isspace() and not (text[at : at + 1].isdigit() and _BEFORE_NUMBER.search(text, at - 9, at)):
-            yield at
 
 
 def _ends(pattern: re.Pattern[str], text: str) -> list[int]:
@@ -107,7 +80,7 @@ def _split_json(text: str) -> list[list[Range]]:
         elif " " in match[0]:
             prose = _ESCAPE.sub(lambda found: " " * len(found[0]) if found[0][1] == "n" else found[0], match[0][:-1])
             breaks = [found.end() for found in _ESCAPE.finditer(match[0]) if found[0][1] == "n"]
-            cuts = [cut for cut in (*breaks, *_sentence_starts(prose)) if _LETTER.search(prose, cut)]
+            cuts = [cut for cut in (*breaks, *sentence_starts(prose, by_line=False)) if _LETTER.search(prose, cut)]
             records[-1] += [match.start() + cut for cut in cuts]
     ends = [*(cuts[0] for cuts in records[1:]), len(text)]
     return [_pieces(text, cuts[0], end, cuts) for cuts, end in zip(records, ends, strict=True)]

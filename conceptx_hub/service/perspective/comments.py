@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
+from conceptx_hub.sentences import split_sentences
 from conceptx_hub.service.bodies import printable_name
 from conceptx_hub.service.perspective.errors import unsupported_language
 from conceptx_hub.service.perspective.messages import (
@@ -16,7 +17,6 @@ from conceptx_hub.service.perspective.scale import Scale, outputs_of
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.text.language import language_of
-from conceptx_hub.toxicity.text.splitting import split_sentences
 
 MAX_COMMENT_BYTES = 20_480
 

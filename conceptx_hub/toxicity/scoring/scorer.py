@@ -12,7 +12,7 @@ from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Backend, Signals, chunks, run_sorted
 from conceptx_hub.toxicity.scoring.preparation import Encoded, prepare
 from conceptx_hub.toxicity.scoring.windows import Part, discount_share, long_text_window, sentence_around
-from conceptx_hub.toxicity.text.splitting import word_spans
+from conceptx_hub.toxicity.text.words import word_spans
 
 _SUSPECT_LOGIT = -2.5  # A kind that is this likely in a window may be plain in one sentence of it.
 

@@ -2,18 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
-import regex
+
+from conceptx_hub.sentences import split_sentences
 
 # Calm text drowns one bad sentence long before a pair's window is full, so long texts are read in shorter parts.
 LONG_TEXT_WINDOW = 96
 _STRIDE = 64
 _LONGEST_SENTENCE = 48
 _SHORTEST_SENTENCE = 4  # Less is usually an abbreviation or a list's number.
-# Rougher than `split_sentences`, and kept so: stored models' scores of long texts rest on it.
-_SENTENCE_END = regex.compile(r"[.!?\u2026][\"')\]]{0,3}(?=\s)|[\n\u3002]")
 
 Part = tuple[int, int]
 
@@ -31,8 +30,13 @@ def sliding_windows(start: int, end: int, size: int) -> list[Part]:
 
 def sentence_edges(text: str, offsets: np.ndarray) -> list[int]:
     """Return the token at which each sentence starts, and then the number of tokens."""
-    edges = [0]
-    for edge in np.searchsorted(offsets[:, 0], [match.end() for match in _SENTENCE_END.finditer(text)]).tolist():
+    edges, pieces = [0], split_sentences(text)
+    # A line break's token opens the next sentence, as a space's does.
+    ends = [
+        start + len(piece.rstrip())
+        for start, piece in zip(accumulate(map(len, pieces), initial=0), pieces, strict=False)
+    ]
+    for edge in np.searchsorted(offsets[:, 0], ends).tolist():
         if edges[-1] + _SHORTEST_SENTENCE <= edge < len(offsets):
             edges.append(edge)
     return [*edges, len(offsets)]

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from conceptx_hub.toxicity.scoring.batches import sorted_batches
 from conceptx_hub.toxicity.scoring.preparation import prepare
-from conceptx_hub.toxicity.text.splitting import word_spans
+from conceptx_hub.toxicity.text.words import word_spans
 
 
 @pytest.mark.parametrize("words", [1, 254, 255, 300, 5000])

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conceptx_hub.toxicity.text.splitting import word_spans
 from conceptx_hub.toxicity.text.undisguise import undisguise, undisguise_with_offsets
+from conceptx_hub.toxicity.text.words import word_spans
 
 PLAIN = "you are a lazy vexing fool and my job is to back up the whole mess"
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from conceptx_hub.sentences import split_sentences
 from conceptx_hub.service.perspective.comments import utf16_spans
-from conceptx_hub.toxicity.text.splitting import split_sentences
 
 
 @pytest.mark.parametrize(
@@ -12,7 +12,8 @@ from conceptx_hub.toxicity.text.splitting import split_sentences
         ["One. ", "two?! ", '"Three." ', "Four"],
         ["Ask Dr. J. Smith, e.g. at example.com, about 3.5 of them. ", "So do I. ", "Good.\n"],
         ["\n\nA line\r\n\r\n", "Another… ", "(Yes.) ", "🙂"],
-        ["你好。", "再见。"],
+        ["你好。", "「再见。」", "好"],
+        ["Acme Inc. paid on Jan. 3 at 5 p.m. for vol. 2. ", "No. ", "It did not."],
     ],
 )
 def test_sentences_end_where_a_reader_would_end_them(pieces):

@@ -1,0 +1,66 @@
+"""What `audit.json` holds, besides its format and version."""
+
+from typing import Any, NotRequired, TypedDict
+
+from conceptx_hub.modelling.evaluation.metrics import Estimate
+
+
+class Condition(TypedDict):
+    rows: int
+    concepts: dict[str, dict[str, Estimate]]  # Each concept's means, by measure.
+
+
+class ErrorRate(Estimate):
+    rows: int
+    mistakes: int
+
+
+class Errors(TypedDict):
+    """One kind of mistake, among the rows with a word of a set and among the others."""
+
+    with_words: ErrorRate
+    without_words: ErrorRate
+    self_selected: int
+    raised: bool
+
+
+class Alignment(TypedDict):
+    rows: int
+    word_counts: dict[str, int]
+    bin_edges: list[float]
+    concepts: dict[str, dict[str, Any]]  # Each one's `wca`, `histogram` and `examples`.
+
+
+class WordSet(TypedDict):
+    name: str
+    words: list[str]
+    mistakes: int
+    errors: dict[str, Errors]  # For "false_positive" and "false_negative".
+    examples: list[dict[str, Any]]
+    alignment: Alignment
+
+
+class RepairCommand(TypedDict):
+    audit: str
+    options: dict[str, str]
+
+
+class AuditContent(TypedDict):
+    data: str
+    rows: int
+    undecided_rows: int
+    threshold: float
+    concepts: list[str]
+    findings: list[str]
+    next_steps: list[str]
+    conditions: dict[str, Condition]
+    sets_from: str
+    alignment_on: str
+    sets: list[WordSet]
+    mistake_fingerprints: list[str]
+    # Version 1 lacks the rest.
+    columns: NotRequired[dict[str, str]]
+    skipped: NotRequired[dict[str, list[int]]]
+    model: NotRequired[dict[str, Any]]
+    repair: NotRequired[RepairCommand]
+    mistakes: NotRequired[list[dict[str, Any]]]  # Each has the keys of MISTAKE_COLUMNS.
