@@ -89,10 +89,11 @@ class Panel:
     def _reply(self, event: gr.EventData, visitor: gr.Request) -> Iterator[Any]:
         """Answer a request. One without fields only ends the earlier runs."""
         number, fields = _request_of(event)
+        session = str(visitor.session_hash).partition("-")[0]  # `connection.js` adds a count of lost connections.
 
         def replaced() -> bool:
             with self._lock:
-                latest = self._latest[visitor.session_hash] = max(number, self._latest.get(visitor.session_hash, 0))
+                latest = self._latest[session] = max(number, self._latest.get(session, 0))
             return number < latest
 
         if not replaced() and fields is not None:

@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from conceptx_hub.app.tabs.comments import EXAMPLES
 from tests.app.calls import serving
-from tests.app.tabs.steps import click, fill, open_tab, panel, upload
+from tests.app.tabs.steps import click, downloaded, fill, open_tab, panel, upload
 
-JOIN = "**/queue/join*"
+JOIN, STREAM = "**/queue/join*", "**/queue/data*"
 RECORD_TEXTS = """(panel) => {
     window.shown = new Set();
     const record = () => panel.querySelectorAll(".cx-text").forEach((text) => shown.add(text.textContent));
@@ -73,6 +73,43 @@ def test_the_last_file_and_the_last_row_win(page, scoring_allowed):
     upload(page, "scores", "", "empty.csv")
     expect(panel(page, "scores-form")).to_contain_text("is empty")
     expect(page.locator("cx-table, cx-download, .cx-verdict-views")).to_have_count(0)
+
+
+def test_a_lost_connection_fails_only_the_run_that_needed_it(page):
+    unfinished, addresses = set(), set()
+    page.on("request", lambda request: unfinished.add(request) if "/queue/" in request.url else None)
+    for end in ("requestfinished", "requestfailed"):
+        page.on(end, lambda request: unfinished.discard(request))
+    fill(page, "Comment", "Half a thought")
+    upload(page, "scores", [["text"], ["You idiot."], ["Thank you."]])
+    click(page, "Score the file")
+    panel(page, "scores", "result")
+
+    def assert_fails_once():
+        click(page, "You idiot.")
+        expect(panel(page, "row").get_by_role("alert")).to_contain_text("The connection to the server was lost.")
+        page.context.set_offline(False)
+        click(page, "Thank you.")
+        expect(panel(page, "row").locator(".cx-text:visible")).to_have_text("Thank you.")
+
+    page.context.set_offline(True)
+    assert_fails_once()
+    # The request arrives, but its replies fail, break off, or find that the server has forgotten the visitor.
+    for cut in (
+        lambda route: route.abort(),
+        lambda route: route.fulfill(body='data: {"msg":"proc'),
+        lambda route: route.fulfill(body='data: {"msg":"unexpected_error","session_not_found":true}\n\n'),
+    ):
+        while unfinished:  # An open stream would serve the next click too.
+            page.wait_for_timeout(20)
+        page.route(STREAM, cut, times=1)
+        with page.expect_request(STREAM) as stream:
+            assert_fails_once()
+        addresses.add(stream.value.url)
+    assert len(addresses) == 3  # Or a dead stream that the server still feeds would take the next one's replies.
+    expect(page.locator(".toast-body")).to_have_count(0)
+    expect(page.get_by_role("textbox", name="Comment").first).to_have_value("Half a thought")
+    assert "You idiot." in downloaded(page, "Download the results")
 
 
 def test_a_result_is_marked_when_its_input_changes_and_goes_at_a_refusal(page):
@@ -148,7 +185,6 @@ def test_only_the_shown_prompt_is_steered_during_a_run_and_after_a_restart(visit
         shown = panel(page, "prompt", "result").locator(".cx-prompt").text_content()
         assert "Paris" in shown
         panel(page, "steering", "empty")
-        page.wait_for_timeout(500)  # Gradio reloads a page whose stream is cut.
     with serving(engine, server_port=server.server_port):
         fill(page, "Prompt", "Something else.")
         click(page, "Remove it")

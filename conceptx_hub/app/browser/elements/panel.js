@@ -44,12 +44,12 @@ class Panel extends HTMLElement {
     const limit = this.getAttribute("megabytes");
     // The rest of the request takes a few hundred bytes.
     if (new Blob([this.#asked]).size > limit * 2 ** 20 - 1024) {
-      return this.#end("refused", `The request is over the limit of ${limit} MB.`);
+      return this.refuse(`The request is over the limit of ${limit} MB.`);
     }
     this.#replace("running");
     this.style.minHeight = `${height}px`; // So that the page does not jump.
     this.#progress({ label: "Starting" });
-    this.send({ run: this.#run, fields });
+    this.send({ panel: this.id, run: this.#run, fields });
     this.#expectReply();
     this.#reveal();
   }
@@ -61,6 +61,10 @@ class Panel extends HTMLElement {
 
   clear() {
     this.#end("empty");
+  }
+
+  refuse(message) {
+    this.#end("refused", message);
   }
 
   receive({ run, progress, html, refusal }) {
