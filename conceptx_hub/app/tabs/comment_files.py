@@ -60,10 +60,11 @@ def _table_row(number: int, row: ScoredRow) -> dict[str, Any]:
         shown = text if len(text) <= _SHOWN_OF_UNSCORED else f"{text[:_SHOWN_OF_UNSCORED]}…"
         return {"row": number, "verdict": "Not scored", "toxicity": None, "text": shown, "note": f"The text {problem}."}
     reason = result.reason.removeprefix("This comment ").removeprefix("was ")
+    kinds = [result.main_concept, *(name for name, score in result.concepts.items() if score.present)]
     return {
         "row": number,
         "verdict": verdict_label(result),
-        "concept": (result.main_concept or "").replace("_", " "),
+        "concept": ", ".join(dict.fromkeys(filter(None, kinds))).replace("_", " "),
         "toxicity": result.toxicity,
         "text": result.text,
         "note": reason[:1].upper() + reason[1:] if result.toxic or result.warnings or result.deciding_term else "",

@@ -65,7 +65,7 @@ def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed
 
 
 def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, server, scoring_allowed):
-    texts = ["Thank you.", "", MARKUP, "You are a stupid idiot.", "blah " * 4_001, *(f"Note {n}." for n in range(8))]
+    texts = ["Thank you.", "", MARKUP, "You are a fucking idiot.", "blah " * 4_001, *(f"Note {n}." for n in range(8))]
     upload(page, "scores", [[MARKUP, FORMULA], *([text, "x"] for text in texts)])
     page.get_by_label("Text column").select_option(index=1)
     click(page, "Score the file")
@@ -88,6 +88,8 @@ def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, serve
         page.keyboard.press(key)
     expect(panel(page, "row").get_by_role("heading")).to_have_text("Row 4")
     expect(panel(page, "row").locator(".cx-text:visible")).to_have_text(texts[3])
+    page.get_by_label("Filter rows").fill("obscene")
+    expect(rows.locator("[data-shows=concept]")).to_have_text(["insult, obscene"])
     page.get_by_label("Filter rows").fill("not scored")
     expect(rows.locator("[data-shows=row]")).to_have_text(["2", "5"])
     assert_nothing_was_planted(page)
