@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,7 +16,9 @@ from conceptx_hub.app.tabs.file_form import FileForm, chosen_column
 from conceptx_hub.app.tabs.panel import Fields, Panel, Run
 from conceptx_hub.app.tabs.widgets import fixed_html, render
 from conceptx_hub.data.cells import cell_text
+from conceptx_hub.data.opening import format_suffix
 from conceptx_hub.data.tables import Table
+from conceptx_hub.data.writers import spreadsheet_cell
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.rows import ScoredFile, ScoredRow, give_results, scorable_texts
 from conceptx_hub.toxicity.views import verdict_label
@@ -49,20 +52,30 @@ def _score_file(engine: Engine, form: FileForm, fields: Fields) -> Run:
         column=column,
         results=results,
         foreign=sum("language" in result.warnings for result in results),
-        rows=[_table_row(number, row) for number, row in enumerate(rows, 1)],
-        csv=_as_csv(table, rows, engine.explainer.concepts),
+        rows=[place | _table_row(row) for place, row in zip(_places(table), rows, strict=True)],
+        download=_download(table, rows, engine.explainer.concepts),
     )
 
 
-def _table_row(number: int, row: ScoredRow) -> dict[str, Any]:
+def _places(table: Table) -> list[dict[str, Any]]:
+    """Return where the visitor finds each row in their own file."""
+    numbers = list(table.sheet_rows() if table.sheet_rows else range(1, table.length + 1))
+    # Numbers start again only in joined sheets, whose first column names the sheet.
+    joined = numbers != sorted(set(numbers))
+    return [
+        {"position": position, "row": number, "sheet": row[table.columns[0]] if joined else ""}
+        for position, (number, row) in enumerate(zip(numbers, table.rows(), strict=True))
+    ]
+
+
+def _table_row(row: ScoredRow) -> dict[str, Any]:
     if not (result := row.result):
         text, problem = cell_text(row.cell), row.problem
         shown = text if len(text) <= _SHOWN_OF_UNSCORED else f"{text[:_SHOWN_OF_UNSCORED]}…"
-        return {"row": number, "verdict": "Not scored", "toxicity": None, "text": shown, "note": f"The text {problem}."}
+        return {"verdict": "Not scored", "toxicity": None, "text": shown, "note": f"The text {problem}."}
     reason = result.reason.removeprefix("This comment ").removeprefix("was ")
     kinds = [result.main_concept, *(name for name, score in result.concepts.items() if score.present)]
     return {
-        "row": number,
         "verdict": verdict_label(result),
         "concept": ", ".join(dict.fromkeys(filter(None, kinds))).replace("_", " "),
         "toxicity": result.toxicity,
@@ -71,8 +84,14 @@ def _table_row(number: int, row: ScoredRow) -> dict[str, Any]:
     }
 
 
-def _as_csv(table: Table, rows: list[ScoredRow], concepts: list[str]) -> str:
+def _download(table: Table, rows: list[ScoredRow], concepts: list[str]) -> dict[str, Any]:
+    # A lone column has no separator to go by.
+    tabs = table.separator == "\t" or (len(table.columns) == 1 and format_suffix(table.name) == ".tsv")
+    kind = "tsv" if tabs else "csv"
     with TemporaryDirectory() as folder:
-        output = ScoredFile(Path(folder, "results.csv"), table, concepts)
-        output.write(zip(table.rows(), map(output.values, rows), strict=True))
-        return output.path.read_bytes().decode()
+        output = ScoredFile(Path(folder, f"results.{kind}"), table, concepts)
+        scored = list(zip(table.rows(), map(output.values, rows), strict=True))
+        output.write(scored, table.separator)
+        cells = chain(table.columns, *(chain(row.values(), values) for row, values in scored))
+        guarded = any(spreadsheet_cell(cell) == f"'{cell_text(cell)}" for cell in cells)
+        return {"kind": kind, "content": output.path.read_bytes().decode(), "guarded": guarded}

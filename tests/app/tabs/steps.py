@@ -37,13 +37,14 @@ def panel(page, name, state=None):
 
 
 def upload(page, place, rows, name="comments.csv"):
-    """Put a file, given as its rows or its text, in place of any other."""
-    content = io.StringIO()
-    content.write(rows) if isinstance(rows, str) else csv.writer(content).writerows(rows)
+    """Put a file, given as its rows, its text or its bytes, in place of any other."""
+    if isinstance(rows, list):
+        csv.writer(text := io.StringIO()).writerows(rows)
+        rows = text.getvalue()
     box = page.locator(f"#{place}-upload")
     if box.locator(".file-preview").count():
         box.get_by_role("button", name="Clear").click()
-    file = {"name": name, "mimeType": "text/plain", "buffer": content.getvalue().encode()}
+    file = {"name": name, "mimeType": "text/plain", "buffer": rows.encode() if isinstance(rows, str) else rows}
     box.locator("input[type=file]").set_input_files(file)
     expect(box.locator(".file-preview")).to_be_visible()
 

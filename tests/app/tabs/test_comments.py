@@ -1,8 +1,9 @@
+import io
 import json
 import subprocess
 
 from gradio.route_utils import delete_files_created_by_app
-from openpyxl import load_workbook
+from openpyxl import Workbook, load_workbook
 from playwright.sync_api import expect
 
 from conceptx_hub.toxicity.views import highlights
@@ -79,19 +80,19 @@ def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, serve
     expect(rows.nth(4)).to_contain_text("The text has 20,005 characters, over the limit of 20,000.")
     expect(rows.nth(2)).to_contain_text(MARKUP)
     click(page, "Next")
-    expect(rows.locator("[data-shows=row]")).to_have_text(["11", "12", "13"])
+    expect(rows.locator("[data-shows=row]")).to_have_text(["12", "13", "14"])
 
     scores.get_by_role("button", name="Toxicity").press("Enter")
     expect(scores.locator("[aria-sort=descending]")).to_have_text("Toxicity")
     expect(rows.first).to_contain_text("Flagged for an insult")
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
-    expect(panel(page, "row").get_by_role("heading")).to_have_text("Row 4")
+    expect(panel(page, "row").get_by_role("heading")).to_have_text("Row 5")
     expect(panel(page, "row").locator(".cx-text:visible")).to_have_text(texts[3])
     page.get_by_label("Filter rows").fill("obscene")
     expect(rows.locator("[data-shows=concept]")).to_have_text(["insult, obscene"])
     page.get_by_label("Filter rows").fill("not scored")
-    expect(rows.locator("[data-shows=row]")).to_have_text(["2", "5"])
+    expect(rows.locator("[data-shows=row]")).to_have_text(["3", "6"])
     assert_nothing_was_planted(page)
     assert_fits_a_phone(page)
     assert rows.last.locator("button").bounding_box()["width"] > 250
@@ -119,11 +120,40 @@ def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, serve
     expect(scores).to_contain_text("Flagged 0 of 1 row from")
     expect(page.get_by_label("Filter rows")).to_have_value("")
     expect(rows.locator("[data-shows=text]")).to_have_text(["Hello."])
+    expect(rows.locator("[data-shows=row]")).to_have_text(["1"])
 
     page.locator("#scores-upload").get_by_role("button", name="Clear").click()
     large = {"name": "large.csv", "mimeType": "text/csv", "buffer": b"text\n" + b"a" * 6 * 2**20}
     page.locator("#scores-upload input[type=file]").set_input_files(large)
     expect(page.get_by_text("exceed the maximum allowed size of 5")).to_be_visible()
+
+
+def test_rows_and_downloads_match_the_visitors_own_file(page):
+    scores = panel(page, "scores")
+    places, note = scores.locator("[data-shows=row]"), scores.get_by_text("gets an apostrophe")
+    for separator, first, name, start in (
+        (";", "@name hi", "conceptx-results.csv", "\ufeffid;text;toxicity;"),
+        ("\t", "'Tis fine", "conceptx-results.tsv", "id\ttext\ttoxicity\t"),
+    ):
+        upload(page, "scores", f'id,text\n-1,{first}\n\n2,"Two\nlines"\n3,Bye\n'.replace(",", separator))
+        click(page, "Score the file")
+        expect(places).to_have_text(["2", "4", "5"])
+        with page.expect_download() as started:
+            content = downloaded(page, f"Download the results ({name[-3:].upper()})")
+        assert (started.value.suggested_filename, content[: len(start)]) == (name, start)
+        assert note.is_visible() == ("'@name hi" in content) == (separator == ";")
+
+    book, saved = Workbook(), io.BytesIO()
+    for sheet in (book.active, book.create_sheet("<b>May")):
+        for text in ("text", "Hello.", f"Bye from {sheet.title}."):
+            sheet.append([text])
+    book.save(saved)
+    upload(page, "scores", saved.getvalue(), "sheets.xlsx")
+    click(page, "Score the file")
+    expect(places).to_have_text(["2", "3", "2", "3"])
+    expect(scores.locator("[data-shows=sheet]")).to_have_text(["Sheet", "Sheet", "<b>May", "<b>May"])
+    click(page, "Bye from <b>May")
+    expect(panel(page, "row").get_by_role("heading")).to_have_text("Row 3 of the sheet “<b>May”")
 
 
 @needs("soffice")

@@ -67,7 +67,7 @@ def test_the_last_file_and_the_last_row_win(page, scoring_allowed):
     panel(page, "row", "running")
     click(page, "Thank you.")
     scoring_allowed.set()
-    expect(panel(page, "row").get_by_role("heading")).to_have_text("Row 2")
+    expect(panel(page, "row").get_by_role("heading")).to_have_text("Row 3")
     assert page.evaluate("[...shown]") == ["Thank you."]
 
     upload(page, "scores", "", "empty.csv")

@@ -5,7 +5,7 @@ const VERDICTS = ["Needs a person", "Toxic", "Unsure", "Not toxic", "Not scored"
 const collator = new Intl.Collator();
 // Each gives the order of the first click. Rows without a score come last.
 const ORDERS = {
-  row: (one, other) => one.row - other.row,
+  row: (one, other) => one.position - other.position,
   verdict: (one, other) =>
     VERDICTS.indexOf(one.verdict) - VERDICTS.indexOf(other.verdict) || collator.compare(one.concept, other.concept),
   toxicity: (one, other) => (other.toxicity ?? -1) - (one.toxicity ?? -1),
@@ -75,7 +75,7 @@ class Table extends HTMLElement {
   #pick(row, line) {
     this.#picked = row;
     for (const other of line.parentElement.children) other.ariaCurrent = other === line;
-    document.getElementById(`${this.getAttribute("picks")}-panel`).start({ row: row.row, text: row.text });
+    document.getElementById(`${this.getAttribute("picks")}-panel`).start({ row: row.row, sheet: row.sheet, text: row.text });
   }
 }
 
