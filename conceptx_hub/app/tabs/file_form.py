@@ -32,7 +32,7 @@ class FileForm:
         """Add both to the page, and return the upload's column."""
         with gr.Row():
             with gr.Column(scale=2) as column:
-                upload = gr.File(label=label, height=160, elem_id=f"{self.feeds}-upload")
+                upload = gr.File(label=label, height=160, elem_id=f"{self.feeds}-upload", elem_classes="cx-upload")
             with gr.Column(scale=3):
                 panel = Panel(f"{self.feeds}-form", self._show, empty=render("empty", panel="file"), feeds=self.feeds)
         panel.run_on([upload.change], file=upload)

@@ -36,6 +36,11 @@ def panel(page, name, state=None):
     return found
 
 
+def choose_file(page, place, content, name="comments.csv"):
+    file = {"name": name, "mimeType": "text/plain", "buffer": content}
+    page.locator(f"#{place}-upload input[type=file]").set_input_files(file)
+
+
 def upload(page, place, rows, name="comments.csv"):
     """Put a file, given as its rows, its text or its bytes, in place of any other."""
     if isinstance(rows, list):
@@ -44,8 +49,7 @@ def upload(page, place, rows, name="comments.csv"):
     box = page.locator(f"#{place}-upload")
     if box.locator(".file-preview").count():
         box.get_by_role("button", name="Clear").click()
-    file = {"name": name, "mimeType": "text/plain", "buffer": rows.encode() if isinstance(rows, str) else rows}
-    box.locator("input[type=file]").set_input_files(file)
+    choose_file(page, place, rows.encode() if isinstance(rows, str) else rows, name)
     expect(box.locator(".file-preview")).to_be_visible()
 
 
@@ -61,6 +65,18 @@ def downloaded(page, name):
 
 def csv_rows(content):
     return list(csv.DictReader(io.StringIO(content.removeprefix("\ufeff"))))
+
+
+def assert_a_large_file_is_refused(page, place, folder):
+    box, alert = page.locator(f"#{place}-upload"), panel(page, f"{place}-form").get_by_role("alert")
+    (large := folder / "<b>large.csv").write_bytes(b"a" * (5 * 2**20 + 1))
+    box.locator("input[type=file]").set_input_files(large)  # Playwright is slow to pass so much as a buffer.
+    expect(alert).to_contain_text("'<b>large.csv' is over the limit of 5 MB.")
+    files = page.evaluate_handle("new DataTransfer()")
+    files.evaluate("(files) => files.items.add(new File([new Uint8Array(6e6)], 'dropped.csv'))")
+    box.get_by_role("button").dispatch_event("drop", {"dataTransfer": files})
+    expect(alert).to_contain_text("'dropped.csv' is over the limit of 5 MB.")
+    expect(box).not_to_contain_text("Error")
 
 
 def assert_nothing_was_planted(page):

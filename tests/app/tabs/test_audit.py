@@ -9,6 +9,7 @@ from conceptx_hub.toxicity.manifest import SMALL
 from tests.app.tabs.steps import (
     FORMULA,
     MARKUP,
+    assert_a_large_file_is_refused,
     assert_fits_a_phone,
     assert_nothing_was_planted,
     click,
@@ -84,6 +85,7 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
 def test_the_repair_command_fits_the_downloaded_folder_and_the_last_choices(visit, url, scoring_allowed, tmp_path):
     page = visit(f"{url}/#audit")
     content = "text,what was said,decision\na,You are an idiot.,kept\nb,Hello.,kept\nc,Shut up.,taken down\n"
+    assert_a_large_file_is_refused(page, "audit", tmp_path)
     upload(page, "audit", content, "my file.csv")
     page.get_by_label("Text column").select_option("1")
     page.get_by_label("Label column").select_option("2")

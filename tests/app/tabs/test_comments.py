@@ -11,8 +11,10 @@ from tests.app.tabs.steps import (
     FORMULA,
     MARKUP,
     PHONE,
+    assert_a_large_file_is_refused,
     assert_fits_a_phone,
     assert_nothing_was_planted,
+    choose_file,
     click,
     csv_rows,
     downloaded,
@@ -65,7 +67,7 @@ def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed
     assert_fits_a_phone(page)
 
 
-def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, server, scoring_allowed):
+def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, server, scoring_allowed, tmp_path):
     texts = ["Thank you.", "", MARKUP, "You are a fucking idiot.", "blah " * 4_001, *(f"Note {n}." for n in range(8))]
     upload(page, "scores", [[MARKUP, FORMULA], *([text, "x"] for text in texts)])
     page.get_by_label("Text column").select_option(index=1)
@@ -123,9 +125,11 @@ def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, serve
     expect(rows.locator("[data-shows=row]")).to_have_text(["1"])
 
     page.locator("#scores-upload").get_by_role("button", name="Clear").click()
-    large = {"name": "large.csv", "mimeType": "text/csv", "buffer": b"text\n" + b"a" * 6 * 2**20}
-    page.locator("#scores-upload input[type=file]").set_input_files(large)
-    expect(page.get_by_text("exceed the maximum allowed size of 5")).to_be_visible()
+    expect(panel(page, "scores-form").locator(".cx-output")).to_contain_text("Upload a file")
+    page.route("**/upload?*", lambda route: route.abort(), times=1)
+    choose_file(page, "scores", b"text\nHello.")
+    expect(panel(page, "scores-form").get_by_role("alert")).to_contain_text("The file did not reach the server.")
+    assert_a_large_file_is_refused(page, "scores", tmp_path)
 
 
 def test_rows_and_downloads_match_the_visitors_own_file(page):

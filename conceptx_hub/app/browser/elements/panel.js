@@ -65,6 +65,7 @@ class Panel extends HTMLElement {
 
   refuse(message) {
     this.#end("refused", message);
+    this.#reveal();
   }
 
   receive({ run, progress, html, refusal }) {
