@@ -66,6 +66,11 @@ def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed
     assert_nothing_was_planted(page)
     assert_fits_a_phone(page)
 
+    box = page.locator("#scores-upload")
+    unfocused = box.screenshot()
+    box.get_by_role("button").press("Shift")
+    assert box.screenshot() != unfocused  # Its style would not tell whether the ring is clipped.
+
 
 def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, server, scoring_allowed, tmp_path):
     texts = ["Thank you.", "", MARKUP, "You are a fucking idiot.", "blah " * 4_001, *(f"Note {n}." for n in range(8))]
@@ -91,6 +96,7 @@ def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, serve
         page.keyboard.press(key)
     expect(panel(page, "row").get_by_role("heading")).to_have_text("Row 5")
     expect(panel(page, "row").locator(".cx-text:visible")).to_have_text(texts[3])
+    expect(page.get_by_text("Back to the table")).to_be_hidden()
     page.get_by_label("Filter rows").fill("obscene")
     expect(rows.locator("[data-shows=concept]")).to_have_text(["insult, obscene"])
     page.get_by_label("Filter rows").fill("not scored")
@@ -98,6 +104,15 @@ def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, serve
     assert_nothing_was_planted(page)
     assert_fits_a_phone(page)
     assert rows.last.locator("button").bounding_box()["width"] > 250
+    page.get_by_label("Filter rows").fill("")
+    picked, back = rows.first.get_by_role("button"), page.get_by_role("button", name="Back to the table")
+    picked.press("Enter")
+    expect(panel(page, "row").locator(".cx-text:visible")).to_be_in_viewport()
+    expect(back).to_be_in_viewport(ratio=1)
+    expect(picked).not_to_be_in_viewport()
+    page.keyboard.press("Enter")
+    expect(picked).to_be_focused()
+    expect(picked).to_be_in_viewport()
 
     # Ten minutes on, the server has deleted all that it had.
     delete_files_created_by_app(server, age=0)

@@ -24,7 +24,12 @@ class Table extends HTMLElement {
     this.querySelector("input").oninput = () => this.#show(0);
     for (const heading of this.querySelectorAll("th button")) heading.onclick = () => this.#sort(heading.value);
     for (const turn of this.querySelectorAll("nav button")) turn.onclick = () => this.#show(this.#page + +turn.value);
+    this.#beside("back").onclick = () => this.#return();
     this.#show(0);
+  }
+
+  #beside(part) {
+    return document.getElementById(`${this.getAttribute("picks")}-${part}`);
   }
 
   #sort(order) {
@@ -75,7 +80,14 @@ class Table extends HTMLElement {
   #pick(row, line) {
     this.#picked = row;
     for (const other of line.parentElement.children) other.ariaCurrent = other === line;
-    document.getElementById(`${this.getAttribute("picks")}-panel`).start({ row: row.row, sheet: row.sheet, text: row.text });
+    this.#beside("panel").start({ row: row.row, sheet: row.sheet, text: row.text });
+    this.#beside("back").focus({ preventScroll: true }); // It is hidden, and takes no focus, if the card is alongside.
+  }
+
+  #return() {
+    const place = this.querySelector("[aria-current=true] button") ?? this.querySelector("th button");
+    place.focus({ preventScroll: true });
+    place.scrollIntoView({ block: "center" });
   }
 }
 
