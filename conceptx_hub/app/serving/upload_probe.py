@@ -28,11 +28,11 @@ def _confine() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
 
 
-def _check(path: Path, column: str | None) -> None:
+def _check(path: Path, column: str | None, no_header: bool) -> None:
     with open_bytes(path) as file:
         if len(file.read(limits.MAX_FILE_BYTES + 1)) > limits.MAX_FILE_BYTES:
             raise ConceptXError(TOO_LARGE)
-    table = open_table(path, column=column, quiet=True)
+    table = open_table(path, column=column, no_header=no_header, quiet=True)
     for count, things, limit in (
         (table.length, "rows", limits.MAX_ROWS),
         (len(table.columns), "columns", limits.MAX_COLUMNS),
@@ -46,11 +46,11 @@ def _check(path: Path, column: str | None) -> None:
             raise ConceptXError(TOO_LARGE)
 
 
-def main(path: str, column: str) -> None:
+def main(path: str, column: str, no_header: str) -> None:
     import_module("pyarrow.parquet" if format_suffix(path) == ".parquet" else "chardet")  # Off the clock.
     _confine()
     try:
-        _check(Path(path), column or None)
+        _check(Path(path), column or None, no_header == str(True))
     except ConceptXError as error:
         print(TOO_LARGE if isinstance(error.__cause__, MemoryError) else error)
 

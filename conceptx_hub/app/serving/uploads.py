@@ -32,21 +32,21 @@ def uploaded_path(file: Any, uploads: Collection[str]) -> Path:
     return Path(path)
 
 
-def read_upload(path: Path, column: str | None = None) -> Table:
+def read_upload(path: Path, column: str | None = None, *, no_header: bool = False) -> Table:
     """Return a table that is within the limits, held in memory and never logged. `column` helps to find its rows."""
-    _probe(path, column)
-    table = open_table(path, column=column, quiet=True)
+    _probe(path, column, no_header)
+    table = open_table(path, column=column, no_header=no_header, quiet=True)
     rows = list(table.rows())
     return replace(table, rows=lambda: iter(rows))
 
 
-def _probe(path: Path, column: str | None) -> None:
+def _probe(path: Path, column: str | None, no_header: bool) -> None:
     if column and not column.isprintable():
         raise ConceptXError("A column's name cannot hold control characters.")
     with _PROBES_AT_ONCE:
         try:
             problem = subprocess.run(
-                [sys.executable, "-m", upload_probe.__name__, path.resolve(), column or ""],
+                [sys.executable, "-m", upload_probe.__name__, path.resolve(), column or "", str(no_header)],
                 cwd=Path(__file__).parents[3],
                 env=os.environ | _PROBE_SETTINGS | {"PYTHONIOENCODING": "utf-8:replace"},
                 capture_output=True,

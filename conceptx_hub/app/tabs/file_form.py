@@ -21,12 +21,16 @@ _ASKS_FOR_NAME = " with --column."
 
 @dataclass(frozen=True)
 class FileForm:
-    """`template` holds the form's own fields and its button, which runs the panel named `feeds`."""
+    """`template` holds the form's own fields and its button, which runs the panel named `feeds`.
+
+    With `optional_header`, the visitor can say that the first row is data.
+    """
 
     uploads: Collection[str]
     feeds: str
     template: str
     choices: Callable[[Table], dict[str, Any]] = lambda _: {}
+    optional_header: bool = False
 
     def add(self, label: str) -> gr.Column:
         """Add both to the page, and return the upload's column."""
@@ -41,27 +45,37 @@ class FileForm:
     def table(self, fields: Fields) -> Table:
         """Read the file that a form was made for."""
         path = uploaded_path(fields.get("file"), self.uploads)
-        return read_upload(path, optional_text("column's name", fields.get("named")))
+        named = optional_text("column's name", fields.get("named"))
+        return read_upload(path, named, no_header=self.optional_header and fields.get("header") == "no")
 
     def _show(self, fields: Fields) -> str:
         if not fields.get("file"):
             return render("empty", panel="file")
-        given = {name: fields.get(name) for name in ("file", "named")}
+        given = {name: fields.get(name) for name in ("file", "named", "header")}
+        asking = {"given": given, "panel": f"{self.feeds}-form"}
         try:
             table = self.table(fields)
         except ConceptXError as error:
-            if not str(error).endswith(_ASKS_FOR_NAME):
-                raise
-            question = str(error).removesuffix(_ASKS_FOR_NAME)
-            return render("name_column", question=question, given=given, panel=f"{self.feeds}-form")
+            if str(error).endswith(_ASKS_FOR_NAME):
+                return render("name_column", question=str(error).removesuffix(_ASKS_FOR_NAME), **asking)
+            if self.optional_header and self._reads_the_other_way(given):
+                return render("first_row", problem=str(error), **asking)
+            raise
+        if self.optional_header and table.may_lack_header and not given["header"]:
+            return render("first_row", problem="", columns=table.columns, **asking)
         return render(
             self.template,
             table=table,
-            given=given,
+            **asking,
             samples=[next(filled_cells(table, column), "") for column in table.columns],
             text=guessed(lambda: table.text_column(given["named"] or None)),
             **self.choices(table),
         )
+
+    def _reads_the_other_way(self, given: Fields) -> bool:
+        with suppress(ConceptXError):
+            return bool(self.table(given | {"header": "yes" if given["header"] == "no" else "no"}))
+        return False
 
 
 def guessed(find: Callable[[], str]) -> str | None:

@@ -67,6 +67,13 @@ def test_a_small_file_that_cannot_be_scored_is_refused_in_words(tmp_path, name):
         read_upload(tmp_path / name)
 
 
+def test_a_file_is_checked_as_it_will_be_read(tmp_path):
+    (path := tmp_path / "bare.csv").write_text("a\n" * (limits.MAX_ROWS + 1))
+    assert read_upload(path).length == limits.MAX_ROWS
+    with pytest.raises(ConceptXError, match="5,001 rows"):
+        read_upload(path, no_header=True)
+
+
 @pytest.mark.parametrize("crash", ["kill -SEGV $$", "kill -ABRT $$", "echo 'KeyError: 1' >&2; exit 1"])
 def test_a_crash_while_reading_is_not_blamed_on_the_files_size(tmp_path, monkeypatch, crash):
     python = tmp_path / "python"

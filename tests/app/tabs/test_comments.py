@@ -75,6 +75,8 @@ def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed
 def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, server, scoring_allowed, tmp_path):
     texts = ["Thank you.", "", MARKUP, "You are a fucking idiot.", "blah " * 4_001, *(f"Note {n}." for n in range(8))]
     upload(page, "scores", [[MARKUP, FORMULA], *([text, "x"] for text in texts)])
+    expect(panel(page, "scores-form")).to_contain_text(MARKUP)
+    click(page, "A header")
     page.get_by_label("Text column").select_option(index=1)
     click(page, "Score the file")
     scores = panel(page, "scores")
@@ -173,6 +175,28 @@ def test_rows_and_downloads_match_the_visitors_own_file(page):
     expect(scores.locator("[data-shows=sheet]")).to_have_text(["Sheet", "Sheet", "<b>May", "<b>May"])
     click(page, "Bye from <b>May")
     expect(panel(page, "row").get_by_role("heading")).to_have_text("Row 3 of the sheet “<b>May”")
+
+
+def test_a_file_with_no_header_is_asked_about_and_scored_whole(page):
+    texts = ["Nobody asked you, idiot.", "Well, perhaps.", *(f"Note {n}." for n in range(5))]
+    form, scores = panel(page, "scores-form"), panel(page, "scores")
+    upload(page, "scores", [[text] for text in texts])
+    expect(form).to_contain_text("Is the first row a header")
+    expect(form.get_by_role("button")).to_have_text(["A comment", "A header"])
+    click(page, "A comment")
+    click(page, "Score the file")
+    expect(scores.locator("[data-shows=text]")).to_have_text(texts)
+    expect(scores.locator("[data-shows=row]")).to_have_text(list("1234567"))
+    click(page, "Read the first row as a header")
+    expect(form).to_contain_text("6 rows and 1 column.")
+    panel(page, "scores", "empty")
+    click(page, "Read the first row as a comment")
+    expect(form).to_contain_text("7 rows and 1 column, with no header.")
+
+    upload(page, "scores", "Hello")
+    expect(form.get_by_role("alert")).to_contain_text("has no rows")
+    click(page, "Read the first row as a comment")
+    expect(form).to_contain_text("1 row and 1 column")
 
 
 @needs("soffice")
