@@ -32,7 +32,7 @@ def add_comment_files(engine: Engine, uploads: Collection[str]) -> None:
     form.add("File of comments")
     with gr.Row():
         with gr.Column(scale=6, min_width=420):
-            Panel("scores", partial(_score_file, engine, form), feeds="row")
+            Panel("scores", partial(_score_file, engine, form), dependent="row")
         with gr.Column(scale=5, elem_classes="cx-beside-table"):
             gr.Button("↑ Back to the table", size="md", elem_id="row-back")
             # A row is scored again from its text, so that the server need not keep anybody's file.

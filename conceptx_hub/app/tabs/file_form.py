@@ -21,13 +21,13 @@ _ASKS_FOR_NAME = " with --column."
 
 @dataclass(frozen=True)
 class FileForm:
-    """`template` holds the form's own fields and its button, which runs the panel named `feeds`.
+    """`template` holds the form's own fields and its button, which runs the panel named `runs`.
 
     With `optional_header`, the visitor can say that the first row is data.
     """
 
     uploads: Collection[str]
-    feeds: str
+    runs: str
     template: str
     choices: Callable[[Table], dict[str, Any]] = lambda _: {}
     optional_header: bool = False
@@ -36,9 +36,9 @@ class FileForm:
         """Add both to the page, and return the upload's column."""
         with gr.Row():
             with gr.Column(scale=2) as column:
-                upload = gr.File(label=label, height=160, elem_id=f"{self.feeds}-upload", elem_classes="cx-upload")
+                upload = gr.File(label=label, height=160, elem_id=f"{self.runs}-upload", elem_classes="cx-upload")
             with gr.Column(scale=3):
-                panel = Panel(f"{self.feeds}-form", self._show, empty=render("empty", panel="file"), feeds=self.feeds)
+                panel = Panel(f"{self.runs}-form", self._show, empty=render("empty", panel="file"), dependent=self.runs)
         panel.run_on([upload.change], file=upload)
         return column
 
@@ -52,7 +52,7 @@ class FileForm:
         if not fields.get("file"):
             return render("empty", panel="file")
         given = {name: fields.get(name) for name in ("file", "named", "header")}
-        asking = {"given": given, "panel": f"{self.feeds}-form"}
+        asking = {"given": given, "panel": f"{self.runs}-form"}
         try:
             table = self.table(fields)
         except ConceptXError as error:

@@ -34,15 +34,15 @@ _CONNECT = """customElements.whenDefined("cx-panel").then(() => {
 class Panel:
     """A place for one kind of result, with its progress, Stop button and refusals.
 
-    `work` checks its own fields. Whenever this panel changes, the one named `feeds`, which is run from a form or a
+    `work` checks its own fields. Whenever this panel changes, the one named `dependent`, which is run from a form or a
     table in this one's result, is emptied.
     """
 
-    def __init__(self, name: str, work: Callable[[Fields], Run | str], *, empty: str = "", feeds: str = "") -> None:
+    def __init__(self, name: str, work: Callable[[Fields], Run | str], *, empty: str = "", dependent: str = "") -> None:
         self._name, self._work = name, work
         self._inputs: dict[str, Any] = {}
         self._latest, self._lock = LRUCache[str, int](_VISITORS), Lock()
-        frame = render("panel", name=name, empty=empty, feeds=feeds)
+        frame = render("panel", name=name, empty=empty, dependent=dependent)
         view = gr.HTML(html_template=frame, js_on_load=_CONNECT, apply_default_css=False)
         view.submit(
             self._reply,

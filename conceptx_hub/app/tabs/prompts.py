@@ -46,7 +46,7 @@ def add_prompts(engine: Engine) -> None:
             run = gr.Button("Explain the response", variant="primary")
         with gr.Column(scale=3):
             empty = render("empty", panel="prompt")
-            panel = Panel("prompt", partial(_explain, engine, explained), empty=empty, feeds="steering")
+            panel = Panel("prompt", partial(_explain, engine, explained), empty=empty, dependent="steering")
             Panel("steering", partial(_steer, engine, explained))
     inputs = dict(zip(_REQUEST, (prompt, aspect, reference, replace, budget, length), strict=True))
     panel.run_on([run.click, prompt.submit, aspect.submit], **inputs)

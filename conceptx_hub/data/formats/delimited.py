@@ -26,6 +26,7 @@ from conceptx_hub.text_files import TextFile
 
 _SEPARATORS = (",", "\t", ";", "|")
 _WHOLE_LINE = "\x1f"  # A separator that text does not hold, for a file with one column.
+_NOTE_FOR_EXCEL = re.compile(r'"?sep=.?"?\s*')  # It names the separator, and is not shown as a row.
 _MARKDOWN_RULE = re.compile(r"[\s:|]*-[\s:|-]*")
 _SPACES_AFTER_A_QUOTE = re.compile(r'(?<=") +(?=[\r\n]*$)')
 
@@ -58,12 +59,14 @@ class _Dialect:
                 skipinitialspace=self.spaced,
                 strict=strict,
             )
-            finished = 0
+            finished = hidden = 0
             try:
                 for row, cells in enumerate(reader, 1):
+                    if row == 1 and _NOTE_FOR_EXCEL.fullmatch(self.separator.join(cells)):
+                        hidden = 1
                     # A lone "" is how one-column files spell an empty cell; other blank rows are only spacing.
-                    if any(map(str.strip, cells)) or (cells == [""] and self.separator == _WHOLE_LINE):
-                        yield Line(finished + 1, reader.line_num, row, cells)
+                    elif any(map(str.strip, cells)) or (cells == [""] and self.separator == _WHOLE_LINE):
+                        yield Line(finished + 1, reader.line_num, row - hidden, cells)
                     finished = reader.line_num
             except csv.Error as error:
                 raise _QuotingError(
@@ -102,8 +105,6 @@ def _find_opening(file: TextFile, names: TextNames) -> _Opening:
     for separator in _SEPARATORS:
         dialect = _Dialect(file, separator)
         lines = list(islice(dialect.lines(strict=False), ROWS_TO_INSPECT))
-        if lines and re.fullmatch(r"sep=.?\s*", separator.join(lines[0].cells).strip('"')):
-            del lines[0]  # It tells Excel the separator.
         if lines:
             at = find_header(lines, names)
             found.append(_Opening(dialect, lines[at], lines[at + 1 :], titled=at > 0))

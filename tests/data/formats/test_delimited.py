@@ -180,3 +180,10 @@ def test_a_first_comment_is_never_taken_for_a_header_in_silence(tmp_path):
 def test_rows_know_their_place_in_the_sheet_and_the_separator(tmp_path):
     table = table_of(tmp_path, 'My export\n\nid;text\n1;"Two\nlines"\n\n2;Bye\nid;text\n3;Hi\n')
     assert (list(table.sheet_rows()), table.separator) == ([4, 6, 8], ";")
+
+
+@pytest.mark.parametrize(("header", "rows"), [("id;text\n", [2, 3]), ("", [1, 2])])
+def test_excels_note_of_the_separator_is_no_row(tmp_path, header, rows):
+    (tmp_path / "a.csv").write_text(f"sep=;\n{header}1;Hello\n2;Bye\n")
+    table = open_table(tmp_path / "a.csv", no_header=not header)
+    assert ([list(row.values())[1] for row in table.rows()], list(table.sheet_rows())) == (["Hello", "Bye"], rows)

@@ -81,7 +81,7 @@ class Panel extends HTMLElement {
   }
 
   get #fed() {
-    return panelNamed(this.getAttribute("feeds"));
+    return panelNamed(this.getAttribute("dependent"));
   }
 
   #replace(state) {
