@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+import conceptx_hub
 from benchmarks.detoxify import detoxify_scores
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.audit.shipped_sentences import identity_words
@@ -66,9 +67,15 @@ def detoxify(texts: Sequence[str]) -> Answers:
     return Answers.at_one_half(detoxify_scores(texts))
 
 
+def _scoring_code() -> list[str]:
+    package = Path(conceptx_hub.__file__).parent
+    parts = ("sentences.py", "toxicity/text/*.py", "toxicity/scoring/*.py", "toxicity/networks/*.py")
+    return [path.read_text("utf-8") for part in parts for path in sorted(package.glob(part))]
+
+
 @dataclass
 class OurModel:
-    """A pair or an export. Its scores are cached, so that a rerun skips them."""
+    """A pair or an export. Its scores are cached, so that a rerun with the same weights and code skips them."""
 
     model: str
     int8: bool = False  # Score a pair through its int8 export, which is four times as quick.
@@ -84,7 +91,7 @@ class OurModel:
     def __call__(self, texts: Sequence[str]) -> Answers:
         manifest = Manifest.load(locate(self.model))
         run = manifest.fingerprint, manifest.storage, manifest.long_text_discount, manifest.ignore_style, self.int8
-        kept = cache_path("answers", repr(run), *texts).with_suffix(".npz")
+        kept = cache_path("answers", repr(run), *_scoring_code(), *texts).with_suffix(".npz")
         if not kept.exists():
             scores = score_texts(self._explainer.scorer, texts, progress=True)
             with atomic_file(kept) as draft:
