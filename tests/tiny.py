@@ -4,14 +4,23 @@ import csv
 import random
 
 import torch
-from transformers import AutoTokenizer, RobertaConfig, RobertaModel
+from transformers import RobertaConfig, RobertaModel, RobertaTokenizer
 
 TRAINING_OPTIONS = ("--epochs", "4", "--learning-rate", "0.01", "--batch-size", "12")
 FILLER = ["the", "river", "was", "calm", "and", "we", "walked", "home", "after", "lunch", "today"]
 
 
+def _tiny_tokenizer():
+    """RoBERTa's kind, with few words: loading and copying its 50,000 would take longer than training does."""
+    from conceptx_hub.audit.shipped_sentences import read_sentences
+
+    toy = [" ".join(["So", "idiot", "rubbish", *FILLER])] * 100
+    texts = [*toy, *read_sentences("everyday"), *read_sentences("rude")]
+    return RobertaTokenizer(model_max_length=512).train_new_from_iterator(texts, vocab_size=1500, show_progress=False)
+
+
 def save_tiny_encoder(folder, tokenizer=None, window=512):
-    tokenizer = tokenizer or AutoTokenizer.from_pretrained("FacebookAI/roberta-base")
+    tokenizer = tokenizer or _tiny_tokenizer()
     config = RobertaConfig(
         vocab_size=len(tokenizer),
         hidden_size=32,
@@ -30,6 +39,7 @@ def save_tiny_encoder(folder, tokenizer=None, window=512):
 
 
 def save_toy_data(folder):
+    folder.mkdir(exist_ok=True)
     rng = random.Random(0)
     for split, size in (("train", 240), ("validation", 48), ("test", 48)):
         with (folder / f"{split}.csv").open("w", newline="") as file:

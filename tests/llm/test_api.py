@@ -242,6 +242,7 @@ def transformers_serve(tmp_path):
             process.kill()
 
 
+@pytest.mark.slow
 def test_a_real_server_gives_the_local_models_explanation(transformers_serve):
     remote, local = (
         ConceptX(llm, embedder=embedder()).explain("Describe a cat.", system="Be brief.", max_new_tokens=6)

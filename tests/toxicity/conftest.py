@@ -11,7 +11,7 @@ def either(request):
 
 @pytest.fixture(scope="session", params=["small", "starter"])
 def shipped(request):
-    """Each model that ships."""
-    return (
-        ToxicityExplainer.from_pretrained("small") if request.param == "small" else request.getfixturevalue("explainer")
-    )
+    """Each model that ships. A test of long text can ask for the starter's export, which is quicker."""
+    if request.param == "small":
+        return ToxicityExplainer.from_pretrained("small")
+    return request.getfixturevalue({"starter": "explainer", "export": "onnx_explainer"}[request.param])

@@ -7,13 +7,13 @@ from conceptx_hub.toxicity.views import highlights
 CALM = "The library opens at nine on weekdays. Volunteers have repainted the reading room. Parking is free after six. "
 VEILED = "Watch your back, I know where your kids go to school."
 # docs/toxicity-results.md lists these. Each fails once a model gets it right, so that the list stays true.
-STILL_WRONG = {"small": ["Don't worry, you're not stupid, it's a hard problem.", VEILED], "starter": []}
+STILL_WRONG = {"small": ["Don't worry, you're not stupid, it's a hard problem.", VEILED]}
 
 
 @pytest.fixture(autouse=True)
 def known_faults(request):
     given = request.node.callspec.params
-    if given.get("text") in STILL_WRONG[given["shipped"]]:
+    if given.get("text") in STILL_WRONG.get(given["shipped"], []):
         request.applymarker(pytest.mark.xfail(strict=True, reason="a known weak spot of this model"))
 
 
@@ -73,6 +73,7 @@ def test_the_reason_quotes_a_symbol_that_is_read_as_words(shipped, text):
     assert shipped.explain(text).top_words(1)[0].text == "🖕"
 
 
+@pytest.mark.parametrize("shipped", ["small", "export"], indirect=True)
 def test_a_threat_and_an_insult_after_pages_of_calm_are_both_named(shipped):
     result = shipped.explain(f"{CALM * 172}I will find you and kill you. You are a stupid idiot.")
     assert "a threat" in result.reason and "an insult" in result.reason

@@ -161,6 +161,7 @@ def test_a_mistake_in_a_recipe_is_named(recipe, tmp_path, old, new, cause):
         run("train", recipe, "--output", tmp_path / "pair")
 
 
+@pytest.mark.slow
 def test_the_starter_was_made_from_its_recipe(shared_data):
     recipe, folders = read_recipe_file(ROOT / "recipes" / "starter.toml")
     training = Manifest.load(STARTER).training
