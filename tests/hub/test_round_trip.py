@@ -85,6 +85,7 @@ def test_the_starter_gives_the_same_results_after_upload(stand_in, explainer, on
     assert found["genderbias"]["types"]["id"] == "int32"
 
 
+@pytest.mark.slow
 def test_a_new_process_uploads_nothing_that_is_already_there(publish, hub, tiny_pair, tmp_path):
     options = ("--only", "target,concept,genderbias")
     publish(*options)

@@ -6,6 +6,7 @@ import pytest
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.audit import add_concept
 from conceptx_hub.audit.shipped_sentences import read_sentences
+from conceptx_hub.toxicity.manifest import SMALL_PAIR
 from tests.commands import run
 from tests.tiny import FILLER
 
@@ -32,9 +33,13 @@ def with_word(word):
     return ["So " + " ".join(rng.sample([*rng.sample(FILLER[:-1], 6), word], 7)) for _ in range(30)]
 
 
-def test_a_concept_is_learned_and_changes_nothing_else(explainer, tmp_path):
+@pytest.mark.parametrize("model", [SMALL_PAIR, pytest.param(None, marks=pytest.mark.slow)], ids=["small", "default"])
+def test_a_concept_is_learned_and_changes_nothing_else(model, tmp_path):
+    explainer, chosen = ToxicityExplainer.from_pretrained(model), ("--model", model) if model else ()
     (tmp_path / "faith.txt").write_text("\n".join(FAITH))
-    printed = run("add-concept", "Religion", "--examples", tmp_path / "faith.txt", "--output", tmp_path / "pair")
+    printed = run(
+        "add-concept", "Religion", *chosen, "--examples", tmp_path / "faith.txt", "--output", tmp_path / "pair"
+    )
     report = json.loads((tmp_path / "pair" / "concept.json").read_text())
     assert report["quality"]["auc"]["value"] > 0.85
     assert {"church", "rabbi"} <= set(report["words"])

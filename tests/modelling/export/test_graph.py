@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import onnxruntime
+import pytest
 
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.modelling.export.graph import export_onnx
@@ -16,13 +17,22 @@ def every_number(result):
     return [result.toxicity, *np.ravel(concepts), *np.ravel(words)]
 
 
-def test_the_fp32_export_equals_torch(starter_pair, explainer, tmp_path):
-    starter_pair.networks.tokenizer(["An earlier call", "pads"], padding=True)
-    export_onnx(starter_pair, tmp_path / "fp32", precision="fp32")
+def assert_same_numbers(export, explainer):
     texts = ["Hi", "You are a fool.", "You are so right!", "What a lovely, thoughtful and well-argued letter. " * 6]
-    exported = ToxicityExplainer.from_pretrained(tmp_path / "fp32").explain(texts)
+    exported = ToxicityExplainer.from_pretrained(export).explain(texts)
     for found, expected in zip(exported, explainer.explain(texts), strict=True):
         np.testing.assert_allclose(every_number(found), every_number(expected), atol=1e-4, rtol=0)
+
+
+def test_the_fp32_export_equals_torch(tiny_pair, tiny_export):
+    assert_same_numbers(tiny_export, ToxicityExplainer.from_pretrained(tiny_pair))
+
+
+@pytest.mark.slow
+def test_the_starters_fp32_export_equals_torch(starter_pair, explainer, tmp_path):
+    starter_pair.networks.tokenizer(["An earlier call", "pads"], padding=True)
+    export_onnx(starter_pair, tmp_path / "fp32", precision="fp32")
+    assert_same_numbers(tmp_path / "fp32", explainer)
 
 
 def test_the_int8_export_stays_close_on_real_comments(explainer, onnx_explainer, real_comments):

@@ -10,7 +10,7 @@ from conceptx_hub.toxicity.networks.target import Target, verdict_weights
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-@pytest.mark.parametrize("base", [MINILM, "tiny"])
+@pytest.mark.parametrize("base", [pytest.param(MINILM, marks=pytest.mark.slow), "tiny"])
 def test_the_ordinary_classifier_gives_the_sum_that_was_trained(base, tiny_base):
     torch.manual_seed(0)
     start = Target(MINILM if base == MINILM else str(tiny_base))
