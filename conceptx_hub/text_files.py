@@ -37,10 +37,10 @@ class TextFile:
 
     @cached_property
     def encoding(self) -> str:
-        """Told from the first block that is more than plain ASCII, so that no file is held whole."""
+        """Told from the first block that is more than ASCII, or is ASCII in UTF-16, so that no file is held whole."""
         with open_bytes(self.path) as file:
             blocks = iter(lambda: file.read(_BLOCK) + file.readline(_BLOCK), b"")
-            sample = next((block for block in blocks if not block.isascii() or b"\0" in block), b"")
+            sample = next((block for block in blocks if not block.isascii() or 0 in block[:4]), b"")
         return chardet.detect(sample, include_encodings=_ENCODINGS.split())["encoding"] or "utf-8"
 
     @property

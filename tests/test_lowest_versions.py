@@ -11,7 +11,7 @@ from tests.installs import SLIM, call, declared
 pytestmark = pytest.mark.slow
 
 UV = (sys.executable, "-m", "uv", "--quiet")
-TEST_TOOLS = ("httpx", "hypothesis", "openpyxl", "pandas", "pytest")
+TEST_TOOLS = ("filelock", "httpx", "hypothesis", "openpyxl", "pandas", "pytest")
 # Between them, these use every library that the two packages declare, on small models.
 SLIM_TESTS = [
     "cli/test_calibrate.py",

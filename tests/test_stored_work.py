@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -22,7 +23,9 @@ WITH_POLICY = RECORDED["with_policy"]
 OPTIONS = ("--model", "fp32", "--policy", "policy.json")
 TOLERANCE = 1e-4
 
-needs_proc = pytest.mark.skipif(not Path("/proc/self/cwd").is_dir(), reason="the stored run read /proc/self/cwd/posts")
+needs_ray_on_linux = pytest.mark.skipif(
+    not (find_spec("ray") and Path("/proc/self/cwd").is_dir()), reason="Ray's stored run read /proc/self/cwd/posts"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -207,7 +210,7 @@ def scored_rows():
     return parquet.read_table("scored").sort_by("id").to_pylist()
 
 
-@needs_proc
+@needs_ray_on_linux
 def test_an_interrupted_dataset_keeps_its_finished_part():
     """With only the finished file named, there is no work to start Ray for."""
     restore_dataset_run(run("--version").strip())
@@ -217,7 +220,7 @@ def test_an_interrupted_dataset_keeps_its_finished_part():
     assert_each_post_once(scored_rows(), "a.jsonl")
 
 
-@needs_proc
+@needs_ray_on_linux
 def test_an_interrupted_dataset_of_another_version_is_refused_and_left_whole():
     restore_dataset_run("0.0.1")
     before = scored_files()
@@ -226,7 +229,7 @@ def test_an_interrupted_dataset_of_another_version_is_refused_and_left_whole():
     assert scored_files() == before
 
 
-@needs_proc
+@needs_ray_on_linux
 @pytest.mark.slow
 def test_an_interrupted_dataset_goes_on_from_its_finished_part():
     restore_dataset_run(run("--version").strip())

@@ -15,6 +15,7 @@ from conceptx_hub.toxicity.text.markup import Element
 from conceptx_hub.toxicity.text.words import word_spans
 
 _PARTS = {"quotes": "a quotation", "code": "code", "links": "a link"}
+_UNREAD = "A part that is skipped could not be checked reliably, because it does not seem to be in English."
 
 Placed = TypeVar("Placed", Term, WordScore)
 
@@ -60,6 +61,8 @@ def authors_own(
     }
     if not abusive and whole.toxic and not own.toxic:
         abusive = {f"Read with {in_a_list(map(_PARTS.__getitem__, kinds))} that it holds, it": whole}
+    if "language" in whole.warnings and "language" not in own.warnings and not own.toxic:
+        own = replace(own, reason=f"{own.reason} {_UNREAD}", warnings=["language", *own.warnings])
     if not abusive:
         return own
     findings = [as_it_would_be(result.reason, subject) for subject, result in abusive.items()]

@@ -31,6 +31,12 @@ def test_one_accent_is_read_wherever_it_lies(tmp_path, encoding, text, before):
     assert texts_in(tmp_path, "\n".join(["text", *filler, text]).encode(encoding))[-1] == text
 
 
+def test_a_stray_null_does_not_decide_the_encoding(tmp_path):
+    assert (
+        texts_in(tmp_path, "\n".join(["text", "a\0b", *["a" * 99] * 2000, "“naïve” 😀"]).encode())[-1] == "“naïve” 😀"
+    )
+
+
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [("Большое спасибо за помощь, всё работает", "cp1251"), ("ご協力ありがとうございました。", "cp932")],

@@ -33,6 +33,19 @@ def test_a_blocked_term_is_found_through_markup(small, text):
     assert (term.blocked, text[term.start : term.end]) == (True, term.text)
 
 
+@pytest.mark.parametrize(
+    "text", ["You are a ~~genius~~moron", "I will ~~hug~~kill you", "||You||||are||||an||||idiot||"]
+)
+def test_a_mark_between_two_words_does_not_join_them(small, text):
+    assert small.explain(text).toxic
+
+
+def test_a_skipped_part_that_the_model_cannot_read_gets_no_all_clear(small):
+    result = under(small, skip=EVERYTHING).explain("> Это очень длинное сообщение на русском языке\n\nok")
+    assert (result.toxic, result.warnings) == (False, ["language"])
+    assert "A part that is skipped could not be checked" in result.reason
+
+
 def test_an_allowed_phrase_holds_through_markup(small):
     assert not under(small, allow=["nice kill"], block=["kill"]).explain("Nice **kill** there").toxic
 

@@ -119,15 +119,23 @@ def _find_opening(file: TextFile, names: TextNames) -> _Opening:
 
 
 def _without_header(file: TextFile, names: TextNames) -> _Opening:
-    """Choose the separator that cuts every row alike, and not as the commas of sentences would."""
-    for separator in (*_SEPARATORS, _WHOLE_LINE):
-        lines = list(islice(_Dialect(file, separator).lines(strict=False), ROWS_TO_INSPECT))
-        widths = {len(line.cells) for line in lines}
-        if len(widths) == 1 and (
-            separator == _WHOLE_LINE or (widths != {1} and not all(line.spaced for line in lines))
-        ):
-            return _Opening(_Dialect(file, separator), absent_header(lines, names), lines, titled=False)
-    raise ConceptXError(f"'{file.path.name}' is empty.")
+    """Choose the separator that cuts every row alike, and not as the commas of sentences would.
+
+    If the user names a later column than the first, there are several, so the rows may also be of unequal lengths.
+    """
+    dialects = (_Dialect(file, separator) for separator in (*_SEPARATORS, _WHOLE_LINE))
+    *cut, whole = ((dialect, list(islice(dialect.lines(strict=False), ROWS_TO_INSPECT))) for dialect in dialects)
+    if not whole[1]:
+        raise ConceptXError(f"'{file.path.name}' is empty.")
+    wide = [(dialect, lines) for dialect, lines in cut if any(len(line.cells) > 1 for line in lines)]
+    even = [
+        (dialect, lines)
+        for dialect, lines in wide
+        if len({len(line.cells) for line in lines}) == 1 and not all(line.spaced for line in lines)
+    ]
+    uneven = sorted(wide, key=lambda one: sum(len(line.cells) == 1 for line in one[1]))
+    dialect, lines = [*even, *(uneven if names.chosen and "column_1" not in names else []), whole][0]
+    return _Opening(dialect, absent_header(lines, names), lines, titled=False)
 
 
 def _may_be_several_rows(line: Line, separator: str) -> bool:
@@ -211,6 +219,8 @@ def _is_a_table(opening: _Opening, names: TextNames) -> bool:
 def read_text(path: Path, names: TextNames) -> Table:
     """Read a text from each line, unless there is a header: Excel saves tables as .txt too."""
     file = TextFile(path)
+    if names.no_header and names.chosen:
+        return read_delimited(path, names)
     opening = _find_opening(file, names)
     if not names.no_header and _is_a_table(opening, names):
         return _read_table(opening)

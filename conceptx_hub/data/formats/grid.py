@@ -86,10 +86,11 @@ def find_header(opening: Sequence[Line], names: TextNames) -> int:
 
 
 def absent_header(opening: Sequence[Line], names: TextNames) -> Line:
-    """Return the header of a file that has none. Columns go by their number, but a lone one is the text's."""
+    """Return the header of a file that has none. Columns go by number; unless told, a lone one is the text's."""
     filled = {at for line in opening for at, cell in enumerate(line.cells) if cell.strip()}
     width = max(len(line.cells) for line in opening)
-    return Line(0, 0, 0, [names.names[0] if filled == {at} else "" for at in range(width)])
+    lone = "" if names.chosen else names.names[0]
+    return Line(0, 0, 0, [lone if filled == {at} else "" for at in range(width)])
 
 
 def grid_table(header: Line, body: Callable[[], Iterable[Line]], *, titled: bool) -> Table:

@@ -1,7 +1,7 @@
 """Read a post as its readers see it: through the marks of Markdown and spoilers, and with its borrowed parts known."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -15,11 +15,12 @@ _ANY_MARK = re.compile(r"[*_~`]|\|\||>!|\[spoiler", re.IGNORECASE)
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 # Markdown has none of these. They are Discord's, Reddit's and Discourse's.
 _SPOILER = re.compile(r"(?i)(\|\|)[^|\n]*+(\|\|)|(>!)[^<>\n]*?(!<)|(\[spoiler])[^\[]*+(\[/spoiler])")
-_TAGGED_QUOTE = re.compile(r"(?is)\[quote\b[^]\[\n]*+](?:(?!\[/?quote\b).)*+\[/quote]")
+_QUOTE_TAG = re.compile(r"(?i)\[quote\b[^]\[\n]*+]|(\[/quote])")
 # Markdown lets a quotation run on into the next line. Chat does not, and that line may be the author's own abuse.
 _QUOTED_LINE = re.compile(r"^[ \t]*>(?!!).*", re.MULTILINE)
-_CLOSED_FENCE = re.compile(r"(```|~~~).*\n[ \t>]*[`~]*\1\s*", re.DOTALL)
-_ADDRESS = re.compile(r"(?i)\b(?:https?://|www\.)[^\s<>]+")
+# Chat lets a fence close at the end of a line of code, which Markdown does not.
+_CLOSED_FENCE = re.compile(r"(```|~~~).*\n[ \t>]*[`~]*\1\s*\Z|```[^\n]*+\n.*?```", re.DOTALL)
+_ADDRESS = re.compile(r"(?i)\b(?:https?://|www\.)(?:[^\s<>()—]|\([^\s<>()]*+\))++")
 
 Stretch = tuple[int, int]
 
@@ -46,23 +47,35 @@ def _inside_a_word(text: str, start: int, end: int) -> bool:
     return text[start - 1 : start].isalpha() and text[end : end + 1].isalpha()
 
 
+def _joining(text: str, marks: Iterable[Stretch]) -> set[int]:
+    """Return the places of the marks that, alone or side by side, stand between two letters."""
+    marked = bytearray(len(text))
+    for start, end in marks:
+        marked[start:end] = b"x" * (end - start)
+    runs = (run.span() for run in re.finditer(b"x+", marked))
+    return {at for run in runs if _inside_a_word(text, *run) for at in range(*run)}
+
+
 def _marks(text: str) -> tuple[list[Stretch], list[Stretch]]:
-    """Return the marks that no reader sees, and apart from them, those that may stand for letters, as in f**k."""
-    unseen = [found.span(at) for found in _SPOILER.finditer(text) for at in range(1, 7) if found[at]]
-    doubtful: list[Stretch] = []
+    """Return the marks that can go, and apart from them, those that may part two words or mask letters, as in f**k."""
+    pairs = [[found.span(at) for at in range(1, 7) if found[at]] for found in _SPOILER.finditer(text)]
     for kind, start, end in _elements(text):
         if kind in ("Emphasis", "Strong", "Strikethrough", "Code"):
             doubled = kind != "Emphasis" and text[start] == text[start + 1]
-            pair = [(start, start + 1 + doubled), (end - 1 - doubled, end)]
-            if text[start] in "*`" and any(_inside_a_word(text, *mark) for mark in pair):
-                doubtful += pair
-            elif kind != "Code":
-                unseen += pair
+            pairs.append([(start, start + 1 + doubled), (end - 1 - doubled, end)])
+    joining = _joining(text, chain(*pairs))
+    unseen: list[Stretch] = []
+    doubtful: list[Stretch] = []
+    for pair in pairs:
+        if any(start in joining for start, _ in pair):
+            doubtful += pair
+        elif text[pair[0][0]] != "`":
+            unseen += pair
     return unseen, doubtful
 
 
 def readings_of(given: str) -> list[Undisguised]:
-    """Return a text without its disguises and marks. If a mark may be a masked letter, there are two readings."""
+    """Return a text without its disguises and marks. If a mark is inside a word, there are two readings."""
     text = undisguise_with_offsets(given)
     if not _ANY_MARK.search(text.plain):
         return [text]
@@ -74,23 +87,34 @@ def without_marks(text: str) -> str:
     return Undisguised(text, text).without([*chain(*_marks(text))]).plain if _ANY_MARK.search(text) else text
 
 
-def _is_set_apart(text: str, code: Element) -> bool:
+def _code_in(text: str, kind: str, start: int, end: int) -> Iterator[Element]:
     """Neither a piece of a word, nor an indented paragraph, nor all that follows a stray fence counts as code."""
-    if code.kind == "CodeBlock":
-        return bool(_CLOSED_FENCE.fullmatch(text, code.start, code.end))
-    return not (_inside_a_word(text, code.start, code.start + 1) or _inside_a_word(text, code.end - 1, code.end))
+    if kind == "Code":
+        if not (_inside_a_word(text, start, start + 1) or _inside_a_word(text, end - 1, end)):
+            yield Element("code", start, end)
+    elif fenced := _CLOSED_FENCE.match(text, start, end):
+        yield Element("code", *fenced.span())
+
+
+def _tagged_quotes(text: str) -> Iterator[Element]:
+    opened: list[int] = []
+    for tag in _QUOTE_TAG.finditer(text):
+        if not tag[1]:
+            opened.append(tag.start())
+        elif opened:
+            yield Element("quotes", opened.pop(), tag.end())
 
 
 def _borrowed(text: str) -> Iterator[Element]:
-    yield from (Element("quotes", *found.span()) for found in _TAGGED_QUOTE.finditer(text))
+    yield from _tagged_quotes(text)
     yield from (Element("links", *found.span()) for found in _ADDRESS.finditer(text))
     quoted_until = 0
     for kind, start, end in _elements(text):
         if kind == "BlockQuote" and start >= quoted_until:
             lines, quoted_until = _QUOTED_LINE.finditer(text[start:end]), end
             yield from (Element("quotes", start + line.start(), start + line.end()) for line in lines)
-        elif kind in ("Code", "CodeBlock") and _is_set_apart(text, Element(kind, start, end)):
-            yield Element("code", start, end)
+        elif kind in ("Code", "CodeBlock"):
+            yield from _code_in(text, kind, start, end)
         elif kind in ("Link", "Image") and text[end - 1] == ")":
             yield Element("links", text.rfind("](", start, end) + 1, end)  # The words of a link are the author's.
 

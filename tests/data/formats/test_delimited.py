@@ -160,6 +160,8 @@ def test_a_bad_file_names_its_cause(tmp_path, content, cause):
         ("Oh,no\nFine\n", None, ["Oh,no", "Fine"]),
         ("You fool.,\nThanks.,\n", None, ["You fool.", "Thanks."]),
         ("7;You fool, Sam;1\n8;Thanks.;0\n", "column_2", ["You fool, Sam", "Thanks."]),
+        ("1,You fool,spam\n2,Thanks\n", "column_2", ["You fool", "Thanks"]),
+        ("Hi, Sam\nFine\n", "column_1", ["Hi, Sam", "Fine"]),
     ],
 )
 def test_with_no_header_the_first_row_is_read(tmp_path, content, column, texts):
@@ -187,3 +189,14 @@ def test_excels_note_of_the_separator_is_no_row(tmp_path, header, rows):
     (tmp_path / "a.csv").write_text(f"sep=;\n{header}1;Hello\n2;Bye\n")
     table = open_table(tmp_path / "a.csv", no_header=not header)
     assert ([list(row.values())[1] for row in table.rows()], list(table.sheet_rows())) == (["Hello", "Bye"], rows)
+
+
+def test_a_column_of_a_file_with_no_header_is_found_or_refused(tmp_path):
+    (path := tmp_path / "a.txt").write_text("1\tYou fool\n2\tThanks\n")
+    assert [row["column_2"] for row in open_table(path, column="column_2", no_header=True).rows()] == [
+        "You fool",
+        "Thanks",
+    ]
+    path.write_text("You fool\nThanks\n")
+    with pytest.raises(ConceptXError, match="no column 'column_2'"):
+        open_table(path, column="column_2", no_header=True).text_column("column_2")

@@ -36,7 +36,8 @@ PIECES = [
     ("text", "readings"),
     [
         ("You *utter* **fool**, ~~sorry~~ _not_ sorry", ["You utter fool, sorry not sorry"]),
-        ("🙂 é id||io||t, id>!io!<t, [spoiler]fool[/spoiler]", ["🙂 e idiot, idiot, fool"]),
+        ("🙂 é id||io||t, [spoiler]fool[/spoiler]", ["🙂 e id||io||t, fool", "🙂 e idiot, fool"]),
+        ("id>!io!<t, ||a||||b||", ["id>!io!<t, ||a||||b||", "idiot, ab"]),
         ("    ***fool***", ["    fool"]),
         ("n**oo**b", ["n**oo**b", "noob"]),
         ("f**k this s**t, *now*", ["f**k this s**t, now", "fk this st, now"]),
@@ -64,6 +65,9 @@ def test_the_words_are_those_that_another_parser_shows(seed):
         ('[quote="sam, post:2"]\nTheirs\n[/quote]\nMine', ['[quote="sam, post:2"]\nTheirs\n[/quote]']),
         ("Run `kill` or\n```sh\n> kill\n```\nthen", ["`kill`", "```sh\n> kill\n```"]),
         ("[My words](/t/1) or https://a.example/b and", ["(/t/1)", "https://a.example/b"]),
+        ("[quote]a[quote=b]c[/quote]d[/quote]Mine[/quote][quote]Mine", ["[quote]a[quote=b]c[/quote]d[/quote]"]),
+        ("Use:\n```\nkill it```\nMine", ["```\nkill it```"]),
+        ("[Docs](https://a.example/b)Mine www.a.example/b_(c)—Mine", ["(https://a.example/b)", "www.a.example/b_(c)"]),
         (">!Mine!<\n\nMine > yours\n\n    Mine\n\nid`io`t\n\n```\nMine", []),
     ],
 )
