@@ -61,7 +61,7 @@ def test_an_interrupted_run_resumes_to_the_same_weights(
         run(*command)
     assert not (tmp_path / "pair").exists()
     with pytest.raises(ConceptXError, match="other data or settings"):
-        run(*command, "--seed", "1")
+        run(*command, "--seed", "2")
     run(*command)
     assert len(steps) == 120 + 1  # Only the step that failed is done twice.
     for name in ("target/model.safetensors", "concept.safetensors"):
