@@ -2,11 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 import numpy as np
 
-from conceptx_hub.sentences import split_sentences
+from conceptx_hub.sentences import sentence_starts
 
 # Calm text drowns one bad sentence long before a pair's window is full, so long texts are read in shorter parts.
 LONG_TEXT_WINDOW = 96
@@ -30,12 +30,9 @@ def sliding_windows(start: int, end: int, size: int) -> list[Part]:
 
 def sentence_edges(text: str, offsets: np.ndarray) -> list[int]:
     """Return the token at which each sentence starts, and then the number of tokens."""
-    edges, pieces = [0], split_sentences(text)
+    edges, sentences = [0], pairwise([0, *sentence_starts(text), len(text)])
     # A line break's token opens the next sentence, as a space's does.
-    ends = [
-        start + len(piece.rstrip())
-        for start, piece in zip(accumulate(map(len, pieces), initial=0), pieces, strict=False)
-    ]
+    ends = [start + len(text[start:end].rstrip()) for start, end in sentences]
     for edge in np.searchsorted(offsets[:, 0], ends).tolist():
         if edges[-1] + _SHORTEST_SENTENCE <= edge < len(offsets):
             edges.append(edge)
