@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.detoxify import detoxify_scores
 from conceptx_hub.files import atomic_folder
-from conceptx_hub.modelling.training.model_labels import probabilities_by
+from conceptx_hub.modelling.training.model_labels import PairLabeller
 from conceptx_hub.toxicity.locate import locate
 
 HOSTILE = re.compile("anger|annoyance|disgust|disapproval")
@@ -27,7 +27,7 @@ _SUSPECT = 0.2  # Detoxify is slow, so it reads only the rows that a quick model
 def labelled(rows: pd.DataFrame, screen: Path) -> pd.DataFrame:
     hostile, swears = rows.emotions.str.contains(HOSTILE), rows.text.str.contains(SWEARING)
     scores = np.zeros((len(rows), 6))
-    suspect = swears | (probabilities_by(screen, rows.text.tolist()).max(1) >= _SUSPECT)
+    suspect = swears | (PairLabeller(screen).probabilities(rows.text.tolist()).max(1) >= _SUSPECT)
     scores[suspect] = detoxify_scores(rows.text[suspect].tolist())
     toxic, _, threat, _, insult, identity = scores.T
     belief = np.select([hostile, swears | (rows.emotions == "neutral")], [_IF_HOSTILE, _IF_NEUTRAL], _OTHERWISE)

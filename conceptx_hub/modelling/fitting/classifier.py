@@ -13,7 +13,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_folder
 from conceptx_hub.modelling.fitting.features import longest_input, read_features
 from conceptx_hub.modelling.training.heads import cross_validate, probes_on
-from conceptx_hub.modelling.training.model_labels import cache_path, probabilities_by, rows_to_label
+from conceptx_hub.modelling.training.model_labels import PairLabeller, cache_path, rows_to_label
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import MANIFEST_FILE, STARTER, Manifest
 from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
@@ -49,7 +49,7 @@ def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
     starter = Manifest.load(STARTER)
     networks = Networks.build(target, starter.concepts)
     check_splits_cleanly(networks.target)
-    labels = probabilities_by(STARTER, texts, progress=progress)
+    labels = PairLabeller(STARTER).probabilities(texts, progress=progress)
     # Of the starter's settings it takes only those about concepts: its tokens and verdicts must stay its own.
     draft = Manifest(
         starter.concepts,

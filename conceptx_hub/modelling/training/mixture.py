@@ -16,7 +16,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.sources import find_split, open_source, source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.dataset_rows import LabelledRow, labelled_rows
-from conceptx_hub.modelling.training.model_labels import probabilities_by
+from conceptx_hub.modelling.training.model_labels import PairLabeller
 from conceptx_hub.modelling.training.recipe_file import Dataset, RecipeFile
 from conceptx_hub.modelling.training.rows import SpooledRows, TrainingSet
 from conceptx_hub.toxicity.locate import locate
@@ -85,7 +85,7 @@ def _weights(dataset: Dataset, rows: list[LabelledRow], miner: Path | None) -> l
     if not miner or dataset.false_alarm_weight is None:
         return weights
     if calm := [at for at, row in enumerate(rows) if row.labels[0] <= _CALM and _harmless(row)]:
-        probabilities = probabilities_by(miner, [rows[at].text for at in calm], progress=False)
+        probabilities = PairLabeller(miner).probabilities([rows[at].text for at in calm], progress=False)
         for at in compress(calm, flagged(probabilities, Manifest.load(miner))):
             weights[at] = dataset.false_alarm_weight
     return weights

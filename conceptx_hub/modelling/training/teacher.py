@@ -9,7 +9,7 @@ import numpy as np
 from conceptx_hub.checks import MAX_CHARACTERS
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.modelling.training.model_labels import probabilities_by
+from conceptx_hub.modelling.training.model_labels import PairLabeller
 from conceptx_hub.modelling.training.recipes import Recipe
 from conceptx_hub.modelling.training.rows import Rows, TrainingSet, epoch_order
 from conceptx_hub.progress import progress_bar
@@ -59,7 +59,8 @@ def with_teacher(training_set: TrainingSet, teacher: str, count: int, recipe: Re
     taught = _first_read(training_set.train.weights, recipe, count)
     parts = np.split(taught, range(_ROWS_BETWEEN_SAVES, len(taught), _ROWS_BETWEEN_SAVES))
     texts = (training_set.train.take(rows.tolist())[0] for rows in progress_bar(parts, label="Asking the teacher"))
-    found = [probabilities_by(folder, [text[:MAX_CHARACTERS] for text in part], progress=False) for part in texts]
+    labeller = PairLabeller(folder)
+    found = [labeller.probabilities([text[:MAX_CHARACTERS] for text in part], progress=False) for part in texts]
     scores = np.vstack(found)[:, outputs].astype(np.float32)
     described = {"teacher": {"name": source_name(teacher), "base": manifest.training.get("base"), "rows": len(taught)}}
     rows = TaughtRows(training_set.train, taught, scores)

@@ -127,6 +127,15 @@ def test_a_teacher_fills_gaps_and_softens_labels_and_is_asked_once(recipe, tiny_
     ] == pytest.approx(labels)
 
 
+def test_a_teacher_is_loaded_once_for_all_its_parts(recipe, tiny_pair, tmp_path, monkeypatch):
+    monkeypatch.setenv("CONCEPTX_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("conceptx_hub.modelling.training.teacher._ROWS_BETWEEN_SAVES", 10)
+    loads, load = [], ToxicityExplainer.from_pretrained
+    monkeypatch.setattr(ToxicityExplainer, "from_pretrained", lambda model: loads.append(model) or load(model))
+    taught = with_teacher(load_mixture(*read_recipe_file(recipe)), str(tiny_pair), 30, RECIPES["adapter"])
+    assert (taught.description["teacher"]["rows"], loads) == (30, [tiny_pair])
+
+
 def test_a_recipe_extends_another_and_fills_frames(recipe, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "pets.csv").write_text("pet,legs\n{legs},4\n")
