@@ -66,6 +66,7 @@ class Manifest:
     summed_odds: bool = False  # The verdict's odds are the sum of the concepts' and of a remainder's.
     allows_swearing: bool = False  # A text in which `obscene` is the only kind is not flagged for its toxicity.
     read_as: dict[str, str] = field(default_factory=dict)  # Words for symbols that the vocabulary lacks.
+    languages: list[str] = field(default_factory=lambda: ["en"])  # ISO 639 codes of those that it reads.
 
     @property
     def fingerprint(self) -> str:

@@ -98,6 +98,7 @@ def load_mixture(recipe: RecipeFile, folders: list[Path], miner: str | None = No
     validation: list[LabelledRow] = []
     scale: list[LabelledRow] = []
     ordinary: list[int] = []
+    untaught: list[range] = []
     described: list[dict[str, Any]] = []
     share = min(_SCALE_ROWS, math.ceil(recipe.validation_rows / max(1, sum(one.validates for one in recipe.dataset))))
     for dataset in recipe.dataset:
@@ -118,6 +119,7 @@ def load_mixture(recipe: RecipeFile, folders: list[Path], miner: str | None = No
         if not rows:
             raise ConceptXError(f"'{name}' gives no training row with a text and a label{reasons}.")
         ordinary += range(len(validation), len(validation) + len(held.rows) * dataset.sets_threshold)
+        untaught += [] if dataset.taught else [range(len(train.weights) - rows, len(train.weights))]
         validation += held.rows
         scale += held.rows * dataset.sets_scale
         credit = dataset.model_dump(include={"credit", "licence", "url"}, exclude_none=True)
@@ -135,4 +137,4 @@ def load_mixture(recipe: RecipeFile, folders: list[Path], miner: str | None = No
     } | ({"miner": source_name(miner)} if miner else {})
     validating, scaling = _as_corpus(validation, recipe.concepts), _as_corpus(scale, recipe.concepts) if scale else None
     rules = recipe.toxic_concepts, recipe.flagging_concepts, recipe.swearing == "allow"
-    return TrainingSet(recipe.concepts, train, validating, description, scaling, *rules, ordinary)
+    return TrainingSet(recipe.concepts, train, validating, description, scaling, *rules, ordinary, untaught)

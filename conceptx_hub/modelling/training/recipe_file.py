@@ -55,6 +55,7 @@ class Dataset(_Section):
     sets_scale: bool = False
     sets_threshold: bool = False
     validates: bool = True
+    taught: bool = True
     frames: str | None = None
     frames_per_row: Count = 1
     name: str | None = None
@@ -87,6 +88,7 @@ class Settings(_Section):
     read_as: dict[Annotated[str, Field(min_length=1)], str] | None = None
     long_text_discount: Annotated[float, Field(ge=0, le=10)] | None = None
     ignore_style: bool | None = None
+    languages: Annotated[list[Annotated[str, Field(pattern="^[a-z]{2,3}$")]], Field(min_length=1)] | None = None
 
 
 class RecipeFile(_Section):

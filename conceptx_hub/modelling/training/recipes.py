@@ -34,13 +34,14 @@ class Recipe:
     joined: float = 0.0  # The share that are read among harmless ones.
     summed_odds: bool = False  # The verdict goes through the concepts; see summed_odds.py.
     read_as: dict[str, str] = field(default_factory=dict)  # Words for symbols that the vocabulary lacks.
+    languages: list[str] = field(default_factory=lambda: ["en"])
     balanced_rows: tuple[int, int, int] | None = None  # Train, validation and test samples.
     seed: int = 0
 
 
 def settings_for_scoring(source: Any) -> dict[str, Any]:
     """Return the settings that a recipe hands on to its pair's manifest, from either of them."""
-    names = ("window", "rater_shares", "undisguise", "long_text_discount", "ignore_style", "read_as")
+    names = ("window", "rater_shares", "undisguise", "long_text_discount", "ignore_style", "read_as", "languages")
     return {name: getattr(source, name) for name in names}
 
 

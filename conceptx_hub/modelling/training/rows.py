@@ -100,3 +100,4 @@ class TrainingSet:
     flagging_concepts: list[str] = field(default_factory=list)
     allows_swearing: bool = False
     ordinary: list[int] = field(default_factory=list)  # The validation rows that stand for real traffic.
+    untaught: list[range] = field(default_factory=list)  # Training rows that a teacher cannot read.

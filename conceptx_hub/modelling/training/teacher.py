@@ -38,10 +38,13 @@ class TaughtRows:
         return self._rows.digest() + hashlib.sha256(self._scores.tobytes()).hexdigest()
 
 
-def _first_read(weights: np.ndarray, recipe: Recipe, count: int) -> np.ndarray:
-    """Return the first `count` distinct rows that training will read."""
+def _first_read(training_set: TrainingSet, recipe: Recipe, count: int) -> np.ndarray:
+    """Return the first `count` distinct rows that training will read, and that a teacher can."""
+    weights = training_set.train.weights
     order = np.concatenate([epoch_order(weights, recipe.seed, epoch) for epoch in range(recipe.epochs)])
     order = order[: recipe.most_steps and recipe.most_steps * recipe.batch_size]
+    for rows in training_set.untaught:
+        order = order[(order < rows.start) | (order >= rows.stop)]
     return np.sort(order[np.sort(np.unique(order, return_index=True)[1])[:count]])
 
 
@@ -56,7 +59,9 @@ def with_teacher(training_set: TrainingSet, teacher: str, count: int, recipe: Re
             f"The teacher '{teacher}' gives the chance that any rater names a concept, not their share."
         )
     outputs = [0, *(1 + manifest.concepts.index(name) for name in training_set.concepts)]
-    taught = _first_read(training_set.train.weights, recipe, count)
+    taught = _first_read(training_set, recipe, count)
+    if not len(taught):
+        raise ConceptXError("Every dataset has `taught = false`, so drop --teacher.")
     parts = np.split(taught, range(_ROWS_BETWEEN_SAVES, len(taught), _ROWS_BETWEEN_SAVES))
     texts = (training_set.train.take(rows.tolist())[0] for rows in progress_bar(parts, label="Asking the teacher"))
     labeller = PairLabeller(folder)

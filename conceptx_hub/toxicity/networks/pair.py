@@ -17,6 +17,7 @@ from conceptx_hub.toxicity.manifest import SMALL, SMALL_PAIR, Manifest
 from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
 from conceptx_hub.toxicity.networks.target import Target, digest_weights
 from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
+from conceptx_hub.toxicity.scoring.preparation import english_only
 from conceptx_hub.toxicity.scoring.scorer import Scorer
 
 _ADAPTER_FILE = "adapter.safetensors"
@@ -86,9 +87,8 @@ class Pair:
                 source = Target(str(folder / _TARGET_FOLDER), new_head=False, toxic_label=storage["toxic_label"])
         networks = replace(Networks.build(source, manifest.concepts), added_concepts=manifest.added_concepts)
         if not manifest.own_tokenizer:
-            tokenizer = scoring_tokenizer(
-                networks.tokenizer, plain_letters=manifest.undisguise, read_as=manifest.read_as
-            )
+            plain_letters = manifest.undisguise and english_only(manifest)
+            tokenizer = scoring_tokenizer(networks.tokenizer, plain_letters=plain_letters, read_as=manifest.read_as)
             networks = replace(networks, tokenizer=tokenizer)
         networks.set_concept_top(top)
         return cls(manifest, networks, source)

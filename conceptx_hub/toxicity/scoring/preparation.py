@@ -28,6 +28,13 @@ class TextRules(Protocol):
     def ignore_style(self) -> bool: ...
     @property
     def window(self) -> int: ...
+    @property
+    def languages(self) -> list[str]: ...
+
+
+def english_only(rules: TextRules) -> bool:
+    """Say whether accents, and words of look-alike letters, can be taken for disguises."""
+    return rules.languages == ["en"]
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,7 @@ class Encoded:
 
 def prepare(tokenizer: Tokenizer, given: str, rules: TextRules, *, by_sentence: bool = False) -> list[Encoded]:
     """Tokenize each reading of a text. Nearly every text has only one, and of two the more toxic counts."""
-    readings = readings_of(given) if rules.undisguise else [Undisguised(given, given)]
+    readings = readings_of(given, english=english_only(rules)) if rules.undisguise else [Undisguised(given, given)]
     return [_encoded(tokenizer, text, rules, by_sentence) for text in readings]
 
 

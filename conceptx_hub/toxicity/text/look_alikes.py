@@ -47,7 +47,13 @@ def _is_disguised(word: str, neighbours: tuple[str | None, str | None], counts: 
     return signs > (script in neighbours) + (2 * counts[script] > counts[_LATIN])
 
 
-def find_look_alikes(text: str) -> Iterator[tuple[int, str]]:
+def _may_be_real(word: str) -> bool:
+    """People who lack a key type a Latin letter in their own word, as Ukrainians do with "i"."""
+    others = "".join(_OTHER_SCRIPT.findall(word))
+    return 2 * len(others) >= len(word) and bool(_ONE_COMMON_ALPHABET.fullmatch(others))
+
+
+def find_look_alikes(text: str, *, english: bool = True) -> Iterator[tuple[int, str]]:
     """Yield the place of each letter of another script that stands for an English one, and that letter."""
     if text.isascii():
         return
@@ -57,6 +63,8 @@ def find_look_alikes(text: str) -> Iterator[tuple[int, str]]:
     counts = Counter(scripts)
     sides = zip(_latest(scripts), reversed(_latest(reversed(scripts))), strict=True)
     for word, script, neighbours in zip(words, scripts, sides, strict=True):
+        if not english and _may_be_real(word[0]):
+            continue
         if script == _LATIN or (script is None and _is_disguised(word[0], neighbours, counts)):
             for other in _OTHER_SCRIPT.finditer(text, *word.span()):
                 at = other.start()

@@ -74,9 +74,9 @@ def _marks(text: str) -> tuple[list[Stretch], list[Stretch]]:
     return unseen, doubtful
 
 
-def readings_of(given: str) -> list[Undisguised]:
+def readings_of(given: str, *, english: bool = True) -> list[Undisguised]:
     """Return a text without its disguises and marks. If a mark is inside a word, there are two readings."""
-    text = undisguise_with_offsets(given)
+    text = undisguise_with_offsets(given, english=english)
     if not _ANY_MARK.search(text.plain):
         return [text]
     unseen, doubtful = _marks(text.plain)

@@ -1,9 +1,11 @@
 """Read Unicode disguises as the plain letters that a person sees in them.
 
 Styled, enclosed and accented letters become ASCII, invisible characters go, and look-alikes from other scripts become
-the letters that they imitate. Emoji stay, and so do real words in other scripts.
+the letters that they imitate. Emoji stay, and so do real words in other scripts. Where a text need not be English,
+the accented letters of real alphabets stay too.
 """
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -27,6 +29,9 @@ _FLAGS = regex.compile(
     "|r[eosuw]|s[a-eg-or-tvx-z]|t[acdf-hj-ortvwz]|u[agmnsyz]|v[aceginu]|w[fs]|xk|y[et]|z[amw])+"
 )
 _MARKED_LETTER = regex.compile(r"(?V1)[\p{L}--\p{Latin}][\p{M}--\p{Default_Ignorable_Code_Point}]+")
+_MAYBE_ACCENTED = regex.compile(r"(?V1)\p{Latin}\p{M}+|[\p{Latin}--\p{ASCII}]")
+# The letters of Europe's alphabets, Turkish and Vietnamese.
+_REAL_ACCENTED = regex.compile(r"[\xaa\xba\xc0-\u017e\u01a0\u01a1\u01af\u01b0\u0218-\u021b\u1e9e\u1ea0-\u1ef9]")
 _ATTACHED = regex.compile(r"\p{Grapheme_Extend}*")
 
 
@@ -68,7 +73,7 @@ def _origins(pieces: Sequence[str]) -> list[int]:
     return [*(at for at, piece in enumerate(pieces) for _ in piece), len(pieces)]
 
 
-def undisguise_with_offsets(given: str) -> Undisguised:
+def undisguise_with_offsets(given: str, *, english: bool = True) -> Undisguised:
     """Return the plain text, with the way back to offsets in the text as given."""
     text = given if given.isascii() else given.translate(_TYPOGRAPHIC)
     if not _UNUSUAL.search(text):
@@ -77,14 +82,17 @@ def undisguise_with_offsets(given: str) -> Undisguised:
     for start, end in _emoji_spans(text):
         pieces[start:end] = text[start:end]
     origins = _origins(pieces)
-    for at, letter in find_look_alikes("".join(pieces)):
+    for at, letter in find_look_alikes("".join(pieces), english=english):
         pieces[origins[at]] = letter
+    for match in () if english else _MAYBE_ACCENTED.finditer(text):
+        if _REAL_ACCENTED.fullmatch(letter := unicodedata.normalize("NFC", match[0])):
+            pieces[match.start()] = letter
     for match in _MARKED_LETTER.finditer(text):
         if not pieces[match.start()].isascii():  # A real letter of another script keeps its marks.
             pieces[match.start() : match.end()] = match[0]
     return Undisguised(given, "".join(pieces), _origins(pieces))
 
 
-def undisguise(text: str) -> str:
+def undisguise(text: str, *, english: bool = True) -> str:
     """Return the text as a person reads it."""
-    return undisguise_with_offsets(text).plain
+    return undisguise_with_offsets(text, english=english).plain
