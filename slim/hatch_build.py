@@ -10,7 +10,7 @@ from hatchling.metadata.plugin.interface import MetadataHookInterface
 HERE = Path(__file__).resolve().parent
 ROOT = HERE if (HERE / "conceptx_hub").is_dir() else HERE.parent  # An sdist holds its own copy.
 PACKAGE = ROOT / "conceptx_hub"
-TORCH_WEIGHTS = (PACKAGE / "toxicity" / "starter", PACKAGE / "toxicity" / "small_pair")
+TORCH_WEIGHTS = [PACKAGE / "toxicity" / name for name in ("starter", "small_pair", "multilingual_pair")]
 
 
 class Version(MetadataHookInterface):

@@ -1,4 +1,3 @@
-# ruff: noqa: RUF001
 import random
 import string
 import unicodedata
@@ -130,3 +129,15 @@ def test_words_of_any_text_map_back_in_order_without_overlap(text):
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     assert edges == sorted(edges)
     assert all(start < end for start, end in spans)
+
+
+@pytest.mark.parametrize(
+    "text", ["año, coño, Größe, cœur", "şerefsiz ıslak İzmir", "gówno, żółć, łódź", "менi такi ура", "thế", "сор ok"]
+)
+def test_a_model_of_many_languages_keeps_real_letters(text):
+    assert undisguise(text, english=False) == text
+    assert unicodedata.normalize("NFC", undisguise(unicodedata.normalize("NFD", text), english=False)) == text
+
+
+def test_it_still_reads_through_disguises():
+    assert undisguise("ⓘⓜⓑécil, id\u0456ota, t\u0336o\u0336n\u200bto", english=False) == "imbécil, idiota, tonto"
