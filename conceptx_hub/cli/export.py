@@ -13,6 +13,10 @@ def export(
     output: Annotated[Path, typer.Option(help="A new folder for the export.")],
     model: Model = None,
     precision: Annotated[str, typer.Option(help="int8 (fast) or fp32 (equal to torch).")] = "int8",
+    vocabulary: Annotated[
+        int | None, typer.Option(min=1, help="Keep so many tokens: those that the pair's languages use most.")
+    ] = None,
+    group: Annotated[int, typer.Option(min=1, max=4, help="Embedding numbers to a byte. More is smaller.")] = 1,
 ) -> None:
     """Export a pair as one ONNX graph that scores and explains on a CPU, without torch."""
     require_new_folder(output)
@@ -21,5 +25,5 @@ def export(
     from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.networks.pair import Pair
 
-    export_onnx(Pair.load(locate(model)), output, precision=precision)
+    export_onnx(Pair.load(locate(model)), output, precision=precision, vocabulary=vocabulary, group=group)
     typer.echo(f"Wrote the export to {output}. Use it with --model {output}", err=True)

@@ -14,12 +14,15 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_folder
 from conceptx_hub.modelling.export.quantize import measure_channels, quantize_rows
 from conceptx_hub.modelling.export.trunk import RUNTIME_DOMAIN, trunk_graph
+from conceptx_hub.modelling.export.vocabulary import with_vocabulary
+from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.folded import can_fold
 from conceptx_hub.toxicity.networks.models import Networks, uncut_copy
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.torch_backend import Tops
 from conceptx_hub.toxicity.scoring.batches import Signals
 from conceptx_hub.toxicity.scoring.onnx_backend import GRAPH_FILE, TOKENIZER_FILE
+from conceptx_hub.toxicity.scoring.preparation import english_only
 
 PRECISIONS = ("int8", "fp32")
 _OPSET = 23
@@ -70,9 +73,14 @@ def _store_in_eight_bits(graph: onnx.GraphProto) -> None:
             graph.node.insert(0, onnx.helper.make_node("Cast", names[:1], [f"{name}.float"], to=onnx.TensorProto.FLOAT))
 
 
-def _whole_model(networks: Networks, precision: str) -> onnx.ModelProto:
-    sample = files(__package__).joinpath("sample.txt").read_text("utf-8").strip().split("\n")
-    graph = trunk_graph(networks.target, measure_channels(networks, sample) if precision == "int8" else None)
+def _sample(manifest: Manifest) -> list[str]:
+    """Return the texts on which the layers' ranges are measured."""
+    names = ["sample.txt", *["sample_languages.txt"] * (not english_only(manifest))]
+    return [line for name in names for line in files(__package__).joinpath(name).read_text("utf-8").strip().split("\n")]
+
+
+def _whole_model(networks: Networks, sample: list[str], precision: str, group: int) -> onnx.ModelProto:
+    graph = trunk_graph(networks.target, measure_channels(networks, sample) if precision == "int8" else None, group)
     tops = _tops_model(networks)
     for node in tops.graph.node:
         del node.metadata_props[:]  # Stack traces, with the paths of the exporting machine.
@@ -85,8 +93,13 @@ def _whole_model(networks: Networks, precision: str) -> onnx.ModelProto:
     return onnx.helper.make_model(graph, opset_imports=opsets, ir_version=10, producer_name="conceptx")
 
 
-def export_onnx(pair: Pair, output: Path, *, precision: str = "int8") -> None:
-    """Write the new folder `output`, which `ToxicityExplainer.from_pretrained` loads without torch."""
+def export_onnx(
+    pair: Pair, output: Path, *, precision: str = "int8", vocabulary: int | None = None, group: int = 1
+) -> None:
+    """Write the new folder `output`, which `ToxicityExplainer.from_pretrained` loads without torch.
+
+    It keeps `vocabulary` tokens, and a byte of their embeddings stands for `group` numbers.
+    """
     networks = pair.networks
     if precision not in PRECISIONS:
         raise ConceptXError(f"Unknown precision '{precision}'. Choose from: {', '.join(PRECISIONS)}.")
@@ -94,8 +107,12 @@ def export_onnx(pair: Pair, output: Path, *, precision: str = "int8") -> None:
         raise ConceptXError(
             f"Only RoBERTa, XLM-RoBERTa and BERT pairs export to ONNX, and this is {networks.target.config.model_type}."
         )
+    if group > 1 and (precision != "int8" or networks.target.config.hidden_size % group):
+        raise ConceptXError(f"--group needs int8, and must divide the width, {networks.target.config.hidden_size}.")
+    if vocabulary:
+        networks = with_vocabulary(networks, vocabulary, pair.manifest.languages)
     with atomic_folder(output) as draft:
-        onnx.save(_whole_model(networks, precision), draft / GRAPH_FILE)
+        onnx.save(_whole_model(networks, _sample(pair.manifest), precision, group), draft / GRAPH_FILE)
         uncut_copy(networks.tokenizer).save(str(draft / TOKENIZER_FILE), pretty=False)
         storage = {"layout": "onnx", "precision": precision, "pad_id": networks.tokenizer.pad_token_id}
         replace(pair.manifest, storage=storage).save(draft)

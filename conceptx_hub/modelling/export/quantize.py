@@ -12,6 +12,7 @@ from functools import partial
 
 import numpy as np
 import torch
+from sklearn.cluster import KMeans
 from torch import Tensor, nn
 
 from conceptx_hub.toxicity.networks.architecture import layers, run_trunk
@@ -19,6 +20,7 @@ from conceptx_hub.toxicity.networks.models import Networks
 from conceptx_hub.toxicity.networks.torch_backend import tensor_batches
 
 _HEADROOM = 1.2  # For text that reaches further than the sample did.
+_POINT_SAMPLE = 200_000
 
 
 @dataclass(frozen=True)
@@ -91,3 +93,19 @@ def quantize_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return int8 levels, and a scale for each row to multiply them by."""
     scales = np.maximum(np.abs(table).max(-1, keepdims=True), 1e-12) / 127
     return np.round(table / scales).astype(np.int8), scales.astype(np.float32)
+
+
+def product_quantize(table: np.ndarray, group: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Store each `group` of a row's numbers in one byte, so that `table ≈ points[codes] * scales`, row by row.
+
+    Product quantization (Jégou et al., 2011). Returns the codes, the 256 points, and each row's scale.
+    """
+    scales = np.maximum(np.sqrt(np.square(table).mean(1, keepdims=True)), 1e-6)
+    groups = (table / scales).astype(np.float32).reshape(-1, group)
+    sample = np.random.default_rng(0).choice(groups, _POINT_SAMPLE)
+    clusters = KMeans(256, n_init=1, max_iter=60, random_state=0).fit(sample)
+    codes = clusters.predict(groups).reshape(len(table), -1)
+    # Rounding to the nearest point shortens a row, so its scale makes up for that.
+    rounded = clusters.cluster_centers_[codes].reshape(table.shape)
+    scales /= np.sqrt(np.square(rounded).mean(1, keepdims=True))
+    return codes.astype(np.uint8), clusters.cluster_centers_, scales.astype(np.float16)

@@ -12,7 +12,13 @@ import numpy as np
 from onnx import GraphProto, TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
-from conceptx_hub.modelling.export.quantize import Channels, quantize, quantize_rows, quantize_smoothed
+from conceptx_hub.modelling.export.quantize import (
+    Channels,
+    product_quantize,
+    quantize,
+    quantize_rows,
+    quantize_smoothed,
+)
 from conceptx_hub.toxicity.networks.architecture import Classifier, layers
 
 RUNTIME_DOMAIN = "com.microsoft"
@@ -32,8 +38,8 @@ def _side_by_side(*parts: nn.Linear) -> tuple[np.ndarray, np.ndarray]:
 
 
 class _Trunk:
-    def __init__(self, model: Classifier, channels: Mapping[nn.Module, Channels] | None) -> None:
-        self.model, self.channels = model, channels
+    def __init__(self, model: Classifier, channels: Mapping[nn.Module, Channels] | None, group: int) -> None:
+        self.model, self.channels, self.group = model, channels, group
         self.width, self.heads = model.config.hidden_size, model.config.num_attention_heads
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
@@ -102,9 +108,20 @@ class _Trunk:
     def look_up(self, table: np.ndarray, rows: str) -> str:
         if self.channels is None:
             return self.op("Gather", table, rows)
+        if self.group > 1:
+            return self.look_up_in_groups(table, rows)
         levels, scales = quantize_rows(table)
         found = self.op("Cast", self.op("Gather", levels, rows), to=TensorProto.FLOAT)
         return self.op("Mul", found, self.op("Gather", scales, rows))
+
+    def look_up_in_groups(self, table: np.ndarray, rows: str) -> str:
+        mean = table.mean(0)
+        spread = np.maximum(table.std(0), 1e-6)
+        codes, points, scales = product_quantize((table - mean) / spread, self.group)
+        chosen = self.op("Gather", points, self.op("Cast", self.op("Gather", codes, rows), to=TensorProto.INT32))
+        scale = self.op("Cast", self.op("Gather", scales, rows), to=TensorProto.FLOAT)
+        found = self.op("Mul", self.op("Reshape", chosen, [-1, self.width]), scale)
+        return self.op("Add", self.op("Mul", found, spread), mean)
 
     def embed(self, reader: nn.Linear | None) -> str:
         embeddings, config = self.model.base_model.embeddings, self.model.config
@@ -137,9 +154,12 @@ class _Trunk:
         return self.add_and_norm(contracted, rows, layer.output.LayerNorm, reader)
 
 
-def trunk_graph(model: Classifier, channels: Mapping[nn.Module, Channels] | None) -> GraphProto:
-    """Return the graph from `input_ids` and `attention_mask` to `hidden`: int8 given `channels`, or else fp32."""
-    trunk, stack = _Trunk(model, channels), layers(model)[:-1]
+def trunk_graph(model: Classifier, channels: Mapping[nn.Module, Channels] | None, group: int = 1) -> GraphProto:
+    """Return the graph from `input_ids` and `attention_mask` to `hidden`: int8 given `channels`, or else fp32.
+
+    In int8, a byte of the embeddings stands for `group` numbers.
+    """
+    trunk, stack = _Trunk(model, channels, group), layers(model)[:-1]
     readers = [*(layer.attention.self.query for layer in stack), None]
     rows = trunk.embed(readers[0])
     for layer, reader in zip(stack, readers[1:], strict=True):

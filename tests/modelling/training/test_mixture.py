@@ -127,6 +127,17 @@ def test_a_teacher_fills_gaps_and_softens_labels_and_is_asked_once(recipe, tiny_
     ] == pytest.approx(labels)
 
 
+def test_a_teacher_leaves_alone_the_datasets_that_it_cannot_read(recipe, tiny_pair):
+    recipe.write_text(recipe.read_text().replace('text = "words"', 'text = "words"\ntaught = false'))
+    training_set = load_mixture(*read_recipe_file(recipe))
+    taught = with_teacher(training_set, str(tiny_pair), 10_000, RECIPES["adapter"])
+    rows = range(len(training_set.train.weights))
+    before, after = (np.nan_to_num(one.train.take(rows)[1], nan=-1) for one in (training_set, taught))
+    assert np.flatnonzero((before != after).any(1)).tolist() == list(
+        range(training_set.description["datasets"][0]["rows"])
+    )
+
+
 def test_a_teacher_is_loaded_once_for_all_its_parts(recipe, tiny_pair, tmp_path, monkeypatch):
     monkeypatch.setenv("CONCEPTX_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr("conceptx_hub.modelling.training.teacher._ROWS_BETWEEN_SAVES", 10)
