@@ -1,12 +1,11 @@
-"""Measure what lies between a model's scores and its user: the named kind, the language warning and a policy.
+"""Measure what lies between a model's scores and its user: the named kind and a policy.
 
 python -m benchmarks.results DATA_FOLDER --model small
 
-The folder holds civil_comments/ and civil_comments_clear/ with their splits, and xquad/languages.parquet.
+The folder holds civil_comments/ and civil_comments_clear/ with their splits.
 """
 
 import argparse
-from collections import Counter
 from functools import partial
 from pathlib import Path
 from timeit import timeit
@@ -17,7 +16,6 @@ from conceptx_hub import ToxicityExplainer
 from conceptx_hub.adapting.false_alarms import calibrated_policy, score_labelled
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
-from conceptx_hub.data.opening import open_table
 from conceptx_hub.data.sources import open_source
 from conceptx_hub.display import with_interval
 from conceptx_hub.modelling.evaluation.metrics import rate
@@ -51,20 +49,6 @@ def cost(explainer: ToxicityExplainer, readings: list[Reading]) -> None:
         print(f"{name}: median {1e6 * np.median(seconds):.0f} µs, mean {1e6 * seconds.mean():.0f} µs")
 
 
-def languages(folder: Path) -> None:
-    questions = list(open_table(folder / "xquad" / "languages.parquet").rows())
-    asked = Counter(row["lang"] for row in questions)
-    warned = Counter(row["lang"] for row in questions if language_of(row["text"]) != "en")
-    foreign = [row["text"] for row in questions if row["lang"] != "en"]
-    print("Warned, XQuAD:", ", ".join(f"{code} {warned[code] / count:.1%}" for code, count in asked.items()))
-    print(f"  all but English: {np.mean([language_of(text) != 'en' for text in foreign]):.1%}")
-    print(f"  warning on any non-ASCII character instead: {np.mean([not text.isascii() for text in foreign]):.1%}")
-    for test in sorted(folder.glob("*/test.parquet")):
-        texts = [row["text"] for row in open_source(test, "test").rows()]
-        warnings, unusual = sum(language_of(text) != "en" for text in texts), sum(not text.isascii() for text in texts)
-        print(f"Warned, {test.parent.name}: {warnings} of {len(texts)} (non-ASCII: {unusual})")
-
-
 def policies(explainer: ToxicityExplainer, validation: Corpus, test: Corpus, readings: list[Reading]) -> None:
     rows = score_labelled(explainer.scorer, validation.select(validation.decided), Policy())
     for accepted in (None, 0.02, 0.05, 0.1):
@@ -90,7 +74,6 @@ def main() -> None:
     cost(explainer, readings)
     validation, test = (load_corpus(options.data / "civil_comments", split) for split in ("validation", "test"))
     policies(explainer, validation, test, readings)
-    languages(options.data)
 
 
 if __name__ == "__main__":

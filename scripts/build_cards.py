@@ -4,12 +4,12 @@ import argparse
 from pathlib import Path
 
 from conceptx_hub.hub.cards import Cards
-from conceptx_hub.hub.repos import DATASETS, MODELS, SMALL_MODEL, Release, Repo
+from conceptx_hub.hub.repos import DATASETS, MODELS, PACKAGED, Release, Repo
 from conceptx_hub.hub.stage import build_dataset
 from conceptx_hub.toxicity.manifest import SMALL, STARTER
 
 FOLDER = Path(__file__).parent.parent / "model_cards"
-CARDS = (*MODELS, SMALL_MODEL, *DATASETS)
+CARDS = (*MODELS, *PACKAGED, *DATASETS)
 
 
 def _beside(repo: Repo) -> str:
@@ -19,8 +19,8 @@ def _beside(repo: Repo) -> str:
 def kept_card(part: str, sst2: str | None = None, civil_comments: str | None = None) -> str:
     """Return a card as it is published, but with a placeholder namespace and links that stay in the checkout."""
     cards = Cards(Release("your-name", sst2=sst2, civil_comments=civil_comments), _beside)
-    if part == SMALL_MODEL:
-        return cards.model(part, SMALL)
+    if part in PACKAGED:
+        return cards.model(part, SMALL.with_name(part))
     return (
         cards.model(part, STARTER)
         if part in MODELS

@@ -16,7 +16,7 @@ from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.sources import source_name
-from conceptx_hub.service.perspective.scale import SEVERE, SHIPPED, SOURCES, Curve, Scale, log_odds, outputs_of
+from conceptx_hub.service.perspective.scale import SEVERE, SHIPPED_FOR, SOURCES, Curve, Scale, log_odds, outputs_of
 from conceptx_hub.toxicity.scoring.batches import chunks
 
 CUT_OFFS = (0.5, 0.7, 0.8, 0.9)
@@ -147,13 +147,13 @@ def main() -> None:
     parser.add_argument("wikipedia", help="a folder or Hub dataset with train and test splits, and `severe_toxic`")
     parser.add_argument("--recorded", help="a file of texts with Perspective's scores; only compared, never fitted")
     parser.add_argument("--model", default="small")
-    parser.add_argument("--output", type=Path, help="default, for the model `small`: the scale in the package")
+    parser.add_argument("--output", type=Path, help="default, for `small` or `multilingual`: its scale in the package")
     options = parser.parse_args()
-    if options.model != "small" and not options.output:
+    if options.model not in SHIPPED_FOR and not options.output:
         parser.error("another --model needs an --output, for `conceptx api --scale`")
     explainer = ToxicityExplainer.from_pretrained(options.model)
     scale = fit(explainer, options.civil_comments, options.wikipedia)
-    scale.save(options.output or SHIPPED)
+    scale.save(options.output or SHIPPED_FOR[options.model])
     report_curves(scale)
     report_held_out(explainer, scale, options.civil_comments, options.wikipedia)
     if options.recorded:

@@ -13,11 +13,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from conceptx_hub.data.opening import is_table_name
 from conceptx_hub.data.splits import Splits
+from conceptx_hub.hub import language_figures
 from conceptx_hub.hub.figures import Figures
 from conceptx_hub.hub.markdown import table, text
-from conceptx_hub.hub.repos import SMALL_MODEL, Release, Repo
+from conceptx_hub.hub.repos import MULTILINGUAL_MODEL, PACKAGED, Release, Repo
 from conceptx_hub.modelling.evaluation.record import recorded_evaluations
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
+from conceptx_hub.toxicity.scoring.preparation import english_only
 from conceptx_hub.toxicity.scoring.windows import long_text_window
 
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
@@ -54,7 +56,7 @@ def _templates() -> Environment:
     loader = PackageLoader("conceptx_hub.hub")
     environment = Environment(loader=loader, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     environment.filters["text"] = text
-    environment.globals["table"] = table
+    environment.globals |= {"table": table, "languages": language_figures}
     return environment
 
 
@@ -88,19 +90,21 @@ class Cards:
         return self._render("links", part)
 
     def model(self, part: str, pair_folder: Path, *, toxic_label: str = "toxic") -> str:
-        """Return the card of the "target", "concept", "onnx" or "small" repo. It needs none of the pair's weights."""
+        """Return the card of a model's repo. It needs none of the pair's weights."""
         manifest = Manifest.load(pair_folder)
-        shipped, training, graph = shipped_as(manifest.fingerprint), manifest.training, part in ("onnx", SMALL_MODEL)
+        shipped, training, graph = shipped_as(manifest.fingerprint), manifest.training, part in ("onnx", *PACKAGED)
         figures = Figures(recorded_evaluations(pair_folder), bool(shipped))
         base = self.release.repo("target").id if part == "onnx" else training.get("base", "")
         sources = ["google/civil_comments"] if shipped else training.get("data", {}).get("sources", [])
         datasets = [name for name in sources if _HUB_ID.fullmatch(name) and not is_table_name(name)]
-        license_id = self.release.license or ("mit" if shipped else "unknown")
+        # TextDetox, from which the multilingual model learned, passes on its limits of use.
+        own_licence = self.release.license or ("mit" if shipped else "unknown")
+        license_id = "openrail++" if shipped == MULTILINGUAL_MODEL else own_licence
         metadata = {
             "library_name": "onnx" if graph else "transformers",
             "pipeline_tag": "text-classification",
             "license": license_id,
-            "language": ["en"] if shipped else None,
+            "language": manifest.languages if shipped or not english_only(manifest) else None,
             "datasets": datasets or None,
             "tags": ["conceptx", "toxicity", "explainability", "concept-gradients"],
             "model-index": figures.model_index(

@@ -39,7 +39,8 @@ def space_hardware(name: str | None) -> SpaceHardware | None:
 def _existing_privacy(api: HfApi, release: Release) -> dict[str, bool]:
     """Return whether each repo is private, for those that exist and that this release writes or needs."""
     privacy = {}
-    for part in dict.fromkeys([*(repo.part for repo in release.repos), *(_PAIR if "space" in release.parts else ())]):
+    loaded = release.loaded_by_the_space if "space" in release.parts else []
+    for part in dict.fromkeys([*(repo.part for repo in release.repos), *loaded]):
         with calling_hub(release.repo(part)):
             if info := find_repo(api, release.repo(part)):
                 privacy[part] = bool(info.private)
@@ -48,11 +49,13 @@ def _existing_privacy(api: HfApi, release: Release) -> dict[str, bool]:
 
 def _space_needs_token(release: Release, privacy: dict[str, bool]) -> bool:
     """Refuse a Space that could not load its models, and say whether it needs a token to."""
-    if missing := [part for part in _PAIR if part not in privacy]:
+    loaded = release.loaded_by_the_space
+    if missing := [part for part in loaded if part not in privacy]:
         raise ConceptXError(
-            f"The Space loads {release.repo(missing[0]).id}, which is not on the Hub. Add target,concept to --only."
+            f"The Space loads {release.repo(missing[0]).id}, which is not on the Hub. "
+            f"Add {','.join(missing)} to --only."
         )
-    needs_token = any(privacy[part] for part in _PAIR)
+    needs_token = any(privacy[part] for part in loaded)
     if needs_token and not privacy["space"] and not os.environ.get(SPACE_TOKEN_VARIABLE):
         raise ConceptXError(
             f"The Space would be public, and its models are private. Add --private, or set {SPACE_TOKEN_VARIABLE} "

@@ -9,11 +9,12 @@ from conceptx_hub.errors import ConceptXError
 
 DEFAULT_PREFIX = "conceptx"
 MODELS = ("concept", "target", "onnx")
-SMALL_MODEL = "small"
+SMALL_MODEL, MULTILINGUAL_MODEL = "small", "multilingual"
+PACKAGED = (SMALL_MODEL, MULTILINGUAL_MODEL)  # Published as they ship.
 DATASETS = ("genderbias", "sst2", "augmented")
 # In the order of upload. A target finds its concept model in that repo's history, so with the concept model going
 # first, the target's id loads at every moment of an update.
-PARTS = (*MODELS, SMALL_MODEL, *DATASETS, "space")
+PARTS = (*MODELS, *PACKAGED, *DATASETS, "space")
 
 _NAME = re.compile(r"(?!.*(--|\.\.))[A-Za-z0-9]([\w.-]{0,78}[A-Za-z0-9])?", re.ASCII)
 # The Hub checks a card's licence only on its server, after the repo is created.
@@ -41,7 +42,7 @@ class Repo:
 
     @property
     def type(self) -> str:
-        return "model" if self.part in (*MODELS, SMALL_MODEL) else "dataset" if self.part in DATASETS else "space"
+        return "model" if self.part in (*MODELS, *PACKAGED) else "dataset" if self.part in DATASETS else "space"
 
     def address(self, site: str = "https://huggingface.co") -> str:
         return f"{site}/{self.id}" if self.type == "model" else f"{site}/{self.type}s/{self.id}"
@@ -68,8 +69,9 @@ class Release:
                 )
         if unknown := [part for part in self.parts if part not in PARTS]:
             raise ConceptXError(f"Unknown repo {unknown[0]!r} in --only. Choose from: {', '.join(PARTS)}.")
-        if SMALL_MODEL in self.parts and self.model is not None and self.parts != PARTS:
-            raise ConceptXError("The small repo goes with the starter pair, so publish it without --model.")
+        packaged = [part for part in self.parts if part in PACKAGED]
+        if packaged and self.model is not None and self.parts != PARTS:
+            raise ConceptXError(f"The {packaged[0]} repo goes with the starter pair, so publish it without --model.")
 
     def source_of(self, dataset: str) -> str | None:
         return {"sst2": self.sst2, "augmented": self.civil_comments}.get(dataset)
@@ -79,8 +81,12 @@ class Release:
 
     @property
     def family(self) -> list[str]:
-        """The parts that link to each other. The small model is distilled from the starter, and goes with it alone."""
-        return [part for part in PARTS if part != SMALL_MODEL or self.model is None]
+        """The parts that link to each other. The packaged models learned from the starter, and go with it alone."""
+        return [part for part in PARTS if part not in PACKAGED or self.model is None]
+
+    @property
+    def loaded_by_the_space(self) -> list[str]:
+        return [part for part in ("target", "concept", MULTILINGUAL_MODEL) if part in self.family]
 
     @property
     def repos(self) -> list[Repo]:

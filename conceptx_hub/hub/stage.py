@@ -9,7 +9,7 @@ from conceptx_hub.data import genderbias, sst2
 from conceptx_hub.data.splits import Splits, save_splits
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.hub.cards import Cards
-from conceptx_hub.hub.repos import DATASETS, MODELS, SMALL_MODEL, Release
+from conceptx_hub.hub.repos import DATASETS, MODELS, PACKAGED, Release
 from conceptx_hub.hub.space import stage_space
 from conceptx_hub.modelling.evaluation.record import RECORD_FILE
 from conceptx_hub.toxicity.locate import locate
@@ -61,7 +61,7 @@ def _stage_models(release: Release, source: Path, output: Path) -> None:
     pair = Pair.load(source)
     config, toxic_label = pair.networks.target.config, pair.networks.toxic_label
     if "onnx" in release.parts and not can_fold(pair.networks.target):
-        others = ",".join(part for part in release.parts if part not in ("onnx", SMALL_MODEL)) or "target,concept"
+        others = ",".join(part for part in release.parts if part not in ("onnx", *PACKAGED)) or "target,concept"
         raise ConceptXError(f"A {config.model_type} pair does not export to ONNX. Leave that out: --only {others}")
     _name_labels(config, toxic_label)
     target, concept, onnx = (release.repo(part) for part in ("target", "concept", "onnx"))
@@ -92,9 +92,9 @@ def stage(release: Release, output: Path) -> None:
         if repo.part in DATASETS:
             logger.info("Staging the %s dataset", repo.part)
             _stage_dataset(release, repo.part, output / repo.name)
-        elif repo.part == SMALL_MODEL:
-            shutil.copytree(SMALL, output / repo.name, copy_function=shutil.copyfile)
-            _write_card(output / repo.name, Cards(release).model(repo.part, SMALL))
+        elif repo.part in PACKAGED:
+            shutil.copytree(folder := SMALL.with_name(repo.part), output / repo.name, copy_function=shutil.copyfile)
+            _write_card(output / repo.name, Cards(release).model(repo.part, folder))
     if set(MODELS) & set(release.parts):
         logger.info("Staging the models")
         _stage_models(release, locate(release.model), output)
