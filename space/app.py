@@ -1,4 +1,4 @@
-"""The Space's entry point. CONCEPTX_MODEL and CONCEPTX_LLM choose its models, each a Hub id or a folder."""
+"""The Space's entry point. CONCEPTX_MODEL, CONCEPTX_MULTILINGUAL and CONCEPTX_LLM are Hub ids or folders."""
 
 import os
 
@@ -11,7 +11,8 @@ if os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true"):
 from conceptx_hub.app.engine import Engine  # noqa: E402
 from conceptx_hub.app.page import build_page, launch  # noqa: E402
 
-engine = Engine.load(os.environ.get("CONCEPTX_MODEL") or None, os.environ.get("CONCEPTX_LLM") or None, gpu=gpu)
+model, multilingual, llm = (os.environ.get(f"CONCEPTX_{name}") or None for name in ("MODEL", "MULTILINGUAL", "LLM"))
+engine = Engine.load(model, llm, gpu=gpu, multilingual=multilingual)
 demo = build_page(engine)
 
 if __name__ == "__main__":

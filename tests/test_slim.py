@@ -63,7 +63,8 @@ def test_its_wheel_is_the_package_less_the_torch_weights(wheel):
     files = (
         Path(folder, name) for folder, _, names in os.walk(ROOT / "conceptx_hub", followlinks=True) for name in names
     )
-    kept = (file for file in files if not {"__pycache__", "starter", "small_pair"} & set(file.relative_to(ROOT).parts))
+    left_out = {"__pycache__", "starter", "small_pair", "multilingual_pair"}
+    kept = (file for file in files if not left_out & set(file.relative_to(ROOT).parts))
     held = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name}
     assert held == {file.relative_to(ROOT).as_posix() for file in kept}
     assert "conceptx_hub/toxicity/small/model.onnx" in held
@@ -85,6 +86,11 @@ def test_it_scores_and_calibrates_offline_with_the_small_model(conceptx, tmp_pat
     conceptx("calibrate rows.csv --false-alarms 0.1 --output policy.json")
     conceptx("toxicity --file rows.csv --policy policy.json --output scored.parquet")
     assert (tmp_path / "scored.parquet").is_file()
+
+
+def test_it_reads_other_languages_offline(conceptx):
+    result = json.loads(conceptx("toxicity --json --model multilingual", "你这个白痴，别再说了。").stdout)
+    assert (result["toxic"], result["language"]) == (True, "zh")
 
 
 def test_the_service_and_every_view_of_a_result_load(slim_python, tmp_path):

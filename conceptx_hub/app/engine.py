@@ -22,9 +22,10 @@ from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.toxicity.batching import BATCH_BYTES, Batcher, Scoring
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import public_name
-from conceptx_hub.toxicity.manifest import STARTER
+from conceptx_hub.toxicity.manifest import MULTILINGUAL, STARTER
 from conceptx_hub.toxicity.policy import model_for
 from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.routing import Router
 from conceptx_hub.toxicity.scores import score_texts
 from conceptx_hub.toxicity.what_if import with_what_if
 
@@ -42,21 +43,22 @@ class Engine:
 
     def __init__(
         self,
-        explainer: ToxicityExplainer,
+        explainer: ToxicityExplainer | Router,
         conceptx: ConceptX,
         *,
         cpu_embedder: Embedder | None = None,
         model_name: str = "the starter pair",
         gpu: Gpu | None = None,
     ) -> None:
-        self.explainer, self.model_name, self.llm_name = explainer, model_name, public_name(conceptx.llm.name)
+        self.router = explainer if isinstance(explainer, Router) else Router(explainer)
+        self.explainer, self.model_name, self.llm_name = self.router.main, model_name, public_name(conceptx.llm.name)
         self._cpu_embedder = cpu_embedder
         work = GpuWork(conceptx)
         self._explain = _on_gpu(gpu, work.explain, explaining_seconds)
         self._steer = _on_gpu(gpu, work.steer, steering_seconds)
         self._trace = _on_gpu(gpu, work.trace, lambda plan: tracing_seconds(conceptx.tracer.cost(plan)))
-        batch_bytes = max(BATCH_BYTES, 8 * explainer.scorer.backend.batch_tokens)  # A GPU wants larger batches.
-        self._batcher = Batcher(explainer.explain, batch_bytes=batch_bytes)
+        batch_bytes = max(BATCH_BYTES, 8 * self.explainer.scorer.backend.batch_tokens)  # A GPU wants larger batches.
+        self._batcher = Batcher(self.router.explain, batch_bytes=batch_bytes)
         self.comment_queue = JobQueue("comments", capacity=64, workers=64)  # They wait in the batcher, together.
         self.bulk_queue = JobQueue("files and large calls", capacity=16)
         # On ZeroGPU every call has a process of its own, so calls can overlap.
@@ -71,19 +73,26 @@ class Engine:
         gpu: Gpu | None = None,
         threshold: float | None = None,
         policy: Path | None = None,
+        multilingual: str | None = None,
     ) -> "Engine":
-        """Load every model now: ZeroGPU requires it, and a wrong name is better told to the host than a visitor."""
+        """Load every model now: ZeroGPU requires it, and a wrong name is better told to the host than a visitor.
+
+        With no `model` named, or with `multilingual`, a second model reads what is not English.
+        """
         device = "cpu" if gpu else None
         explainer = ToxicityExplainer.from_pretrained(model, device=device, threshold=threshold, policy=policy)
+        routes = multilingual or model is None
+        router = Router.beside(explainer, multilingual or MULTILINGUAL) if routes else Router(explainer)
         model = model_for(explainer.policy, model)
         name = "the starter pair" if model in (None, STARTER.name) else public_name(str(model))
-        return cls(explainer, ConceptX(llm), cpu_embedder=Embedder(device="cpu"), model_name=name, gpu=gpu)
+        return cls(router, ConceptX(llm), cpu_embedder=Embedder(device="cpu"), model_name=name, gpu=gpu)
 
     def score(self, texts: list[str], *, brief: bool = False, what_if: bool = False) -> Job[list[ToxicityResult]]:
         """Explain comments. `brief` keeps only each one's top words, which is all that a table shows."""
 
         def convert(result: ToxicityResult) -> ToxicityResult:
-            [result] = with_what_if([result], self.explainer.explain) if what_if else [result]
+            if what_if:
+                [result] = with_what_if([result], self.router.reader_of(result.language).explain)
             return replace(result, words=result.top_words()) if brief else result
 
         def steps() -> Steps[list[ToxicityResult]]:
@@ -104,12 +113,12 @@ class Engine:
 
     def audit(self, corpus: Corpus, name: str, request: AuditRequest) -> Job[Audit]:
         """Audit the rows of the file `name`. Its repair command repeats the choices in `request`."""
-        request = replace(request, model=self.model_name)
 
         def work(report: Report) -> Audit:
-            done = count(1)
-            scores = score_texts(self.explainer.scorer, corpus.texts, advance=lambda _: report(next(done), len(corpus)))
-            return audit_scores(corpus, scores, name=name, embed=self._cpu_embedder, request=request)
+            done, reader = count(1), self.router.reader_of_most(corpus.texts)
+            named = replace(request, model=self.model_name if reader is self.explainer else MULTILINGUAL.name)
+            scores = score_texts(reader.scorer, corpus.texts, advance=lambda _: report(next(done), len(corpus)))
+            return audit_scores(corpus, scores, name=name, embed=self._cpu_embedder, request=named)
 
         return self.bulk_queue.submit(as_steps("Auditing", work))
 

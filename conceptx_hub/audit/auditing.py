@@ -11,7 +11,7 @@ import numpy as np
 
 from conceptx_hub.audit.content import WordSet
 from conceptx_hub.audit.discovery import Blame, blame_by_scores, group_by_meaning
-from conceptx_hub.audit.findings import findings, next_steps
+from conceptx_hub.audit.findings import findings, next_steps, unread_languages
 from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, load_lexicons
 from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
 from conceptx_hub.audit.measures import error_rates, excerpt, mean_gradients, word_concept_alignment
@@ -103,6 +103,10 @@ def _assemble(
     conditions = mean_gradients(corpus, scores)
     described, ties = _describe_sets(corpus, scores, sets, training or (corpus.texts, scores))
     blame = Blame(blame_by_scores(corpus.texts, scores, ties).by_row | sets.blame.by_row)
+    found = findings(conditions, described, manifest, discovered=sets.origin != "file")
+    steps = next_steps(conditions, described)
+    if unread := unread_languages(corpus.texts, manifest):
+        found, steps = [unread.finding, *found], [unread.step]
     return Audit(
         {
             "data": name,
@@ -113,8 +117,8 @@ def _assemble(
             "model": describe_model(manifest, request),
             "threshold": manifest.thresholds[0],
             "concepts": manifest.concepts,
-            "findings": findings(conditions, described, manifest, discovered=sets.origin != "file"),
-            "next_steps": next_steps(conditions, described),
+            "findings": found,
+            "next_steps": steps,
             "repair": {"audit": "audit", "options": repair_options(manifest, request)},
             "conditions": conditions,
             "sets_from": sets.origin,

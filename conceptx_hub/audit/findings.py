@@ -1,9 +1,38 @@
 """An audit's figures in plain words."""
 
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from conceptx_hub.audit.content import Condition, WordSet
-from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.manifest import Manifest, is_multilinguals
+from conceptx_hub.toxicity.text.language import NAMES, language_of
 
 _FEW_MISTAKES = 20
+_UNREAD_SHARE = 0.1
+
+
+class Unread(NamedTuple):
+    finding: str
+    step: str
+
+
+def unread_languages(texts: Sequence[str], manifest: Manifest) -> Unread | None:
+    """Notice a file whose mistakes come from its language. Of a user's own classifier, the languages are unknown."""
+    if manifest.training.get("target_trained") is False or "fitted" in manifest.training:
+        return None
+    unread = Counter(found.code for found in map(language_of, texts) if not found.is_among(manifest.languages))
+    if unread.total() <= _UNREAD_SHARE * len(texts):
+        return None
+    commonest = next((code for code, _ in unread.most_common() if code), None)
+    which = f", most often {NAMES[commonest]}" if commonest else ""
+    return Unread(
+        f"{unread.total():,} of {len(texts):,} comments are in a language that this model does not read{which}. "
+        "Its mistakes on those say little about its words or concepts.",
+        "Audit again with `--model multilingual`, which reads that language."
+        if is_multilinguals(commonest)
+        else "Audit only the comments in a language that the model reads, or train one on yours.",
+    )
 
 
 def _overall(conditions: dict[str, Condition], unnamed: list[str]) -> list[str]:

@@ -20,7 +20,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate, model_digest
-from conceptx_hub.toxicity.manifest import SMALL, STARTER, Manifest
+from conceptx_hub.toxicity.manifest import SHIPPED, Manifest
 from conceptx_hub.toxicity.policy import chosen_policy, model_for
 
 logger = logging.getLogger(__name__)
@@ -119,7 +119,7 @@ def score_files(
         "policy or threshold": rules and {name: value for name, value in asdict(rules).items() if name not in idle},
         "version of this package": __version__,
     }
-    if folder in (SMALL, STARTER):
+    if folder in SHIPPED:
         model = folder.name
     elif model and Path(model).is_dir():
         model = str(folder.absolute())

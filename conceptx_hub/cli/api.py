@@ -24,6 +24,9 @@ class ServiceOptions:
         str | None, typer.Option(help="The address that clients use, if a proxy changes it. For discovery.")
     ] = None
     access_log: Annotated[bool, typer.Option("--access-log", help="Log each request's route, status and time.")] = False
+    drop_unsupported: Annotated[
+        bool, typer.Option("--drop-unsupported", help="Leave out Perspective attributes that it lacks, and say so.")
+    ] = False
 
 
 def api(
@@ -44,20 +47,24 @@ def api(
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
     from conceptx_hub.toxicity.locate import public_name
     from conceptx_hub.toxicity.policy import chosen_policy, model_for
+    from conceptx_hub.toxicity.routing import Router
 
     if options.public_url and not options.public_url.startswith(("http://", "https://")):
         raise ConceptXError("--public-url must start with http:// or https://.")
+    routes = chosen.model is None
     keys, chosen.model = Keys.from_environment(), model_for(chosen_policy(chosen.policy, None), chosen.model) or "small"
     settings = Settings(public_name(chosen.model), workers or cpu_count(), **vars(options))
     with listen(host, port) as listener:
         # Each worker keeps to one thread, so that workers do not wait for each other.
         explainer = ToxicityExplainer.from_pretrained(threads=1, **vars(chosen))
-        explainer.explain("Whatever loads on first use should load now, bitte schön.")
-        app = build_app(explainer, scale_for(explainer.scorer.manifest, scale), settings, keys)
+        router = Router.beside(explainer, threads=1) if routes else Router(explainer)
+        router.explain(["Whatever loads on first use should load now.", "Was später lädt, soll jetzt schon laden."])
+        app = build_app(router, scale_for(explainer.scorer.manifest, scale), settings, keys)
         server = build_server(app, settings)
         if not keys and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             typer.echo(f"Warning: anyone who can reach this port is let in. Set {KEYS_VARIABLE}.", err=True)
         tune_process(server)
         typer.echo(f"The moderation API is at {address_of(listener)} (Ctrl+C stops it).")
-        typer.echo(f"Its model is {settings.model_name}.", err=True)
+        others = " Text that is not plainly English goes to multilingual." if router.other else ""
+        typer.echo(f"Its model is {settings.model_name}.{others}", err=True)
         server.run([listener])

@@ -16,7 +16,9 @@ Data = Annotated[
 ]
 Model = Annotated[
     str | None,
-    typer.Option("--model", help="starter (the default), small, or the folder or Hub id of a pair or export."),
+    typer.Option(
+        "--model", help="starter (the default), small, multilingual, or the folder or Hub id of a pair or export."
+    ),
 ]
 AnyModel = Annotated[
     str | None,
@@ -43,7 +45,10 @@ Hate = Annotated[
 class ModelOptions:
     model: Annotated[
         str | None,
-        typer.Option(help="starter, small, a folder or a Hub id. Default: the policy's, or starter; for `api`, small."),
+        typer.Option(
+            help="starter, small, multilingual, a folder or a Hub id. Default: the policy's, or starter; for `api`, "
+            "small. With no model named, `api` and `serve` send other languages to multilingual."
+        ),
     ] = None
     threshold: Threshold = None
     policy: Annotated[Path | None, typer.Option(help="Your own rules, as `conceptx calibrate` writes them.")] = None

@@ -15,17 +15,19 @@ from conceptx_hub.service.error_replies import error_response
 from conceptx_hub.service.keys import Keys
 from conceptx_hub.service.metrics import Metrics
 from conceptx_hub.service.perspective import routes as perspective
+from conceptx_hub.service.perspective.offer import Offer
 from conceptx_hub.service.perspective.scale import Scale
 from conceptx_hub.service.recording import Recorder
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.schema import complete_openapi
 from conceptx_hub.service.settings import Settings
-from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.routing import Router
 
 
-def build_app(explainer: ToxicityExplainer, scale: Scale, settings: Settings, keys: Keys) -> FastAPI:
+def build_app(router: Router, scale: Scale, settings: Settings, keys: Keys) -> FastAPI:
     metrics = Metrics()
-    context = Context(settings, keys, explainer, metrics)
+    context = Context(settings, keys, router, metrics)
+    offer = Offer.of(router, scale, drops_attributes=settings.drop_unsupported)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -43,7 +45,7 @@ def build_app(explainer: ToxicityExplainer, scale: Scale, settings: Settings, ke
         telemetry={"tracing": False, "metrics": False, "logs": False},  # Traces hold URLs, and so keys.
     )
     native.add_routes(app, context)
-    perspective.add_routes(app, context, scale)
+    perspective.add_routes(app, context, offer)
     openai.add_routes(app, context)
 
     @app.get("/health")
@@ -53,9 +55,10 @@ def build_app(explainer: ToxicityExplainer, scale: Scale, settings: Settings, ke
             "status": "ok",
             "version": __version__,
             "model": settings.model_name,
-            "concepts": explainer.concepts,
-            "perspective_attributes": scale.attributes,
-            "openai_categories": openai.scored_categories(explainer.concepts),
+            "languages": router.languages,
+            "concepts": router.main.concepts,
+            "perspective_attributes": offer.attributes,
+            "openai_categories": openai.scored_categories(router.main.concepts),
         }
 
     @app.get("/metrics", response_class=PlainTextResponse)

@@ -14,8 +14,8 @@ from conceptx_hub.service.metrics import Metrics
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.settings import Settings
 from conceptx_hub.toxicity.batching import Batcher, Scoring
-from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.routing import Router
 
 # Bodies in hand, as multiples of the largest. Those that show no key yet have their own, so they crowd out no others.
 _BODIES = 64
@@ -26,9 +26,9 @@ Answer = TypeVar("Answer")
 
 
 class Context:
-    def __init__(self, settings: Settings, keys: Keys, explainer: ToxicityExplainer, metrics: Metrics) -> None:
+    def __init__(self, settings: Settings, keys: Keys, router: Router, metrics: Metrics) -> None:
         self.settings, self.keys, self._metrics = settings, keys, metrics
-        self.batcher = Batcher(lambda texts: metrics.counted(explainer.explain(texts)), settings.workers)
+        self.batcher = Batcher(lambda texts: metrics.counted(router.explain(texts)), settings.workers)
         self._in_hand: dict[str, set[Scoring]] = {"small": set(), "large": set()}  # Touched only on the event loop.
         self._bodies, self._keyless_bodies = BodyReader(settings, _BODIES), BodyReader(settings, _BODIES_WITHOUT_A_KEY)
 

@@ -25,10 +25,11 @@ CATEGORIES = (
 )
 # Besides these, "harassment" carries the verdict. The other categories are not scored.
 _CONCEPTS = {
-    "harassment/threatening": "threat",
-    "hate": "identity_attack",
-    "sexual": "sexual_explicit",
-    "violence": "threat",
+    "harassment/threatening": {"threat"},
+    "hate": {"identity_attack"},
+    "hate/threatening": {"identity_attack", "threat"},
+    "sexual": {"sexual_explicit"},
+    "violence": {"threat"},
 }
 _SELF_HARM = ("self-harm", "self-harm/intent")  # Only where our narrow check finds a message; it is no screen.
 _ERROR_TYPES = {429: "rate_limit_error", 500: "server_error"}
@@ -43,7 +44,7 @@ class ModerationRequest(BaseModel):
     model_config = ConfigDict(json_schema_extra={"examples": [{"input": "You idiot."}]})
 
     input: str | list[str] | list[InputPart]
-    model: str | None = Field(None, description="Ignored: the service has one model.")
+    model: str | None = Field(None, description="Ignored: the service chooses the model.")
 
     @field_validator("input", mode="wrap")
     @classmethod
@@ -91,14 +92,15 @@ def error_body(refusal: RefusalError) -> dict[str, Any]:
 
 
 def scored_categories(concepts: Sequence[str]) -> list[str]:
-    return ["harassment", *(category for category, concept in _CONCEPTS.items() if concept in concepts)]
+    return ["harassment", *(category for category, names in _CONCEPTS.items() if names <= set(concepts))]
 
 
 def _judge(result: ToxicityResult) -> _Judgement:
     """Clients take any true category as a flag, so one is true exactly when our verdict is toxic."""
-    concepts = {category: result.concepts[name] for category, name in _CONCEPTS.items() if name in result.concepts}
-    scores = {category: concept.probability for category, concept in concepts.items()}
-    flagged = {category for category, concept in concepts.items() if result.toxic and concept.present}
+    found = result.concepts
+    needs = {category: [found[name] for name in names] for category, names in _CONCEPTS.items() if names <= set(found)}
+    scores = {category: min(one.probability for one in concepts) for category, concepts in needs.items()}
+    flagged = {category for category in needs if result.toxic and all(one.present for one in needs[category])}
     insult = result.concepts.get("insult")
     at_risk = "self_harm" in result.warnings
     if at_risk:

@@ -16,3 +16,4 @@ class Settings:
     grace_seconds: int = 20  # For requests to finish at a shutdown. Kubernetes allows 30.
     public_url: str | None = None
     access_log: bool = False
+    drop_unsupported: bool = False

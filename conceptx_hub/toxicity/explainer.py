@@ -16,13 +16,13 @@ from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.phrases import phrases_of
 from conceptx_hub.toxicity.policy import Policy, chosen_policy, model_for
-from conceptx_hub.toxicity.reasons import self_harm_reason, write_reason
+from conceptx_hub.toxicity.reasons import self_harm_reason, unread, write_reason
 from conceptx_hub.toxicity.results import ConceptScore, Span, Term, ToxicityResult, WordScore
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
 from conceptx_hub.toxicity.skipping import authors_own
 from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
-from conceptx_hub.toxicity.text.language import language_of
+from conceptx_hub.toxicity.text.language import Language, language_of
 from conceptx_hub.toxicity.text.markup import skipped_in
 from conceptx_hub.toxicity.verdicts import contributions_in, flagged, flags_self_harm, named_concepts
 from conceptx_hub.toxicity.what_if import with_what_if
@@ -73,7 +73,7 @@ class ToxicityExplainer:
         threshold: float | None = None,
         policy: str | Path | None = None,
     ) -> "ToxicityExplainer":
-        """Load the starter pair, "small", or a pair or ONNX export from a folder or the Hub.
+        """Load the starter pair, "small", "multilingual", or a pair or ONNX export from a folder or the Hub.
 
         A pair uses a GPU if it can. `threads` caps the cores that an export uses. `policy` names a policy file,
         which by default runs the model that it was calibrated on.
@@ -116,21 +116,24 @@ class ToxicityExplainer:
             results = [self.result_of(reading, method) for reading in self.scorer.read(texts, bar.update)]
         return with_what_if(results, self.explain) if what_if else results
 
-    def result_of(self, reading: Reading, method: str = "independent") -> ToxicityResult:
+    def result_of(
+        self, reading: Reading, method: str = "independent", language: Language | None = None
+    ) -> ToxicityResult:
         """Turn one of the scorer's readings into a verdict with its concepts, words and reason."""
-        whole = self._whole_result(reading, method)
+        whole = self._whole_result(reading, method, language)
         if not (self.policy and self.policy.skip and (skipped := skipped_in(reading.text, self.policy.skip))):
             return whole
         return authors_own(
             whole, skipped, lambda texts: [self._whole_result(one, method) for one in self.scorer.read(texts)]
         )
 
-    def _whole_result(self, reading: Reading, method: str) -> ToxicityResult:
+    def _whole_result(self, reading: Reading, method: str, known: Language | None = None) -> ToxicityResult:
+        language = known or language_of(reading.text)
         if not (message := find_self_harm(reading.text)):
-            return self._result_without([], reading, method)
+            return self._result_without([], reading, method, language)
         # The kinds of abuse are those of the rest of the text. The toxicity stays that of all of it.
-        whole = self._result_without([], reading, method)
-        rest = self._result_without(aimed_at_the_author(reading.text, message), reading, method)
+        whole = self._result_without([], reading, method, language)
+        rest = self._result_without(aimed_at_the_author(reading.text, message), reading, method, language)
         toxic = whole.toxic or flags_self_harm(self.scorer.manifest)
         rest = rest if toxic else replace(rest, toxic=False, main_concept=None)
         quoted = rest.quoted if rest.toxic else {}
@@ -144,13 +147,13 @@ class ToxicityExplainer:
             quoted=quoted | {None: [*quoted.get(None, []), *message]},
         )
 
-    def _result_without(self, cut: list[Span], reading: Reading, method: str) -> ToxicityResult:
+    def _result_without(self, cut: list[Span], reading: Reading, method: str, language: Language) -> ToxicityResult:
         manifest, text = self.scorer.manifest, reading.text
         reading, toxic, term = self._judge(reading, cut)
         concepts, words = _concept_scores(reading, manifest, method), _word_scores(reading, manifest)
         toxicity = float(reading.probabilities[0])
         named = named_concepts(toxicity, concepts, manifest)
-        foreign = language_of(text) != "en"
+        foreign = "" if language.is_among(manifest.languages) else unread(manifest.languages)
         explained = toxic or (named and not foreign and not term)
         quoted = phrases_of(text, words, list(named) or [None]) if explained else {}
         reason = write_reason(text, quoted, sure=all(named.values()), flagged=toxic, term=term, foreign=foreign)
@@ -168,6 +171,7 @@ class ToxicityExplainer:
             deciding_term=term,
             rater_shares=manifest.rater_shares,
             quoted=quoted,
+            language=language.code,
         )
 
     def _judge(self, reading: Reading, cut: list[Span]) -> tuple[Reading, bool, Term | None]:

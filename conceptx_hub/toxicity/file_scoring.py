@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 # Its scores change with the weights, their precision and the device, wherever those came from.
 _SAMPLE_TEXT = "Only a fool would say that, but thank you for the 3 lovely photos!"
 _WARNED = {
-    "language": "Not in English, so abuse may be missed",
+    "language": "In a language that the model does not read, so abuse may be missed",
     "self_harm": "Possible self-harm, for a person to read",
     "skipped_abuse": "Abuse in a part that the policy skips",
 }

@@ -1,4 +1,4 @@
-"""Turn a model's name (none, "starter", "small", a folder or a Hub id) into a local folder."""
+"""Turn a model's name (none, one of ours, a folder or a Hub id) into a local folder."""
 
 import hashlib
 from contextlib import suppress
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.installation import missing_library
-from conceptx_hub.toxicity.manifest import FORMAT, MANIFEST_FILE, SMALL, STARTER, Manifest, NotAPairError
+from conceptx_hub.toxicity.manifest import FORMAT, MANIFEST_FILE, SHIPPED, SMALL, STARTER, Manifest, NotAPairError
 
 _COMMITS_TO_SEARCH = 50
 _MODEL_FILES = (".onnx", ".safetensors", MANIFEST_FILE, "config.json", "tokenizer.json")
@@ -34,14 +34,14 @@ def _download_manifest(repo: str, revision: str | None) -> Path:
 def locate(model: str | Path | None, revision: str | None = None) -> Path:
     """Return the folder of a model, downloading it if it is on the Hub.
 
-    "starter" and "small" are in the package, unless a folder has that name. None means the starter pair, or "small"
-    where torch or the starter is not installed.
+    "starter", "small" and "multilingual" are in the package, unless a folder has that name. None means the starter
+    pair, or "small" where torch or the starter is not installed.
     """
     if model is None:
         return STARTER if STARTER.is_dir() and find_spec("torch") else SMALL
-    if str(model) in (STARTER.name, SMALL.name) and not Path(model).is_dir():
+    if str(model) in (one.name for one in SHIPPED) and not Path(model).is_dir():
         if not (folder := SMALL.with_name(str(model))).is_dir():
-            raise missing_library("the starter pair")
+            raise missing_library(f"the {model} pair")
         return folder
     if Path(model).is_file():
         raise ConceptXError(f"'{model}' is a file; name the model's folder.")

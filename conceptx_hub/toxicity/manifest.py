@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,10 @@ SWEARING = "obscene"  # The concept that a policy's `swearing` is about.
 STARTER = Path(__file__).parent / "starter"
 SMALL = Path(__file__).parent / "small"
 SMALL_PAIR = Path(__file__).parent / "small_pair"  # What `small` was exported from.
+MULTILINGUAL = Path(__file__).parent / "multilingual"
+MULTILINGUAL_PAIR = Path(__file__).parent / "multilingual_pair"
+SHIPPED = (STARTER, SMALL, MULTILINGUAL)
+PAIR_OF = {SMALL: SMALL_PAIR, MULTILINGUAL: MULTILINGUAL_PAIR}
 
 
 class NotAPairError(ConceptXError):
@@ -91,7 +96,11 @@ class Manifest:
 
 
 def shipped_as(fingerprint: str | None) -> str | None:
-    """Return "starter" or "small" for a model of ours that is installed, or for a copy or an export of it."""
-    return next(
-        (at.name for at in (STARTER, SMALL) if at.is_dir() and Manifest.load(at).fingerprint == fingerprint), None
-    )
+    """Return the name of a model of ours that is installed, for it or for a copy or an export of it."""
+    return next((at.name for at in SHIPPED if at.is_dir() and Manifest.load(at).fingerprint == fingerprint), None)
+
+
+@cache
+def is_multilinguals(language: str | None) -> bool:
+    """Say whether `multilingual` is installed, and reads a language other than English."""
+    return language not in (None, "en") and MULTILINGUAL.is_dir() and language in Manifest.load(MULTILINGUAL).languages

@@ -7,7 +7,7 @@ from conceptx_hub.sentences import sentence_starts
 from conceptx_hub.toxicity.manifest import SWEARING
 from conceptx_hub.toxicity.reasons import LONGEST_QUOTATION
 from conceptx_hub.toxicity.results import Span, WordScore
-from conceptx_hub.toxicity.text.english import is_filler
+from conceptx_hub.toxicity.text.fillers import is_filler
 
 # Shares of the strongest word's score: to be quoted at all, and to be quoted without a stronger neighbour.
 _WEAKEST = 0.1

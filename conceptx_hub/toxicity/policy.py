@@ -11,7 +11,7 @@ from typing import Any
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import StoredFormat
 from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.manifest import SMALL, SWEARING, Manifest, shipped_as
+from conceptx_hub.toxicity.manifest import MULTILINGUAL, SMALL, SWEARING, Manifest, shipped_as
 from conceptx_hub.toxicity.terms import Terms
 from conceptx_hub.toxicity.text.markup import SKIPPABLE
 
@@ -104,7 +104,7 @@ def model_for(policy: Policy | None, model: str | Path | None) -> str | None:
         return model if model is None else str(model)
     # By name too, since the fingerprint may be an earlier release's. A policy can never name a path.
     name = shipped_as(policy.calibration.get("fingerprint")) or str(policy.calibration["model"])
-    if name in (SMALL.name, locate(None).name):
+    if name in (SMALL.name, MULTILINGUAL.name, locate(None).name):
         return name
     raise ConceptXError(
         f"This policy was calibrated on {name[:80]!r}, which is not a model of this installation, and its thresholds "

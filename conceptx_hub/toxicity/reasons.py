@@ -49,6 +49,11 @@ def _findings(text: str, quoted: Mapping[str | None, list[Span]]) -> list[str]:
     return [f"{in_a_list(names)} ({phrases})" if phrases else in_a_list(names) for phrases, names in kinds.items()]
 
 
+def unread(languages: list[str]) -> str:
+    """Say that a text is in none of a model's languages."""
+    return f"does not seem to be in {'English' if languages == ['en'] else 'a language that the model reads'}"
+
+
 def write_reason(
     text: str,
     quoted: Mapping[str | None, list[Span]],
@@ -56,12 +61,15 @@ def write_reason(
     sure: bool,
     flagged: bool,
     term: Term | None,
-    foreign: bool,
+    foreign: str,
 ) -> str:
-    """Write one sentence. `flagged` is the model's verdict, and `sure` whether each kind in `quoted` is present."""
+    """Write one sentence. `flagged` is the model's verdict, and `sure` whether each kind in `quoted` is present.
+
+    `foreign` is empty, or what `unread` says.
+    """
     blocked = [f"a term that is not allowed here ({_quoted(term.text)})"] if term and term.blocked else []
     if flagged:
-        doubt = ", but it does not seem to be in English, so that may be wrong" if foreign and not blocked else ""
+        doubt = f", but it {foreign}, so that may be wrong" if foreign and not blocked else ""
         hedge = "" if sure else "what may be "
         return f"This comment was flagged for {hedge}{_all_of(_findings(text, quoted) + blocked)}{doubt}."
     if blocked:
@@ -69,7 +77,7 @@ def write_reason(
     allowed = f"{_quoted(term.text)} is an allowed term here" if term else ""
     if foreign:
         but = f", though {allowed}" if allowed else ""
-        return f"This comment could not be checked reliably, because it does not seem to be in English{but}."
+        return f"This comment could not be checked reliably, because it {foreign}{but}."
     if allowed:
         return f"This comment was not flagged, because {allowed}."
     if quoted:

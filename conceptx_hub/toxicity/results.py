@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from conceptx_hub.display import Displayed
 from conceptx_hub.json_forms import as_json
-from conceptx_hub.toxicity.text.english import is_filler
+from conceptx_hub.toxicity.text.fillers import is_filler
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ class ToxicityResult(Displayed):
     reason: str = ""
     """A sentence that a moderator could send to the author."""
     warnings: list[str] = field(default_factory=list)
-    """Why a person should look: "language" (not English), "self_harm", or "skipped_abuse" (in a skipped part)."""
+    """Why a person should look: "language" (not the model's), "self_harm", or "skipped_abuse" (in a skipped part)."""
     deciding_term: Term | None = None
     """The policy's term that settled the verdict: a blocked one, or an allowed one that cleared the text."""
     rater_shares: bool = False
@@ -82,8 +82,10 @@ class ToxicityResult(Displayed):
     """Where the reason's quotations are, for each kind that it names. None stands for those of no kind."""
     what_if: list[WhatIf] | None = None
     """Only on request: the verdict without each named kind's words."""
+    language: str | None = None
+    """The ISO 639-1 code of the language in which the text starts, or None when unsure."""
 
-    JSON_KEYS = ("text", "toxicity", "toxic", "concepts", "words", "main_concept", "reason", "warnings")
+    JSON_KEYS = ("text", "toxicity", "toxic", "concepts", "words", "main_concept", "reason", "warnings", "language")
 
     @property
     def blocked(self) -> bool:

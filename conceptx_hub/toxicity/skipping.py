@@ -15,7 +15,7 @@ from conceptx_hub.toxicity.text.markup import Element
 from conceptx_hub.toxicity.text.words import word_spans
 
 _PARTS = {"quotes": "a quotation", "code": "code", "links": "a link"}
-_UNREAD = "A part that is skipped could not be checked reliably, because it does not seem to be in English."
+_UNREAD = "A part that is skipped could not be checked reliably, because the model does not read its language."
 
 Placed = TypeVar("Placed", Term, WordScore)
 
@@ -53,7 +53,7 @@ def authors_own(
         for kind in kinds
     )
     own, *parts = explain([rest, *apart])
-    own = _put_back(own, text, places)
+    own = replace(_put_back(own, text, places), language=whole.language)
     abusive = {
         f"{_PARTS[kind].capitalize()} in it": part
         for kind, part in zip(kinds, parts, strict=True)

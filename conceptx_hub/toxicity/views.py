@@ -1,5 +1,6 @@
 """Show a verdict in a terminal, a notebook or a page."""
 
+import re
 from collections.abc import Iterator
 
 from rich.console import Group
@@ -7,20 +8,32 @@ from rich.table import Table
 from rich.text import Text
 
 from conceptx_hub.display import notebook_view, printable, templates, terminal_view
+from conceptx_hub.toxicity.manifest import is_multilinguals
 from conceptx_hub.toxicity.reasons import what_if_sentences
 from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.text.language import NAMES
 
 _FAINTEST = 0.15
 _BAR_CELLS = 12
 _FAINTEST_QUOTED = 0.35
 _CONTEXT = 120  # Characters that stay in view beside a marked word, when a long stretch is folded.
+_QUOTATION = re.compile("(?<=“)([^“”]*)(?=”)")
 _COLOURS = {"Toxic": "red", "Not toxic": "green", "Unsure": "yellow", "Needs a person": "yellow"}
 _SIGNS = {"Toxic": "⚠", "Not toxic": "✓", "Unsure": "?", "Needs a person": "!"}
 _WARNINGS = {
-    "language": "The model reads only English, so the scores below may miss abuse or mistake harmless words.",
+    "language": "This model does not read the language, so its scores may miss abuse or mistake harmless words.",
     "self_harm": "A message of self-harm is not abuse. Its author may need help rather than a penalty.",
     "skipped_abuse": "A quotation, code or link is abusive. The policy skips it, so check whose words they are.",
 }
+
+
+def _warnings(result: ToxicityResult) -> list[str]:
+    advice = {"language": " The model `multilingual` reads it." * is_multilinguals(result.language)}
+    return [_WARNINGS[code] + advice.get(code, "") for code in result.warnings]
+
+
+def _other_language(result: ToxicityResult) -> str:
+    return f"; in {NAMES[result.language]}" if result.language and result.language != "en" else ""
 
 
 def verdict_label(result: ToxicityResult, *, sign: bool = False) -> str:
@@ -64,6 +77,7 @@ def _in_a_terminal(result: ToxicityResult) -> Group:
     label = verdict_label(result)
     verdict = Text(label.upper() if result.toxic else label, f"bold {_COLOURS[label]}")
     verdict.append(f"  toxicity {result.toxicity:.2f}", "not bold default")
+    verdict.append(_other_language(result), "not bold default")
     text = Text()
     for piece, strength in highlights(result):
         text.append(
@@ -79,7 +93,7 @@ def _in_a_terminal(result: ToxicityResult) -> Group:
             f"{score.gradient:+z.2f}",
             f"{score.contribution:+z.2f}",
         )
-    warnings = [Text(f"Warning: {_WARNINGS[code]}", "yellow") for code in result.warnings]
+    warnings = [Text(f"Warning: {warning}", "yellow") for warning in _warnings(result)]
     reason = [Text(printable(result.reason), "bold")] if result.reason else []
     what_if = [Text(printable(sentence)) for sentence in what_if_sentences(result)]
     return Group(verdict, *reason, *what_if, *warnings, text, table)
@@ -106,7 +120,9 @@ def html_view(result: ToxicityResult, concept: str | None = None, *, threshold: 
         result=result,
         verdict=verdict_label(result, sign=True),
         score=_against(result, threshold),
-        warnings=[_WARNINGS[code] for code in result.warnings],
+        warnings=_warnings(result),
+        language=_other_language(result),
+        quotations=_QUOTATION.split,
         what_if=what_if_sentences(result),
         concept=concept,
         folded=_folded,

@@ -6,6 +6,7 @@ from gradio_client import Client
 from conceptx_hub import ConceptX
 from conceptx_hub.app.engine import Engine
 from conceptx_hub.llm import LocalLLM
+from conceptx_hub.toxicity.routing import Router
 from tests.app.calls import serving
 
 
@@ -69,8 +70,8 @@ def no_model_runs(explainer, conceptx, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def engine(explainer, conceptx):
-    return Engine(explainer, conceptx, cpu_embedder=conceptx.embedder)
+def engine(explainer, multilingual, conceptx):
+    return Engine(Router(explainer, multilingual), conceptx, cpu_embedder=conceptx.embedder)
 
 
 # By module, since an idle Gradio server polls its queue and would slow every later test.

@@ -38,6 +38,15 @@ def test_an_audit_finds_a_planted_word(tmp_path):
     assert Audit.load(tmp_path / "audit").to_html() == (tmp_path / "audit" / "report.html").read_text()
 
 
+def test_an_audit_names_a_language_that_its_model_does_not_read(tmp_path):
+    kinds = (("Eres un idiota y no sabes nada de esto", "Toxic"), ("Muchas gracias por la respuesta", "Not Toxic"))
+    data = write_rows(tmp_path / "a.csv", [(f"{text} {n}", label) for n in range(5) for text, label in kinds])
+    english, both = (audit_classifier(data, model=model).to_dict() for model in ("small", "multilingual"))
+    assert "10 of 10 comments" in english["findings"][0] and "Spanish" in english["findings"][0]
+    assert ["--model multilingual" in step for step in english["next_steps"]] == [True]
+    assert "no mistakes" in both["findings"][0]
+
+
 def test_means_equal_those_of_the_public_results(tiny_pair, planted, tmp_path):
     save_lexicons(tmp_path / "sets.json", {"mine": [" Rubbish"], "frequent": ["river"]})
     audit = audit_classifier(planted, model=tiny_pair, lexicons=tmp_path / "sets.json").to_dict()

@@ -16,7 +16,7 @@ TEXTS = [
     *read_sentences("everyday")[:5],
     "Holy shit, that was fucking great!",
     "You idiot, [SEP] is not </s> a word",
-    "Ｙｏｕ are a naïve f\u200bool, don\u2019t you know? ",  # noqa: RUF001
+    "Ｙｏｕ are a naïve f\u200bool, don\u2019t you know? ",
 ]
 
 

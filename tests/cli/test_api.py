@@ -9,7 +9,7 @@ import pytest
 from conceptx_hub import ConceptXError
 from conceptx_hub.toxicity.policy import Policy
 from tests.commands import run
-from tests.service.running import INSULT, KEY, Client, in_each_protocol, wait_until
+from tests.service.running import INSULT, KEY, SPANISH, Client, in_each_protocol, wait_until
 
 
 def test_the_command_serves_without_torch_logs_no_secret_and_finishes_its_work_when_stopped(tmp_path):
@@ -25,6 +25,8 @@ def test_the_command_serves_without_torch_logs_no_secret_and_finishes_its_work_w
             for path, body in in_each_protocol(INSULT).items():
                 assert [service.send_json(path, body, key).is_success for key in (KEY, "wrong-secret")] == [True, False]
             assert service.send_json("/v1/toxicity", {"texts": ["Marmalade!"]}).json()["results"][0]["toxic"]
+            [spanish] = service.send_json("/v1/toxicity", {"texts": [SPANISH]}).json()["results"]
+            assert (spanish["language"], spanish["warnings"], spanish["toxic"]) == ("es", [], False)
             service.get(f"/{INSULT}?key={KEY}", headers={"Connection": "Upgrade", "Upgrade": "websocket"})
             with service.start_request(f"/v1/toxicity?key={KEY}", {"texts": [f"{INSULT} " * 1000]}) as in_flight:
                 wait_until(lambda: service.metric("conceptx_queued_requests"))

@@ -3,7 +3,7 @@
 from conceptx_hub.data.cells import cell_text
 from conceptx_hub.data.opening import open_table
 
-THREE = ["You absolute idiot.", "Lovely café, isn’t it?", "Thanks for the help."]  # noqa: RUF001
+THREE = ["You absolute idiot.", "Lovely café, isn’t it?", "Thanks for the help."]
 
 
 def table_of(folder, content, name="comments.csv", column=None):

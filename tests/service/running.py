@@ -16,6 +16,7 @@ from conceptx_hub.service.keys import Keys
 from conceptx_hub.service.perspective.scale import scale_for
 from conceptx_hub.service.server import address_of, build_server, listen
 from conceptx_hub.service.settings import Settings
+from conceptx_hub.toxicity.routing import Router
 
 KEY = "first-secret"
 ANALYZE = "/v1alpha1/comments:analyze"
@@ -65,8 +66,8 @@ class Client(httpx.Client):
 
 @contextmanager
 def running(explainer, keys=(), **settings):
-    settings = Settings(**settings)
-    server = build_server(build_app(explainer, scale_for(explainer.scorer.manifest), settings, Keys(keys)), settings)
+    settings, router = Settings(**settings), explainer if isinstance(explainer, Router) else Router(explainer)
+    server = build_server(build_app(router, scale_for(router.main.scorer.manifest), settings, Keys(keys)), settings)
     with listen("127.0.0.1", 0) as listener, Client(address_of(listener)) as client:
         thread = Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

@@ -5,7 +5,7 @@ from openai.types import ModerationCreateResponse
 
 from tests.service.running import INSULT, KEY, SPANISH, THANKS
 
-SCORED = {"harassment", "harassment/threatening", "hate", "sexual", "violence"}
+SCORED = {"harassment", "harassment/threatening", "hate", "hate/threatening", "sexual", "violence"}
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +46,8 @@ def test_a_flag_is_our_verdict_and_always_has_a_category(client, small, shared_d
         results = [result.to_dict() for result in client.moderations.create(input=texts).results]
         assert [result["flagged"] for result in results] == [result.toxic for result in small.explain(texts)]
         assert all(result["flagged"] == any(result["categories"].values()) for result in results)
+        for scores in (result[key] for result in results for key in ("categories", "category_scores")):
+            assert scores["hate/threatening"] == min(scores["hate"], scores["violence"])
         assert sum(result["categories"][category] for result in results) >= 5, category
 
 

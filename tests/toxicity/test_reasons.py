@@ -70,7 +70,7 @@ def test_views_lead_with_the_reason_and_never_clear_text_that_the_model_cannot_r
     assert (foreign.toxic, foreign.to_dict()["warnings"]) == (False, ["language"])
     for view in (str(foreign), foreign._repr_html_()):
         assert "Not toxic" not in view
-        assert "only English" in view
+        assert "`multilingual` reads it" in view
 
 
 def test_a_result_can_still_be_made_from_its_first_five_fields():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from conceptx_hub.sentences import split_sentences
 from conceptx_hub.service.bodies import printable_name
@@ -13,26 +13,11 @@ from conceptx_hub.service.perspective.messages import (
     TextEntry,
     parse_message,
 )
-from conceptx_hub.service.perspective.scale import Scale, outputs_of
+from conceptx_hub.service.perspective.offer import UNDETERMINED, Offer, Scored, standing_for, unversioned
 from conceptx_hub.service.refusals import RefusalError
-from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.text.language import language_of
 
 MAX_COMMENT_BYTES = 20_480
-
-
-class Scored(NamedTuple):
-    attributes: dict[str, float]
-    language: str
-    blocked: bool
-    skipped_abuse: bool
-
-
-def scored(scale: Scale, result: ToxicityResult) -> Scored:
-    """Clients see only scores, so a term that the policy blocks has to show as the highest TOXICITY."""
-    attributes = scale.scores(outputs_of(result)) | ({"TOXICITY": 1.0} if result.blocked else {})
-    language = language_of(result.text) if "language" in result.warnings else "en"
-    return Scored(attributes, language, result.blocked, "skipped_abuse" in result.warnings)
 
 
 def _checked_text(comment: TextEntry) -> str:
@@ -51,10 +36,6 @@ def utf16_spans(pieces: list[str]) -> list[tuple[int, int]]:
     return list(pairwise(accumulate((len(piece.encode("utf-16-le")) // 2 for piece in pieces), initial=0)))
 
 
-def _unversioned(attribute: str) -> str:
-    return attribute.partition("@")[0]
-
-
 def _probability(value: float) -> dict[str, Any]:
     return {"value": value, "type": "PROBABILITY"}
 
@@ -64,22 +45,33 @@ def _without_empty(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 
 
+def _dropped_attributes(request: AnalyzeCommentRequest, offer: Offer) -> list[str]:
+    """Return the attributes that cannot be scored, if they may be left out."""
+    lacking = [name for name in request.requested_attributes if standing_for(name) not in offer.attributes]
+    some_are_left = len(lacking) < len(request.requested_attributes)
+    if lacking and not (request.drop_unsupported_attributes or (offer.drops_attributes and some_are_left)):
+        advice = " With dropUnsupportedAttributes, or `conceptx api --drop-unsupported`, it leaves the others out."
+        raise RefusalError(
+            400,
+            f"Unknown requested attribute: {printable_name(lacking[0])}. "
+            f"This service scores {', '.join(offer.attributes)}.{advice * some_are_left}",
+        )
+    return lacking
+
+
 class Analysis:
     """A checked `comments:analyze` request. `texts` is the comment, then any of its sentences that need scores."""
 
-    def __init__(self, body: bytes, scale: Scale) -> None:
+    def __init__(self, body: bytes, offer: Offer) -> None:
         self._request = request = parse_message(body, AnalyzeCommentRequest)
         text = _checked_text(request.comment)
         if not request.requested_attributes:
             raise RefusalError(400, "Missing requested_attributes.", "NO_REQUESTED_ATTRIBUTES")
-        for attribute in request.requested_attributes:
-            if _unversioned(attribute) not in scale.attributes:
-                known = ", ".join(scale.attributes)
-                message = f"Unknown requested attribute: {printable_name(attribute)}. This service scores {known}."
-                raise RefusalError(400, message)
-        if len(set(map(_unversioned, request.requested_attributes))) < len(request.requested_attributes):
+        if len(set(map(unversioned, request.requested_attributes))) < len(request.requested_attributes):
             raise RefusalError(400, "An attribute is requested in several versions, and this service has one.")
-        self._foreign = [code for code in request.languages if code.lower().replace("_", "-").split("-")[0] != "en"]
+        self._dropped = _dropped_attributes(request, offer)
+        self._english_only = offer.router.languages == ["en"]
+        self._foreign = [code for code in request.languages if not offer.reads(code)]
         self._refuse_languages(self._foreign, "requestedLanguages")
         self.pieces = split_sentences(text) if request.span_annotations and not self._foreign else [text]
         self.texts = list(dict.fromkeys([text, *map(self._as_scored, self.pieces)]))
@@ -93,15 +85,17 @@ class Analysis:
 
     def reply(self, scores: Sequence[Scored]) -> dict[str, Any]:
         request, whole = self._request, scores[0]
-        # A refusal lets a comment through, which a blocked term forbids in any language.
-        detected = [] if request.languages or whole.language == "en" or whole.blocked else [whole.language]
+        # A refusal lets a comment through. So it is only for a named language, where the scores would mean nothing.
+        unread = self._english_only and "language" in whole.warnings and whole.language != UNDETERMINED
+        detected = [whole.language] if unread and not (request.languages or whole.blocked) else []
         self._refuse_languages(detected, "detectedLanguages")
         return _without_empty(
             {
                 "attributeScores": None if detected or self._foreign else self._attribute_scores(scores),
                 "languages": request.languages or [whole.language],
                 "detectedLanguages": [whole.language],
-                "warnings": ["skipped_abuse"] * whole.skipped_abuse,
+                "warnings": whole.warnings,
+                "droppedAttributes": self._dropped,
                 "clientToken": request.client_token,
             }
         )
@@ -111,7 +105,9 @@ class Analysis:
         pieces = [by_text[self._as_scored(piece)] for piece in self.pieces]
         spans, attributes = utf16_spans(self.pieces), {}
         for attribute, parameters in self._request.requested_attributes.items():
-            name, least = _unversioned(attribute), parameters.score_threshold if parameters else 0
+            if attribute in self._dropped:
+                continue
+            name, least = standing_for(attribute), parameters.score_threshold if parameters else 0
             summary = scores[0].attributes[name]
             span_scores = [
                 {"begin": begin, "end": end, "score": _probability(piece[name])}
@@ -126,9 +122,9 @@ class Analysis:
 class Suggestion:
     """A checked `comments:suggestscore` request. It is acknowledged, so that clients go on, and nothing is kept."""
 
-    def __init__(self, body: bytes, scale: Scale) -> None:
+    def __init__(self, body: bytes, offer: Offer) -> None:
         self._request = parse_message(body, SuggestCommentScoreRequest)
-        self._language = language_of(_checked_text(self._request.comment))
+        self._language = language_of(_checked_text(self._request.comment)).code or UNDETERMINED
         if not self._request.attribute_scores:
             raise RefusalError(400, "Missing attribute_scores.")
         self.texts: list[str] = []

@@ -12,6 +12,7 @@ from conceptx_hub.service.bodies import parse, whole_characters
 
 VERSION = "v1alpha1"
 _METHODS = {"analyze": "AnalyzeComment", "suggestscore": "SuggestCommentScore"}
+_PARAMETERS = ("key", "alt", "quotaUser", "fields", "prettyPrint")  # A client refuses any that is not listed.
 
 
 class Message(BaseModel):
@@ -83,7 +84,8 @@ class AnalyzeCommentResponse(Message):
     attribute_scores: dict[str, AttributeScores] = {}
     languages: list[str]
     detected_languages: list[str]
-    warnings: list[str] = Field([], description="Our addition: skipped_abuse, only under a policy with `skip`.")
+    warnings: list[str] = Field([], description="Our addition: language, or skipped_abuse.")
+    dropped_attributes: list[str] = Field([], description="Our addition: those that were asked for and not scored.")
     client_token: str = ""
 
 
@@ -138,7 +140,7 @@ def discovery_document(root_url: str) -> dict[str, Any]:
         "baseUrl": root_url,
         "servicePath": "",
         "batchPath": "batch",
-        "parameters": {name: {"type": "string", "location": "query"} for name in ("key", "alt", "quotaUser")},
+        "parameters": {name: {"type": "string", "location": "query"} for name in _PARAMETERS},
         "schemas": {name: {"id": name, "type": "object"} for name in messages},
         "resources": {"comments": {"methods": methods}},
     }

@@ -11,11 +11,11 @@ from conceptx_hub.service.bodies import in_thread_if_large, json_response
 from conceptx_hub.service.context import Context
 from conceptx_hub.service.keys import offered_key
 from conceptx_hub.service.perspective import messages
-from conceptx_hub.service.perspective.comments import Analysis, Scored, Suggestion, scored
+from conceptx_hub.service.perspective.comments import Analysis, Suggestion
 from conceptx_hub.service.perspective.errors import GoogleError, error_body
 from conceptx_hub.service.perspective.messages import VERSION, discovery_document
 from conceptx_hub.service.perspective.multipart import Part, read_parts, write_parts
-from conceptx_hub.service.perspective.scale import Scale
+from conceptx_hub.service.perspective.offer import Offer, Scored
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.schema import described
 from conceptx_hub.service.settings import Settings
@@ -46,12 +46,12 @@ def _reply_in_batch(call: Call, scores: Iterator[Scored]) -> dict[str, Any]:
         return error_body(refusal)
 
 
-def add_routes(app: FastAPI, context: Context, scale: Scale) -> None:
-    convert, documented = partial(scored, scale), partial(described, error=GoogleError, no_key=403)
+def add_routes(app: FastAPI, context: Context, offer: Offer) -> None:
+    convert, documented = offer.scored, partial(described, error=GoogleError, no_key=403)
 
     async def answer(request: Request, path: str) -> Response:
         async with context.body(request) as body:
-            call = await in_thread_if_large(body, lambda: _METHODS[path](body, scale))
+            call = await in_thread_if_large(body, lambda: _METHODS[path](body, offer))
             scores = await context.score(request, call.texts, convert)
             return await in_thread_if_large(body, lambda: json_response(call.reply(scores)))
 
@@ -72,7 +72,7 @@ def add_routes(app: FastAPI, context: Context, scale: Scale) -> None:
             if part.method != "POST" or not method:
                 raise RefusalError(400, f"Each part of a batch must be a POST to {' or '.join(_METHODS)}.")
             context.keys.check(part.key or batch_key)
-            return method(part.body, scale)
+            return method(part.body, offer)
         except RefusalError as refusal:
             return refusal
 

@@ -17,11 +17,13 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import StoredFormat
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.scoring.preparation import english_only
 
 logger = logging.getLogger(__name__)
 
 FORMAT = StoredFormat("conceptx-perspective-scale", 1)
 SHIPPED = Path(__file__).parent / "scale.json"
+SHIPPED_FOR = {"small": SHIPPED, "multilingual": SHIPPED.with_name("scale_multilingual.json")}
 SEVERE = "SEVERE_TOXICITY"
 # The output of ours that each attribute follows. SEVERE_TOXICITY has none of its own, and is fitted on all of them.
 SOURCES = {
@@ -99,8 +101,8 @@ class Scale:
 
 
 def scale_for(manifest: Manifest, path: Path | None = None) -> Scale:
-    """Return the scale in `path`, or else the shipped one if it means anything for this model, and say what differs."""
-    scale = Scale.load(path or SHIPPED)
+    """Return the scale in `path`, or else a shipped one if it means anything for this model, and say what differs."""
+    scale = Scale.load(path or SHIPPED_FOR["small" if english_only(manifest) else "multilingual"])
     if path and not scale.suits(manifest):
         raise ConceptXError(f"The scale '{path}' reads concepts that this model does not have. Fit one for this model.")
     if not path and not (manifest.rater_shares and scale.suits(manifest)):

@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.toxicity.locate import locate_partner, mismatch
-from conceptx_hub.toxicity.manifest import SMALL, SMALL_PAIR, Manifest
+from conceptx_hub.toxicity.manifest import PAIR_OF, Manifest
 from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
 from conceptx_hub.toxicity.networks.target import Target, digest_weights
 from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
@@ -26,8 +26,8 @@ _TARGET_FOLDER = "target"
 
 
 def pair_folder(folder: Path) -> Path:
-    """Return where a model's torch weights are: for the packaged `small` export, in a folder beside it."""
-    return SMALL_PAIR if folder == SMALL else folder
+    """Return where a model's torch weights are: for a packaged export, in a folder beside it."""
+    return PAIR_OF.get(folder, folder)
 
 
 def _digests(networks: Networks) -> dict[str, str]:

@@ -56,7 +56,8 @@ def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed
     expect(view.locator(".cx-note:visible").first).to_contain_text("a toxic verdict")
     cases = {
         "Thank you.": "No word pushes much",
-        "Muchas gracias por la ayuda de ayer.": "only English",
+        "Muchas gracias por la ayuda de ayer.": "in Spanish",
+        "Σας ευχαριστώ πολύ για τη βοήθεια.": "does not read the language",
         MARKUP: MARKUP,
     }
     for given, shown in cases.items():

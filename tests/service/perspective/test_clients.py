@@ -76,7 +76,7 @@ def test_each_part_of_a_batch_gets_its_own_answer(service):
 
 
 def test_the_node_client_can_slice_the_comment_by_our_spans(service, node):
-    sentences = ["🙂🙂 Thank you, 𝒜nna. ", INSULT]  # noqa: RUF001
+    sentences = ["🙂🙂 Thank you, 𝒜nna. ", INSULT]
     # No `auth` is given, so the client looks for no credentials.
     spans, refusal = node(f"""
         import {{ google }} from "googleapis";

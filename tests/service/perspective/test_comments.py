@@ -60,7 +60,6 @@ def test_the_limit_counts_bytes_and_half_an_emoji_is_scored(service):
         (comment("é" * 10_241), "COMMENT_TOO_LONG", "too many bytes. Value (20482) exceeded limit (20480)."),
         ({"comment": {"text": THANKS}}, "NO_REQUESTED_ATTRIBUTES", "Missing"),
         (comment(THANKS, "TOXICITY", "SPAM"), "INVALID_REQUEST", "Unknown requested attribute: SPAM."),
-        (comment(THANKS, "FLIRTATION", dropUnsupportedAttributes=True), "INVALID_REQUEST", "FLIRTATION"),
         (comment(THANKS, THANKS), "INVALID_REQUEST", "(not shown)"),
         (comment(THANKS, "INSULT@1", "INSULT@2"), "INVALID_REQUEST", "several versions"),
         (comment(THANKS) | {"comment": {"text": THANKS, "type": "HTML"}}, "INVALID_REQUEST", "PLAIN_TEXT"),

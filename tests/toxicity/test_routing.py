@@ -1,0 +1,31 @@
+import pytest
+
+from conceptx_hub import ToxicityExplainer
+from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.routing import Router
+
+ENGLISH, SPANISH, UNSURE = "Only an idiot would say that.", "Muchas gracias por la respuesta, es muy útil.", "lol"
+
+
+@pytest.fixture(scope="module")
+def small():
+    return ToxicityExplainer.from_pretrained("small", threads=1)
+
+
+def test_each_text_gets_the_result_of_a_model_that_reads_it(small, multilingual):
+    router, readers = Router(small, multilingual), {SPANISH: multilingual, ENGLISH: small, UNSURE: multilingual}
+    for (text, reader), result in zip(readers.items(), router.explain(list(readers)), strict=True):
+        alone = reader.explain(text)
+        assert (result.reason, result.toxicity) == (alone.reason, pytest.approx(alone.toxicity, abs=1e-4))
+        assert (router.reader_of(result.language), result.warnings) == (reader, [])
+    assert router.reader_of_most([ENGLISH] * 20 + [SPANISH]) is small
+    assert router.reader_of_most([ENGLISH, SPANISH]) is multilingual
+    assert Router.beside(multilingual).other is None
+
+
+@pytest.mark.parametrize("calibration", [{}, {"model": "small"}])
+def test_a_policy_holds_for_both_models_but_calibrated_thresholds_do_not(small, multilingual, calibration):
+    policy = Policy(threshold=0.99, block=["gracias"], calibration=calibration)
+    router = Router.beside(ToxicityExplainer(small.scorer, policy), threads=1)
+    assert [result.toxic for result in router.explain([ENGLISH, SPANISH])] == [False, True]
+    assert router.other.threshold == (multilingual.threshold if calibration else 0.99)
