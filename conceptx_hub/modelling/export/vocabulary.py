@@ -18,12 +18,12 @@ _WORD_START = "\u2581"
 
 
 def _worth(pieces: list[tuple[str, float]], languages: list[str]) -> np.ndarray:
-    """Estimate how common each piece is in these languages: its frequency in all, times their share of its uses."""
+    """Rank pieces by their frequency in all languages, times the square of these languages' share of their uses."""
     detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
     def worth(piece: str, log_frequency: float) -> float:
         share = sum(chance for code, chance in detector.rank(piece.replace(_WORD_START, " ")) if code in languages)
-        return log_frequency + np.log(share + 1e-9)
+        return log_frequency + 2 * np.log(share + 1e-9)
 
     # With every single character, any word can still be spelled.
     return np.array([np.inf if len(piece) == 1 else worth(piece, score) for piece, score in pieces])
