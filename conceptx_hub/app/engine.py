@@ -92,7 +92,7 @@ class Engine:
 
         def convert(result: ToxicityResult) -> ToxicityResult:
             if what_if:
-                [result] = with_what_if([result], self.router.reader_of(result.language).explain)
+                [result] = with_what_if([result], self.router.reader_of(result).explain)
             return replace(result, words=result.top_words()) if brief else result
 
         def steps() -> Steps[list[ToxicityResult]]:

@@ -12,7 +12,7 @@ from conceptx_hub.files import atomic_file
 
 
 def _how_to_run(model: str) -> str:
-    if model not in ("starter", "small"):
+    if model not in ("starter", "small", "multilingual"):
         return f"Its thresholds suit only this model, so give --model {model} with it."
     faster = " To serve the faster `small`, calibrate with --model small." * (model == "starter")
     return f"Its thresholds suit only `{model}`, which every command given this policy runs.{faster}"

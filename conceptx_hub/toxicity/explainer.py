@@ -18,6 +18,7 @@ from conceptx_hub.toxicity.phrases import phrases_of
 from conceptx_hub.toxicity.policy import Policy, chosen_policy, model_for
 from conceptx_hub.toxicity.reasons import self_harm_reason, unread, write_reason
 from conceptx_hub.toxicity.results import ConceptScore, Span, Term, ToxicityResult, WordScore
+from conceptx_hub.toxicity.scoring.preparation import english_only
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
 from conceptx_hub.toxicity.skipping import authors_own
@@ -60,7 +61,9 @@ class ToxicityExplainer:
     def __init__(self, scorer: Scorer, policy: Policy | None = None) -> None:
         self.policy = policy
         self.scorer = replace(scorer, manifest=policy.applied_to(scorer.manifest)) if policy else scorer
-        self._terms = Terms(policy.allow, policy.block) if policy else Terms([], [])
+        self.fingerprint = scorer.manifest.fingerprint
+        terms = (policy.allow, policy.block) if policy else ([], [])
+        self._terms = Terms(*terms, english=english_only(scorer.manifest))
 
     @classmethod
     def from_pretrained(
@@ -149,7 +152,7 @@ class ToxicityExplainer:
 
     def _result_without(self, cut: list[Span], reading: Reading, method: str, language: Language) -> ToxicityResult:
         manifest, text = self.scorer.manifest, reading.text
-        reading, toxic, term = self._judge(reading, cut)
+        reading, toxic, term = self._judge(reading, cut, language)
         concepts, words = _concept_scores(reading, manifest, method), _word_scores(reading, manifest)
         toxicity = float(reading.probabilities[0])
         named = named_concepts(toxicity, concepts, manifest)
@@ -172,11 +175,13 @@ class ToxicityExplainer:
             rater_shares=manifest.rater_shares,
             quoted=quoted,
             language=language.code,
+            fingerprint=self.fingerprint,
         )
 
-    def _judge(self, reading: Reading, cut: list[Span]) -> tuple[Reading, bool, Term | None]:
+    def _judge(self, reading: Reading, cut: list[Span], language: Language) -> tuple[Reading, bool, Term | None]:
         """Return the reading that counts, the model's verdict on it, and the term that decides, if one does."""
-        manifest, terms = self.scorer.manifest, self._terms.find(reading.text)
+        manifest = self.scorer.manifest
+        terms = self._terms.find(reading.text, real_accents=language.foreign and language.code in manifest.languages)
         toxic = bool(flagged(reading.probabilities, manifest))
         deciding = next((term for term in terms if term.blocked), None)
         allowed = [term for term in terms if not term.blocked]

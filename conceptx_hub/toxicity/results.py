@@ -84,6 +84,7 @@ class ToxicityResult(Displayed):
     """Only on request: the verdict without each named kind's words."""
     language: str | None = None
     """The ISO 639-1 code of the language in which the text starts, or None when unsure."""
+    fingerprint: str = ""  # Of the model, for a server that has two.
 
     JSON_KEYS = ("text", "toxicity", "toxic", "concepts", "words", "main_concept", "reason", "warnings", "language")
 

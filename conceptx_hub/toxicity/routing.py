@@ -9,7 +9,7 @@ from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import MULTILINGUAL
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.scoring.preparation import english_only
-from conceptx_hub.toxicity.text.language import language_of
+from conceptx_hub.toxicity.text.language import Language, has_foreign_sentence, language_of
 
 
 @dataclass(frozen=True)
@@ -33,21 +33,29 @@ class Router:
     def languages(self) -> list[str]:
         return (self.other or self.main).scorer.manifest.languages
 
-    def reader_of(self, language: str | None) -> ToxicityExplainer:
-        return self.other if self.other and language != "en" else self.main
+    def _reader_for(self, text: str, language: Language) -> ToxicityExplainer:
+        # A calibrated rate of false alarms holds only if its model reads the short comments too.
+        keeps_unsure = bool(self.main.policy and self.main.policy.calibration)
+        may_be_english = language.code == "en" or (keeps_unsure and not language.foreign)
+        return self.main if may_be_english and not has_foreign_sentence(text) else self.other or self.main
+
+    def reader_of(self, result: ToxicityResult) -> ToxicityExplainer:
+        """Return the model that gave a result."""
+        return self.other if self.other and result.fingerprint == self.other.fingerprint else self.main
 
     def reader_of_most(self, texts: Sequence[str]) -> ToxicityExplainer:
         """Choose one model for a whole file: `main`, unless it cannot read a tenth of the texts."""
-        mixed = self.other and 10 * sum(language_of(text).foreign for text in texts) > len(texts)
-        return self.reader_of(None if mixed else "en")
+        if self.other and 10 * sum(language_of(text).foreign for text in texts) > len(texts):
+            return self.other
+        return self.main
 
     def explain(self, texts: Sequence[str]) -> list[ToxicityResult]:
-        """Explain texts in order. `reader_of(result.language)` is the model that gave a result."""
         if not self.other:
             return self.main.explain(texts)
         languages, results = list(map(language_of, texts)), {}
+        readers = list(map(self._reader_for, texts, languages))
         for reader in (self.main, self.other):
-            rows = [row for row, language in enumerate(languages) if self.reader_of(language.code) is reader]
+            rows = [row for row, its in enumerate(readers) if its is reader]
             for row, reading in zip(rows, reader.scorer.read([texts[row] for row in rows]), strict=True):
                 results[row] = reader.result_of(reading, language=languages[row])
         return [results[row] for row in range(len(texts))]

@@ -49,7 +49,7 @@ class ScoredRow:
         """Return the values of `flat_columns`. A row that was not scored has only a `status`."""
         if not (result := self.result):
             return {"status": self.status}
-        record = {name: getattr(result, name) for name in ("toxicity", "toxic", "main_concept", "reason")}
+        record = {name: getattr(result, name) for name in ("toxicity", "toxic", "main_concept", "reason", "language")}
         for name, score in result.concepts.items():
             record |= {f"{name}_{field}": getattr(score, field) for field in _CONCEPT_FIELDS}
         return record | {
@@ -90,20 +90,21 @@ def score_cells(
 def flat_columns(concepts: Sequence[str]) -> dict[str, str]:
     """Return the name and Arrow type of each result column of a CSV, TSV or Parquet file."""
     by_concept = {f"{name}_{field}": kind for name in concepts for field, kind in _CONCEPT_FIELDS.items()}
-    texts = dict.fromkeys(("top_words", "status", *_REASON_COLUMNS), "string")
+    texts = dict.fromkeys(("top_words", "status", *_REASON_COLUMNS, "language"), "string")
     return {"toxicity": "float64", "toxic": "bool", **by_concept, **texts}
 
 
 def result_names(own_columns: Iterable[str], added: Iterable[str]) -> dict[str, str]:
     """Return what each result column is called beside the user's own. If a name is taken, all get a prefix.
 
-    Moderators' files often have a `reason`, so that and its neighbours are no cause to rename the scores.
+    Moderators' files often have a `reason` or a `language`, so those are no cause to rename the scores.
     """
     taken, names = {column_key(name) for name in own_columns}, list(added)
     reasons = [name for name in names if name in (*_REASON_COLUMNS, "what_if")]
     renamed: dict[str, str] = {}
     prefix = ""
-    for group in ([name for name in names if name not in reasons], reasons):
+    scores = [name for name in names if name not in (*reasons, "language")]
+    for group in (scores, reasons, [name for name in names if name == "language"]):
         while any(column_key(prefix + name) in taken for name in group):
             prefix += "conceptx_"
         renamed |= {name: prefix + name for name in group}
@@ -116,7 +117,7 @@ class ScoredFile:
     def __init__(self, path: Path, table: Table, concepts: Sequence[str], *, what_if: bool = False) -> None:
         self.path, self.table = path, table
         self.nested = path.suffix.lower() == ".jsonl"
-        nested = dict.fromkeys((*_NESTED_COLUMNS, *_REASON_COLUMNS))
+        nested = dict.fromkeys((*_NESTED_COLUMNS, *_REASON_COLUMNS, "language"))
         self.added: dict[str, Any] = {**(nested if self.nested else flat_columns(concepts))}
         if what_if:
             self.added["what_if"] = None if self.nested else "string"

@@ -53,7 +53,7 @@ def authors_own(
         for kind in kinds
     )
     own, *parts = explain([rest, *apart])
-    own = replace(_put_back(own, text, places), language=whole.language)
+    own = _put_back(own, text, places)
     abusive = {
         f"{_PARTS[kind].capitalize()} in it": part
         for kind, part in zip(kinds, parts, strict=True)

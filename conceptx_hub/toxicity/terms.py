@@ -17,28 +17,43 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 _PIECE = regex.compile(rf"(?V1)[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}\ufe0f]]+(?:'[tT]\b)?|[^\s_\-\ufe0f]")
 
 
-class Terms:
-    """Terms match whole words, in any letter case, through Unicode disguises and markup."""
+def _key(term: str, english: bool) -> tuple[str, ...]:
+    return tuple(piece.casefold() for piece in _PIECE.findall(undisguise(term, english=english)))
 
-    def __init__(self, allow: Iterable[str], block: Iterable[str]) -> None:
+
+class Terms:
+    """Terms match whole words, in any letter case, through Unicode disguises and markup.
+
+    For an `english` model an accent is a disguise. For another it is part of a term, and of a text in a language that
+    it reads: Turkish and Spanish have harmless words that are an accent away from rude ones.
+    """
+
+    def __init__(self, allow: Iterable[str], block: Iterable[str], *, english: bool = True) -> None:
+        self._english = english
         self._blocked: dict[tuple[str, ...], bool] = {}
+        as_written: dict[tuple[str, ...], bool] = {}
         for terms, blocked in ((allow, False), (block, True)):
             for term in terms:
-                key = tuple(piece.casefold() for piece in _PIECE.findall(undisguise(term)))
-                if not key:
+                if not (key := _key(term, english)):
                     raise ConceptXError(f"The term {term!r} holds no word or symbol.")
-                if self._blocked.setdefault(key, blocked) != blocked:
+                if as_written.setdefault(_key(term, english=False), blocked) != blocked:
                     raise ConceptXError(f"The term {term!r} is both allowed and blocked.")
+                self._blocked[key] = blocked
         self._lengths: dict[str, set[int]] = {}  # Of the terms that start with each piece.
         for key in self._blocked:
             self._lengths.setdefault(key[0], set()).add(len(key))
 
-    def find(self, text: str) -> list[Term]:
+    def find(self, text: str, *, real_accents: bool = False) -> list[Term]:
         """Return the terms in a text, in order, less any that lie inside a longer one that is allowed."""
         if not self._blocked:
             return []
-        # As typed too, since a term may hold a mark itself.
-        readings = {read.plain: read for read in (undisguise_with_offsets(text), *readings_of(text))}
+        ways = [False] if real_accents else {True, self._english}
+        readings = {
+            read.plain: read
+            for english in ways
+            # As typed too, since a term may hold a mark itself.
+            for read in (undisguise_with_offsets(text, english=english), *readings_of(text, english=english))
+        }
         matches = {term for read in readings.values() for term in self._matches(read)}
         found, allowed_until = [], 0
         for term in sorted(matches, key=lambda term: (term.start, -term.end, term.blocked)):

@@ -65,6 +65,6 @@ def test_the_marks_and_top_words_are_the_reasons_words(pieces):
 
 def test_long_calm_stretches_fold_away_and_lose_nothing():
     text = f"{LONG}. " * 100 + "idiot " + "x" * 1000
-    shown = keyword_explainer().explain(text)._repr_html_().split('<div class="cx-text">')[1].split("</div>")[0]
+    shown = re.search('<div class="cx-text".*?>(.*?)</div>', keyword_explainer().explain(text)._repr_html_())[1]
     assert re.sub("<.*?>", "", shown) == text
     assert len(re.sub("<details>.*?</details>|<.*?>", "", shown)) < 600

@@ -38,6 +38,6 @@ def explain_comment(engine: Engine, fields: Fields) -> Run:
     text: Any = fields.get("text")
     [result] = yield from engine.score(checked_texts(["" if text is None else text]), what_if=True).follow()
     # Every view comes with the result, so choosing a concept needs no server.
-    view = partial(html_view, result, threshold=engine.router.reader_of(result.language).threshold)
+    view = partial(html_view, result, threshold=engine.router.reader_of(result).threshold)
     views = {concept or "verdict": view(concept) for concept in (None, *result.concepts)}
     return render("verdict", views=views, row=fields.get("row"), sheet=fields.get("sheet"))

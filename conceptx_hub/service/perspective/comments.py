@@ -18,6 +18,7 @@ from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.toxicity.text.language import language_of
 
 MAX_COMMENT_BYTES = 20_480
+_SHORTEST_REFUSED = 30  # Bytes. The detector takes "die die die" for German.
 
 
 def _checked_text(comment: TextEntry) -> str:
@@ -70,8 +71,9 @@ class Analysis:
         if len(set(map(unversioned, request.requested_attributes))) < len(request.requested_attributes):
             raise RefusalError(400, "An attribute is requested in several versions, and this service has one.")
         self._dropped = _dropped_attributes(request, offer)
-        self._english_only = offer.router.languages == ["en"]
-        self._foreign = [code for code in request.languages if not offer.reads(code)]
+        self._may_refuse = offer.router.languages == ["en"] and len(text.encode()) >= _SHORTEST_REFUSED
+        named = [code for code in request.languages if code != UNDETERMINED]
+        self._foreign = [] if any(map(offer.reads, named)) else named
         self._refuse_languages(self._foreign, "requestedLanguages")
         self.pieces = split_sentences(text) if request.span_annotations and not self._foreign else [text]
         self.texts = list(dict.fromkeys([text, *map(self._as_scored, self.pieces)]))
@@ -86,7 +88,7 @@ class Analysis:
     def reply(self, scores: Sequence[Scored]) -> dict[str, Any]:
         request, whole = self._request, scores[0]
         # A refusal lets a comment through. So it is only for a named language, where the scores would mean nothing.
-        unread = self._english_only and "language" in whole.warnings and whole.language != UNDETERMINED
+        unread = self._may_refuse and "language" in whole.warnings and whole.language != UNDETERMINED
         detected = [whole.language] if unread and not (request.languages or whole.blocked) else []
         self._refuse_languages(detected, "detectedLanguages")
         return _without_empty(

@@ -51,7 +51,7 @@ class Offer:
 
     def scored(self, result: ToxicityResult) -> Scored:
         """Clients see only scores, so a term that the policy blocks has to show as the highest TOXICITY."""
-        scale = self.scale if self.router.reader_of(result.language) is self.router.main else self.other_scale
+        scale = self.scale if self.router.reader_of(result) is self.router.main else self.other_scale
         attributes = scale.scores(outputs_of(result)) | ({"TOXICITY": 1.0} if result.blocked else {})
         warnings = [code for code in result.warnings if code in _WARNINGS]
         return Scored(attributes, result.language or UNDETERMINED, result.blocked, warnings)

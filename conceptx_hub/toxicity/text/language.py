@@ -5,6 +5,9 @@ from functools import cache
 from threading import Lock
 from typing import Any, NamedTuple
 
+import regex
+
+from conceptx_hub.sentences import split_sentences
 from conceptx_hub.toxicity.text.markup import without_marks
 from conceptx_hub.toxicity.text.undisguise import undisguise
 
@@ -18,9 +21,14 @@ NAMES = dict(
     pt:Portuguese ro:Romanian ru:Russian si:Sinhala sk:Slovak sl:Slovene sq:Albanian sr:Serbian sv:Swedish sw:Swahili
     ta:Tamil te:Telugu th:Thai tl:Tagalog tr:Turkish uk:Ukrainian ur:Urdu vi:Vietnamese zh:Chinese""".split()  # noqa: SIM905
 )
+# A few words often suit a rarer language by chance, so one of those needs more evidence.
+_COMMON = {"ar", "de", "en", "es", "fr", "hi", "id", "it", "ja", "ko", "nl", "pl", "pt", "ru", "tr", "uk", "zh"}
+_RARER_WEIGHT = 0.2
 
 _SAMPLE_CHARACTERS = 1000
 _NOT_PROSE = re.compile(r"(?<![!-~])[!-~]*?(?:://|www\.|[@#/\\_=]|\d[A-Za-z])[!-~]*")  # Links, handles, code, l33t.
+_ANY_WORD = regex.compile(r"\p{L}\P{L}*+\p{L}|[\p{Han}\p{Hangul}]")  # Faces are drawn with a lone letter.
+_SHORTEST_SENTENCE = 12  # Bytes.
 # Chosen on validation rows. Odds are those of the likeliest language against English.
 _ENGLISH_UP_TO_ODDS = 1.5
 _FOREIGN_FROM_ODDS = 25
@@ -46,16 +54,12 @@ def _detector() -> Any:
     return detector
 
 
-def likelihoods(text: str) -> list[tuple[str, float]]:
-    """Return each language's probability, the likeliest first."""
+def _detect(prose: str) -> Language:
     with _loading:
         detector = _detector()
-    return detector.rank(text.lower())
-
-
-def _detect(prose: str) -> Language:
-    ranked = likelihoods(prose)
-    (code, probability), english = ranked[0], dict(ranked)["en"]
+    weights = {code: one if code in _COMMON else _RARER_WEIGHT * one for code, one in detector.rank(prose.lower())}
+    code, total = max(weights, key=weights.__getitem__), sum(weights.values())
+    probability, english = weights[code] / total, weights["en"] / total
     if probability <= _ENGLISH_UP_TO_ODDS * english:
         return Language("en", False)
     foreign = probability >= max(_FOREIGN_FROM, _FOREIGN_FROM_ODDS * english)
@@ -66,8 +70,7 @@ def language_of(text: str) -> Language:
     """Return the language in which a text starts."""
     given = without_marks(text.lstrip()[:_SAMPLE_CHARACTERS])
     as_english = _NOT_PROSE.sub("", undisguise(given))
-    letters = sum(map(str.isalpha, as_english))
-    if letters == 0 or (letters == 1 and len(as_english) > 2):  # Faces are drawn with lone letters of any script.
+    if not _ANY_WORD.search(as_english):
         return Language(None, False)
     # Accents and look-alike letters may be English in disguise. If not, they help to tell the language.
     found = _detect(as_english)
@@ -75,3 +78,10 @@ def language_of(text: str) -> Language:
         return found
     as_written = _NOT_PROSE.sub("", undisguise(given, english=False))
     return found if as_written == as_english else _detect(as_written)
+
+
+def has_foreign_sentence(text: str) -> bool:
+    """Notice a part that the whole would hide, such as a reply under an English quotation."""
+    sentences = split_sentences(text)
+    telling = (one for one in sentences if len(one.encode(errors="replace")) >= _SHORTEST_SENTENCE)
+    return len(sentences) > 1 and any(language_of(one).foreign for one in telling)

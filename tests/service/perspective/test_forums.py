@@ -36,14 +36,20 @@ def test_corals_other_languages_are_taken(routed, language):
 def test_a_language_that_no_model_reads_cannot_be_asked_for(routed):
     error = routed.send_json(ANALYZE, comment(THANKS, languages=["sw"])).json()["error"]
     assert error["details"][0]["errorType"] == "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE"
+    assert all(routed.send_json(ANALYZE, comment(THANKS, languages=one)).is_success for one in (["en", "sv"], ["und"]))
+
+
+def test_an_english_model_scores_a_few_words_whatever_they_seem_to_be(service):
+    assert service.send_json(ANALYZE, comment("die die die")).is_success
 
 
 @pytest.mark.parametrize(
-    ("text", "language"), [("die bitch die", "und"), ("Ta gueule, connard", "fr"), (ITALIAN, "it"), (INSULT, "en")]
+    ("text", "language"), [("just die, bitch", None), ("Ta gueule, connard", "fr"), (ITALIAN, "it"), (INSULT, "en")]
 )
 def test_discourse_names_no_language(routed, text, language):
     reply = routed.send_json(ANALYZE, comment(text, doNotStore=True, sessionId="forum.example_7")).json()
-    assert (summary(reply) > 0.85, reply["languages"], reply["detectedLanguages"]) == (True, [language], [language])
+    assert summary(reply) > 0.85
+    assert reply["languages"] == reply["detectedLanguages"] == [language or "und"]
 
 
 def test_an_alias_gets_the_score_that_it_stands_for(service):

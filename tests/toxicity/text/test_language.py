@@ -11,7 +11,7 @@ from conceptx_hub.toxicity.text.language import NAMES, language_of
     [
         *("lol", "u suck", "go to bed", "im back", "sooooo goooood", "?!", "12 34", "thanks Björn", "I love 寿司"),
         *("😀😀", "¯\\_(ツ)_/¯", "https://example.de/der/die/das", "sudo apt install libfoo-dev", "\u200b"),
-        *("just die", "go die", "die slow", "die bitch die", "de facto status quo"),
+        *("just die", "go die", "die slow", "die bitch die", "de facto status quo", "gg ez noob", "bye bye"),
     ],
 )
 def test_short_english_is_never_taken_for_another_language(text):
@@ -32,6 +32,7 @@ def test_short_english_is_never_taken_for_another_language(text):
         ("DU BIST EIN IDIOT", "de"),
         ("Tu es vraiment stupide\net méchant", "fr"),
         ("Ты дурак", "ru"),
+        ("滚!!!", "zh"),
         ("@user你是个笨蛋/3d", "zh"),
         ("Ông bạn đang ở đâu thế?", "vi"),
         ("Είσαι χαζός 😀", "el"),
