@@ -60,11 +60,15 @@ def _in_capitals(text: str, rng: np.random.Generator) -> str:
     return " ".join(word.upper() if rng.random() < 0.2 else word for word in text.split(" "))
 
 
+def _as_title(text: str, _rng: np.random.Generator) -> str:
+    return string.capwords(text) if len(text) <= _SHORT else text
+
+
 def _as_chat(text: str, _rng: np.random.Generator) -> str:
     return text.lower().replace("'", "").rstrip(string.punctuation) or text
 
 
-_STYLES = (_with_rare_word, _with_rare_word, _with_emoji, _in_capitals, _as_chat)
+_STYLES = (_with_rare_word, _with_rare_word, _with_emoji, _in_capitals, _as_title, _as_chat)
 
 
 def add_noise(texts: list[str], labels: np.ndarray, recipe: Recipe, rng: np.random.Generator) -> list[str]:

@@ -139,12 +139,14 @@ def _extended(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
 
 def read_recipe_file(path: Path) -> tuple[RecipeFile, list[Path]]:
     """Return a recipe, with the folders that its paths may start from."""
-    content, folders = _read_toml(path), [path.parent]
-    if extends := content.pop("extends", None):
-        parent = path.parent / str(extends)
-        content, folders = _extended(_read_toml(parent), content), [*folders, parent.parent]
-        if "extends" in content:
-            raise ConceptXError(f"'{parent.name}' extends another recipe itself; extend that one instead.")
+    content, chain = _read_toml(path), [path]
+    while extends := content.pop("extends", None):
+        parent = chain[-1].parent / str(extends)
+        if parent.resolve() in map(Path.resolve, chain):
+            raise ConceptXError(f"'{parent.name}' extends itself, directly or through another recipe.")
+        content = _extended(_read_toml(parent), content)
+        chain.append(parent)
+    folders = [one.parent for one in chain]
     try:
         return RecipeFile.model_validate(content), folders
     except ValidationError as error:

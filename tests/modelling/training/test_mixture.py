@@ -158,6 +158,11 @@ def test_a_recipe_extends_another_and_fills_frames(recipe, tmp_path):
     extended, folders = read_recipe_file(tmp_path / "mine" / "mine.toml")
     assert (extended.settings.epochs, len(extended.dataset)) == (7, 3)
     assert load_mixture(extended, folders).train.take([0])[0] == ["{legs} is {0.nice}"]
+    (further := tmp_path / "further.toml").write_text('extends = "mine/mine.toml"')
+    assert read_recipe_file(further)[0] == extended
+    recipe.write_text('extends = "further.toml"')
+    with pytest.raises(ConceptXError, match="extends itself"):
+        read_recipe_file(further)
 
 
 @pytest.mark.parametrize(
