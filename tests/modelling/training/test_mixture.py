@@ -97,7 +97,8 @@ def test_a_pair_goes_on_from_another_and_its_head_still_sums(recipe, tmp_path):
     concepts = Manifest.load(SMALL_PAIR).concepts
     calm = ", ".join(f"{name} = 0" for name in concepts if name != "insult")
     recipe.write_text(
-        f"concepts = {json.dumps(concepts)}\n[settings]\nmost_steps = 1\nlearning_rate = 1e-9\n[[dataset]]\n"
+        f"concepts = {json.dumps(concepts)}\n[settings]\nmost_steps = 1\nlearning_rate = 1e-9\n"
+        "lowest_threshold = 0.97\n[[dataset]]\n"
         f'path = "rated.csv"\noutputs = {{ toxicity = "share", insult = "share", {calm} }}'
     )
     run("train", recipe, "--start", SMALL_PAIR, "--output", tmp_path / "pair")
@@ -106,6 +107,7 @@ def test_a_pair_goes_on_from_another_and_its_head_still_sums(recipe, tmp_path):
     assert after.toxicity == pytest.approx(before.toxicity, abs=1e-3)
     manifest = Manifest.load(tmp_path / "pair")
     assert manifest.summed_odds
+    assert manifest.thresholds[0] == 0.97
     assert manifest.training["earlier"][-1]["data"] == Manifest.load(SMALL_PAIR).training["data"]
 
 
