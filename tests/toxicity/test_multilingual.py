@@ -33,6 +33,13 @@ def test_an_insult_is_flagged_for_its_own_word(multilingual, language, rude, wor
     assert not calm.toxic
 
 
+@pytest.mark.parametrize("text", ["Only an idiot would believe that.", "Hijo De Puta", "Eres un imbécil."])
+def test_a_plain_insult_is_about_as_toxic_as_it_is_insulting(multilingual, text):
+    result = multilingual.explain(text)
+    assert result.toxic
+    assert result.toxicity > result.concepts["insult"].probability - 0.1
+
+
 def test_accents_are_read_in_either_unicode_form(multilingual):
     text = "¡Feliz año, qué alegría!"
     composed, apart, bare = multilingual.explain([text, unicodedata.normalize("NFD", text), "¡Feliz ano, que alegria!"])

@@ -85,6 +85,7 @@ class Settings(_Section):
     restyled: Share | None = None
     joined: Share | None = None
     summed_odds: bool | None = None
+    fresh_remainder: bool | None = None
     lowest_threshold: Annotated[float, Field(ge=0, lt=1)] | None = None
     read_as: dict[Annotated[str, Field(min_length=1)], str] | None = None
     long_text_discount: Annotated[float, Field(ge=0, le=10)] | None = None

@@ -33,6 +33,7 @@ class Recipe:
     restyled: float = 0.0  # The share that are read with a made-up word, with emoji, or in another letter case.
     joined: float = 0.0  # The share that are read among harmless ones.
     summed_odds: bool = False  # The verdict goes through the concepts; see summed_odds.py.
+    fresh_remainder: bool = False  # Of a pair to start from, the verdict keeps only what the concepts give.
     lowest_threshold: float = 0.0  # For the verdict, whatever the validation rows favour.
     read_as: dict[str, str] = field(default_factory=dict)  # Words for symbols that the vocabulary lacks.
     languages: list[str] = field(default_factory=lambda: ["en"])

@@ -122,7 +122,8 @@ def train_target(
     torch.manual_seed(recipe.seed)
     model = _trainable_model(start.target, examples, accelerator)
     trained = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
-    odds = SummedOdds(model, concepts, start.concept_head, summed=start.summed_odds) if recipe.summed_odds else None
+    remainder = start.summed_odds and not recipe.fresh_remainder
+    odds = SummedOdds(model, concepts, start.concept_head, summed=remainder) if recipe.summed_odds else None
     concept_head = dict(odds.named_parameters()) if odds else _with_two_heads(model, concepts, start.concept_head)
     if start.summed_odds and not odds:
         _freeze_head(model)
