@@ -93,15 +93,26 @@ def test_the_miners_false_alarms_are_read_more(recipe, tiny_pair):
     assert plain.weights[-3:].tolist() == [2, 0.5, 0.5]
 
 
-def test_a_pair_goes_on_from_another_and_its_head_still_sums(recipe, tmp_path):
+def go_on_from_small(recipe, output, setting):
     concepts = Manifest.load(SMALL_PAIR).concepts
     calm = ", ".join(f"{name} = 0" for name in concepts if name != "insult")
     recipe.write_text(
-        f"concepts = {json.dumps(concepts)}\n[settings]\nmost_steps = 1\nlearning_rate = 1e-9\n"
-        "lowest_threshold = 0.97\n[[dataset]]\n"
+        f"concepts = {json.dumps(concepts)}\n[settings]\nmost_steps = 1\nlearning_rate = 1e-9\n{setting}\n[[dataset]]\n"
         f'path = "rated.csv"\noutputs = {{ toxicity = "share", insult = "share", {calm} }}'
     )
-    run("train", recipe, "--start", SMALL_PAIR, "--output", tmp_path / "pair")
+    run("train", recipe, "--start", SMALL_PAIR, "--output", output)
+
+
+def test_a_fresh_remainder_adds_the_same_odds_to_every_text(recipe, tmp_path):
+    go_on_from_small(recipe, tmp_path / "pair", "fresh_remainder = true")
+    for result in ToxicityExplainer.from_pretrained(tmp_path / "pair").explain(["Thanks.", "See you on Monday."]):
+        shares = np.array([result.toxicity, *(one.probability for one in result.concepts.values())])
+        verdict, *concepts = shares / (1 - shares)
+        assert verdict - sum(concepts) == pytest.approx(np.exp(-4), abs=0.004)
+
+
+def test_a_pair_goes_on_from_another_and_its_head_still_sums(recipe, tmp_path):
+    go_on_from_small(recipe, tmp_path / "pair", "lowest_threshold = 0.97")
     text = "What a stupid question."
     before, after = (ToxicityExplainer.from_pretrained(one).explain(text) for one in (SMALL_PAIR, tmp_path / "pair"))
     assert after.toxicity == pytest.approx(before.toxicity, abs=1e-3)
