@@ -48,9 +48,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    english = {
-        path.parent.name: pd.read_parquet(path).assign(lang="en") for path in sorted(data.glob("*/test.parquet"))
-    }
+    files = [path for path in sorted(data.glob("*/test.parquet")) if not path.parent.name.endswith("_labelled")]
+    english = {path.parent.name: pd.read_parquet(path).assign(lang="en") for path in files}
     calm = calm_rows(data, "test").query("lang != 'en'")
     sets = {
         f"English, {len(english)} sets": pd.concat(english.values()),
