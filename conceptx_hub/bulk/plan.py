@@ -105,10 +105,13 @@ def make_plan(
     files = dict(sorted(files.items()))
 
     columns = _choose_columns(root, files, column, concepts)
+    resumes = any(before.finished(output, name) for name in before.files if name not in stale)
+    if resumes and "language" not in before.settings["set of columns"][1]:  # An earlier release began this table.
+        del columns.results["language"]
     for name in [name for name, survey in files.items() if columns.text not in survey.columns]:
         failures.append(f"'{name}' has no column '{columns.text}'.")
     settings = settings | {"text column": columns.text, "set of columns": [columns.json_types, columns.results]}
-    if any(before.finished(output, name) for name in before.files if name not in stale):
+    if resumes:
         before.require_same(settings, output)
 
     for name in stale:

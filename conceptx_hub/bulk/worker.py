@@ -59,9 +59,9 @@ class PartScorer:
         for at, problem in batch.problems.items():
             records[at]["status"] = f"not scored: {problem}"
         rows = batch.rows.replace_schema_metadata({key: str(value) for key, value in FORMAT.stamp.items()})
-        for name, kind in flat_columns(self.explainer.concepts).items():
-            values = pa.array([record.get(name) for record in records], kind)
-            rows = rows.append_column(self.job.columns.results[name], values)
+        kinds = flat_columns(self.explainer.concepts)
+        for name, column in self.job.columns.results.items():
+            rows = rows.append_column(column, pa.array([record.get(name) for record in records], kinds[name]))
         return rows
 
     def _write(self, part: Part, draft: Path) -> int:

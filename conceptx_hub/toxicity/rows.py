@@ -108,7 +108,7 @@ def result_names(own_columns: Iterable[str], added: Iterable[str]) -> dict[str, 
         while any(column_key(prefix + name) in taken for name in group):
             prefix += "conceptx_"
         renamed |= {name: prefix + name for name in group}
-    return renamed
+    return {name: renamed[name] for name in names}
 
 
 class ScoredFile:

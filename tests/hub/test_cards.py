@@ -27,7 +27,7 @@ def own_pair(tiny_pair, tmp_path):
     return shutil.copytree(tiny_pair, tmp_path / "pair")
 
 
-@pytest.mark.parametrize("part", [*MODELS, "small", "genderbias"])
+@pytest.mark.parametrize("part", [*MODELS, "small", "multilingual", "genderbias"])
 def test_the_kept_cards_are_current(part):
     assert (FOLDER / f"{part}.md").read_text("utf-8") == kept_card(part), STALE
 

@@ -28,6 +28,7 @@ _RARER_WEIGHT = 0.2
 _SAMPLE_CHARACTERS = 1000
 _NOT_PROSE = re.compile(r"(?<![!-~])[!-~]*?(?:://|www\.|[@#/\\_=]|\d[A-Za-z])[!-~]*")  # Links, handles, code, l33t.
 _ANY_WORD = regex.compile(r"\p{L}\P{L}*+\p{L}|[\p{Han}\p{Hangul}]")  # Faces are drawn with a lone letter.
+_LATIN_LETTER = regex.compile(r"\p{Latin}")
 _SHORTEST_SENTENCE = 12  # Bytes.
 # Chosen on validation rows. Odds are those of the likeliest language against English.
 _ENGLISH_UP_TO_ODDS = 1.5
@@ -58,11 +59,13 @@ def _detect(prose: str) -> Language:
     with _loading:
         detector = _detector()
     weights = {code: one if code in _COMMON else _RARER_WEIGHT * one for code, one in detector.rank(prose.lower())}
+    if not _LATIN_LETTER.search(prose):  # One character is too little for the detector, which then favours English.
+        weights["en"] = 0
     code, total = max(weights, key=weights.__getitem__), sum(weights.values())
     probability, english = weights[code] / total, weights["en"] / total
     if probability <= _ENGLISH_UP_TO_ODDS * english:
         return Language("en", False)
-    foreign = probability >= max(_FOREIGN_FROM, _FOREIGN_FROM_ODDS * english)
+    foreign = not english or probability >= max(_FOREIGN_FROM, _FOREIGN_FROM_ODDS * english)
     return Language(code if foreign and probability >= _NAMED_FROM else None, foreign)
 
 

@@ -59,7 +59,8 @@ def test_a_word_that_the_model_leans_on_is_exposed_and_another_is_not(tiny_pair,
     leaning = add_concept("rubbish", with_word("rubbish"), tmp_path / "one", model=tiny_pair)
     idle = add_concept("today", with_word("today"), tmp_path / "two", model=tmp_path / "one")
     assert (leaning["answer"], leaning["words"]) == ("raises", ["rubbish"])
-    assert (leaning["removal"]["over_threshold"], leaning["removal"]["over_threshold_without"]) == (30, 0)
+    assert leaning["removal"]["over_threshold"] >= 28  # Of 30. The tiny pair differs where it is trained in bf16.
+    assert leaning["removal"]["over_threshold_without"] == 0
     assert idle["answer"] != "raises"
     run("export", "--model", tmp_path / "two", "--output", tmp_path / "onnx", "--precision", "fp32")
     pair, export = (ToxicityExplainer.from_pretrained(tmp_path / at).explain("So rubbish") for at in ("two", "onnx"))

@@ -87,7 +87,7 @@ def test_on_zerogpu_the_classifier_is_loaded_on_the_cpu(explainer, conceptx, mon
     monkeypatch.setattr(ToxicityExplainer, "from_pretrained", load)
     monkeypatch.setattr("conceptx_hub.app.engine.ConceptX", lambda _: conceptx)
     Engine.load(gpu=zero_gpu)
-    assert load.call_args.kwargs["device"] == device
+    assert load.call_args_list[0].kwargs["device"] == device
 
 
 def test_a_quota_refusal_keeps_its_words(engine, scheduler, plan):

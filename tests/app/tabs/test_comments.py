@@ -201,7 +201,7 @@ def test_a_file_with_no_header_is_asked_about_and_scored_whole(page):
 
 
 @needs("soffice")
-def test_a_download_reopens_in_libreoffice_as_text_and_numbers(page, explainer, tmp_path):
+def test_a_download_reopens_in_libreoffice_as_text_and_numbers(page, multilingual, tmp_path):
     texts = [FORMULA, "@SUM(1;2)", "Café 你好 🙂, you idiot", 'Two lines,\nwith "quotes"; and more']
     upload(page, "scores", [["text", "=2+2"], *([text, "=3+3"] for text in texts)])
     click(page, "Score the file")
@@ -217,4 +217,4 @@ def test_a_download_reopens_in_libreoffice_as_text_and_numbers(page, explainer, 
     header, *rows = sheet.iter_rows(values_only=True)
     assert header[:3] == ("text", "'=2+2", "toxicity")
     assert [row[0].removeprefix("'") for row in rows] == texts
-    assert [round(row[2], 2) for row in rows] == [round(result.toxicity, 2) for result in explainer.explain(texts)]
+    assert [round(row[2], 2) for row in rows] == [round(result.toxicity, 2) for result in multilingual.explain(texts)]

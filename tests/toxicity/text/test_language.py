@@ -32,7 +32,7 @@ def test_short_english_is_never_taken_for_another_language(text):
         ("DU BIST EIN IDIOT", "de"),
         ("Tu es vraiment stupide\net méchant", "fr"),
         ("Ты дурак", "ru"),
-        ("滚!!!", "zh"),
+        ("你滚!!!", "zh"),
         ("@user你是个笨蛋/3d", "zh"),
         ("Ông bạn đang ở đâu thế?", "vi"),
         ("Είσαι χαζός 😀", "el"),
@@ -42,6 +42,11 @@ def test_short_english_is_never_taken_for_another_language(text):
 )
 def test_a_language_is_named_unless_the_text_is_too_short(text, language):
     assert language_of(text).code == language
+
+
+@pytest.mark.parametrize("text", ["滚", "滚!!!", "뭐"])
+def test_one_character_of_another_script_is_not_english(text):
+    assert language_of(text).foreign
 
 
 @settings(max_examples=200, derandomize=True, deadline=None)
