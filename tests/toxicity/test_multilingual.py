@@ -52,6 +52,7 @@ def test_a_language_that_was_not_measured_keeps_its_warning(multilingual):
     assert "a language that the model reads" in result.reason
 
 
+@pytest.mark.slow
 def test_real_comments_from_a_site_that_it_has_not_seen(multilingual, shared_data):
     rows = pd.read_parquet(shared_data / "multilingual" / "jigsaw" / "test.parquet").sample(250, random_state=0)
     assert roc_auc_score(rows.toxic, [result.toxicity for result in multilingual.explain(rows.text)]) > 0.82

@@ -6,6 +6,7 @@ from gradio.route_utils import delete_files_created_by_app
 from openpyxl import Workbook, load_workbook
 from playwright.sync_api import expect
 
+from conceptx_hub.toxicity.routing import Router
 from conceptx_hub.toxicity.views import highlights
 from tests.app.tabs.steps import (
     FORMULA,
@@ -201,7 +202,7 @@ def test_a_file_with_no_header_is_asked_about_and_scored_whole(page):
 
 
 @needs("soffice")
-def test_a_download_reopens_in_libreoffice_as_text_and_numbers(page, multilingual, tmp_path):
+def test_a_download_reopens_in_libreoffice_as_text_and_numbers(page, explainer, multilingual, tmp_path):
     texts = [FORMULA, "@SUM(1;2)", "Café 你好 🙂, you idiot", 'Two lines,\nwith "quotes"; and more']
     upload(page, "scores", [["text", "=2+2"], *([text, "=3+3"] for text in texts)])
     click(page, "Score the file")
@@ -217,4 +218,5 @@ def test_a_download_reopens_in_libreoffice_as_text_and_numbers(page, multilingua
     header, *rows = sheet.iter_rows(values_only=True)
     assert header[:3] == ("text", "'=2+2", "toxicity")
     assert [row[0].removeprefix("'") for row in rows] == texts
-    assert [round(row[2], 2) for row in rows] == [round(result.toxicity, 2) for result in multilingual.explain(texts)]
+    expected = Router(explainer, multilingual).explain(texts)
+    assert [round(row[2], 2) for row in rows] == [round(result.toxicity, 2) for result in expected]

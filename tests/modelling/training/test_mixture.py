@@ -3,7 +3,6 @@ import math
 
 import numpy as np
 import pytest
-from safetensors.numpy import load_file
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.hub.cards import Cards
@@ -104,15 +103,12 @@ def go_on_from_small(recipe, output, setting):
     run("train", recipe, "--start", SMALL_PAIR, "--output", output)
 
 
-def test_a_fresh_remainder_is_the_same_for_every_text(recipe, tmp_path):
-    go_on_from_small(recipe, tmp_path / "pair", "fresh_remainder = true")
-    before, after = (
-        next(weight for name, weight in load_file(one / "adapter.safetensors").items() if "pooler.dense.weight" in name)
-        for one in (SMALL_PAIR, tmp_path / "pair")
-    )
-    # The head's first unit is the remainder, and the next are the concepts.
-    assert abs(after[0]).max() < 1e-6 < abs(before[0]).max()
-    assert after[1:6] == pytest.approx(before[1:6], abs=1e-2)
+def test_a_fresh_remainder_adds_the_same_odds_to_every_text(recipe, tmp_path):
+    go_on_from_small(recipe, tmp_path / "pair", "summed_odds = true\nfresh_remainder = true")
+    for result in ToxicityExplainer.from_pretrained(tmp_path / "pair").explain(["Thanks.", "See you on Monday."]):
+        shares = np.array([result.toxicity, *(one.probability for one in result.concepts.values())])
+        verdict, *concepts = shares / (1 - shares)
+        assert verdict - sum(concepts) == pytest.approx(np.exp(-4), abs=0.004)
 
 
 def test_a_pair_goes_on_from_another_and_its_head_still_sums(recipe, tmp_path):
