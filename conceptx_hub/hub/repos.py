@@ -86,7 +86,8 @@ class Release:
 
     @property
     def loaded_by_the_space(self) -> list[str]:
-        return [part for part in ("target", "concept", MULTILINGUAL_MODEL) if part in self.family]
+        routes = MULTILINGUAL_MODEL in self.parts and MULTILINGUAL_MODEL in self.family
+        return ["target", "concept", *([MULTILINGUAL_MODEL] if routes else [])]
 
     @property
     def repos(self) -> list[Repo]:
