@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from conceptx_hub.data.formats.json_values import json_values
 from conceptx_hub.errors import ConceptXError
@@ -19,7 +19,7 @@ def _is_message(value: Any) -> bool:
     return isinstance(value, dict) and "role" in value and "messages" not in value
 
 
-def read_log(path: str | Path) -> Iterator[Any]:
+def read_log(path: str | Path, *, requests: str | Path | None = None) -> Iterator[Any]:
     """Yield each chat's record. A file of bare messages is one chat."""
     values = json_values(path, open_arrays=False)
     for value in values:
@@ -62,3 +62,20 @@ def _reply_in(value: Any, field: str) -> str:
         raise ConceptXError("The logged reply holds reasoning and no answer.") from None
     except NoMessageError:
         raise ConceptXError(f'"{field}" must be text, a message or a chat completion.') from None
+
+
+class LoggedChat(NamedTuple):
+    messages: list[dict[str, Any]]
+    response: str | None = None
+    id: str | int | None = None
+    statement: str | None = None
+
+
+def read_messages(messages: Any) -> Any:
+    return messages
+
+
+def read_chat(record: Any) -> LoggedChat:
+    fields = record if isinstance(record, dict) else {}
+    name = fields["id"] if isinstance(fields.get("id"), str | int) else None
+    return LoggedChat(*chat_of(record), name, fields.get("statement") or None)
