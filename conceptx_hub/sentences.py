@@ -5,7 +5,7 @@ from itertools import pairwise
 import regex
 
 _ABBREVIATION = (
-    r"\b(?:(?:Mr|Mrs|Ms|Dr|Prof|Rev|St|vs|e\.g|i\.e|[A-HJ-Z])\."
+    r"\b(?:(?:Mr|Mrs|Ms|Dr|Prof|Rev|Gov|Sen|Rep|Gen|Lt|Sgt|Capt|St|vs|e\.g|i\.e|[A-HJ-Z])\."
     r"|(?i:approx|art|ca?|fig|nos?|pp?|sec|vol|jan|feb|aug|sept?|oct|nov|dec)\.(?= \d)"
     r"|(?:Inc|Ltd|Co|Corp|Jr|Sr|etc|al|approx|[ap]\.m)\.(?= [a-z]))"
 )

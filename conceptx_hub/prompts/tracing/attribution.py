@@ -12,16 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from conceptx_hub.llm.messages import ROLES, as_turn
-from conceptx_hub.prompts.tracing.measures import Generation, Likelihood, Relevance
+from conceptx_hub.llm.messages import ROLES
+from conceptx_hub.prompts.tracing.checking.terms import Term, find_terms, keys_of
+from conceptx_hub.prompts.tracing.measures import Generation, Likelihood, PieceValues, Relevance
 from conceptx_hub.prompts.tracing.plan import TracePlan, sentences_of
 from conceptx_hub.prompts.tracing.results import Source, Trace
-from conceptx_hub.prompts.tracing.selection import SharedWords, best_of_each, select_sources, terms
+from conceptx_hub.prompts.tracing.selection import SharedWords, best_of_each, select_sources
 from conceptx_hub.prompts.tracing.sources import Excerpt, without
 from conceptx_hub.prompts.tracing.splitting import Range
-from conceptx_hub.prompts.tracing.support import content_words, judge_support
+from conceptx_hub.prompts.tracing.support import Clause, finding_of
 
 Measure = Likelihood | Generation
+# Sources must remove this share of the surprise in what a statement adds to the question.
+EXPLAINED_SHARE = 0.3
 
 
 class Attribution:
@@ -32,17 +35,17 @@ class Attribution:
         self.statements = plan.statements(response)
         self._candidates = plan.candidates
         self._question = " ".join(excerpt.text for excerpt in plan.question)
-        self._chat_text = "\n".join(as_turn(message).text for message in plan.chat)
 
-    def trace(self, statement: Range) -> Trace:
-        """Value the sources of one statement."""
+    def trace(self, statement: Range, clauses: list[Clause]) -> Trace:
+        """Value the sources of one statement, whose clauses have been checked."""
         shortlist = self._shortlist(statement)
         question = self.plan.question
         # A statement that only repeats the question may have no other source, so the question competes too.
-        echoes = bool(question) and not content_words(self.response, statement, self._question)
-        trace = self._measure(statement, shortlist, question)
+        echoes = bool(question) and not self._news(statement, self._question)
+        trace = self._measure(statement, clauses, shortlist, question)
         if echoes and not trace.top and self.measure.screening_passes:
-            again = self._measure(statement, sorted([*shortlist, *question], key=lambda source: source.place), ())
+            everyone = sorted([*shortlist, *question], key=lambda source: source.place)
+            again = self._measure(statement, clauses, everyone, ())
             trace = replace(again, evaluations=trace.evaluations + again.evaluations)
         screened = len(shortlist) < len(self._candidates)
         return replace(trace, evaluations=trace.evaluations + screened * self.measure.screening_passes)
@@ -65,7 +68,14 @@ class Attribution:
         scorings.insert(max(count - 1, 1), np.where(instructions == instructions.max(), instructions, 0))
         return [self._candidates[at] for at in best_of_each(scorings, count)]
 
-    def _measure(self, statement: Range, shortlist: Sequence[Excerpt], held: Sequence[Excerpt]) -> Trace:
+    def _news(self, statement: Range, question: str) -> list[Term]:
+        """Return the terms that a statement adds to the question, with offsets in the statement."""
+        asked = keys_of(question)
+        return [term for term in find_terms(self.response[slice(*statement)]) if term.key not in asked]
+
+    def _measure(
+        self, statement: Range, clauses: list[Clause], shortlist: Sequence[Excerpt], held: Sequence[Excerpt]
+    ) -> Trace:
         plan, floor, everyone = self.plan, self.measure.floor, frozenset(shortlist)
         singles = [frozenset([source]) for source in shortlist]
         versions = list(dict.fromkeys([everyone, frozenset(), *singles, *(everyone - one for one in singles)]))
@@ -76,13 +86,19 @@ class Attribution:
         needed = np.array([of[everyone] - of[everyone - one] for one in singles])
         values = (alone + needed).sum(axis=1) / 2
 
-        question = self._question if held else ""
-        support = judge_support(self.response, statement, by_version, question=question, chat=self._chat_text)
-        news = terms(" ".join(self.response[slice(*at)] for at in content_words(self.response, statement, question)))
-        shared = [news & terms(source.text) for source in shortlist]
+        news = self._news(statement, self._question if held else "")
+        keys = {term.key for term in news}
+        shared = [keys & keys_of(source.text) for source in shortlist]
         # A terse reply stays surprising for its style, but not for its facts if the best source has all its words.
-        quoted = bool(news) and shared[values.argmax()] == news and values.max() >= 2 * floor
-        top, twice = select_sources(alone, needed, shared, floor) if support.found or quoted else (set(), set())
+        quoted = bool(news) and shared[values.argmax()] == keys and values.max() >= 2 * floor
+        found = quoted or any(clause.sources for clause in clauses) or _is_explained(statement, news, by_version)
+        top, twice = select_sources(alone, needed, shared, floor) if found else (set(), set())
+        if finding_of(clauses) in ("unsupported", "contradicted"):
+            # Any sentence on the subject makes an invented one likelier, and is no source of it.
+            named = [source for clause in clauses for source in (*clause.sources, *clause.repeats)]
+            top = {at for at in top if 2 * len(shared[at]) > len(keys) > 2}
+            top |= {at for at, one in enumerate(shortlist) if values[at] >= floor and any(map(one.overlaps, named))}
+            twice = twice if twice <= top else set()
         measured: dict[Excerpt, dict[str, Any]] = {
             source: {
                 "value": float(values[at]),
@@ -100,7 +116,21 @@ class Attribution:
             method=self.method,
             model=self.model,
             evaluations=len(versions),
-            sources=[Source(**vars(one), held=one in held, **measured.get(one, {})) for one in plan.sources],
-            unsupported_words=support.missing,
+            sources=[
+                Source(**vars(one), held=one in held, evidence=plan.is_evidence(one), **measured.get(one, {}))
+                for one in plan.sources
+            ],
+            clauses=clauses,
             plan=plan,
         )
+
+
+def _is_explained(statement: Range, news: Sequence[Term], values: PieceValues) -> bool:
+    """Judge from the first two rows of `values`: the chat with every measured source, and with none."""
+    if values.ends is None:
+        return True
+    ends = np.array(values.ends) - statement[0]
+    starts = np.concatenate([[0], ends[:-1]])
+    counted = np.any([(ends > term.start) & (starts < term.end) for term in news] or [ends > 0], axis=0)
+    whole, bare = values.pieces[:2, counted].sum(axis=1)
+    return bool(whole - bare >= EXPLAINED_SHARE * -bare)

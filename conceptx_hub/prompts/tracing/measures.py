@@ -115,7 +115,8 @@ def _sendable(message: Any) -> Any:
     message = {key: value for key, value in message.items() if key in _MESSAGE_KEYS}
     content = message.get("content")
     if isinstance(content, list):
-        content = [part for part in content if part.get("text") != ""]
+        parts = (part for part in content if part.get("text") != "")
+        content = [{"type": "text", "text": part["text"]} if "origin" in part else part for part in parts]
     if content is None or (not content and message.get("tool_calls")):
         return {**message, "content": None} if message.get("tool_calls") else message
     return {**message, "content": content or "..."}

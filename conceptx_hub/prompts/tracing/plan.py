@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from conceptx_hub.checks import check_range, check_text
@@ -10,7 +10,9 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import Chat, as_turn, checked_chat, texts_of
 from conceptx_hub.llm.protocol import MAX_NEW_TOKENS, RequestError
 from conceptx_hub.llm.responses import without_thinking
-from conceptx_hub.prompts.tracing.sources import Excerpt, find_named, find_question, find_sentences, locate
+from conceptx_hub.prompts.tracing.logs import read_messages
+from conceptx_hub.prompts.tracing.questions import find_question, pasted_documents
+from conceptx_hub.prompts.tracing.sources import DOCUMENT, Excerpt, find_named, find_sentences, locate
 from conceptx_hub.prompts.tracing.splitting import Range, split_passages
 
 LIKELIHOOD, STAND_IN, GENERATED = METHODS = ("likelihood", "stand-in", "generated")
@@ -18,6 +20,8 @@ MAX_CHAT_CHARACTERS = 500_000
 MAX_SHORTLIST = 64
 SHORTLIST = 8
 REPLY_TOKENS = 128
+SPEAKERS = ("system", "tool", "user", "assistant")
+EVIDENCE = ("system", "tool")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -29,6 +33,7 @@ class TraceSettings:
     method: str | None = None
     shortlist: int = SHORTLIST
     max_new_tokens: int = REPLY_TOKENS
+    evidence: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         if self.statement is not None:
@@ -37,16 +42,28 @@ class TraceSettings:
             raise ConceptXError(f"Unknown method {self.method!r}; choose from {', '.join(METHODS)}.")
         check_range("shortlist", self.shortlist, 1, MAX_SHORTLIST)
         check_range("max_new_tokens", self.max_new_tokens, 1, MAX_NEW_TOKENS)
+        if not isinstance(self.evidence, list | tuple | None):
+            raise ConceptXError('evidence must be a list such as ["system", "tool"].')
+        if unknown := [name for name in self.evidence or () if name not in (*SPEAKERS, DOCUMENT)]:
+            raise ConceptXError(f"Unknown evidence {unknown[0]!r}; choose from {', '.join(SPEAKERS)}.")
+
+    def is_evidence(self, excerpt: Excerpt) -> bool:
+        return excerpt.kind == DOCUMENT or excerpt.kind in (EVIDENCE if self.evidence is None else self.evidence)
 
 
 @dataclass(frozen=True, eq=False)
 class TracePlan(TraceSettings):
-    """A checked request. `sources` holds the `question` too, which stays in every version of the chat."""
+    """A checked request. `sources` holds the `question` too, which stays in every version of the chat.
+
+    Claims are checked against `sentences`, which are the `sources` unless the user named their own.
+    """
 
     chat: list[dict[str, Any]]
     response: str | None
     sources: tuple[Excerpt, ...]
     question: tuple[Excerpt, ...]
+    sentences: tuple[Excerpt, ...]
+    has_pasted_documents: bool
 
     @property
     def candidates(self) -> list[Excerpt]:
@@ -54,10 +71,15 @@ class TracePlan(TraceSettings):
         return [source for source in self.sources if source not in self.question]
 
     @property
-    def unread_parts(self) -> int:
-        """Count the images, sounds and files."""
-        parted = [message for message in self.chat if isinstance(message.get("content"), list)]
-        return sum(len(message["content"]) - len(texts_of(message)) for message in parted)
+    def unread_parts(self) -> list[str]:
+        """Name each part that holds no text, such as an image, by its type and message."""
+        return [
+            f"{str(part.get('type'))[:40]} (message {number})"
+            for number, message in enumerate(self.chat, 1)
+            if isinstance(message.get("content"), list)
+            for part in message["content"]
+            if part.get("text") is None
+        ]
 
     def statements(self, response: str) -> list[Range]:
         """Return the stretches of a response to trace."""
@@ -91,29 +113,42 @@ def plan_trace(
 ) -> TracePlan:
     """Check the arguments of `ConceptX.trace`, and find the chat's sources. No model runs."""
     settings = TraceSettings(**options)
-    chat, response = _split_off_reply(checked_chat(messages), response)
+    chat, response = _split_off_reply(checked_chat(read_messages(messages)), response)
     if response is not None:
         check_text("response", response)
         if settings.statement is not None:
             _find_statement(response, settings.statement)
     check_text("chat", "".join(as_turn(message).text for message in chat), MAX_CHAT_CHARACTERS)
 
-    found = find_sentences(chat) if sources is None else find_named(chat, sources)
-    if not found:
+    sentences = find_sentences(chat)
+    named = None if sources is None else find_named(chat, sources)
+    if not (sentences if named is None else named):
         raise ConceptXError("The chat has no text to trace the reply to." if sources is None else "sources is empty.")
     if question is not None:
-        held = _named_question(chat, found, question)
+        held = _named_question(chat, named or sentences, question)
     else:
-        held = find_question(found) if sources is None else []
-    return TracePlan(chat, response, tuple(found), tuple(held if len(held) < len(found) else []), **vars(settings))
+        held = [] if named else find_question(sentences)
+    pasted = set() if named or settings.evidence is not None else pasted_documents(chat, sentences) - set(held)
+    sentences = [replace(one, kind=DOCUMENT) if one in pasted else _within(one, named or ()) for one in sentences]
+    found = named or sentences
+    held = held if len(held) < len(found) else []
+    return TracePlan(chat, response, tuple(found), tuple(held), tuple(sentences), bool(pasted), **vars(settings))
+
+
+def _within(sentence: Excerpt, named: Sequence[Excerpt]) -> Excerpt:
+    """A sentence of a source that the user named is a given document, wherever it stands."""
+    source = next(filter(sentence.overlaps, named), None)
+    return sentence if source is None else replace(sentence, kind=DOCUMENT, name=source.name)
 
 
 def _split_off_reply(chat: list[dict[str, Any]], response: str | None) -> tuple[list[dict[str, Any]], str | None]:
-    """A logged chat ends with its reply, which is no source of itself."""
+    """A logged chat ends with its reply, which is no source of itself or of a part of itself."""
     if chat[-1]["role"] == "assistant":
         logged = "\n\n".join(texts_of(chat[-1]).values()) or as_turn(chat[-1]).text
         if response is None or (isinstance(response, str) and response.strip() == logged.strip()):
             return chat[:-1], without_thinking(logged)
+        if isinstance(response, str) and response.strip() and " ".join(response.split()) in " ".join(logged.split()):
+            return chat[:-1], response
     return chat, without_thinking(response) if isinstance(response, str) else response
 
 

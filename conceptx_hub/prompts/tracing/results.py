@@ -5,19 +5,13 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from conceptx_hub.display import Displayed, in_a_list
+from conceptx_hub.display import Displayed
 from conceptx_hub.json_forms import as_json
-from conceptx_hub.llm.messages import ROLES
 from conceptx_hub.llm.responses import CUT, ending_of
 from conceptx_hub.prompts.tracing.plan import GENERATED, STAND_IN, TracePlan
 from conceptx_hub.prompts.tracing.sources import Excerpt
-
-_MESSAGES = {
-    "system": "the system prompt",
-    "user": "the user's turn",
-    "assistant": "the assistant's earlier turn",
-    "tool": "a tool's result",
-}
+from conceptx_hub.prompts.tracing.support import Clause, Finding, finding_of
+from conceptx_hub.prompts.tracing.wording import summary_of
 
 
 @dataclass(frozen=True)
@@ -30,10 +24,7 @@ class Source(Excerpt):
     top: bool = False
     repeated: bool = False  # Another source says the same.
     held: bool = False  # It is the question, which stays in every version of the chat.
-
-    @property
-    def origin(self) -> str:
-        return f'"{self.name}"' if self.name else f"{_MESSAGES[ROLES[self.role]]} (message {self.message})"
+    evidence: bool = True
 
 
 @dataclass(frozen=True)
@@ -82,7 +73,7 @@ class Trace(Displayed):
     model: str
     evaluations: int
     sources: list[Source] = field(repr=False)
-    unsupported_words: list[str]
+    clauses: list[Clause] = field(repr=False)
     plan: TracePlan = field(repr=False, compare=False)
     words: list[Word] | None = field(default=None, repr=False)
     proof: Proof | None = field(default=None, repr=False)
@@ -95,10 +86,13 @@ class Trace(Displayed):
         "method",
         "model",
         "evaluations",
+        "support",
+        "finding",
         "supported",
         "unsupported_words",
         "summary",
         "notes",
+        "clauses",
         "sources",
         "passages",
         "messages",
@@ -115,13 +109,32 @@ class Trace(Displayed):
 
     @property
     def top(self) -> list[Source]:
-        """Return the sources that support the statement, best first. There may be none."""
+        """Return the sources that the statement comes from, best first. There may be none."""
         return [source for source in self.ranked if source.top]
 
     @property
+    def support(self) -> float | None:
+        """Return how well the evidence supports the weakest clause, from 0 to 1, or None if nothing is claimed."""
+        return min((clause.support for clause in self.clauses), default=None)
+
+    @property
+    def finding(self) -> Finding:
+        return finding_of(self.clauses)
+
+    @property
     def supported(self) -> bool:
-        """Say whether the sources account for the statement, with all its names and numbers."""
-        return bool(self.top) and not self.unsupported_words
+        """Say whether the evidence supports the claim. What claims nothing is supported if it has a source."""
+        return self.finding == "supported" if self.clauses else bool(self.top)
+
+    @property
+    def unsupported_words(self) -> list[str]:
+        """Return the names and numbers of doubted clauses that the evidence lacks."""
+        return list(dict.fromkeys(word for clause in self.clauses for word in clause.missing))
+
+    @property
+    def nearest(self) -> list[Excerpt]:
+        """Return the evidence that comes closest to the unsupported clauses."""
+        return list(dict.fromkeys(source for clause in self.clauses for source in clause.nearest))
 
     @property
     def passages(self) -> list[Total]:
@@ -134,17 +147,7 @@ class Trace(Displayed):
     @property
     def summary(self) -> str:
         """Return the finding in words."""
-        missing = self.unsupported_words and in_a_list([f'"{word}"' for word in self.unsupported_words], "or")
-        if not self.top:
-            found = (
-                "No source supports this. It may follow from the question or the model's own knowledge, or be made up."
-            )
-            return f"{found} The chat never mentions {missing}." if missing else found
-        found = f"It draws on {in_a_list(source.origin for source in self.top)}."
-        if twice := [source for source in self.top if source.repeated]:
-            times = "twice" if len(twice) == 2 else f"{len(twice)} times"
-            found += f" It is stated {times}, so taking out one source alone changes little."
-        return f"No source supports {missing}, which may be made up. The rest{found[2:]}" if missing else found
+        return summary_of(self.clauses, self.top, sum(source.repeated for source in self.top))
 
     @property
     def notes(self) -> list[str]:
@@ -161,8 +164,13 @@ class Trace(Displayed):
             found.append(f"The likeliest {len(self.ranked)} sources were measured; the other {screened:,} count as 0.")
         if any(source.held for source in self.sources):
             found.append("The question stayed in the chat throughout, and is not scored.")
-        if count := self.plan.unread_parts:
-            found.append(f"Parts that are not text, such as images, are not traced; this chat has {count:,}.")
+        if not any(map(self.plan.is_evidence, self.plan.sentences)):
+            found.append("The chat has no evidence: no system prompt, tool's result or given document.")
+        if self.plan.has_pasted_documents:
+            found.append("Passages in the user's turn were taken as given documents.")
+        if parts := self.plan.unread_parts:
+            more = f" and {len(parts) - 10:,} more" * (len(parts) > 10)
+            found.append(f"Parts that are not text, such as images, were not read: {', '.join(parts[:10])}{more}.")
         if self.proof and self.plan.response is not None:
             found.append("The proof holds only if the new reply to the whole chat makes the statement too.")
         if self.plan.response is None:

@@ -1,4 +1,4 @@
-"""A chat's sources, its question, and the chat with some of them taken out."""
+"""A chat's sources, and the chat with some of them taken out."""
 
 import re
 from collections import defaultdict
@@ -7,11 +7,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.llm.messages import PART_SEPARATOR, Chat, texts_of
+from conceptx_hub.llm.messages import PART_SEPARATOR, ROLES, Chat, texts_of
+from conceptx_hub.prompts.tracing.labels import passage_labels
 from conceptx_hub.prompts.tracing.splitting import split_passages
 
-_ASKS = re.compile(r"[?\uff1f\u061f]\W*$")
-_ANNOUNCED = re.compile(r"\W*(question|query|q)\W*:", re.IGNORECASE)
+DOCUMENT = "document"
+_KINDS = {
+    "system": "the system prompt",
+    "user": "the user's turn",
+    "assistant": "the assistant's earlier turn",
+    "tool": "a tool's result",
+    DOCUMENT: "a given document",
+}
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,17 @@ class Excerpt:
     text: str
     passage: int  # Counted through the whole chat.
     name: str | None = None
+    kind: str = "user"  # Its message's role, or else "document" or "tool" for a part that is one.
+    label: str | None = None  # Its passage's own number or title.
+
+    @property
+    def origin(self) -> str:
+        """Say where it stands. People count messages from 1."""
+        if self.name:
+            return f'"{self.name}"'
+        if self.label and self.kind == DOCUMENT:
+            return self.label
+        return f"{f'{self.label} of ' if self.label else ''}{_KINDS[self.kind]} (message {self.message + 1})"
 
     @property
     def place(self) -> tuple[int, int, int]:
@@ -44,8 +62,15 @@ def find_sentences(chat: Chat) -> list[Excerpt]:
     passage = 0
     for number, message in enumerate(chat):
         for part, text in texts_of(message).items():
-            for ranges in split_passages(text):
-                found += [Excerpt(number, part, message["role"], *at, text[at[0] : at[1]], passage) for at in ranges]
+            given = {} if part is None else message["content"][part]
+            kind = given["origin"] if given.get("origin") in (DOCUMENT, "tool") else ROLES[message["role"]]
+            title, passages = given.get("title") and f'"{given["title"]}"', split_passages(text)
+            labels = iter(passage_labels(text, [start for ranges in passages for start, _ in ranges]))
+            for ranges in passages:
+                for (start, end), own in zip(ranges, labels, strict=False):
+                    label = None if kind == "assistant" else title or own
+                    place = (number, part, message["role"], start, end)
+                    found.append(Excerpt(*place, text[start:end], passage, kind=kind, label=label))
                 passage += 1
     return found
 
@@ -59,18 +84,6 @@ def locate(chat: Chat, wanted: str) -> list[Excerpt]:
         for part, text in texts_of(message).items()
         for match in pattern.finditer(text)
     ]
-
-
-def find_question(sentences: Sequence[Excerpt]) -> list[Excerpt]:
-    """Return the sentence of the user's last message that asks for the reply, if one plainly does."""
-    last = max((sentence.message for sentence in sentences if sentence.role == "user"), default=None)
-    own = [sentence for sentence in sentences if sentence.message == last]
-    if len(own) <= 1:
-        return own
-    closing, opening = ([one for one in own if one.passage == edge.passage] for edge in (own[-1], own[0]))
-    announced = [one for one in own if _ANNOUNCED.match(one.text)]
-    asking = [one for one in opening + closing if _ASKS.search(one.text[-20:])]
-    return (announced or asking or (closing if len(closing) == 1 else []))[-1:]
 
 
 def without(chat: Chat, removed: Iterable[Excerpt]) -> list[dict[str, Any]]:
@@ -125,5 +138,5 @@ def find_named(chat: Chat, sources: Mapping[str, str] | Sequence[str]) -> list[E
         if not free and not any(other.text == place.text for place in places for other in found):
             problem = "lies inside another source" if places else "is not in the chat"
             raise ConceptXError(f"The source {(name or text)[:60]!r} {problem}.")
-        found += [replace(place, name=name) for place in free]
+        found += [replace(place, name=name, kind=DOCUMENT) for place in free]
     return [replace(one, passage=number) for number, one in enumerate(sorted(found, key=lambda one: one.place))]

@@ -1,9 +1,10 @@
 """Cutting a message into passages and sentences. Only white space is left between the pieces."""
 
-import json
 import re
 from collections.abc import Iterable
+from itertools import pairwise
 
+from conceptx_hub.prompts.tracing.records import STRING, find_records
 from conceptx_hub.sentences import sentence_starts
 
 Range = tuple[int, int]
@@ -11,7 +12,7 @@ Range = tuple[int, int]
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # A line that fills the width and runs on in lower case was wrapped, not ended.
 _LINE_END = re.compile(r"(?<![^\n]{40})\n|\n(?![^\S\n]*[a-z])|(?<=[.!?:;])\r?\n")
-_JSON_PIECE = re.compile(r'(?P<string>"(?:[^"\\]|\\.)*+")|(?P<record>}[\s\]]*,)|(?P<field>,(?=\s*"))')
+_JSON_PIECE = re.compile(rf"""(?P<string>{STRING})|(?P<record>}}[\s\]]*,)|(?P<field>,(?=\s*["']))""", re.DOTALL)
 _ESCAPE = re.compile(r"(?:\\n)+|\\.")
 _LETTER = re.compile(r"[^\W\d_]")
 # Such as "[1]", "2." or "<doc id=3>", which belong with the words after them.
@@ -22,8 +23,15 @@ _CLOSING_TAG = re.compile(r"</[^<>]+>")
 
 def split_passages(text: str) -> list[list[Range]]:
     """Return the sentences of each passage: a paragraph, or a record of a tool's JSON."""
-    if _is_json(text):
-        return _split_json(text)
+    edges = [0, *(edge for record in find_records(text) for edge in record), len(text)]
+    passages = []
+    for at, (start, end) in enumerate(pairwise(edges)):
+        split = _split_json if at % 2 else _split_prose
+        passages += [[(start + first, start + last) for first, last in one] for one in split(text[start:end]) if one]
+    return passages
+
+
+def _split_prose(text: str) -> list[list[Range]]:
     blocks = _pieces(text, 0, len(text), _ends(_BLANK_LINE, text))
     if len(blocks) == 1:
         lines = [_sentences_in(text, *line) for line in _pieces(text, *blocks[0], _ends(_LINE_END, text))]
@@ -60,13 +68,6 @@ def _pieces(text: str, start: int, end: int, cuts: Iterable[int]) -> list[Range]
         pieces.append((pieces.pop()[0] if joins_previous else first, first + len(core)))
         opened = cut
     return pieces
-
-
-def _is_json(text: str) -> bool:
-    try:
-        return isinstance(json.loads(text), dict | list)
-    except (ValueError, RecursionError):
-        return False
 
 
 def _split_json(text: str) -> list[list[Range]]:

@@ -11,6 +11,7 @@ from conceptx_hub.llm.protocol import OnProgress, RequestError
 from conceptx_hub.prompts.concepts import word_offsets
 from conceptx_hub.prompts.tracing import views  # noqa: F401 (they register themselves)
 from conceptx_hub.prompts.tracing.attribution import Attribution, Measure
+from conceptx_hub.prompts.tracing.checking.checker import Checker
 from conceptx_hub.prompts.tracing.cost import MAX_WORDS, Cost, reply_cost, trace_cost, words_cost
 from conceptx_hub.prompts.tracing.measures import Generation, Likelihood, write_replies
 from conceptx_hub.prompts.tracing.plan import GENERATED, LIKELIHOOD, TracePlan
@@ -42,10 +43,16 @@ class Meter:
 
 
 class Tracer:
-    """Carries out plans from `plan_trace`. The stand-in and the embedder are loaded when they are first needed."""
+    """Carries out plans from `plan_trace`. Other models than the LLM are loaded when they are first needed."""
 
-    def __init__(self, llm: ChatModel, embedder: Embed | None = None, stand_in: LocalLLM | str | None = None) -> None:
-        self.llm = llm
+    def __init__(
+        self,
+        llm: ChatModel,
+        embedder: Embed | None = None,
+        stand_in: LocalLLM | str | None = None,
+        checker: Checker | None = None,
+    ) -> None:
+        self.llm, self.checker = llm, checker or Checker()
         self._embedder, self._stand_in, self._wants_stand_in = embedder, stand_in, stand_in is not None
 
     def method_for(self, plan: TracePlan) -> str:
@@ -68,7 +75,7 @@ class Tracer:
                 raise RequestError(f"'{self.llm.name}' wrote an empty reply, so there is nothing to trace.")
         measure, model = self._measure(method, plan, response, meter)
         attribution = Attribution(plan, response, measure, method, model)
-        traces = [attribution.trace(statement) for statement in attribution.statements]
+        traces = list(map(attribution.trace, attribution.statements, self.checker.check(plan, response)))
         meter.finish()
         return traces
 

@@ -1,0 +1,1 @@
+"""Checking a claim against the evidence, which is another job than finding its source."""

@@ -1,0 +1,81 @@
+"""Telling a user's question from the passages and instructions around it."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from conceptx_hub.llm.messages import Chat, texts_of
+from conceptx_hub.prompts.tracing.records import find_records
+from conceptx_hub.prompts.tracing.sources import DOCUMENT, Excerpt
+
+_ASKS = re.compile(r"[?\uff1f\u061f]\W*$")
+_ANNOUNCED = re.compile(r"\W*(?:user.?s? ?)?(?:question|query|q)[*_ ]*[:>]\W*\w", re.IGNORECASE)
+_ANNOUNCES = re.compile(r"(?:\b(?:question|query)\W*:|^\W*(?:question|query))\W*$", re.IGNORECASE)
+_REQUEST = re.compile(
+    r"\W*(?:(?:please|briefly|now|instruction:|task:)\s+)*(?:summari[sz]e|write|translate|rewrite|describe|explain|list"
+    r"|name|give|tell|extract|compare|classify|draft|who|what|when|where|why|which|how)\b[^:]*:?$",
+    re.IGNORECASE,
+)
+_KINDS = (
+    r"(?:context|passage|document|doc|source|article|excerpt|text|data|news|story|transcript|report|search result)s?"
+)
+_SHOWS_DOCUMENTS = re.compile(
+    rf"^\W*(?:\w+ ){{,2}}{_KINDS} ?\d*[*_ ]*(?::|$)|^\s*\[\d+\]|<{_KINDS}\b"
+    r"|^\W*(?:question|query|summari[sz]e)\b[^\n]{,30}:"
+    rf"|\b(?:following|below|above|given|provided|summari[sz]e (?:this|these|the)) (?:\w+ ){{,2}}{_KINDS}\b"
+    rf"|\b{_KINDS} (?:\w+ )?(?:below|above)\b",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SHORT_PASSAGE = 4  # In sentences. A question mark in a longer one is likely an article's own.
+_PASTED_CHARACTERS = 400
+
+
+def find_question(sentences: Sequence[Excerpt]) -> list[Excerpt]:
+    """Return the sentence of the user's last message that asks for the reply, if one plainly does."""
+    last = max((sentence.message for sentence in sentences if sentence.kind == "user"), default=None)
+    return _question_among([one for one in sentences if one.message == last and one.kind == "user"])
+
+
+def _question_among(own: list[Excerpt]) -> list[Excerpt]:
+    if len(own) <= 1:
+        return own
+    sizes = Counter(one.passage for one in own)
+    free = [one for one in own if not (one.label or "").startswith("passage ")]
+    announced = [
+        one
+        for before, one in zip([None, *own], own, strict=False)
+        if _ANNOUNCED.match(one.text) or (before and _ANNOUNCES.search(before.text[-40:]))
+    ]
+    requests = [one for one in (*own[:2], own[-1]) if one in free and _REQUEST.match(one.text)]
+    introducing = [one for one in requests if _SHOWS_DOCUMENTS.search(one.text)]
+    asking = [one for one in free if _ASKS.search(one.text[-20:])]
+    edges = (own[0].passage, own[-1].passage)
+    at_an_edge = [
+        one for one in asking if one == own[-1] or (one.passage in edges and sizes[one.passage] <= _SHORT_PASSAGE)
+    ]
+    alone = [one for one in asking if sizes[one.passage] == 1]
+    opening = [one for one in asking if one == own[0]]
+    apart = [one for one in requests if sizes[one.passage] == 1]
+    return (announced or introducing[:1] or at_an_edge or opening or apart or alone)[-1:]
+
+
+def pasted_documents(chat: Chat, sentences: Sequence[Excerpt]) -> set[Excerpt]:
+    """Return the sentences of the passages that a user's turns plainly hold, as a RAG prompt's do."""
+    found: set[Excerpt] = set()
+    retrieved = any(one.kind in ("tool", DOCUMENT) for one in sentences)
+    turns: dict[int, list[Excerpt]] = {}
+    for one in sentences:
+        if one.kind == "user":
+            turns.setdefault(one.message, []).append(one)
+    for number, own in turns.items():
+        texts, question = texts_of(chat[number]), _question_among(own)
+        rest = [one for one in own if not any(_on_one_line(texts[one.part], one, asked) for asked in question)]
+        marked = any(_SHOWS_DOCUMENTS.search(text) or any(find_records(text)) for text in texts.values())
+        long = bool(question) and not retrieved and sum(len(one.text) for one in rest) >= _PASTED_CHARACTERS
+        if marked or long:
+            found.update(rest or (one for one in own if one not in question and len(own) > _SHORT_PASSAGE))
+    return found
+
+
+def _on_one_line(text: str, one: Excerpt, other: Excerpt) -> bool:
+    return one.part == other.part and text.find("\n", min(one.end, other.end), max(one.start, other.start)) < 0
