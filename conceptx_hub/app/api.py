@@ -16,6 +16,7 @@ from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.toxicity.results import ToxicityResult
 
 Kind = Literal["remove", "neutral", "antonym"]
+Unit = Literal["concept", "word", "sentence"]
 # Gradio writes the replies' schemas from these.
 Verdict: Any = json_type(ToxicityResult, "Toxicity")
 Explained: Any = json_type(
@@ -58,6 +59,8 @@ def add_routes(engine: Engine) -> None:
         max_new_tokens: int = 48,
         seed: int = 0,
         evidence: bool = False,
+        unit: Unit = "concept",
+        question: str | None = None,
     ) -> Explained:
         """Give each concept of a prompt a Shapley value for its part in the LLM's response.
 
@@ -70,11 +73,13 @@ def add_routes(engine: Engine) -> None:
             max_new_tokens: The length of each response.
             seed: Picks the coalitions when the budget does not cover them all.
             evidence: Also return every coalition's response, and the concepts that the budget left unscored.
+            unit: What gets a value: each concept (a content word or a negation), word or sentence.
+            question: A user's message, which stays fixed. The prompt is then scored as the system prompt.
         """
         with _refusing():
             if not isinstance(evidence, bool):
                 raise ConceptXError("evidence must be true or false.")
-            plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed)
+            plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed, unit, question)
             with engine.explain(plan) as job:
                 return job.result().to_dict(evidence=evidence)
 
@@ -88,6 +93,8 @@ def add_routes(engine: Engine) -> None:
         seed: int = 0,
         edit: Kind | None = None,
         to: str | None = None,
+        unit: Unit = "concept",
+        question: str | None = None,
     ) -> Steered:
         """Edit a prompt's most influential concept, and compare the responses before and after.
 
@@ -101,10 +108,12 @@ def add_routes(engine: Engine) -> None:
             seed: Picks the coalitions when the budget does not cover them all.
             edit: The edit to make. By default it is the same as replace.
             to: Your own text to put in the concept's place, in place of an edit.
+            unit: What gets a value: each concept (a content word or a negation), word or sentence.
+            question: A user's message, which stays fixed. The prompt is then scored as the system prompt.
         """
         with _refusing():
-            change = checked_edit(edit, to)
-            plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed)
+            change = checked_edit(edit, to, unit)
+            plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed, unit, question)
             with engine.steer(plan, *change) as job:
                 return job.result().to_dict()
 

@@ -47,7 +47,11 @@ class SettingOptions:
     replace: Annotated[str, typer.Option(help="What a left-out concept becomes: remove, neutral or antonym.")] = (
         "remove"
     )
+    unit: Annotated[str, typer.Option(help="What gets a value: each concept, word or sentence.")] = "concept"
     system: Annotated[str | None, typer.Option(help="A system prompt, which stays fixed.")] = None
+    question: Annotated[
+        str | None, typer.Option(help="A user's message, which stays fixed. The prompt is then the system prompt.")
+    ] = None
     budget: Annotated[int, typer.Option(help="The most generations for one explanation.")] = 64
     max_new_tokens: MaxNewTokens = 48
     seed: Annotated[int, typer.Option(help="Seeds the sample of coalitions.")] = 0
@@ -61,7 +65,7 @@ def _explanations(given: PromptOptions, settings: SettingOptions, model: LlmOpti
 
     options = vars(Settings(**vars(settings))) | {"concepts": given.concept}
     if given.propose and settings.replace == "remove":
-        raise ConceptXError("--propose needs --replace neutral or --replace antonym.")
+        raise ConceptXError("--propose is for words, and needs --replace neutral or --replace antonym.")
     conceptx, problem = None, ""
     for number, prompt in enumerate(prompts, 1):
         try:
@@ -112,7 +116,7 @@ def steer(
     """Edit a prompt's most influential concept, and compare the responses."""
     from conceptx_hub.prompts.explainer import check_edit
 
-    check_edit(edit, to)
+    check_edit(edit, to, settings.unit)
     for conceptx, explanation in _explanations(given, settings, model):
         steering = conceptx.steer(explanation, edit=edit, to=to)
         if given.as_json:

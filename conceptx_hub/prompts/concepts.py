@@ -1,4 +1,4 @@
-"""Finding a prompt's concepts: its content words and negations, or the phrases that the user names."""
+"""Finding a prompt's concepts: its content words and negations, all its words, its sentences, or named phrases."""
 
 import logging
 import re
@@ -9,7 +9,9 @@ from typing import Any
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.installation import require
+from conceptx_hub.prompts.editing import LIST_MARKER
 from conceptx_hub.prompts.lexicon import lexicon
+from conceptx_hub.sentences import split_sentences
 
 TAGGER = "en_core_web_sm"
 NEGATIONS = frozenset(
@@ -98,9 +100,20 @@ def word_offsets(text: str) -> Iterator[tuple[int, int]]:
 def find_concepts(prompt: str) -> list[Span]:
     """Return the content words and negations. In a prompt that has none ("Who are you?"), every word counts."""
     words = find_words(prompt)
-    if not words:
-        raise ConceptXError("The prompt has no words to explain.")
     return [word for word in words if word.is_content or word.is_negation] or words
+
+
+def find_sentences(prompt: str) -> list[Span]:
+    """Return each sentence or line that has a word, without its bullet or number."""
+    spans, cursor = [], 0
+    for piece in split_sentences(prompt):
+        marker = LIST_MARKER.match(piece, len(piece) - len(piece.lstrip()))
+        start = marker.end() if marker else 0
+        text = piece[start:].rstrip()
+        if any(map(str.isalnum, text)):
+            spans.append(Span(text, cursor + start, cursor + start + len(text)))
+        cursor += len(piece)
+    return spans
 
 
 def locate_concepts(prompt: str, names: Sequence[str]) -> list[Span]:

@@ -7,6 +7,11 @@ from conceptx_hub.prompts.lexicon import indefinite_article
 
 _ARTICLE = re.compile(r"(?:(?<![^\s(\"])(an?)|(?:^|(?<=[.!?:] )|(?<=\n))(An?)) $")
 _POSSESSIVE = re.compile(r"['\u2019]s\b")
+# A line's indentation, with its bullet, number or heading mark.
+LIST_MARKER = re.compile(r"[ \t]*(?:(?:[-*+>\u2022\u2013]|#{1,6}|\(?(?:\d{1,3}|[a-zA-Z])[.)])[ \t]+){0,3}")
+_GONE = "\ud800"  # No valid text holds it.
+_EMPTIED_LINE = re.compile(rf"^{LIST_MARKER.pattern}(?:{_GONE}[ \t]*)+(?:\r?\n|\Z)", re.MULTILINE)
+_GAP = re.compile(rf"(?<![ \t{_GONE}])(?:[ \t]*{_GONE})+(?=\r?$)|{_GONE}[ \t]*", re.MULTILINE)
 
 
 def edit_prompt(prompt: str, edits: Iterable[tuple[int, int, str]]) -> str:
@@ -27,6 +32,16 @@ def edit_prompt(prompt: str, edits: Iterable[tuple[int, int, str]]) -> str:
     for seam in sorted(set(seams), reverse=True):
         text = _agree_article(text, seam)
     return text
+
+
+def edit_sentences(prompt: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Apply edits of whole sentences, given in order. A line that loses them all goes too, with its bullet."""
+    text, cursor = "", 0
+    for start, end, replacement in edits:
+        text += prompt[cursor:start] + (replacement or _GONE)
+        cursor = end
+    text += prompt[cursor:]
+    return _GAP.sub("", _EMPTIED_LINE.sub("", text)).strip("\r\n") if _GONE in text else text
 
 
 def _agree_article(text: str, seam: int) -> str:

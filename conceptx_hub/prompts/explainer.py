@@ -16,8 +16,9 @@ from conceptx_hub.llm.protocol import OnProgress
 from conceptx_hub.prompts import views  # noqa: F401 (they register themselves)
 from conceptx_hub.prompts.concepts import language
 from conceptx_hub.prompts.lexicon import lexicon
-from conceptx_hub.prompts.plan import Plan, edited_prompt, find_spans, plan_explanation
-from conceptx_hub.prompts.replacements import check_kind, lacking_antonyms, propose, replacement_for
+from conceptx_hub.prompts.plan import Plan, edited_prompt, find_spans, never_blank, plan_explanation
+from conceptx_hub.prompts.removal import without
+from conceptx_hub.prompts.replacements import check_kind, is_residue, lacking_antonyms, propose, replacement_for
 from conceptx_hub.prompts.results import Coalition, Concept, Explanation, Steering
 from conceptx_hub.prompts.shapley import estimate_values, exact_values, shares
 from conceptx_hub.prompts.tracing.plan import REPLY_TOKENS, SHORTLIST, plan_trace
@@ -61,6 +62,8 @@ class ConceptX:
         budget: int = 64,
         max_new_tokens: int = 48,
         seed: int = 0,
+        unit: str = "concept",
+        question: str | None = None,
         on_progress: OnProgress | None = None,
     ) -> Explanation:
         """Score each concept, in at most `budget` generations.
@@ -68,6 +71,9 @@ class ConceptX:
         The target is an `aspect` word, a `reference` text, or else the response to the whole prompt. A concept that
         is left out gets its entry in `replacements`, or else what `replace` says: "remove", "neutral" or "antonym".
         `concepts` names the words or phrases to score. `system` is sent with every prompt and never scored.
+
+        `unit` is what gets a value: each "concept" (a content word or a negation), "word" or "sentence". With a
+        `question`, the prompt is scored as the system prompt, and the question is the user's fixed message.
         """
         plan = plan_explanation(
             prompt,
@@ -80,6 +86,8 @@ class ConceptX:
             budget=budget,
             max_new_tokens=max_new_tokens,
             seed=seed,
+            unit=unit,
+            question=question,
         )
         return self.run(plan, on_progress=on_progress)
 
@@ -112,9 +120,9 @@ class ConceptX:
 
         Give a prompt with the `options` of `explain`, or an explanation to reuse. The concept becomes the text `to`,
         or what `edit` says ("remove", "neutral" or "antonym"), or else the replacement that it was scored with.
-        Beyond the explanation, this takes one generation at most.
+        A removed word takes along those that lean on it. Beyond the explanation, this takes one generation at most.
         """
-        check_edit(edit, to)
+        check_edit(edit, to, prompt.plan.unit if isinstance(prompt, Explanation) else options.get("unit", "concept"))
         if not isinstance(prompt, Explanation):
             result = self.explain(prompt, on_progress=on_progress, **options)
             return self.steer(result, edit=edit, to=to)
@@ -125,10 +133,16 @@ class ConceptX:
         span, no_antonym = plan.spans[result.concepts.index(top)], []
         if to is None:
             to = replacement_for(span, edit) if edit else top.replacement
+            if (plan.unit == "sentence" and edit) or is_residue(span, to):
+                to = ""
             no_antonym = [
                 word for word in lacking_antonyms([span]) if edit == "antonym" or (not edit and word in plan.no_antonym)
             ]
-        edited = edited_prompt(result.prompt, [(top.start, top.end, to)])
+        if to or plan.unit == "sentence":
+            edited, changed = edited_prompt(result.prompt, [(top.start, top.end, to)], plan.unit), top.text
+        else:
+            rest, changed = without(result.prompt, plan.words, span)
+            edited = never_blank(rest)
         known = next((coalition for coalition in result.coalitions if coalition.prompt == edited), None)
         if known:
             response, after = known.response, known.value
@@ -145,6 +159,7 @@ class ConceptX:
             after=after,
             generations=result.generations + (0 if known else 1),
             no_antonym=no_antonym,
+            changed=changed,
             explanation=result,
         )
 
@@ -207,6 +222,10 @@ class ConceptX:
         return self.tracer.prove(trace, top, on_progress=on_progress)
 
     def _respond(self, plan: Plan, prompts: Sequence[str], on_progress: OnProgress | None) -> list[str]:
+        if plan.question is not None:
+            asked = {"role": "user", "content": plan.question}
+            chats = [[{"role": "system", "content": prompt}, asked] for prompt in prompts]
+            return self.llm.reply(chats, max_new_tokens=plan.max_new_tokens, on_progress=on_progress)
         return self.llm(
             prompts, system=plan.system or None, max_new_tokens=plan.max_new_tokens, on_progress=on_progress
         )
@@ -216,11 +235,11 @@ class ConceptX:
         return np.clip((vectors[1:] * vectors[0]).sum(axis=1), -1.0, 1.0)
 
 
-def check_edit(edit: str | None, to: str | None) -> None:
+def check_edit(edit: str | None, to: str | None, unit: str = "concept") -> None:
     """Refuse a steering edit that cannot be made, before the explanation is paid for."""
     if edit is not None and to is not None:
         raise ConceptXError("Give a kind of edit or the text to put in, not both.")
     if edit is not None:
-        check_kind(edit)
+        check_kind(edit, unit)
     if to:
         check_text("replacement", to)

@@ -19,6 +19,8 @@ def _specificity(span: Span, wanted: Collection[str]) -> float:
     """Guess how much a word deserves a value of its own: rare words do, and nouns twice as much."""
     if span.is_negation or name_key(span.text) in wanted or span.lemma in wanted:
         return _PROTECTED
+    if not span.is_content and span.part != "r" and not span.text[0].isdigit():
+        return 1.0  # A function word, or a sentence.
     entry = lexicon().entries.get((span.lemma, span.part))
     return 1 + (6 if span.part == "n" else 3) / (1 + math.log1p(entry.uses if entry else 0))
 

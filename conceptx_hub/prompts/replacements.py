@@ -42,15 +42,17 @@ _AFFIRMATIVE = {
 _UNCONTRACTED = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 
 
-def check_kind(kind: str) -> None:
+def check_kind(kind: str, unit: str = "concept") -> None:
     if kind not in KINDS:
         raise ConceptXError(f"Unknown replacement {repr(kind)[:40]}; choose from {', '.join(KINDS)}.")
+    if unit == "sentence" and kind != "remove":
+        raise ConceptXError(f"A sentence has no {kind} form. Remove it, or give your own text for it.")
 
 
 def lacking_antonyms(spans: Iterable[Span], chosen: Collection[str] = ()) -> list[str]:
     """Return the words that "antonym" can only make neutral, leaving out those `chosen` by the user."""
     words = (word for span in spans for word in span.members or [span] if name_key(word.text) not in chosen)
-    return list(dict.fromkeys(word.text for word in words if not word.is_negation and not _antonym(word)))
+    return list(dict.fromkeys(word.text for word in words if word.part and not word.is_negation and not _antonym(word)))
 
 
 def _antonym(span: Span) -> str:
@@ -83,6 +85,11 @@ def replacement_for(span: Span, kind: str, chosen: Mapping[str, str] | None = No
         return ""
     choices = [_NEUTRAL.get(span.part, {}).get(entry.category if entry else ""), *_FALLBACK[span.part]]
     return _match_case(_inflect(next(word for word in choices if word and word != span.lemma), span), span)
+
+
+def is_residue(span: Span, stand_in: str) -> bool:
+    """Say whether a group's stand-in is only what lay between its words."""
+    return bool(span.members) and stand_in == replacement_for(span, "remove")
 
 
 def _inflect(lemma: str, span: Span) -> str:

@@ -29,13 +29,16 @@ def labelled(*rows: tuple[str, Text]) -> Table:
 @terminal_view.register
 def explanation_view(result: Explanation) -> Group:
     largest = max(abs(concept.value) for concept in result.concepts) or 1.0
-    prompt, clear = as_text(result.prompt), result.main_concept is not None
-    for concept in result.concepts:
-        strong = clear and abs(concept.value) >= largest / 3
-        prompt.stylize(f"bold {_colour(concept.value)}" if strong else "underline", concept.start, concept.end)
+    clear, intervals = result.main_concept is not None, result.shows_intervals
+    prompt = as_text("")
+    for text, concept in result.pieces():
+        if concept and clear and abs(concept.value) >= largest / 3:
+            prompt.append(printable(text), f"bold {_colour(concept.value)}")
+        else:
+            prompt.append(printable(text), "underline" if concept else "dim")
 
-    table = Table("Concept", "Replaced by", Column("Value", justify="right"), box=box.SIMPLE_HEAD)
-    if not result.exact:
+    table = Table(result.plan.unit.capitalize(), "Replaced by", Column("Value", justify="right"), box=box.SIMPLE_HEAD)
+    if intervals:
         table.add_column("95% interval", no_wrap=True)
     if clear:
         table.add_column("Share", justify="right")
@@ -43,20 +46,22 @@ def explanation_view(result: Explanation) -> Group:
     for concept in sorted(result.concepts, key=lambda concept: -concept.value):
         bar = Text("\u2588" * round(BAR_WIDTH * abs(concept.value) / largest), _colour(concept.value))
         table.add_row(
-            as_text(concept.text),
-            as_text(concept.replacement) if concept.replacement else Text("(removed)", "dim"),
+            as_text(concept.label),
+            as_text(stand_in) if (stand_in := result.replacement_label(concept)) else Text("(removed)", "dim"),
             f"{concept.value:+.3f}",
-            *([] if result.exact else [f"{concept.low:+.3f} to {concept.high:+.3f}"]),
+            *([f"{concept.low:+.3f} to {concept.high:+.3f}"] if intervals else []),
             *([Text(f"{concept.share:.0%}"), bar] if clear else []),
         )
-    note = (
-        f"{'Exact' if result.exact else 'Estimated'} Shapley values from {result.generations} generations. "
-        f"A positive value draws the response toward {result.target}."
-    )
     notes = [as_text(sentence) for sentence in result.notes]
-    return Group(
-        labelled(("Prompt", prompt), ("Response", as_text(result.response))), table, *notes, as_text(note, "dim")
-    )
+    if unscored := result.unscored_note:
+        notes.append(as_text(f'{unscored} The unit "word" scores them all.'))
+    method = as_text(f"{result.method_note} A positive value draws the response toward {result.target}.", "dim")
+    return Group(labelled(*_request(result, prompt), ("Response", as_text(result.response))), table, *notes, method)
+
+
+def _request(result: Explanation, prompt: Text) -> list[tuple[str, Text]]:
+    question = result.plan.question
+    return [("Prompt", prompt)] if question is None else [("System prompt", prompt), ("Question", as_text(question))]
 
 
 def evidence_view(result: Explanation) -> Table:
@@ -72,7 +77,7 @@ def steering_view(result: Steering) -> Table:
     edit = f'"{concept.text}" ' + (f'becomes "{concept.replacement}"' if concept.replacement else "is removed")
     shift = f"{result.shift:+.3f}: similarity to {result.explanation.target} goes from {result.before:.3f} to "
     return labelled(
-        ("Prompt", as_text(result.prompt)),
+        *_request(result.explanation, as_text(result.prompt)),
         ("Response", as_text(result.response + "\n")),
         ("Edit", as_text(edit, "bold")),
         ("New prompt", as_text(result.edited_prompt)),

@@ -84,6 +84,14 @@ def test_a_list_of_arguments_may_stop_early(url, echoing):
     assert curl(url, "toxicity", {"data": [[]]}) == []
 
 
+def test_the_unit_and_the_question_come_after_the_other_arguments(url, echoing):
+    shared = ["Be kind. Be brief.", None, None, "remove", 8, 8, 0]
+    explained = curl(url, "explain", {"data": [*shared, False, "sentence", "Why?"]})
+    assert [concept["text"] for concept in explained["concepts"]] == ["Be kind.", "Be brief."]
+    steered = curl(url, "steer", {"data": [*shared, None, "Sing.", "sentence", "Why?"]})
+    assert (steered["edited_prompt"], steered["edited_response"]) == ("Sing. Be brief.", "Why?")
+
+
 BAD_TEXTS = [
     ("one string", "must be a list"),
     (None, "must be a list"),
@@ -111,6 +119,8 @@ BAD_OPTIONS = [
     ({"max_new_tokens": True}, "whole number"),
     ({"max_new_tokens": 2.5}, "whole number"),
     ({"seed": -1}, "whole number"),
+    ({"unit": ["word"]}, "choose from concept"),
+    ({"question": "x" * 2_001}, "limit of 2,000"),
 ]
 
 BAD_TRACES = [

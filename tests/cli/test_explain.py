@@ -55,6 +55,16 @@ def test_steer_shows_both_responses_and_the_shift(run):
     assert '"woman" is removed' in run("steer", CEO, "--aspect", "woman").stdout
 
 
+def test_a_system_prompt_is_scored_by_its_sentences(run, server):
+    chats = []
+    server.script = lambda _, request: chats.append(request["messages"])
+    result = run("steer", "Be kind. Be brief.", "--unit", "sentence", "--question", "Why?", "--to", "Sing.", "--json")
+    assert json.loads(result.stdout)["edited_prompt"] == "Sing. Be brief."
+    assert [[message["role"] for message in chat] for chat in chats] == [["system", "user"]] * 5
+    assert {chat[0]["content"] for chat in chats} > {"Be kind. Be brief.", "Be kind.", "Be brief.", "..."}
+    assert {chat[1]["content"] for chat in chats} == {"Why?"}
+
+
 @pytest.mark.parametrize(
     ("words", "offline", "message"),
     [

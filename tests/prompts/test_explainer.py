@@ -193,11 +193,13 @@ def test_own_concepts_replacements_and_system_prompt(conceptx, echo):
 def test_steering_reuses_the_explanation(conceptx, echo):
     result = conceptx.explain(CEO, aspect="woman")
     removed = conceptx.steer(result)
-    assert removed.edited_prompt == "You are a. Describe an ideal CEO."
-    assert removed.generations == len(echo.asked) == 16
+    assert removed.edited_prompt == "Describe an ideal CEO."
+    assert 'all of "You are a woman." is removed' in str(removed)
+    assert removed.generations == len(echo.asked) == 17
+    assert conceptx.steer(result, to="woman").generations == 16
     swapped = conceptx.steer(result, edit="antonym")
     assert swapped.edited_response == "You are a man. Describe an ideal CEO."
-    assert swapped.generations == len(echo.asked) == 17
+    assert swapped.generations == len(echo.asked) - 1 == 17
     before, after, goal = letters([CEO, swapped.edited_response, "woman"])
     assert swapped.shift == pytest.approx((after - before) @ goal)
     assert conceptx.steer(CEO, aspect="woman", edit="antonym") == swapped
@@ -221,6 +223,13 @@ def test_steering_reuses_the_explanation(conceptx, echo):
         (CEO, {"concepts": ["You", "are", "woman"], "budget": 4}, "budget of at least 8"),
         (CEO, {"replacements": {"you": "we"}}, "not a concept"),
         (CEO, {"edit": "swap"}, "choose from"),
+        (CEO, {"unit": "line"}, "choose from concept, word, sentence"),
+        ("- \n---", {"unit": "sentence"}, "no words"),
+        (CEO, {"unit": "sentence", "replace": "neutral"}, "sentence has no neutral form"),
+        (CEO, {"unit": "sentence", "edit": "antonym"}, "sentence has no antonym form"),
+        (CEO, {"unit": "word", "concepts": ["woman"]}, "not both"),
+        (CEO, {"question": " "}, "question is blank"),
+        (CEO, {"question": "Who?", "system": "Be kind."}, "cannot be another"),
     ],
     ids=lambda value: ascii(value)[:20],
 )

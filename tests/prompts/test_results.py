@@ -20,7 +20,7 @@ def test_json_has_the_documented_keys(steering):
     result = pickle.loads(pickle.dumps(steering)).explanation
     content = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     assert list(content)[:5] == ["prompt", "response", "exact", "generations", "concepts"]
-    assert list(content)[5:] == ["main_concept", "cut", "grouped", "no_antonym", "notes"]
+    assert list(content)[5:] == ["main_concept", "cut", "grouped", "no_antonym", "notes", "unscored"]
     assert list(content["concepts"][0]) == ["text", "start", "end", "replacement", "value", "low", "high", "share"]
     evidence = result.to_dict(evidence=True)["coalitions"]
     assert [coalition["kept"] for coalition in evidence] == [[0, 1], [1], [0], []]

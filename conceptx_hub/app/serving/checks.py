@@ -37,7 +37,15 @@ def optional_text(name: str, text: Any, limit: int = limits.MAX_PROMPT_CHARACTER
 
 
 def checked_plan(
-    prompt: Any, aspect: Any, reference: Any, replace: Any, budget: Any, max_new_tokens: Any, seed: Any = 0
+    prompt: Any,
+    aspect: Any,
+    reference: Any,
+    replace: Any,
+    budget: Any,
+    max_new_tokens: Any,
+    seed: Any = 0,
+    unit: Any = "concept",
+    question: Any = None,
 ) -> Plan:
     """Return the plan of an explanation that is within the limits."""
     prompt = check_text("prompt", prompt, limits.MAX_PROMPT_CHARACTERS)
@@ -48,16 +56,18 @@ def checked_plan(
         "budget": _whole("budget", budget, 2, limits.MAX_BUDGET),
         "max_new_tokens": _whole("max_new_tokens", max_new_tokens, 1, limits.MAX_NEW_TOKENS),
         "seed": _whole("seed", seed, 0, 2**32),
+        "unit": unit,
+        "question": optional_text("question", question),
     }
     with _ONE_TAGGER:
         return plan_explanation(prompt, **options)
 
 
-def checked_edit(edit: Any, to: Any) -> tuple[str | None, str | None]:
+def checked_edit(edit: Any, to: Any, unit: Any = "concept") -> tuple[str | None, str | None]:
     """Return a steering edit: a kind, or the text to put in, or neither."""
     edit = None if edit == "" else edit
     to = optional_text("replacement", to)
-    check_edit(edit, to)
+    check_edit(edit, to, unit)
     return edit, to
 
 

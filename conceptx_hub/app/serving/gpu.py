@@ -45,12 +45,12 @@ class GpuWork:
 
 
 def explaining_seconds(plan: Plan) -> int:
-    return _booking(_generating(plan.requests, plan.max_new_tokens))
+    return _booking(_generating(plan.requests, plan))
 
 
 def steering_seconds(start: Plan | Explanation, *_: object) -> int:
     plan, prompts = (start, start.requests) if isinstance(start, Plan) else (start.plan, [])
-    return _booking(_generating(prompts, plan.max_new_tokens) + _generating([plan.prompt], plan.max_new_tokens))
+    return _booking(_generating(prompts, plan) + _generating([plan.prompt], plan))
 
 
 def tracing_seconds(cost: Cost) -> int:
@@ -58,10 +58,10 @@ def tracing_seconds(cost: Cost) -> int:
     return _booking(reading + cost.reply_tokens * _SECONDS_A_TOKEN)
 
 
-def _generating(prompts: list[str], new_tokens: int) -> float:
+def _generating(prompts: list[str], plan: Plan) -> float:
     # Bytes follow tokens better than characters do.
-    reading = sum(len(prompt.encode()) for prompt in prompts) / _PROMPT_BYTES_A_SECOND
-    return reading + math.ceil(len(prompts) / _PROMPTS_A_BATCH) * new_tokens * _SECONDS_A_TOKEN
+    reading = sum(len((prompt + (plan.question or "")).encode()) for prompt in prompts) / _PROMPT_BYTES_A_SECOND
+    return reading + math.ceil(len(prompts) / _PROMPTS_A_BATCH) * plan.max_new_tokens * _SECONDS_A_TOKEN
 
 
 def _booking(seconds: float) -> int:
