@@ -1,14 +1,22 @@
 """`conceptx trace`"""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+from rich.console import Console
 
+from conceptx_hub import __version__
 from conceptx_hub.cli.llm_options import CachedLlmOptions, llm_option
-from conceptx_hub.cli.options import AsJson, MaxNewTokens
+from conceptx_hub.cli.options import AsJson, MaxNewTokens, print_json
 from conceptx_hub.errors import ConceptXError
+
+if TYPE_CHECKING:
+    from conceptx_hub.prompts.tracing.log_runs.outcomes import Outcome
+    from conceptx_hub.prompts.tracing.log_runs.running import LogRun
+    from conceptx_hub.prompts.tracing.results import Trace
 
 
 @dataclass
@@ -23,9 +31,26 @@ class TraceOptions:
 
 
 def trace(
-    file: Annotated[Path, typer.Argument(help="Chats in OpenAI's format: JSON, or JSON lines with a chat on each.")],
+    file: Annotated[Path, typer.Argument(help="A log of chats: JSON, or JSON lines with a chat on each.")],
     settings: TraceOptions,
     model: CachedLlmOptions,
+    evidence: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B",
+            help="What can support a claim, beside documents: system, tool, user, assistant. Default: system, tool, "
+            "and passages pasted into the user's turn.",
+        ),
+    ] = None,
+    fail_under: Annotated[
+        float | None,
+        typer.Option(help="Exit with 1 if a sentence's support, 0 to 1, is lower, or a chat cannot be traced."),
+    ] = None,
+    report: Annotated[
+        Path | None, typer.Option(help="Write an HTML page of the sentences to check. A killed run resumes.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option(help="Write the JSON lines to a file. A killed run resumes.")] = None,
+    requests: Annotated[Path | None, typer.Option(help="For a Batch API's results: the file of its requests.")] = None,
     source: Annotated[
         list[str] | None, typer.Option(help="Score this text of the chat, in place of sentences. Repeatable.")
     ] = None,
@@ -43,12 +68,66 @@ def trace(
     as_json: AsJson = False,
     stand_in: Annotated[str | None, llm_option("The local model that stands in. Default: SmolLM2.")] = None,
 ) -> None:
-    """Trace logged replies to the sentences of their chats."""
-    from conceptx_hub.cli.trace_log import TraceJob
+    """Trace logged replies to the sentences of their chats, and find the claims to check."""
+    from conceptx_hub.prompts.tracing.log_runs.planning import LogPlan
+    from conceptx_hub.prompts.tracing.log_runs.running import LogRun
     from conceptx_hub.prompts.tracing.plan import TraceSettings
+    from conceptx_hub.prompts.tracing.tracer import Tracer
 
-    options = vars(TraceSettings(**vars(settings))) | {"sources": source or None, "question": question}
     if source and sources_field:
         raise ConceptXError("Give --source or --sources-field, not both.")
-    job = TraceJob(model, stand_in, options, sources_field, words, proof, as_json)
-    (job.tell_cost if dry_run else job.run)(file)
+    checking = fail_under is not None or report is not None
+    settings.each_sentence |= checking
+    kinds = None if evidence is None else evidence.replace(",", " ").split()
+    options = vars(TraceSettings(**vars(settings), evidence=kinds)) | {"sources": source or None, "question": question}
+    log = LogPlan(file, options, requests, sources_field, words, proof, writes_replies=model.named or not checking)
+    models = vars(model) | {"stand_in": stand_in, "concurrency": None, "cache": None}  # These two change no result.
+    run = LogRun(
+        log,
+        lambda: Tracer(model.open(), stand_in=stand_in),
+        as_json=as_json,
+        fail_under=fail_under,
+        report=report,
+        output=output,
+        made_by={"release": __version__, "model": models},
+    )
+    if dry_run:
+        return _tell_cost(run, model, stand_in)
+    tally = run.run(partial(_show, run))
+    if checking or output or run.several:
+        typer.echo(tally, err=True)
+    for path in filter(None, (output, report)):
+        typer.echo(f"Wrote {path}", err=True)
+    if tally.failed:
+        raise typer.Exit(1)
+    return None
+
+
+def _tell_cost(run: "LogRun", model: CachedLlmOptions, stand_in: str | None) -> None:
+    from conceptx_hub.display import counted
+    from conceptx_hub.llm.local import continues_text
+
+    api = model.api_url is not None
+    abilities = {"can_score": not api and continues_text(model.llm), "stand_in": api or stand_in is not None}
+    chats, cost = run.cost(partial(_show, run), lambda plan: plan.method_with(model.llm or "", **abilities))
+    if run.as_json:
+        print_json({"chats": chats, **asdict(cost)})
+    else:
+        print(f"Tracing {counted(chats, 'chat')} takes {cost}.")
+
+
+def _show(run: "LogRun", outcome: "Outcome", traces: "list[Trace]") -> None:
+    from conceptx_hub.prompts.tracing.views import reply_view
+
+    if outcome.error and not run.several:
+        return  # The run ends with that error.
+    if run.as_json:
+        for record in outcome.json_records():
+            print_json(record)
+    elif traces and not (run.report or run.output):
+        console = Console()
+        if run.several:
+            console.rule(f"Chat {outcome.number}")
+        console.print(reply_view(traces))
+    for line in outcome.messages(run.fail_under):
+        typer.echo(line, err=True)

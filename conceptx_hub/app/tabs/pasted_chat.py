@@ -3,43 +3,87 @@
 import re
 from typing import Any, NamedTuple
 
-import pyjson5
-
+from conceptx_hub.app.tabs.pasted_json import values_in
+from conceptx_hub.app.tabs.pasted_passages import passage_parts
+from conceptx_hub.app.tabs.pasted_transcript import possible_speakers, read_transcript
+from conceptx_hub.display import in_a_list
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.llm.messages import ROLES
-from conceptx_hub.prompts.tracing.logs import chat_of
+from conceptx_hub.llm.messages import checked_chat
+from conceptx_hub.prompts.tracing.logs import read_chat
 
-# Retrieved passages may be JSON too, or begin with "[1]".
-_JSON_CHAT = re.compile(r"""\s*(\[\s*)?\{.*?["']?\b(role|messages)["']?\s*:""", re.DOTALL)
-_SPEAKERS = {role: role for role in ROLES} | {"human": "user", "ai": "assistant"}
-_SPEAKER = re.compile(rf"^[ \t]*({'|'.join(_SPEAKERS)})[ \t]*:", re.IGNORECASE | re.MULTILINE | re.ASCII)
+_TITLE = r"[^\n{\[]{0,99}[^\n.!?{\[]"
+_FENCED = re.compile(rf"(?P<title>{_TITLE}\n\s*)?```\w*[ \t]*\n(?P<body>.*)```", re.DOTALL)
+_JSON = re.compile(rf"""(?:{_TITLE}\n\s*)??(?P<json>(?:\[\s*)?{{\s*(?:["']|\w+\s*:).*)""", re.DOTALL)
+# Retrieved passages may be JSON too.
+_CHAT_KEY = re.compile(r"""["']?\b(role|messages)["']?\s*:""")
+_USE_KNOWN_SPEAKERS = "A chat's lines begin “User:”, “Assistant:”, “System:” or “Tool:”."
 
 
 class Pasted(NamedTuple):
-    messages: Any
-    response: str | None = None  # A reply that a log keeps apart from its messages.
+    messages: list[dict[str, Any]]
+    response: str | None = None  # A reply that is kept apart from the messages.
     passages: bool = False
+    notes: tuple[str, ...] = ()  # How it was read, where the visitor may not expect that.
 
 
-def read_pasted(text: str, question: str | None) -> Pasted:
-    """Return the chat, with the `question` as its last words."""
-    asked = [{"role": "user", "content": question}] if question else []
-    if _JSON_CHAT.match(text):
-        messages, response = chat_of(_parsed(text))
-        if asked and isinstance(messages, list):
-            return Pasted([*messages, *([{"role": "assistant", "content": response}] if response else []), *asked])
-        return Pasted(messages, response)
-    before, *turns = _SPEAKER.split(text)
-    if turns and not before.strip():
-        spoken = zip(turns[::2], turns[1::2], strict=True)
-        return Pasted([{"role": _SPEAKERS[name.lower()], "content": said.strip()} for name, said in spoken] + asked)
-    content = f"{text.strip()}\n\nQuestion: {question}" if question else text.strip()
-    return Pasted([{"role": "user", "content": content}], passages=True)
+def read_pasted(text: str, question: str | None, reply: str | None = None) -> Pasted:
+    """Return the chat, with the `question` as its last words and the `reply` in place of its own."""
+    text = text.replace("\r\n", "\n").strip()
+    fenced = _FENCED.fullmatch(text)
+    bare = f"{fenced['title'] or ''}{fenced['body']}".strip() if fenced and "```" not in fenced["body"] else text
+    pasted = _from_transcript(bare, text)
+    if (found := _JSON.fullmatch(bare)) and (pasted.passages or not found.start("json")):
+        pasted = _from_json(found["json"], text)
+    messages, response, _, notes = pasted
+    if pasted.passages:
+        if not (question or reply):
+            raise ConceptXError(" ".join([*notes, "Add a question about the passages, or a reply to trace."]))
+        asked = [{"type": "text", "text": question}] if question else []
+        return Pasted([{"role": "user", "content": messages[0]["content"] + asked}], reply, True, notes)
+    own_reply = [{"role": "assistant", "content": response}] if response else []
+    if question:
+        messages, response = [*messages, *own_reply, {"role": "user", "content": question}], None
+        notes += ("The Question box was added as the chat's last message. Empty it to trace the chat as it is.",)
+    if reply and (question or own_reply or messages[-1]["role"] == "assistant"):
+        notes += ("The Reply box was traced. Empty it to trace the chat's own reply.",)
+    return Pasted(messages, reply or response, False, notes)
 
 
-def _parsed(text: str) -> Any:
+def _passages(text: str, *notes: str) -> Pasted:
+    return Pasted([{"role": "user", "content": passage_parts(text)}], passages=True, notes=notes)
+
+
+def _from_json(text: str, whole: str) -> Pasted:
     try:
-        return pyjson5.decode(text)
-    except pyjson5.Json5Exception as error:
-        problem = re.sub(r"\bb'(\w+)'", r"\1", str(error.message))  # pyjson5 writes "Unclosed b'array'".
-        raise ConceptXError(f"The chat looks like JSON, but is not one whole value. {problem}.") from None
+        values = values_in(text)
+        records = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+        if all(isinstance(record, list) or (isinstance(record, dict) and "messages" in record) for record in records):
+            if len(records) > 1:
+                raise ConceptXError(f"This holds {len(records):,} chats. Paste one, or use `conceptx trace` for a log.")
+            logged = read_chat(records[0])
+        else:
+            logged = read_chat(values[0] if len(values) == 1 else values)
+        return Pasted(checked_chat(logged.messages), logged.response)
+    except ConceptXError as error:
+        if _CHAT_KEY.search(text):
+            raise
+        return _passages(whole, f"This was read as passages, since it is not a chat of a known form. {error}")
+
+
+def _from_transcript(text: str, whole: str) -> Pasted:
+    opening, messages = read_transcript(text)
+    if not messages:
+        if names := possible_speakers(text):
+            return _passages(whole, f"This was read as passages, despite {in_a_list(names)}. {_USE_KNOWN_SPEAKERS}")
+        return _passages(whole)
+    notes = []
+    if re.fullmatch(_TITLE, opening):
+        notes.append(f"“{opening}” was taken for a title, and left out.")
+    elif opening:
+        messages.insert(0, {"role": "system", "content": opening})
+        notes.append("The text before the first speaker was read as the system prompt.")
+    last = messages[-1]
+    if last["role"] != "assistant" and (names := possible_speakers(last["content"].partition("\n")[2])):
+        notes.append(f"No speaker is known by {in_a_list(names, 'or')}, so that text is part of the last message.")
+        notes.append(_USE_KNOWN_SPEAKERS)
+    return Pasted(messages, notes=tuple(notes))

@@ -1,6 +1,6 @@
 """The Trace tab: which sentences of a chat each sentence of a reply comes from."""
 
-from dataclasses import replace
+import json
 from functools import partial
 
 import gradio as gr
@@ -13,7 +13,6 @@ from conceptx_hub.app.tabs.pasted_chat import read_pasted
 from conceptx_hub.app.tabs.widgets import render
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.prompts.tracing import views
-from conceptx_hub.prompts.tracing.results import Trace
 
 EXAMPLES = {
     "Passages and a question": {
@@ -34,6 +33,13 @@ EXAMPLES = {
 }
 # JSON spends characters on its keys, escapes and indents.
 _MAX_PASTED_CHARACTERS = 10 * limits.MAX_CHAT_CHARACTERS
+# Once no line of an example's chat is left, its question and reply go too, unless the visitor has edited them.
+_CLEAR_EXAMPLE = f"""(chat, question, reply) => {{
+    const gone = {json.dumps(list(EXAMPLES.values()))}.filter(
+        (example) => !example.chat.split("\\n").some((line) => line && chat.includes(line)));
+    return Object.entries({{ question, reply }}).map(
+        ([name, text]) => text && gone.some((example) => example[name] === text) ? "" : {{ __type__: "update" }});
+}}"""
 
 
 def add_trace(engine: Engine) -> None:
@@ -41,7 +47,7 @@ def add_trace(engine: Engine) -> None:
         with gr.Column(scale=2) as form:
             chat = gr.Textbox(
                 label="Chat or passages",
-                info="OpenAI's JSON, lines that begin “User:” and “Assistant:”, or passages with blank lines between.",
+                info="A log's JSON, lines that begin “User:” and “Assistant:”, or passages with blank lines between.",
                 lines=6,
                 max_lines=10,
                 autoscroll=False,
@@ -54,6 +60,8 @@ def add_trace(engine: Engine) -> None:
         with gr.Column(scale=3):
             panel = Panel("trace", partial(_trace, engine), empty=render("empty", panel="trace"))
     panel.run_on([run.click, chat.submit, question.submit, reply.submit], chat=chat, question=question, reply=reply)
+    chat.input(None, [chat, question, reply], [question, reply], js=_CLEAR_EXAMPLE, api_visibility="private")
+    gr.HTML(f"<style>{views.findings_style()}</style>", js_on_load=views.findings_script(), apply_default_css=False)
     with form:
         panel.add_examples(EXAMPLES)
 
@@ -63,18 +71,12 @@ def _trace(engine: Engine, fields: Fields) -> Run:
     question, reply = (optional_text(name, fields.get(name)) for name in ("question", "reply"))
     if not text:
         raise ConceptXError("Paste a chat, or some passages.")
-    pasted = read_pasted(text, question)
-    if pasted.passages and not (question or reply):
-        raise ConceptXError("Add a question about the passages, or a reply to trace.")
+    pasted = read_pasted(text, question, reply)
     held = question or ("" if pasted.passages else None)
-    plan = checked_trace(pasted.messages, reply or pasted.response, question=held, each_sentence=True)
+    plan = checked_trace(pasted.messages, pasted.response, question=held, each_sentence=True)
     traces = yield from engine.trace(plan).follow()
     if not traces:
         raise ConceptXError("The reply has no sentence to trace.")
-    shown = [_by_passage(trace) for trace in traces] if pasted.passages else traces
-    return render("trace", traces=shown, passages=pasted.passages, views=views)
-
-
-def _by_passage(trace: Trace) -> Trace:
-    """Have the finding name passages, since the visitor wrote no messages."""
-    return replace(trace, sources=[replace(source, name=f"passage {source.passage + 1}") for source in trace.sources])
+    return render(
+        "trace", notes=pasted.notes, findings=views.findings_html(traces, picked=1, roles=not pasted.passages)
+    )

@@ -4,9 +4,11 @@ import pytest
 
 from conceptx_hub.app.tabs.pasted_chat import read_pasted
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.prompts.tracing.plan import plan_trace
 
 CHAT = [{"role": "user", "content": "Hi.\nNote: two lines."}, {"role": "assistant", "content": "Hello."}]
 WHY = {"role": "user", "content": "Why?"}
+SAID = CHAT[0]["content"]
 
 
 @pytest.mark.parametrize(
@@ -14,27 +16,87 @@ WHY = {"role": "user", "content": "Why?"}
     [
         json.dumps(CHAT),
         json.dumps({"messages": CHAT}, indent=2),
+        json.dumps([{"messages": CHAT}]),
         repr(CHAT),
-        "Human: Hi.\nNote: two lines.\n\nAI:Hello.",
+        "\n".join(map(json.dumps, CHAT)),
+        f"My log:\n```json\n{json.dumps(CHAT, indent=2)}\n```",
+        f"Human: {SAID}\n\nAI:Hello.",
+        f"**User:** {SAID}\r\n**Assistant**: Hello.",
+        f"Chat of 3 May\n\nCustomer: {SAID}\nBot: Hello.",
+        f"```\nUser: {SAID}\nAssistant: Hello.\n```",
+        f"[10:02] User: {SAID}\n2024-05-01 10:02:11 - Assistant: Hello.",
+        f"User (10:02 AM): {SAID}\nAssistant [10:03]: Hello.",
+        f"### User\n{SAID}\n\n### Assistant\nHello.",
+        f"You said:\n{SAID}\nChatGPT said:\nHello.",
     ],
 )
 def test_a_chat_is_read_in_any_form_and_a_question_continues_it(text):
-    assert read_pasted(text, None) == (CHAT, None, False)
-    assert read_pasted(text, "Why?") == ([*CHAT, WHY], None, False)
+    for question, whole in ((None, CHAT), ("Why?", [*CHAT, WHY])):
+        messages, response, passages, _ = read_pasted(text, question)
+        assert messages + [{"role": "assistant", "content": response}] * bool(response) == whole
+        assert not passages
 
 
 def test_a_reply_that_a_log_keeps_apart_is_not_lost():
     log = json.dumps({"messages": CHAT[:1], "response": "Hello."})
-    assert read_pasted(log, None) == (CHAT[:1], "Hello.", False)
-    assert read_pasted(log, "Why?") == ([*CHAT, WHY], None, False)
+    assert read_pasted(log, None) == (CHAT[:1], "Hello.", False, ())
+    assert read_pasted(log, "Why?")[:2] == ([*CHAT, WHY], None)
+
+
+def test_a_field_of_a_tools_result_is_no_speaker():
+    assert len(read_pasted("User: Hi.\nTool: Order 5\nCustomer: Ann\nModel: X2\nAssistant: Hello.", None).messages) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "reply", "note"),
+    [
+        ("Monday's chat\nUser: Hi.\nBot: Hello.", None, None, "“Monday's chat” was taken for a title"),
+        ("Be brief.\nUser: Hi.\nBot: Hello.", None, None, "read as the system prompt"),
+        ("User: Hi.\nSam: Hello.", None, None, "No speaker is known by “Sam:”"),
+        ("Ann: Hi.\nSam: Hello.", "Why?", None, "read as passages, despite “Ann:” and “Sam:”"),
+        ("User: Hi.\nBot: Hello.", "Why?", None, "The Question box was added"),
+        ("User: Hi.\nBot: Hello.", None, "Bye.", "The Reply box was traced"),
+    ],
+)
+def test_a_reading_that_may_surprise_is_said(text, question, reply, note):
+    assert note in " ".join(read_pasted(text, question, reply).notes)
 
 
 @pytest.mark.parametrize("text", ["[1] One.\n\n[2] Two.", '[{"title": "One"}]', "A manual.\nUser: a person."])
 def test_anything_else_is_passages_kept_whole(text):
-    assert read_pasted(text, "Why?") == ([{"role": "user", "content": f"{text}\n\nQuestion: Why?"}], None, True)
+    [message], _, passages, _ = read_pasted(text, "Why?")
+    assert passages
+    assert " ".join(part["text"] for part in message["content"]).split() == [*text.split(), "Why?"]
 
 
-@pytest.mark.parametrize("text", [json.dumps(CHAT)[:-2], json.dumps(CHAT) * 2, '{"messages":' + "[" * 50])
-def test_broken_json_is_refused_and_not_taken_for_passages(text):
-    with pytest.raises(ConceptXError, match=r"looks like JSON[^']*$"):
-        read_pasted(text, None)
+@pytest.mark.parametrize(
+    ("text", "number"),
+    [
+        ("Cats purr.\n\nDogs bark.", 2),
+        ("Cats purr.\nDogs bark.", 2),
+        ("Context:\nCats purr.\nDogs bark.", 2),
+        ("# Pets\n\nCats purr.\n\nDogs bark.", 2),
+        ("About pets\n\nCats purr and\nsleep.\n\nDogs bark.", 2),
+        ("Sources\n[4] Cats purr\n[7] Dogs bark.", 7),
+        ("Results:\n\n3. Cats purr.\n\n5. Dogs bark.", 5),
+    ],
+)
+def test_passages_have_the_visitors_own_numbers(text, number):
+    source = plan_trace(read_pasted(text, None, "Woof.").messages, response="Woof.").sources[-1]
+    assert source.origin.strip('"') == f"passage {number}"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[\n  {"role": "user" "content": "Hi"}]', 'line 2, character 19, at “"content"'),
+        ("[\n  {'role': 'user', 'content': hi}]", "line 2, character 31, at “hi"),
+        (json.dumps(CHAT)[:-2], "ends too soon"),
+        ('{"messages":' + "[" * 5000, "looks like JSON"),
+        (json.dumps(CHAT) * 2, "2 chats"),
+    ],
+    ids=range(5),
+)
+def test_broken_json_is_refused_and_not_taken_for_passages(text, message):
+    with pytest.raises(ConceptXError, match=message):
+        read_pasted(text, "Why?")

@@ -9,9 +9,6 @@ class Views extends HTMLElement {
   #show() {
     const { value } = this.querySelector(`[name=${this.getAttribute("by")}]:is(select, :checked)`);
     for (const view of this.querySelectorAll("[data-view]")) view.hidden = view.disabled = view.dataset.view !== value;
-    const marks = [...this.querySelectorAll("[data-view]:not([hidden]) .cx-chat mark")];
-    const best = marks.find((mark) => mark.style.getPropertyValue("--strength") >= 1);
-    if (best) best.offsetParent?.scrollTo({ top: best.offsetTop - best.offsetParent.clientHeight / 3 });
   }
 }
 

@@ -1,0 +1,108 @@
+"""How each chat of a log came out, and the count of them all."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from conceptx_hub.display import counted, printable
+from conceptx_hub.errors import ConceptXError
+
+
+def quoted(statement: str) -> str:
+    """Return a statement's start, on one line."""
+    line = " ".join(statement.split())
+    return f'"{line}"' if len(line) <= 120 else f'"{line[:117]}..."'
+
+
+@dataclass
+class Outcome:
+    """All that a run says of one chat, as plain data, so that a resumed run can say it again."""
+
+    number: int
+    id: str | int | None = None
+    error: str | None = None
+    claims: list[tuple[float, str, str]] = field(default_factory=list)  # Support, finding and quotation.
+    remarks: list[str] = field(default_factory=list)
+    records: list[dict[str, Any]] = field(default_factory=list)  # Each statement's JSON, if that is wanted.
+    html: str = ""  # The findings, if a report is.
+
+    @property
+    def name(self) -> str:
+        return f"Chat {self.number}" + ("" if self.id is None else f" ({printable(quoted(str(self.id)))})")
+
+    @property
+    def lowest_support(self) -> float | None:
+        return min((support for support, _, _ in self.claims), default=None)
+
+    def json_records(self) -> list[dict[str, Any]]:
+        label = {"chat": self.number} | ({} if self.id is None else {"id": self.id})
+        return [label | record for record in ([{"error": self.error}] if self.error else self.records)]
+
+    def count(self, *findings: str) -> int:
+        return sum(finding in findings for _, finding, _ in self.claims)
+
+    def claims_under(self, bar: float | None) -> list[tuple[float, str, str]]:
+        return [claim for claim in self.claims if bar is not None and claim[0] < bar]
+
+    def messages(self, fail_under: float | None) -> list[str]:
+        """Return the lines for standard error."""
+        low = [
+            f"Support {support:.3f} is under {fail_under:g} ({finding}): {statement}"
+            for support, finding, statement in self.claims_under(fail_under)
+        ]
+        lines = [f"{self.name} is not traced: {self.error}"] if self.error else []
+        return [printable(line) for line in lines + [f"{self.name}: {line}" for line in self.remarks + low]]
+
+
+@dataclass
+class Tally:
+    """How a log's chats came out."""
+
+    fail_under: float | None = None
+    traced: int = 0
+    not_traced: int = 0
+    replies_to_check: int = 0
+    claims: int = 0
+    unsupported: int = 0
+    contradicted: int = 0
+    too_low: int = 0
+    last_error: str = ""
+
+    def add(self, outcome: Outcome) -> None:
+        self.traced += not outcome.error
+        self.not_traced += bool(outcome.error)
+        self.last_error = outcome.error or self.last_error
+        self.replies_to_check += self.needs_a_look(outcome)
+        self.claims += len(outcome.claims)
+        self.unsupported += outcome.count("unsupported")
+        self.contradicted += outcome.count("contradicted")
+        self.too_low += len(outcome.claims_under(self.fail_under))
+
+    def needs_a_look(self, outcome: Outcome) -> bool:
+        return bool(outcome.count("unsupported", "contradicted") or outcome.claims_under(self.fail_under))
+
+    def require_a_trace(self, log: str) -> None:
+        if not self.traced:
+            raise ConceptXError(f"No chat could be traced. {printable(self.last_error) or f'{log!r} holds none.'}")
+
+    @property
+    def failed(self) -> bool:
+        return self.fail_under is not None and bool(self.too_low or self.not_traced)
+
+    @property
+    def sentences(self) -> list[str]:
+        replies = f"{self.traced:,} {'reply' if self.traced == 1 else 'replies'}"
+        found = [
+            f"{self.replies_to_check:,} of {replies} to check.",
+            f"Of {counted(self.claims, 'claim')}, {self.unsupported:,} may lack support "
+            f"and {self.contradicted:,} may contradict a source.",
+        ]
+        if self.not_traced:
+            found.append(f"{counted(self.not_traced, 'chat')} could not be traced.")
+        if self.fail_under is not None:
+            low = f"support is under {self.fail_under:g} for {counted(self.too_low, 'claim')}"
+            untraced = ", but every chat must be traced" * (self.failed and not self.too_low)
+            found.append(f"{'Failed' if self.failed else 'Passed'}: {low}{untraced}.")
+        return found
+
+    def __str__(self) -> str:
+        return " ".join(self.sentences)
