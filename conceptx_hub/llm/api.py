@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.installation import require
 from conceptx_hub.llm.messages import Chat
-from conceptx_hub.llm.protocol import ChatModel, Report
+from conceptx_hub.llm.protocol import ChatModel, Report, RequestError
 from conceptx_hub.llm.responses import (
     FILTERED,
     NoMessageError,
@@ -22,13 +22,18 @@ from conceptx_hub.llm.responses import (
     ending_of,
     error_message,
     is_filtered,
+    is_temporary,
     no_answer,
     read_reply,
     without_thinking,
 )
 from conceptx_hub.llm.store import ResponseStore, fingerprint
+from conceptx_hub.llm.truncation import TruncationCheck, tokens_read
 
 KEY_VARIABLE = "CONCEPTX_API_KEY"
+OWN_FIELDS = ("model", "messages", "stream", "max_tokens", "max_completion_tokens")
+FIRST_WAIT, LONGEST_WAIT = 0.5, 8.0  # Seconds, as the openai client waits.
+_PROBE_TOKENS = 16  # Some servers refuse a lower limit.
 logger = logging.getLogger(__name__)
 
 
@@ -38,7 +43,8 @@ class ChatAPI(ChatModel):
     The key is `api_key`, else $CONCEPTX_API_KEY; $OPENAI_API_KEY goes to api.openai.com only. At most `concurrency`
     requests are in flight. Rate limits, timeouts and server errors are tried again `retries` times, after the wait
     that the server asks for. An interrupted call resumes when it is repeated; `cache` names a file that keeps every
-    response for good. `reasoning_effort`, such as "low", is passed on to a reasoning model.
+    response for good. `reasoning_effort`, such as "low", is passed on to a reasoning model. `extra_body` holds more
+    fields for every request, such as {"chat_template_kwargs": {"enable_thinking": False}}.
     """
 
     def __init__(
@@ -52,6 +58,7 @@ class ChatAPI(ChatModel):
         timeout: float = 120.0,
         cache: str | Path | None = None,
         reasoning_effort: str | None = None,
+        extra_body: Mapping[str, Any] | None = None,
     ) -> None:
         require("openai")
         import openai
@@ -77,6 +84,8 @@ class ChatAPI(ChatModel):
         self._length_option = "max_tokens"
         self._sampling: dict[str, Any] = {"temperature": 0}
         self._reasoning = {"reasoning_effort": reasoning_effort} if reasoning_effort else {}
+        self._extra = _checked_fields({} if extra_body is None else extra_body)
+        self._truncation = TruncationCheck(self._count_tokens)
 
     def _respond(self, prompts: list[str], system: str | None, max_new_tokens: int, report: Report) -> list[str]:
         opening = [{"role": "system", "content": system}] if system else []
@@ -90,7 +99,9 @@ class ChatAPI(ChatModel):
         return self._fetch({self._key_of(max_new_tokens, repr(chat)): chat for chat in chats}, max_new_tokens, report)
 
     def _key_of(self, *request: object) -> str:
-        return fingerprint(str(self._client.base_url), self.name, *request, *self._reasoning.values())
+        # What is not set stays out of the key, so that earlier releases' caches still match.
+        extra = [self._extra] if self._extra else []
+        return fingerprint(str(self._client.base_url), self.name, *request, *self._reasoning.values(), *extra)
 
     def _fetch(self, chats: Mapping[str, Chat], max_new_tokens: int, report: Report) -> list[str]:
         store = self._cache or ResponseStore(_journal_path(list(chats)))
@@ -101,7 +112,7 @@ class ChatAPI(ChatModel):
             if stopped.is_set():
                 return
             try:
-                store.add(key, self._ask(chats[key], max_new_tokens))
+                store.add(key, self._ask(chats[key], max_new_tokens, stopped))
             except BaseException:
                 stopped.set()
                 raise
@@ -121,38 +132,64 @@ class ChatAPI(ChatModel):
             logger.warning("%d of %d responses are empty; the API filtered %d.", blank, len(responses), filtered)
         return responses
 
-    def _ask(self, chat: Any, max_new_tokens: int) -> Response:
+    def _ask(self, chat: Chat, max_new_tokens: int, stopped: Event) -> Response:
+        body = self._post(chat, max_new_tokens)
+        # The client tries again by the status alone, and so misses an error inside a 200.
+        for attempt in range(self._client.max_retries):
+            if not is_temporary(body) or stopped.wait(min(FIRST_WAIT * 2**attempt, LONGEST_WAIT)):
+                break
+            body = self._post(chat, max_new_tokens)
+        if self._truncation.was_cut(chat, read := tokens_read(body)):
+            raise RequestError(
+                f"The chat API at {self._host} read only {read:,} tokens of a longer prompt. Shorten the prompt, or "
+                "raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH)."
+            )
+        return self._read(body, max_new_tokens)
+
+    def _count_tokens(self, chat: Chat) -> int:
+        try:
+            return tokens_read(self._post(chat, _PROBE_TOKENS))
+        except ConceptXError:
+            return 0  # A server that refuses a long prompt does not cut it.
+
+    def _post(self, chat: Any, max_new_tokens: int) -> Any:
+        """Return the body of a completion or of a filter's refusal, or None if it is not JSON."""
         import openai
 
         create = self._client.chat.completions.with_raw_response.create
         while True:
             options: dict[str, Any] = {self._length_option: max_new_tokens, **self._sampling, **self._reasoning}
             try:
-                return self._read(create(model=self.name, messages=chat, **options).content, max_new_tokens)
+                content = create(model=self.name, messages=chat, extra_body=self._extra, **options).content
+                break
             except openai.APIStatusError as error:
-                if error.status_code == 400 and is_filtered(error.body):
-                    return Response("", FILTERED)
-                if error.status_code == 400 and self._adapt(error.message, options):
+                if error.status_code in (400, 403) and is_filtered(error.body):
+                    return error.body
+                if error.status_code == 400 and self._adapt(error.message, options.keys() - self._extra.keys()):
                     continue
                 raise self._failure(_explain_status(error)) from None
             except openai.APITimeoutError:
                 raise self._failure("did not answer in time") from None
             except openai.APIConnectionError:
                 raise self._failure("cannot be reached; check the address") from None
-
-    def _read(self, content: bytes, max_new_tokens: int) -> Response:
-        body = None
         try:
-            body = json.loads(content)
+            return json.loads(content)
+        except ValueError:
+            return None
+
+    def _read(self, body: Any, max_new_tokens: int) -> Response:
+        try:
             return read_reply(body)
         except OnlyReasoningError:
-            remedy = ", or lower reasoning_effort (--reasoning-effort)"
+            remedy = (
+                ", or lower reasoning_effort (--reasoning-effort), or turn thinking off with extra_body (--extra-body)"
+            )
             raise self._failure(no_answer(max_new_tokens, remedy)) from None
-        except (NoMessageError, ValueError):
+        except NoMessageError:
             detail = error_message(body)
             raise self._failure("sent a reply that holds no chat message" + (f": {detail}" if detail else "")) from None
 
-    def _adapt(self, complaint: str, sent: dict[str, Any]) -> bool:
+    def _adapt(self, complaint: str, sent: set[str]) -> bool:
         """Give up an option that this model refuses, and say whether asking again can help."""
         if "max_tokens" in sent and "max_completion_tokens" in complaint:
             self._length_option = "max_completion_tokens"
@@ -172,8 +209,19 @@ class ChatAPI(ChatModel):
 
 
 def _is_answer(kept: str | None) -> bool:
-    """Say whether a stored response can be used. Version 1 also stored replies that were all reasoning."""
-    return kept is not None and (ending_of(kept) is not None or bool(without_thinking(kept)))
+    """Say whether a stored response can be used. Earlier releases also stored replies that were all reasoning."""
+    return bool(without_thinking(kept)) if kept else kept is not None and ending_of(kept) is not None
+
+
+def _checked_fields(fields: Any) -> dict[str, Any]:
+    """Return a copy with sorted keys, so that their order does not change the cache's key."""
+    try:
+        copy = json.loads(json.dumps(dict(fields.items()), sort_keys=True, allow_nan=False))
+    except (AttributeError, TypeError, ValueError):
+        raise ConceptXError('extra_body (--extra-body) must be a JSON object, such as {"seed": 1}.') from None
+    for name in filter(copy.__contains__, OWN_FIELDS):
+        raise ConceptXError(f"extra_body (--extra-body) cannot hold '{name}', which ConceptX decides for each request.")
+    return copy
 
 
 def _host_of(base_url: str) -> str:

@@ -8,6 +8,13 @@ CUT, FILTERED, WHOLE = "length", "content_filter", "stop"
 # Some templates open the block in the prompt, so a reply may hold only its end. One that was cut never closes.
 _THINKING = re.compile(r"\A(?:(?!<think>).)*?</think>|\A\s*<think>(?:(?!</think>).)*\Z", re.DOTALL)
 _BLOCK = re.compile(r"<think>(?:(?!<think>).)*?</think>", re.DOTALL)
+# gpt-oss writes in channels, of which "final" is the answer. A server that skips special tokens leaves their names.
+_CHANNELS = re.compile(r"\s*(?:<\|start\|>)?(?:assistant)?\s*(?:to=\S+?\s*)?<\|channel\|>(?:analysis|commentary|final)")
+_FINAL = re.compile(
+    r"<\|channel\|>final[^<]*(?:<\|constrain\|>[^<]*)?<\|message\|>(.*?)(?:<\|(?:return|end)\|>|\Z)", re.DOTALL
+)
+_BARE_FINAL = re.compile(r"\s*(?:assistant)?(?:(?:analysis|commentary).*?assistant|(?<=assistant))final(.*)", re.DOTALL)
+_BARE_ANALYSIS = re.compile(r"\s*analysis[A-Z]")
 
 
 class Response(str):
@@ -27,11 +34,20 @@ def ending_of(response: str) -> str | None:
 
 
 def without_thinking(text: str) -> str:
-    """Remove `<think>` blocks. A text that has none is returned as it is."""
+    """Remove `<think>` blocks, and all of gpt-oss's channels but the last. A text with neither is returned as it is."""
+    if _CHANNELS.match(text) or "<|start|>assistant<|channel|>final" in text:
+        return "\n\n".join(_FINAL.findall(text)).strip()
+    if final := _BARE_FINAL.match(text):
+        return final[1].strip()
     if "think>" not in text:
         return text
     answer = _BLOCK.sub("", _THINKING.sub("", text))
     return answer.strip() if answer != text else text
+
+
+def opens_thinking(prompt: str) -> bool:
+    """Say whether a filled template leaves the model inside a `<think>` block, as DeepSeek-R1's does."""
+    return prompt.rstrip().endswith("<think>")
 
 
 def no_answer(max_new_tokens: int, remedy: str = "") -> str:
@@ -60,15 +76,19 @@ def read_reply(body: Any) -> Response:
     if not isinstance(choices, list) or not choices or not isinstance(choice := choices[0], dict):
         raise NoMessageError
     ending, message = choice.get("finish_reason"), choice.get("message") or {}
-    if not isinstance(message, dict) or ending == "error":
+    if not isinstance(message, dict) or ending == "error" or choice.get("error"):
         raise NoMessageError
     written = _text_of(message.get("content")) or _text_of(message.get("refusal"))
-    answer = without_thinking(written).strip()
+    answer = "" if ending == CUT and _is_bare_analysis(written) else without_thinking(written).strip()
     if ending == FILTERED or not (message or ending == CUT):
         return Response(answer, FILTERED)
     if not answer and (ending == CUT or written.strip() or _has_reasoning(message)):
         raise OnlyReasoningError
     return Response(answer, CUT if ending == CUT else WHOLE)
+
+
+def _is_bare_analysis(text: str) -> bool:
+    return bool(_BARE_ANALYSIS.match(text)) and not _BARE_FINAL.match(text)
 
 
 def _text_of(content: Any) -> str:
@@ -95,16 +115,32 @@ def _has_reasoning(message: dict[str, Any]) -> bool:
 
 
 def _error_in(body: Any) -> Any:
-    """Unwrap an error, which may be inside a list, under "error", or both."""
+    """Unwrap an error, which may be inside a list, under "error", or in a completion's first choice."""
     if isinstance(body, list) and body:
         return _error_in(body[0])
-    return _error_in(body["error"]) if isinstance(body, dict) and body.get("error") else body
+    if not isinstance(body, dict):
+        return body
+    if body.get("error"):
+        return _error_in(body["error"])
+    choices = body.get("choices")
+    failed = isinstance(choices, list) and choices and isinstance(choices[0], dict) and choices[0].get("error")
+    return _error_in(failed) if failed else body
 
 
 def is_filtered(body: Any) -> bool:
-    """Say whether an error is Azure's refusal of a prompt."""
+    """Say whether an error is the refusal of a prompt by Azure's filter or OpenRouter's moderation."""
     error = _error_in(body)
-    return isinstance(error, dict) and error.get("code") == FILTERED
+    if not isinstance(error, dict):
+        return False
+    details = error.get("metadata")
+    flagged = isinstance(details, dict) and ("reasons" in details or "flagged_input" in details)
+    return error.get("code") == FILTERED or (error.get("code") == 403 and flagged)
+
+
+def is_temporary(body: Any) -> bool:
+    """Say whether a body holds an error that may pass. OpenRouter sends its providers' errors with status 200."""
+    error = _error_in(body)
+    return isinstance(error, dict) and bool(re.fullmatch(r"408|409|429|5\d\d", str(error.get("code"))))
 
 
 def error_message(body: Any) -> str | None:

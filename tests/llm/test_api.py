@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 import pytest
-from huggingface_hub import constants
 
 from conceptx_hub import ConceptX, ConceptXError
 from conceptx_hub.llm import ChatAPI
@@ -15,22 +14,11 @@ from conceptx_hub.llm.local import CPU_MODEL
 from conceptx_hub.llm.responses import CUT, FILTERED, WHOLE
 from conceptx_hub.llm.store import fingerprint
 from tests.llm.models import embedder, smol
-from tests.llm.stub_api import chat_reply, stub_api
+from tests.llm.stub_api import chat_reply
 
 PROMPTS = [f"prompt {number}" for number in range(10)]
 
-
-@pytest.fixture(autouse=True)
-def assets(tmp_path, monkeypatch):
-    monkeypatch.setattr(constants, "HF_ASSETS_CACHE", str(tmp_path / "assets"))
-    monkeypatch.delenv("CONCEPTX_API_KEY", raising=False)
-    return tmp_path / "assets"
-
-
-@pytest.fixture
-def server():
-    with stub_api() as server:
-        yield server
+pytestmark = pytest.mark.usefixtures("assets")
 
 
 def test_sends_the_system_prompt_and_limit_and_keeps_order(server):
