@@ -1,5 +1,6 @@
 """Greedy decoding of one batch: a fast way for the Llama family, and transformers' own for every other model."""
 
+from collections import defaultdict
 from itertools import takewhile
 from typing import Any
 
@@ -11,6 +12,7 @@ from conceptx_hub.cancelling import check_stopped
 from conceptx_hub.llm.attention import Cache, whole_blocks
 from conceptx_hub.llm.llama import Llama
 from conceptx_hub.llm.protocol import Report
+from conceptx_hub.llm.rope import short_context
 
 
 def prefix_tree(prompts: list[list[int]]) -> tuple[list[tuple[int, int]], list[list[int]]]:
@@ -95,6 +97,19 @@ class TransformersDecoder:
     @torch.inference_mode()
     def generate(self, prompts: list[list[int]], shared: int, max_new_tokens: int, report: Report) -> list[list[int]]:
         """Return each prompt's new tokens, without the one that ended it."""
+        # Under LongRoPE the longest row decides for its batch, so rows go together only if they turn long together.
+        limit, groups = short_context(self.network.config), defaultdict(list)
+        for row, prompt in enumerate(prompts):
+            groups[min(max(limit + 1 - len(prompt), 0), max_new_tokens) if limit else 0].append(row)
+        replies: dict[int, list[int]] = {}
+        for rows in groups.values():
+            found = self._generate(
+                [prompts[row] for row in rows], max_new_tokens, lambda done: report(len(replies) + done)
+            )
+            replies.update(zip(rows, found, strict=True))
+        return [replies[row] for row in range(len(prompts))]
+
+    def _generate(self, prompts: list[list[int]], max_new_tokens: int, report: Report) -> list[list[int]]:
         continues = not self.network.config.is_encoder_decoder
         side = "left" if continues else "right"
         rows = [torch.tensor(prompt, device=self.device) for prompt in prompts]

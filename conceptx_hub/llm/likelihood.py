@@ -13,6 +13,7 @@ from torch.nn.functional import scaled_dot_product_attention
 
 from conceptx_hub.llm.decoding import prefix_tree
 from conceptx_hub.llm.llama import Attend, Llama
+from conceptx_hub.llm.rope import rotating_for
 
 POSITIONS = 64
 BATCH_TOKENS = 4096
@@ -151,14 +152,16 @@ class TransformersReader:
         ids = torch.tensor([row], device=self.device)
         first = len(row) - scored - 1
         usual = self.network.config._attn_implementation  # noqa: SLF001 (transformers has a public setter only)
-        cache = self.network.base_model(ids[:, :first], use_cache=True).past_key_values if first else None
+        with rotating_for(self.network, len(row)):
+            cache = self.network.base_model(ids[:, :first], use_cache=True).past_key_values if first else None
         on_tokens(first)
         for start in range(first, len(row) - 1, POSITIONS):
             end = min(start + POSITIONS, len(row) - 1)
             try:
                 if watch:
                     self.network.set_attn_implementation("eager")  # The only one that returns its weights.
-                output = self.network(ids[:, start:end], cache=cache, use_cache=True, output_attentions=watch)
+                with rotating_for(self.network, len(row)):
+                    output = self.network(ids[:, start:end], cache=cache, use_cache=True, output_attentions=watch)
             finally:
                 if watch:
                     self.network.set_attn_implementation(usual)
