@@ -1,25 +1,39 @@
 """From a chat to token ids: the chat template is applied once, and what people wrote stays text."""
 
-import re
-import uuid
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jinja2 import TemplateError
-
-from conceptx_hub.errors import ConceptXError
-from conceptx_hub.llm.messages import Turn, alternating, transcript
+from conceptx_hub.llm.alignment import moved
+from conceptx_hub.llm.messages import Turn
 from conceptx_hub.llm.protocol import with_system
+from conceptx_hub.llm.rendering import fill_template
+from conceptx_hub.llm.responses import opens_thinking
 
 
 @dataclass(frozen=True)
 class EncodedChat:
-    """Token ids, and where each token ends and each turn's text starts in the filled template."""
+    """Token ids, and where each token ends in `text`, the filled template.
+
+    `turn_starts` are places in `verbatim`, which is that text if the template changed none of the turns' own.
+    """
 
     ids: list[int]
     token_ends: list[int]
+    text: str
+    verbatim: str
     turn_starts: list[int]
+
+    def tokens_of(self, spans: Sequence[tuple[int, int, int]]) -> list[tuple[int, int]]:
+        """Return the range of tokens for each (turn, start, end). It is empty for what the template left out."""
+        places = [self.turn_starts[turn] + edge for turn, *edges in spans for edge in edges]
+        tokens = [bisect_right(self.token_ends, place) for place in moved(places, self.verbatim, self.text)]
+        return list(zip(tokens[::2], tokens[1::2], strict=True))
+
+
+def control_tokens(tokenizer: Any) -> list[str]:
+    return [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
 
 
 def encode_chat(tokenizer: Any, prompt: str, system: str | None) -> list[int]:
@@ -30,18 +44,13 @@ def encode_chat(tokenizer: Any, prompt: str, system: str | None) -> list[int]:
     return encode_turns(tokenizer, [*opening, Turn("user", prompt)]).ids
 
 
-def encode_turns(tokenizer: Any, turns: Sequence[Turn]) -> EncodedChat:
-    """Encode a chat, up to where the assistant's next reply begins."""
-    controls = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
-    text, starts, typed = "", [0] * len(turns), []
-    for piece in _fill_template(tokenizer, turns):
-        if isinstance(piece, int):
-            written = turns[piece].text
-            starts[piece] = len(text) - (len(written) - len(written.lstrip()))
-            piece = written.strip()
-            if present := [re.escape(control) for control in controls if control in piece]:
-                typed += [len(text) + at for found in re.finditer("|".join(present), piece) for at in found.span()]
-        text += piece
+def encode_turns(tokenizer: Any, turns: Sequence[Turn], *, skip_thinking: bool = False) -> EncodedChat:
+    """Encode a chat, up to where the assistant's next reply begins, or with `skip_thinking` its answer."""
+    controls = control_tokens(tokenizer)
+    text, typed, verbatim, starts = fill_template(tokenizer, turns, controls)
+    if skip_thinking:
+        opening = _answer_opening(text, controls)
+        text, verbatim = text + opening, verbatim + opening
 
     # A control token that someone typed, such as <|im_end|>, must not end their turn, so it is encoded on its own.
     ids: list[int] = []
@@ -51,7 +60,16 @@ def encode_turns(tokenizer: Any, turns: Sequence[Turn]) -> EncodedChat:
         more_ids, more_ends = encode_text(tokenizer, text[start:end], plain=place % 2 == 1, opens=opens)
         ids += more_ids
         ends += [start + at for at in more_ends]
-    return EncodedChat(ids, ends, starts)
+    return EncodedChat(ids, ends, text, verbatim, starts)
+
+
+def _answer_opening(prompt: str, controls: list[str]) -> str:
+    """Return what a reasoning model writes before its answer when it has nothing to think about."""
+    if opens_thinking(prompt):
+        return "\n</think>\n\n"
+    if "<|channel|>" in controls and prompt.endswith("<|start|>assistant"):
+        return "<|channel|>final<|message|>"
+    return ""
 
 
 def encode_text(tokenizer: Any, text: str, *, plain: bool = True, opens: bool = False) -> tuple[list[int], list[int]]:
@@ -64,30 +82,3 @@ def encode_text(tokenizer: Any, text: str, *, plain: bool = True, opens: bool = 
         verbose=False,
     )
     return tokens["input_ids"], [end for _, end in tokens.get("offset_mapping", [])]
-
-
-def _fill_template(tokenizer: Any, turns: Sequence[Turn]) -> list[str | int]:
-    """Return the template's own text, with a turn's index wherever that turn's text goes."""
-    mark = uuid.uuid4().hex
-    # Space at a turn's ends stays outside the mark, for the template to trim or keep.
-    marked = [
-        Turn(role, text.replace(text.strip(), f"{mark}{index}{mark}", 1) if text.strip() else text)
-        for index, (role, text) in enumerate(turns)
-    ]
-    wanted = {index for index, turn in enumerate(turns) if turn.text.strip()}
-    # Templates may refuse, or silently drop, tool results, a system turn, or two turns of one role.
-    for chat in (marked, alternating(marked, system=True), alternating(marked, system=False)):
-        try:
-            pieces = _render(tokenizer, chat).split(mark)
-        except TemplateError:
-            continue
-        if set(map(int, pieces[1::2])) == wanted:
-            return [int(piece) if place % 2 else piece for place, piece in enumerate(pieces)]
-    raise ConceptXError(f"The chat template of '{tokenizer.name_or_path}' cannot hold these messages.")
-
-
-def _render(tokenizer: Any, turns: Sequence[Turn]) -> str:
-    if not tokenizer.chat_template:
-        return transcript(turns)
-    messages = [{"role": role, "content": text} for role, text in turns]
-    return tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True, enable_thinking=False)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.installation import require
-from conceptx_hub.llm.chat_template import encode_chat, encode_turns
+from conceptx_hub.llm.chat_template import control_tokens, encode_chat, encode_turns
 from conceptx_hub.llm.messages import Chat, as_turn
 from conceptx_hub.llm.protocol import ChatModel, Report, RequestError
-from conceptx_hub.llm.responses import CUT, WHOLE, Response, no_answer, without_thinking
+from conceptx_hub.llm.responses import CUT, WHOLE, Response, no_answer, opens_thinking, without_thinking
 
 if TYPE_CHECKING:
     from conceptx_hub.llm.reply_scorer import ReplyScorer
@@ -92,15 +92,23 @@ class LocalLLM(ChatModel):
                 lambda done, start=start: report(start + done),  # type: ignore[misc]
             )
             for row, reply in zip(rows, replies, strict=True):
-                responses[row] = self._decode(reply, max_new_tokens)
+                responses[row] = self._decode(encoded[row], reply, max_new_tokens)
         return responses
 
-    def _decode(self, reply: list[int], max_new_tokens: int) -> Response:
-        written = self._tokenizer.decode(reply, skip_special_tokens=True).strip()
+    def _decode(self, prompt: list[int], reply: list[int], max_new_tokens: int) -> Response:
+        ending = CUT if len(reply) == max_new_tokens else WHOLE
+        # The marks around reasoning may be special tokens, so those go last.
+        written = self._tokenizer.decode(reply)
+        if ending == CUT and self._tokenizer.chat_template and opens_thinking(self._tokenizer.decode(prompt[-8:])):
+            written = "<think>" + written.removeprefix("<think>")
         answer = without_thinking(written)
-        if written and not answer:
+        if answer == written:
+            return Response(self._tokenizer.decode(reply, skip_special_tokens=True).strip(), ending)
+        for control in control_tokens(self._tokenizer):
+            answer = answer.replace(control, "")
+        if not answer.strip():
             raise ConceptXError(f"'{self.name}' {no_answer(max_new_tokens)}.")
-        return Response(answer, CUT if len(reply) == max_new_tokens else WHOLE)
+        return Response(answer.strip(), ending)
 
     def _encode(self, prompt: str, system: str | None, max_new_tokens: int) -> list[int]:
         ids = encode_chat(self._tokenizer, prompt, system)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from conceptx_hub.llm.chat_template import encode_text, encode_turns
+from conceptx_hub.llm.chat_template import EncodedChat, encode_text, encode_turns
 from conceptx_hub.llm.likelihood import LlamaReader, OnTokens, TransformersReader
 from conceptx_hub.llm.messages import Turn
 
@@ -42,7 +42,7 @@ class ReplyScorer:
         return Reply(ids, [end - len(space) for end in ends])
 
     def count_tokens(self, chat: Sequence[Turn]) -> int:
-        return len(encode_turns(self._tokenizer, chat).ids)
+        return len(self._prompt(chat).ids)
 
     def check_fit(self, chat: Sequence[Turn], reply: list[int]) -> None:
         """Refuse a chat and reply that are longer than the model's context."""
@@ -52,7 +52,7 @@ class ReplyScorer:
         self, chats: Sequence[Sequence[Turn]], reply: list[int], scored: int, on_tokens: OnTokens = int
     ) -> np.ndarray:
         """Return the log-probabilities [chats, scored] of the reply's last `scored` tokens."""
-        prompts = [encode_turns(self._tokenizer, chat).ids for chat in chats]
+        prompts = [self._prompt(chat).ids for chat in chats]
         self._check_length("chat", max(map(len, prompts)), len(reply))
         return self._reader.score([prompt + reply for prompt in prompts], scored, on_tokens).double().numpy()
 
@@ -60,11 +60,13 @@ class ReplyScorer:
         self, chat: Sequence[Turn], reply: list[int], spans: Sequence[tuple[int, int, int]], on_tokens: OnTokens = int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the reply's log-probabilities [tokens], and its attention [tokens, spans] to (turn, start, end)."""
-        prompt = encode_turns(self._tokenizer, chat)
+        prompt = self._prompt(chat)
         self._check_length("chat", len(prompt.ids), len(reply))
         groups = torch.full((len(prompt.ids) + len(reply),), len(spans))
-        for index, (turn, *edges) in enumerate(spans):
-            first, last = (bisect_right(prompt.token_ends, prompt.turn_starts[turn] + edge) for edge in edges)
+        for index, (first, last) in enumerate(prompt.tokens_of(spans)):
             groups[first:last] = index
         found, attention = self._reader.read(prompt.ids + reply, len(reply), groups, len(spans), on_tokens)
         return found.double().numpy(), attention.numpy()
+
+    def _prompt(self, chat: Sequence[Turn]) -> EncodedChat:
+        return encode_turns(self._tokenizer, chat, skip_thinking=True)
