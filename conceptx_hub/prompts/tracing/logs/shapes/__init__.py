@@ -1,0 +1,1 @@
+"""What each tool calls things. An adapter returns None for a value that is not its own."""

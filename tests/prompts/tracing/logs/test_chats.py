@@ -1,0 +1,124 @@
+import json
+
+import pytest
+from openai.types.chat import ChatCompletion
+
+from conceptx_hub import ConceptXError, read_chat
+
+CHAT = [{"role": "user", "content": "Code?"}]
+SAID = {"role": "assistant", "content": "7431"}
+CALLS = {"role": "assistant", "tool_calls": [{"id": "a", "function": {"name": "f", "arguments": "{}"}}]}
+COMPLETION = {"choices": [{"message": SAID}]}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "7431",
+        '"7431"',
+        ["7431"],
+        SAID,
+        [SAID],
+        json.dumps(SAID),
+        COMPLETION,
+        json.dumps(COMPLETION),
+        ChatCompletion.construct(**COMPLETION),
+        {"choices": [{"text": "7431"}]},
+        {"answer": "7431", "message": "OK"},
+        {"messages": [*CHAT, SAID]},
+        [{"type": "thinking", "thinking": "Hm"}, {"type": "text", "text": "7431"}],
+    ],
+)
+def test_a_reply_gives_its_text(reply):
+    assert read_chat({"messages": CHAT, "outputs": reply})[:2] == (CHAT, "7431")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [{"answer": "7431"}, {"choices": ["a", "b"]}, {"role": "admin", "content": "x"}, [{"type": "text"}], [1], []],
+)
+def test_the_models_own_json_stays(answer):
+    assert read_chat({"messages": CHAT, "response": json.dumps(answer)}).response == json.dumps(answer)
+
+
+@pytest.mark.parametrize(
+    "fields", [{}, {"response": None}, {"expected_output": "7431", "response_format": {"type": "text"}, "result": 1}]
+)
+def test_a_log_may_plainly_have_no_reply(fields):
+    assert read_chat({"id": 3, "statement": "74", "messages": CHAT, **fields}) == (CHAT, None, 3, "74")
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"model_response": "7431"}, "'model_response' looks like the reply"),
+        ({"prediction": "7431"}, "'prediction' looks like the reply"),
+        ({"outputs": {"code": 7431}}, '"outputs" must be text'),
+        ({"response": {"choices": [{"delta": SAID}]}}, '"response" must be text'),
+        ({"response": {"message": SAID, "done": False}}, '"response" must be text'),
+        ({"response": {"status_code": 429, "body": {"error": {"message": "Slow down"}}}}, "failed.*Slow down"),
+        ({"error": "Timed out"}, "failed.*Timed out"),
+        ({"response": {"choices": [{"message": CALLS}]}}, "only calls tools"),
+        ({"response": {"output": [{"type": "reasoning", "summary": []}]}}, "only reasoning"),
+        ({"response": {"role": "assistant", "content": "<think>Hm</think>"}}, "reasoning and no answer"),
+    ],
+)
+def test_a_reply_that_cannot_be_read_is_named(fields, cause):
+    with pytest.raises(ConceptXError, match=cause):
+        read_chat({"messages": CHAT, **fields})
+
+
+def test_context_that_the_server_keeps_is_named():
+    chat = read_chat({"input": "Code?", "previous_response_id": "resp_1", "prompt": {"id": "pmpt_1"}})
+    assert [part["type"] for part in chat.messages[0]["content"]] == ["stored_conversation", "stored_prompt", "text"]
+
+
+def documents_of(record):
+    parts = read_chat(record).messages[0]["content"]
+    return [part["text"] for part in parts if "origin" in part] if isinstance(parts, list) else []
+
+
+@pytest.mark.parametrize(
+    ("record", "documents"),
+    [
+        ({"messages": CHAT, "contexts": ["Code?", "A"]}, ["A"]),
+        ({"messages": CHAT, "documents": ["doc-1"]}, []),
+        ({"input": "Code?", "actual_output": "7", "retrieval_context": "| a | b |\n|---|"}, ["| a | b |\n|---|"]),
+        ({"inputs": {"question": "Code?"}, "outputs": {"answer": "7", "context": [{"page_content": "A"}]}}, ["A"]),
+        ({"input": "Code?", "observations": [{"type": "RETRIEVER", "traceId": "t", "output": ["A"]}]}, ["A"]),
+    ],
+)
+def test_retrieved_texts_become_documents(record, documents):
+    assert documents_of(record) == documents
+
+
+def test_a_turns_own_context_is_a_source_and_not_the_reply():
+    *_, source, reply = read_chat({"turns": [*CHAT, SAID | {"retrieval_context": ["A"]}]}).messages
+    assert (source["content"][0]["text"], reply) == ("A", SAID)
+
+
+def test_older_span_attributes_are_read_in_their_numbers_order():
+    asked = {f"gen_ai.prompt.{number}.content": str(number) for number in sorted(range(12), key=str)}
+    chat = read_chat({"span_id": "a", "attributes": asked | {"gen_ai.completion.0.content": "7431"}})
+    assert ([int(one["content"]) for one in chat.messages], chat.response) == (list(range(12)), "7431")
+
+
+def test_a_row_of_phoenixs_dataframe_is_read():
+    row = {"context.span_id": "a", "span_kind": "LLM"}
+    for side, one in (("input", CHAT[0]), ("output", SAID)):
+        row[f"attributes.llm.{side}_messages"] = [{"message.role": one["role"], "message.content": one["content"]}]
+    assert read_chat(row) == (CHAT, "7431", "a", None)
+
+
+@pytest.mark.parametrize(
+    ("record", "cause"),
+    [
+        ({"text": "Hi"}, 'no "messages" among the fields'),
+        ({"span_id": "a", "attributes": {"gen_ai.operation.name": "chat"}}, "was not recorded"),
+        ({"run_type": "retriever", "inputs": {"query": "Code?"}}, "no call to an LLM"),
+        ({"data": [{"messages": CHAT}] * 2}, "holds 2 chats"),
+    ],
+)
+def test_a_record_that_is_not_one_chat_is_refused(record, cause):
+    with pytest.raises(ConceptXError, match=cause):
+        read_chat(record)
