@@ -54,7 +54,7 @@ def explanation_view(result: Explanation) -> Group:
         )
     notes = [as_text(sentence) for sentence in result.notes]
     if unscored := result.unscored_note:
-        notes.append(as_text(f'{unscored} The unit "word" scores them all.'))
+        notes.append(as_text(f'{unscored} The unit "word" scores every word.'))
     method = as_text(f"{result.method_note} A positive value draws the response toward {result.target}.", "dim")
     return Group(labelled(*_request(result, prompt), ("Response", as_text(result.response))), table, *notes, method)
 
