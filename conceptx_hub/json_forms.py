@@ -4,7 +4,7 @@ import operator
 from dataclasses import fields, is_dataclass
 from functools import cache, reduce
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic takes only this one.
 
@@ -26,6 +26,8 @@ def as_json(value: Any) -> Any:
 
 def json_type(kind: Any, name: str | None = None, *, total: bool = True, **changed: Any) -> Any:
     """Return the type of what `as_json` gives, with some keys' types `changed`, or added."""
+    if get_origin(kind) is Literal:
+        return str  # Gradio would write a schema with no type.
     if not is_dataclass(kind):
         origin, parts = get_origin(kind), tuple(map(_part_type, get_args(kind)))
         return reduce(operator.or_, parts) if origin is UnionType else origin[parts] if origin else kind

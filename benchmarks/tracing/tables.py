@@ -60,3 +60,6 @@ def print_tables(title: str, rows: list[Row]) -> None:
             ratio = _interval(list(np.log(theirs / ours)), shown=np.exp)
             print(f"; {CONTEXT_CITE}: {gmean(theirs):,.1f}; ratio {ratio}", end="")
         print(" (geometric means)")
+    checking = sum(row["checking_seconds"] for row in rows)
+    tracing = sum(row["methods"][CONCEPTX]["seconds"] for row in rows) - checking
+    print(f"Those seconds include checking, which adds {checking / tracing:.0%} to tracing alone.")

@@ -122,6 +122,7 @@ def add_routes(engine: Engine) -> None:
         response: str | None = None,
         statement: str | None = None,
         max_new_tokens: int = 128,
+        evidence: list[str] | None = None,
     ) -> Traced:
         """Find the sentences of a chat that a reply, or one statement of it, comes from.
 
@@ -130,10 +131,12 @@ def add_routes(engine: Engine) -> None:
             response: The reply. By default it is a last message from the assistant, or else the LLM writes one.
             statement: A part of the reply to trace, in place of all of it.
             max_new_tokens: The longest reply that the LLM writes.
+            evidence: The roles that can support a claim. By default: system, tool, and pasted passages.
         """
         with _refusing():
             chat = json.loads(cast(str, messages))  # As `request_checks` passes it on.
-            with engine.trace(checked_trace(chat, response, statement, max_new_tokens)) as job:
+            plan = checked_trace(chat, response, statement, max_new_tokens, evidence=evidence)
+            with engine.trace(plan) as job:
                 return job.result()[0].to_dict()
 
     for route in (toxicity, explain, steer, trace):

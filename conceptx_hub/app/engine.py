@@ -85,7 +85,9 @@ class Engine:
         router = Router.beside(explainer, multilingual or MULTILINGUAL) if routes else Router(explainer)
         model = model_for(explainer.policy, model)
         name = "the starter pair" if model in (None, STARTER.name) else public_name(str(model))
-        return cls(router, ConceptX(llm), cpu_embedder=Embedder(device="cpu"), model_name=name, gpu=gpu)
+        conceptx = ConceptX(llm)
+        conceptx.tracer.checker.load()
+        return cls(router, conceptx, cpu_embedder=Embedder(device="cpu"), model_name=name, gpu=gpu)
 
     def score(self, texts: list[str], *, brief: bool = False, what_if: bool = False) -> Job[list[ToxicityResult]]:
         """Explain comments. `brief` keeps only each one's top words, which is all that a table shows."""

@@ -178,6 +178,7 @@ class ConceptX:
         *,
         sources: Mapping[str, str] | Sequence[str] | None = None,
         question: str | None = None,
+        evidence: Sequence[str] | None = None,
         method: str | None = None,
         shortlist: int = SHORTLIST,
         max_new_tokens: int = REPLY_TOKENS,
@@ -188,7 +189,8 @@ class ConceptX:
         The reply is `response`, or else a last message from the assistant, or else the LLM writes one. `sources` names
         texts to score in place of sentences. The `question` stays in the chat and is not scored; it is found unless
         you give its text, or "" for none. `method` is "likelihood", "stand-in" or "generated". Every source is
-        screened, and the likeliest `shortlist` are measured.
+        screened, and the likeliest `shortlist` are measured. Claims are checked against given documents and the
+        `evidence`, which is by default ["system", "tool"] and the passages pasted into a user's turn.
 
             trace = ConceptX().trace(messages, response="You have 45 days. Returns are free.", statement="45 days")
         """
@@ -198,6 +200,7 @@ class ConceptX:
             statement=statement,
             sources=sources,
             question=question,
+            evidence=evidence,
             method=method,
             shortlist=shortlist,
             max_new_tokens=max_new_tokens,

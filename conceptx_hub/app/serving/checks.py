@@ -10,6 +10,7 @@ from conceptx_hub.llm.messages import as_turn, checked_chat
 from conceptx_hub.prompts.explainer import check_edit
 from conceptx_hub.prompts.plan import Plan, plan_explanation
 from conceptx_hub.prompts.tracing.cost import trace_cost
+from conceptx_hub.prompts.tracing.logs import read_messages
 from conceptx_hub.prompts.tracing.plan import LIKELIHOOD, TracePlan, plan_trace
 
 _ONE_TAGGER = Lock()
@@ -77,19 +78,21 @@ def checked_trace(
     statement: Any = None,
     max_new_tokens: Any = limits.MAX_NEW_TOKENS,
     *,
+    evidence: Any = None,
     question: str | None = None,
     each_sentence: bool = False,
 ) -> TracePlan:
     """Return the plan of a trace that is within the limits."""
     if isinstance(messages, list) and len(messages) > limits.MAX_MESSAGES:
         raise ConceptXError(f"The chat has {len(messages):,} messages, over the limit of {limits.MAX_MESSAGES}.")
-    chat = checked_chat(messages)
+    chat = checked_chat(read_messages(messages))
     check_text("chat", "".join(as_turn(message).text for message in chat), limits.MAX_CHAT_CHARACTERS)
     plan = plan_trace(
         chat,
         response=optional_text("reply", response),
         statement=optional_text("statement", statement),
         max_new_tokens=_whole("max_new_tokens", max_new_tokens, 1, limits.MAX_NEW_TOKENS),
+        evidence=evidence,
         question=question,
         each_sentence=each_sentence,
     )

@@ -20,12 +20,14 @@ _KINDS = (
     r"(?:context|passage|document|doc|source|article|excerpt|text|data|news|story|transcript|report|search result)s?"
 )
 _SHOWS_DOCUMENTS = re.compile(
-    rf"^\W*(?:\w+ ){{,2}}{_KINDS} ?\d*[*_ ]*(?::|$)|^\s*\[\d+\]|<{_KINDS}\b"
-    r"|^\W*(?:question|query|summari[sz]e)\b[^\n]{,30}:"
+    rf"^\W{{,9}}(?:\w+ ){{,2}}{_KINDS} ?\d*[*_ ]*(?::|$)|^ *\[\d+\]|<{_KINDS}\b"
+    r"|^\W{,9}(?:question|query|summari[sz]e)\b[^\n]{,30}:"
     rf"|\b(?:following|below|above|given|provided|summari[sz]e (?:this|these|the)) (?:\w+ ){{,2}}{_KINDS}\b"
     rf"|\b{_KINDS} (?:\w+ )?(?:below|above)\b",
     re.IGNORECASE | re.MULTILINE,
 )
+_SUMMARY = re.compile(r"\W*(?:please )?(?:summari[sz]e|tl;?dr)\b", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|me)\b")
 _SHORT_PASSAGE = 4  # In sentences. A question mark in a longer one is likely an article's own.
 _PASTED_CHARACTERS = 400
 
@@ -47,7 +49,9 @@ def _question_among(own: list[Excerpt]) -> list[Excerpt]:
         if _ANNOUNCED.match(one.text) or (before and _ANNOUNCES.search(before.text[-40:]))
     ]
     requests = [one for one in (*own[:2], own[-1]) if one in free and _REQUEST.match(one.text)]
-    introducing = [one for one in requests if _SHOWS_DOCUMENTS.search(one.text)]
+    introducing = [one for one in requests if _SHOWS_DOCUMENTS.search(one.text) or _SUMMARY.match(one.text)]
+    if announced or introducing or _SUMMARY.match(own[0].text):
+        return announced[-1:] or introducing[:1]
     asking = [one for one in free if _ASKS.search(one.text[-20:])]
     edges = (own[0].passage, own[-1].passage)
     at_an_edge = [
@@ -56,7 +60,7 @@ def _question_among(own: list[Excerpt]) -> list[Excerpt]:
     alone = [one for one in asking if sizes[one.passage] == 1]
     opening = [one for one in asking if one == own[0]]
     apart = [one for one in requests if sizes[one.passage] == 1]
-    return (announced or introducing[:1] or at_an_edge or opening or apart or alone)[-1:]
+    return (at_an_edge or opening or apart or alone)[-1:]
 
 
 def pasted_documents(chat: Chat, sentences: Sequence[Excerpt]) -> set[Excerpt]:
@@ -71,8 +75,9 @@ def pasted_documents(chat: Chat, sentences: Sequence[Excerpt]) -> set[Excerpt]:
         texts, question = texts_of(chat[number]), _question_among(own)
         rest = [one for one in own if not any(_on_one_line(texts[one.part], one, asked) for asked in question)]
         marked = any(_SHOWS_DOCUMENTS.search(text) or any(find_records(text)) for text in texts.values())
-        long = bool(question) and not retrieved and sum(len(one.text) for one in rest) >= _PASTED_CHARACTERS
-        if marked or long:
+        long = sum(len(one.text) for one in rest) >= _PASTED_CHARACTERS
+        own_story = 3 * sum(bool(_FIRST_PERSON.search(one.text)) for one in rest) >= len(rest)
+        if marked or (long and not own_story and not retrieved):
             found.update(rest or (one for one in own if one not in question and len(own) > _SHORT_PASSAGE))
     return found
 

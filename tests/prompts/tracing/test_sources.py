@@ -86,11 +86,50 @@ def test_removal_keeps_paragraphs_and_other_parts_and_leaves_the_chat_alone():
         ("Leeds won. It rained.\n\nName the winner", "Name the winner"),
         ("Question: who won\nContext: Leeds won. Why? Luck.", "Question: who won"),
         ("Leeds won. It rained.", None),
+        ("Answer this question:\nwho won\nUse only these:\npassage 1: Why? Luck.\n\nIf unsure, say so.\noutput:", "who won"),
+        ("[1] Leeds won. It rained.\n\nWho won?\n\nAnswer in one word.", "Who won?"),
+        ("Summarize the following news:\nWho won? Leeds did. It rained.\n\noutput:", "Summarize the following news:"),
+        ("Leeds won. Why? It rained. Hull slipped. Fans left.\n\nThe end came late.", None),
     ],
 )
 def test_the_question_is_found(text, question):
     plan = plan_trace([{"role": "System ", "content": "Be kind."}, user(text)])
     assert [excerpt.text for excerpt in plan.question] == ([question] if question else [])
+
+
+ARTICLE = "Leeds won the cup after a long match in the rain. " * 9
+DOCUMENT = {"type": "text", "text": "Leeds won.", "origin": "document"}
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "evidence"),
+    [
+        ("I was promised a $50 bonus. Can I have it?", {}, []),
+        ("Hi.\n\nI was promised a $50 bonus.\n\nCan I have it?", {}, []),
+        ("I was promised a bonus. Can I have it?", {"evidence": ["user"]}, ["I was promised a bonus.", "Can I have it?"]),
+        ("Context: Leeds won.\nQuestion: I bet $5. Who won?", {}, ["Context: Leeds won."]),
+        ("Context: Leeds won.\nQuestion: Who won?", {"evidence": ["tool"]}, []),
+        (f"{ARTICLE}\n\nWho won?", {}, [ARTICLE[:49]] * 9),
+        ("I was promised a bonus when I rang you last week. " * 9 + "\n\nCan I have it?", {}, []),
+        ([DOCUMENT, {"type": "text", "text": "I bet $5. Who won?"}], {"evidence": ["tool"]}, ["Leeds won."]),
+        ("Leeds won. I bet $5. Who won?", {"sources": ["Leeds won."]}, ["Leeds won."]),
+    ],
+    ids=range(9),
+)
+def test_what_a_user_says_is_no_evidence_but_what_they_paste_is(content, options, evidence):
+    plan = plan_trace([user(content)], **options)
+    assert [one.text for one in plan.sentences if plan.is_evidence(one)] == evidence
+
+
+def test_passages_keep_their_own_numbers():
+    text = "Context:\n[4] It rained.\n1. A lot.\n[7] Leeds won. Hull lost.\n\nBe brief.\n\n## Fees\nNone."
+    labels = [one.label for one in find_sentences([user(text)])]
+    assert labels == [None, *["passage 4"] * 2, *["passage 7"] * 2, None, *['"Fees"'] * 2]
+
+
+def test_a_sentence_of_the_logged_reply_is_no_source_of_itself():
+    plan = plan_trace([user("Who won?"), {"role": "assistant", "content": "Leeds won. Hull lost."}], response="Hull lost.")
+    assert (plan.response, plan.chat) == ("Hull lost.", [user("Who won?")])
 
 
 def test_a_statement_is_found_as_whole_words_however_it_is_typed():
@@ -121,6 +160,8 @@ CHAT = [user("It is red. Is it?")]
         (CHAT, {"sources": ["It is red.", "red"]}, "inside another source"),
         (CHAT, {"question": "Why?"}, "not in the chat"),
         (CHAT, {"method": "guess"}, "choose from"),
+        (CHAT, {"evidence": ["customer"]}, "Unknown evidence 'customer'"),
+        (CHAT, {"evidence": "tool"}, "must be a list"),
         (CHAT, {"shortlist": 0}, "shortlist must be"),
     ],
     ids=lambda value: ascii(value)[:20],

@@ -67,7 +67,7 @@ class Claim:
 
     @property
     def plain(self) -> str:
-        return re.sub(r" (?=[.,;!])|\( ?\)", "", " ".join(self.text.split())).strip(" ,;-")
+        return re.sub(r" (?=[.,;!])| ?\( ?\)", "", " ".join(self.text.split())).strip(" ,;-")
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -10,6 +10,7 @@ from conceptx_hub.prompts.lexicon import lexicon
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _NUMBERS = (
     {word: value for value, word in enumerate(f"{_UNITS} seventeen eighteen nineteen".split())}
     | {word: value for value, word in enumerate(_ORDINALS.split(), 1)}
@@ -21,8 +22,10 @@ _SCALES = {"hundred": 1e2, "thousand": 1e3, "k": 1e3, "million": 1e6, "billion":
 _VAGUE = frozenset({"one", "first", "second", "third", "zero"})
 _UNSPACED = r"\u2e80-\ud7ff"
 _TOKEN = regex.compile(
-    r"(?P<hour>\d{1,2})(?::(?P<minute>\d\d?)(?::\d\d)?(?!\d)|(?=\s?[ap]\.?m\b))(?:\s?(?P<half>[ap])\.?m\b)?"
-    r"|(?:(?P<digits>\d{1,3}(?:[,\u202f\xa0]\d{3})+(?:\.\d+)?(?!\d)|\d{1,30}(?:\.\d+)?)(?:(?:st|nd|rd|th|s)\b)?"
+    r"(?<=\b\d{4}-)(?P<month>0[1-9]|1[0-2])(?=-\d\d)"
+    r"|(?P<hour>\d{1,2})(?::(?P<minute>\d\d?)(?::\d\d)?(?!\d)|(?=\s?[ap]\.?m\b))(?:\s?(?P<half>[ap])\.?m\b)?"
+    r"|(?:(?P<minus>(?<=[^\d\s] |[(:=]|^)[-\u2212])?"
+    r"(?P<digits>\d{1,3}(?:[,\u202f\xa0]\d{3})+(?:\.\d+)?(?!\d)|\d{1,30}(?:\.\d+)?)(?:(?:st|nd|rd|th|s)\b)?"
     rf"|(?P<spelt>(?:{'|'.join(_TENS.split())})[- ](?:{'|'.join(_UNITS.split()[1:10])})|{'|'.join(_NUMBERS)}"
     r"|a(?= (?:hundred|thousand|million|billion)\b))\b)"
     rf"(?:\s?(?P<scale>{'|'.join(_SCALES)})\b)*"
@@ -59,7 +62,7 @@ def _number(match: regex.Match[str]) -> str:
         digits = regex.sub(r"[^\d.]", "", match["digits"])
         if len(digits) > 15:
             return digits
-        value = float(digits)
+        value = -float(digits) if match["minus"] else float(digits)
     else:
         value = sum(_NUMBERS.get(word, 1) for word in regex.split("[- ]", match["spelt"].lower()))
     for scale in match.captures("scale"):
@@ -74,7 +77,9 @@ def find_terms(text: str) -> list[Term]:
     found = []
     for match in _TOKEN.finditer(text):
         word = match["word"]
-        if not word:
+        if match["month"]:
+            found.append(Term(*match.span(), _MONTHS[int(match["month"]) - 1]))
+        elif not word:
             found.append(Term(*match.span(), _number(match), is_number=match[0].lower() not in _VAGUE))
         elif word.lower() not in STOP_WORDS and (match["clitic"] or "")[1:].lower() != "t":
             lemma, known = _lemma(word.casefold())
