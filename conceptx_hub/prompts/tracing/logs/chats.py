@@ -3,11 +3,11 @@
 from typing import Any, NamedTuple
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.prompts.tracing.logs.messages import read_messages
+from conceptx_hub.prompts.tracing.logs.messages import is_message, read_messages
 from conceptx_hub.prompts.tracing.logs.prompts import read_request, request_in
 from conceptx_hub.prompts.tracing.logs.records import calls_llm, exchange_in, records_in
 from conceptx_hub.prompts.tracing.logs.replies import with_reply
-from conceptx_hub.prompts.tracing.logs.shapes import spans
+from conceptx_hub.prompts.tracing.logs.shapes import batches, spans
 from conceptx_hub.prompts.tracing.logs.values import Fields
 
 
@@ -37,7 +37,12 @@ def read_chat(record: Any) -> LoggedChat:
 
 
 def _only_chat_in(value: Any) -> Any:
-    records = [record for record in records_in(value) if calls_llm(record) is not False]
+    """Open an export, or the lines of a short log, as `read_log` would."""
+    found = list(records_in(value))
+    if isinstance(value, list) and not any(map(is_message, value)):
+        lines = list(batches.joined(record for line in value for record in records_in(line)))
+        found = lines if lines != value or any(calls_llm(line) is not None for line in lines) else found
+    records = [record for record in found if calls_llm(record) is not False]
     if not records:
         raise ConceptXError("This holds no call to an LLM, only other steps of a trace.")
     if len(records) > 1:

@@ -2,8 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -25,21 +24,17 @@ def read_log(path: str | Path, *, requests: str | Path | None = None) -> Iterato
     """Yield each chat's record, for `read_chat`. `requests` is the input file of a batch whose results are `path`."""
     path, passed = Path(path), Counter[str]()
     records = chain(_requests_in(Path(requests)) if requests else (), _records_of(path))
-    for record in _chats(records, passed):
-        if requests and batches.is_request(record):
+    for record in batches.joined(records):
+        if (is_call := calls_llm(record)) is False:
+            passed["steps that call no LLM"] += 1
+        elif is_call and _only_calls_tools(record):
+            passed["LLM calls that only ask for tools"] += 1
+        elif requests and batches.is_request(record):
             passed["requests with no result"] += 1
         else:
             yield record
     if passed:
-        _warn_once(path, path.stat().st_mtime_ns, _told(passed))
-
-
-def read_values(values: Iterable[Any]) -> Iterator[Any]:
-    """Do as `read_log`, with a log's top-level values in place of its file."""
-    passed = Counter[str]()
-    yield from _chats(_records(iter(values)), passed)
-    if passed:
-        logger.warning("Passed over: %s.", _told(passed))
+        _warn_once(path, path.stat().st_mtime_ns, ", ".join(f"{what} ({count:,})" for what, count in passed.items()))
 
 
 def _records_of(path: Path) -> Iterator[Any]:
@@ -74,27 +69,12 @@ def _requests_in(path: Path) -> Iterator[Any]:
         yield record
 
 
-def _chats(records: Iterable[Any], passed: Counter[str]) -> Iterator[Any]:
-    for record in batches.joined(records):
-        if (is_call := calls_llm(record)) is False:
-            passed["steps that call no LLM"] += 1
-        elif is_call and _only_calls_tools(record):
-            passed["LLM calls that only ask for tools"] += 1
-        else:
-            yield record
-
-
 def _only_calls_tools(record: Any) -> bool:
-    with suppress(ConceptXError):  # Any other fault is told in the chat's own place.
-        try:
-            read_chat(record)
-        except OnlyCallsError:
-            return True
+    try:
+        read_chat(record)
+    except ConceptXError as error:  # Any other fault is told in the chat's own place.
+        return isinstance(error, OnlyCallsError)
     return False
-
-
-def _told(passed: Counter[str]) -> str:
-    return ", ".join(f"{what} ({count:,})" for what, count in passed.items())
 
 
 @lru_cache(maxsize=16)

@@ -66,11 +66,11 @@ def _read(given: Any) -> tuple[Fields, list[Piece]] | None:
     if not all(isinstance(piece, dict | Call | Result) for piece in pieces):
         return None
     head = {name: message[name] for name in ("role", "name", "tool_call_id", "tool_calls") if message.get(name)}
-    return head | {"role": message["role"]}, _sentences_rejoined(pieces) if cited else pieces
+    return head | {"role": str(message["role"]).strip().lower()}, _sentences_rejoined(pieces) if cited else pieces
 
 
 def _pieces(content: list[Any]) -> list[Any]:
-    pieces = []
+    pieces: list[Any] = []
     for part in map(plain, content):
         if type_of(part) not in _REASONING:
             readings = (adapter(part) for adapter in _PART_ADAPTERS if isinstance(part, dict))

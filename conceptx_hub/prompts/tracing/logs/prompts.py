@@ -46,10 +46,12 @@ def _prompted(request: Fields) -> list[Any]:
     names = [name for name in _PROMPTS if request.get(name) is not None]
     if not names:
         raise ConceptXError(f'There is no "messages" among the fields {", ".join(map(repr, list(request)[:12]))}.')
-    messages: list[Any] = []
+    history = request.get("chat_history") or request.get("history")
+    messages = _as_messages(history, "user") if history else []
     for name in names:
         if not (name == "prompt" and responses_api.has_stored_prompt(request)):
-            messages += [message for message in _as_messages(request[name], "user") if message not in messages]
+            asked = _as_messages(request[name], "user")
+            messages += asked if asked != messages[-len(asked) :] else []  # A log may have its prompt under two names.
     return messages
 
 

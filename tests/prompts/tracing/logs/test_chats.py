@@ -73,6 +73,10 @@ def test_context_that_the_server_keeps_is_named():
     assert [part["type"] for part in chat.messages[0]["content"]] == ["stored_conversation", "stored_prompt", "text"]
 
 
+def test_a_chains_history_comes_before_its_question():
+    assert read_chat({"question": "Code?", "chat_history": [*CHAT, SAID]}).messages == [*CHAT, SAID, *CHAT]
+
+
 def documents_of(record):
     parts = read_chat(record).messages[0]["content"]
     return [part["text"] for part in parts if "origin" in part] if isinstance(parts, list) else []

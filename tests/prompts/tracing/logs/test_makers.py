@@ -34,6 +34,12 @@ def test_every_makers_log_gives_the_same_chat(path):
 
 
 @each_log
+def test_a_pasted_log_is_read_as_its_file_is(path):
+    lines = [json.loads(line) for line in path.read_text().splitlines()]
+    assert read_chat(lines if len(lines) > 1 else lines[0]) == read_chat(next(read_log(path)))
+
+
+@each_log
 def test_each_tool_call_has_its_tool_message(path):
     messages = read_chat(next(read_log(path))).messages
     calls = [call for message in messages for call in message.get("tool_calls", [])]
