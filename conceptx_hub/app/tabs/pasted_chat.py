@@ -38,7 +38,7 @@ def read_pasted(text: str, question: str | None, reply: str | None = None) -> Pa
     if pasted.passages:
         if not (question or reply):
             raise ConceptXError(" ".join([*notes, "Add a question about the passages, or a reply to trace."]))
-        asked = [{"type": "text", "text": question}] if question else []
+        asked = [{"type": "text", "text": question, "title": "question"}] if question else []
         return Pasted([{"role": "user", "content": messages[0]["content"] + asked}], reply, True, notes)
     own_reply = [{"role": "assistant", "content": response}] if response else []
     if question:

@@ -60,7 +60,7 @@ def add_trace(engine: Engine) -> None:
         with gr.Column(scale=3):
             panel = Panel("trace", partial(_trace, engine), empty=render("empty", panel="trace"))
     panel.run_on([run.click, chat.submit, question.submit, reply.submit], chat=chat, question=question, reply=reply)
-    chat.input(None, [chat, question, reply], [question, reply], js=_CLEAR_EXAMPLE, api_visibility="private")
+    chat.change(None, [chat, question, reply], [question, reply], js=_CLEAR_EXAMPLE, api_visibility="private")
     gr.HTML(f"<style>{views.findings_style()}</style>", js_on_load=views.findings_script(), apply_default_css=False)
     with form:
         panel.add_examples(EXAMPLES)

@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -25,6 +26,8 @@ from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.prompts.tracing.tracer import Tracer
 
 logger = logging.getLogger(__name__)
+
+_CHATS_A_LINE = 50
 
 Show = Callable[[Outcome, list[Trace]], object]
 """Gets each chat as soon as it is done. One that an earlier run did comes without its traces."""
@@ -117,13 +120,16 @@ class LogRun:
             logger.info("Resuming after chat %s of %s.", f"{done:,}", f"{expected.count:,}")
         read = Checksum()
         records = read.of(islice(self.log.records(), expected.count))  # A live log may have grown since.
-        with progress_bar(label="Log", total=expected.count, initial=done, unit=" chats", delay=5) as bar:
+        live = sys.stderr.isatty()  # In a file, a bar over each chat's own would leave escape codes.
+        with progress_bar(label="Log", total=expected.count, initial=done, unit=" chats", show=live) as bar:
             for number, record in islice(enumerate(records, 1), done, None):
                 outcome, traces = self._trace(self.log.chat(number, record))
                 journal.add([vars(outcome)])
                 with bar.external_write_mode():
                     tell(outcome, traces)
                 bar.update()
+                if not live and number % _CHATS_A_LINE == 0:
+                    logger.info("Done with chat %s of %s.", f"{number:,}", f"{expected.count:,}")
         if str(read) != str(expected):
             journal.clear()
             raise ConceptXError(f"'{self.log.file}' changed while it was being traced. Run it again.")
