@@ -82,7 +82,9 @@ def print_tables(replies: list[Reply], traces_file: Path, cut_off: float) -> Non
         print_row("All", *columns, cut_off)
         for task in sorted(set(tasks)):
             print_row(task, *(column[tasks == task] for column in columns), cut_off)
-    print(f"\nOverlap's cut-off is {cut_off:.2f}. Of {len(contradicted)} contradictions, {sum(contradicted)} are marked.")
+    print(
+        f"\nOverlap's cut-off is {cut_off:.2f}. Of {len(contradicted)} contradictions, {sum(contradicted)} are marked."
+    )
 
 
 if __name__ == "__main__":

@@ -31,15 +31,14 @@ SETS = {
 
 def measure_sets(arguments: argparse.Namespace) -> None:
     llm, embedder = LocalLLM(arguments.llm), Embedder()
-    tracer = Tracer(llm)
-    tracer.run(plan_trace([{"role": "system", "content": "It is warm. Is it?"}], response="It is Tuesday."))
+    Tracer(llm).run(plan_trace([{"role": "system", "content": "It is warm. Is it?"}], response="It is Tuesday."))
     for wanted in arguments.sets:
         name, _, rows = wanted.partition("=")
         cases, baseline = SETS[name]
         for case in islice(cases(arguments), DEVELOPMENT_ROWS, DEVELOPMENT_ROWS + int(rows)):
             path = arguments.output / Path(llm.name).name / name / f"{case.row}.json"
             if not path.exists():
-                write_json(path, measure_case(case, llm, embedder, tracer.checker, baseline=baseline))
+                write_json(path, measure_case(case, llm, embedder, baseline=baseline))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from conceptx_hub.llm import LocalLLM
 from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.llm.messages import as_turn
 from conceptx_hub.prompts.tracing.attribution import Attribution
-from conceptx_hub.prompts.tracing.checking.checker import Checker
+from conceptx_hub.prompts.tracing.checking.checker import check_claims
 from conceptx_hub.prompts.tracing.measures import Likelihood
 from conceptx_hub.prompts.tracing.plan import LIKELIHOOD, plan_trace
 
@@ -32,7 +32,7 @@ def _metered(record: dict[str, Any], llm: LocalLLM) -> Iterator[Callable[[int], 
     record |= {"seconds": clock() - start, "tokens": sum(tokens)}
 
 
-def measure_case(case: Case, llm: LocalLLM, embedder: Embed, checker: Checker, *, baseline: bool) -> dict[str, Any]:
+def measure_case(case: Case, llm: LocalLLM, embedder: Embed, *, baseline: bool) -> dict[str, Any]:
     """Return each method's scores. With `baseline`, add ContextCite, and the effect of removing the top sources."""
     methods: dict[str, dict[str, Any]] = {
         name: {} for name in (CONCEPTX, *[CONTEXT_CITE] * baseline, EMBEDDING, CHANCE)
@@ -42,7 +42,7 @@ def measure_case(case: Case, llm: LocalLLM, embedder: Embed, checker: Checker, *
         plan = plan_trace(case.messages, response=case.answer)
         attribution = Attribution(plan, case.answer, Likelihood(scorer, plan, case.answer, count), LIKELIHOOD, llm.name)
         with _metered(checking, llm):
-            [clauses] = checker.check(plan, case.answer)
+            [clauses] = check_claims(plan, case.answer)
         trace = attribution.trace(attribution.statements[0], clauses)
     sources = plan.candidates
     values = {source.place: source.value for source in trace.sources}

@@ -17,6 +17,7 @@ from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.prompts.explainer import ConceptX
 from conceptx_hub.prompts.plan import Plan
 from conceptx_hub.prompts.results import Explanation, Steering
+from conceptx_hub.prompts.tracing.checking.checker import load_models
 from conceptx_hub.prompts.tracing.plan import TracePlan
 from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.toxicity.batching import BATCH_BYTES, Batcher, Scoring
@@ -85,9 +86,8 @@ class Engine:
         router = Router.beside(explainer, multilingual or MULTILINGUAL) if routes else Router(explainer)
         model = model_for(explainer.policy, model)
         name = "the starter pair" if model in (None, STARTER.name) else public_name(str(model))
-        conceptx = ConceptX(llm)
-        conceptx.tracer.checker.load()
-        return cls(router, conceptx, cpu_embedder=Embedder(device="cpu"), model_name=name, gpu=gpu)
+        load_models()
+        return cls(router, ConceptX(llm), cpu_embedder=Embedder(device="cpu"), model_name=name, gpu=gpu)
 
     def score(self, texts: list[str], *, brief: bool = False, what_if: bool = False) -> Job[list[ToxicityResult]]:
         """Explain comments. `brief` keeps only each one's top words, which is all that a table shows."""

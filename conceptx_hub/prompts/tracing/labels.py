@@ -31,6 +31,12 @@ def passage_labels(text: str, starts: list[int]) -> list[str | None]:
     return labels
 
 
+def title_label(title: object) -> str | None:
+    if not title:
+        return None
+    return str(title) if re.fullmatch(r"passage \d+", str(title)) else f'"{title}"'
+
+
 def is_numbered(label: str | None) -> bool:
     return label is not None and label.startswith("passage ")
 

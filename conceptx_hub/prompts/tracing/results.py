@@ -161,7 +161,9 @@ class Trace(Displayed):
             elif self.plan.response is not None:
                 found.append("If another model wrote the reply, this shows what supports it, not what that model used.")
         if screened := sum(source.alone is None and not source.held for source in self.sources):
-            found.append(f"The likeliest {len(self.ranked)} sources were measured; the other {screened:,} count as 0.")
+            found.append(
+                f"Only the likeliest sources were measured ({len(self.ranked)}); the other {screened:,} count as 0."
+            )
         if any(source.held for source in self.sources):
             found.append("The question stayed in the chat throughout, and is not scored.")
         if not any(map(self.plan.is_evidence, self.plan.sentences)):

@@ -8,7 +8,7 @@ from typing import Any
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import PART_SEPARATOR, ROLES, Chat, texts_of
-from conceptx_hub.prompts.tracing.labels import passage_labels
+from conceptx_hub.prompts.tracing.labels import passage_labels, title_label
 from conceptx_hub.prompts.tracing.splitting import split_passages
 
 DOCUMENT = "document"
@@ -64,7 +64,7 @@ def find_sentences(chat: Chat) -> list[Excerpt]:
         for part, text in texts_of(message).items():
             given = {} if part is None else message["content"][part]
             kind = given["origin"] if given.get("origin") in (DOCUMENT, "tool") else ROLES[message["role"]]
-            title, passages = given.get("title") and f'"{given["title"]}"', split_passages(text)
+            title, passages = title_label(given.get("title")), split_passages(text)
             labels = iter(passage_labels(text, [start for ranges in passages for start, _ in ranges]))
             for ranges in passages:
                 for (start, end), own in zip(ranges, labels, strict=False):

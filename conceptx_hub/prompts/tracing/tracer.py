@@ -11,7 +11,7 @@ from conceptx_hub.llm.protocol import OnProgress, RequestError
 from conceptx_hub.prompts.concepts import word_offsets
 from conceptx_hub.prompts.tracing import views  # noqa: F401 (they register themselves)
 from conceptx_hub.prompts.tracing.attribution import Attribution, Measure
-from conceptx_hub.prompts.tracing.checking.checker import Checker
+from conceptx_hub.prompts.tracing.checking.checker import check_claims
 from conceptx_hub.prompts.tracing.cost import MAX_WORDS, Cost, reply_cost, trace_cost, words_cost
 from conceptx_hub.prompts.tracing.measures import Generation, Likelihood, write_replies
 from conceptx_hub.prompts.tracing.plan import GENERATED, LIKELIHOOD, TracePlan
@@ -45,14 +45,8 @@ class Meter:
 class Tracer:
     """Carries out plans from `plan_trace`. Other models than the LLM are loaded when they are first needed."""
 
-    def __init__(
-        self,
-        llm: ChatModel,
-        embedder: Embed | None = None,
-        stand_in: LocalLLM | str | None = None,
-        checker: Checker | None = None,
-    ) -> None:
-        self.llm, self.checker = llm, checker or Checker()
+    def __init__(self, llm: ChatModel, embedder: Embed | None = None, stand_in: LocalLLM | str | None = None) -> None:
+        self.llm = llm
         self._embedder, self._stand_in, self._wants_stand_in = embedder, stand_in, stand_in is not None
 
     def method_for(self, plan: TracePlan) -> str:
@@ -75,7 +69,7 @@ class Tracer:
                 raise RequestError(f"'{self.llm.name}' wrote an empty reply, so there is nothing to trace.")
         measure, model = self._measure(method, plan, response, meter)
         attribution = Attribution(plan, response, measure, method, model)
-        traces = list(map(attribution.trace, attribution.statements, self.checker.check(plan, response)))
+        traces = list(map(attribution.trace, attribution.statements, check_claims(plan, response)))
         meter.finish()
         return traces
 

@@ -43,10 +43,13 @@ def test_courtesies_headings_and_questions_claim_nothing(sentence):
         ("Based on the given passages, dogs are welcome (passage 2).", ["dogs are welcome."]),
         ("I'm sorry, but helmets are final sale.", ["but helmets are final sale."]),
         ("Let me know if you want the $20 bonus.", ["Let me know if you want the $20 bonus."]),
-        ("Pack the bike in a box, and a courier collects it at home.", ["Pack the bike in a box", "and a courier collects it at home."]),
+        (
+            "Pack the bike in a box, and a courier collects it at home.",
+            ["Pack the bike in a box", "and a courier collects it at home."],
+        ),
         ("We sell bells, locks, and lights.", ["We sell bells, locks, and lights."]),
     ],
-)  # fmt: skip
+)
 def test_claims_are_clauses_without_their_trimmings(sentence, claims):
     assert claims_of(sentence) == claims
 
@@ -57,8 +60,17 @@ def test_citations_are_read():
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    [("48,000", "48000"), ("3", "three"), ("twenty-five", "25"), ("1.5 million", "1,500,000"), ("17:00", "5 p.m."), ("129.50", "129.5"), ("2025-03-14", "March 14th, 2025"), ("ships", "shipped")],
-)  # fmt: skip
+    [
+        ("48,000", "48000"),
+        ("3", "three"),
+        ("twenty-five", "25"),
+        ("1.5 million", "1,500,000"),
+        ("17:00", "5 p.m."),
+        ("129.50", "129.5"),
+        ("2025-03-14", "March 14th, 2025"),
+        ("ships", "shipped"),
+    ],
+)
 def test_the_same_thing_written_two_ways_is_the_same_term(one, other):
     assert keys_of(one) == keys_of(other) != set()
 
@@ -69,7 +81,12 @@ def test_a_minus_counts_and_a_range_has_none():
 
 @pytest.mark.parametrize("write", [json.dumps, str, lambda record: f"Data:\n{json.dumps(record, indent=1)}"])
 def test_a_record_is_read_as_words(write):
-    record = {"parking": {"onStreet": False, "lot": True}, "hours": "7:0-17:30", "note": "It's new.\nCome by", "x": None}
+    record = {
+        "parking": {"onStreet": False, "lot": True},
+        "hours": "7:0-17:30",
+        "note": "It's new.\nCome by",
+        "x": None,
+    }
     chat = [{"role": "tool", "content": write(record)}]
     assert [fact.text for fact in read_facts(chat, find_sentences(chat)) if fact.is_field] == [
         "Parking on street: no.",
@@ -81,7 +98,25 @@ def test_a_record_is_read_as_words(write):
     ]
 
 
-BITS = ["Sure,", " ", "bikes cost", "1.", "[2]", "**", ", and ", ";", "?", ":", "猫", "-4", "thanks", "\n", "İ", "ſix", "٣"]
+BITS = [
+    "Sure,",
+    " ",
+    "bikes cost",
+    "1.",
+    "[2]",
+    "**",
+    ", and ",
+    ";",
+    "?",
+    ":",
+    "猫",
+    "-4",
+    "thanks",
+    "\n",
+    "İ",
+    "ſix",
+    "٣",
+]
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)

@@ -86,7 +86,10 @@ def test_removal_keeps_paragraphs_and_other_parts_and_leaves_the_chat_alone():
         ("Leeds won. It rained.\n\nName the winner", "Name the winner"),
         ("Question: who won\nContext: Leeds won. Why? Luck.", "Question: who won"),
         ("Leeds won. It rained.", None),
-        ("Answer this question:\nwho won\nUse only these:\npassage 1: Why? Luck.\n\nIf unsure, say so.\noutput:", "who won"),
+        (
+            "Answer this question:\nwho won\nUse only these:\npassage 1: Why? Luck.\n\nIf unsure, say so.\noutput:",
+            "who won",
+        ),
         ("[1] Leeds won. It rained.\n\nWho won?\n\nAnswer in one word.", "Who won?"),
         ("Summarize the following news:\nWho won? Leeds did. It rained.\n\noutput:", "Summarize the following news:"),
         ("Leeds won. Why? It rained. Hull slipped. Fans left.\n\nThe end came late.", None),
@@ -106,7 +109,11 @@ DOCUMENT = {"type": "text", "text": "Leeds won.", "origin": "document"}
     [
         ("I was promised a $50 bonus. Can I have it?", {}, []),
         ("Hi.\n\nI was promised a $50 bonus.\n\nCan I have it?", {}, []),
-        ("I was promised a bonus. Can I have it?", {"evidence": ["user"]}, ["I was promised a bonus.", "Can I have it?"]),
+        (
+            "I was promised a bonus. Can I have it?",
+            {"evidence": ["user"]},
+            ["I was promised a bonus.", "Can I have it?"],
+        ),
         ("Context: Leeds won.\nQuestion: I bet $5. Who won?", {}, ["Context: Leeds won."]),
         ("Context: Leeds won.\nQuestion: Who won?", {"evidence": ["tool"]}, []),
         (f"{ARTICLE}\n\nWho won?", {}, [ARTICLE[:49]] * 9),
@@ -128,7 +135,9 @@ def test_passages_keep_their_own_numbers():
 
 
 def test_a_sentence_of_the_logged_reply_is_no_source_of_itself():
-    plan = plan_trace([user("Who won?"), {"role": "assistant", "content": "Leeds won. Hull lost."}], response="Hull lost.")
+    plan = plan_trace(
+        [user("Who won?"), {"role": "assistant", "content": "Leeds won. Hull lost."}], response="Hull lost."
+    )
     assert (plan.response, plan.chat) == ("Hull lost.", [user("Who won?")])
 
 

@@ -6,6 +6,8 @@ import pytest
 from huggingface_hub import constants
 
 from conceptx_hub import ConceptX, ConceptXError
+from conceptx_hub.app.tabs.pasted_chat import read_pasted
+from conceptx_hub.app.tabs.trace import EXAMPLES
 from conceptx_hub.llm import ChatAPI
 from conceptx_hub.llm.messages import Turn
 from conceptx_hub.prompts.tracing.plan import plan_trace
@@ -15,6 +17,7 @@ from tests.llm.stub_api import chat_reply, stub_api
 
 EXAMPLE = json.loads((ROOT / "examples" / "support-chat.json").read_text())["messages"]
 FACT, OTHER = "The door code is 7431.", "The office has a blue sofa."
+FEE = "There is a restocking fee of $20."
 SHORT = [{"role": "system", "content": f"{OTHER} {FACT}"}, {"role": "user", "content": "What is the door code?"}]
 
 
@@ -53,7 +56,29 @@ def test_two_facts_of_one_sentence_and_an_instruction_are_found(example):
     assert [(source.role, "happy riding" in source.text) for source in example[3].top] == [("system", True)]
 
 
+def test_the_invented_sentences_of_the_pages_examples_have_no_source():
+    for fields, invented in zip(EXAMPLES.values(), ("Parking is 4 euros an hour.", FEE), strict=True):
+        pasted = read_pasted(fields["chat"], fields["question"], fields["reply"])
+        traces = conceptx().trace_sentences(pasted.messages, pasted.response, question=fields["question"] or None)
+        doubted = [trace for trace in traces if not trace.supported]
+        assert [(one.statement, one.finding, one.top, one.clauses[0].sources) for one in doubted] == [
+            (invented, "unsupported", [], [])
+        ]
+
+
+def test_what_the_user_claims_is_traced_but_is_no_evidence():
+    chat = [SHORT[0], {"role": "user", "content": "I was promised a $50 bonus. What do I get?"}]
+    trace = conceptx().trace(chat, "You get a $50 bonus.")
+    assert (trace.finding, [(source.role, source.evidence) for source in trace.top]) == (
+        "unsupported",
+        [("user", False)],
+    )
+
+
 def test_a_made_up_statement_has_no_source(example):
+    assert [trace.to_dict()["finding"] for trace in example] == ["supported", "supported", "unsupported", "not_a_claim"]
+    assert example[3].support is None
+    assert example[2].support < 0.5 < example[0].support
     assert [trace.supported for trace in example] == [True, True, False, True]
     assert (example[2].top, example[2].unsupported_words) == ([], ["20"])
     assert "No source supports" in str(example[2])
@@ -106,7 +131,7 @@ def test_a_reply_is_written_when_none_is_logged_and_content_may_be_parts():
     trace = conceptx().trace([{"role": "developer", "content": parts}, SHORT[1]], shortlist=1, max_new_tokens=10)
     assert "7431" in trace.statement
     assert [(source.part, source.text) for source in trace.top] == [(2, FACT)]
-    assert "such as images" in " ".join(trace.notes)
+    assert "not read: image_url (message 1)" in " ".join(trace.notes)
 
 
 def test_named_sources_are_scored_whole():

@@ -1,102 +1,74 @@
 """Checking the statements of a reply, clause by clause. It needs no LLM, so every method of tracing gets the same."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, cached_property
-from importlib.resources import files
+from functools import cache
+from typing import NamedTuple
 
-import numpy as np
-
-from conceptx_hub.prompts.tracing.checking.claims import Claim, cited_numbers, find_claims
+from conceptx_hub.prompts.tracing.checking.claims import Claim, bare_answer, cited_numbers, claims_by_sentence
+from conceptx_hub.prompts.tracing.checking.conflicts import opposing_fact
 from conceptx_hub.prompts.tracing.checking.evidence import EmbedTokens, Evidence, read_facts
-from conceptx_hub.prompts.tracing.checking.signals import Entail, Reading, read_claims, signals_of
+from conceptx_hub.prompts.tracing.checking.reading import Entail, Reading, read_claims
+from conceptx_hub.prompts.tracing.checking.signals import signals_of, support_of
 from conceptx_hub.prompts.tracing.checking.terms import keys_of
 from conceptx_hub.prompts.tracing.labels import is_numbered
-from conceptx_hub.prompts.tracing.plan import TracePlan, sentences_of
+from conceptx_hub.prompts.tracing.plan import TracePlan
 from conceptx_hub.prompts.tracing.sources import Excerpt
 from conceptx_hub.prompts.tracing.splitting import Range
 from conceptx_hub.prompts.tracing.support import CUT_OFF, Clause
 
-WEIGHTS = files(__package__) / "weights.json"
-_CONTRADICTION = np.log(0.9)
-_OPPOSING_FACTS = 3
+
+class Models(NamedTuple):
+    embed: EmbedTokens
+    entail: Entail
 
 
 @cache
-def _weights() -> dict[str, float]:
-    return json.loads(WEIGHTS.read_text("utf-8"))
+def load_models() -> Models:
+    from conceptx_hub.llm.entailment import Entailment, TokenEmbedder
+
+    return Models(TokenEmbedder(), Entailment())
 
 
-class Checker:
-    """Its two models are loaded when they are first needed."""
+def evidence_of(plan: TracePlan) -> Evidence:
+    return Evidence(list(read_facts(plan.chat, list(filter(plan.is_evidence, plan.sentences)))), load_models().embed)
 
-    @cached_property
-    def embed(self) -> EmbedTokens:
-        from conceptx_hub.llm.entailment import TokenEmbedder
 
-        return TokenEmbedder()
+def check_claims(plan: TracePlan, response: str) -> list[list[Clause]]:
+    """Return the clauses of each of the plan's statements. Part of a clause is checked as that whole clause."""
+    statements, sentences = plan.statements(response), claims_by_sentence(response)
+    if not sentences and plan.question and (answer := bare_answer(response, plan.question[-1].text)):
+        sentences = {(answer[0].start, answer[0].end): answer}
+    traced = (statements[0][0], statements[-1][1]) if statements else (0, 0)
+    sentences = {sentence: claims for sentence, claims in sentences.items() if _meets(sentence, traced)}
+    clauses = _judge(plan, response, sentences) if sentences else []
+    return [[one for one in clauses if _meets((one.start, one.end), statement)] for statement in statements]
 
-    @cached_property
-    def entail(self) -> Entail:
-        from conceptx_hub.llm.entailment import Entailment
 
-        return Entailment()
+def _judge(plan: TracePlan, response: str, sentences: dict[Range, list[Claim]]) -> list[Clause]:
+    evidence = evidence_of(plan)
+    readings = iter(read_claims(list(sentences.values()), evidence, *load_models()) if evidence.facts else [])
+    hearsay = {one: keys_of(one.text) for one in plan.sentences if not plan.is_evidence(one)}
+    clauses = []
+    for sentence, claims in sentences.items():
+        own = []
+        for claim in claims:
+            clause = Clause(claim.start, claim.end, response[claim.start : claim.end], 0.0, "unsupported")
+            if reading := next(readings, None):
+                clause = _weighed(clause, reading, evidence)
+            own.append(clause if clause.finding == "supported" else _doubted(clause, claim, evidence, hearsay))
+        wrong = _wrong_citations(cited_numbers(response[slice(*sentence)]), claims, own, evidence)
+        clauses += [*own[:-1], replace(own[-1], wrong_citations=wrong)]
+    return clauses
 
-    def load(self) -> None:
-        """Load the models now, as a server must."""
-        _ = self.embed, self.entail
 
-    def evidence_of(self, plan: TracePlan) -> Evidence:
-        return Evidence(list(read_facts(plan.chat, list(filter(plan.is_evidence, plan.sentences)))), self.embed)
-
-    def check(self, plan: TracePlan, response: str) -> list[list[Clause]]:
-        """Return the clauses of each of the plan's statements. Part of a clause is checked as that whole clause."""
-        statements = plan.statements(response)
-        sentences = {
-            sentence: claims
-            for sentence in sentences_of(response, 0, len(response))
-            if statements and _meets(sentence, (statements[0][0], statements[-1][1]))
-            if (claims := find_claims(response, sentence))
-        }
-        clauses = self._judge(plan, response, sentences) if sentences else []
-        return [[one for one in clauses if _meets((one.start, one.end), statement)] for statement in statements]
-
-    def _judge(self, plan: TracePlan, response: str, sentences: dict[Range, list[Claim]]) -> list[Clause]:
-        evidence = self.evidence_of(plan)
-        readings = iter(
-            read_claims(list(sentences.values()), evidence, self.embed, self.entail) if evidence.facts else []
-        )
-        hearsay = {one: keys_of(one.text) for one in plan.sentences if not plan.is_evidence(one)}
-        clauses = []
-        for sentence, claims in sentences.items():
-            own = []
-            for claim in claims:
-                clause = Clause(claim.start, claim.end, response[claim.start : claim.end], 0.0, "unsupported")
-                if reading := next(readings, None):
-                    clause = self._weighed(clause, reading, evidence)
-                own.append(clause if clause.finding == "supported" else _doubted(clause, claim, evidence, hearsay))
-            wrong = _wrong_citations(cited_numbers(response[slice(*sentence)]), claims, own, evidence)
-            clauses += [*own[:-1], replace(own[-1], wrong_citations=wrong)]
-        return clauses
-
-    def _weighed(self, clause: Clause, reading: Reading, evidence: Evidence) -> Clause:
-        weights = _weights()
-        doubt = weights["bias"] + sum(weights[name] * value for name, value in signals_of(reading, evidence).items())
-        support = float(1 / (1 + np.exp(doubt)))
-        if opposing := self._opposing(reading, evidence):
-            return replace(clause, support=min(support, CUT_OFF / 2), finding="contradicted", sources=opposing)
-        if support >= CUT_OFF:
-            return replace(clause, support=support, finding="supported", sources=_supporting(reading, evidence))
-        return replace(clause, support=support, nearest=[evidence.facts[reading.chosen[0]].source])
-
-    def _opposing(self, reading: Reading, evidence: Evidence) -> list[Excerpt]:
-        """Return the one fact that plainly contradicts a claim, if there is one."""
-        if reading.relations[2] < _CONTRADICTION:
-            return []
-        facts = [evidence.facts[at] for at in reading.chosen[:_OPPOSING_FACTS]]
-        alone = self.entail([(fact.text, reading.claim.plain) for fact in facts])[:, 2]
-        return [fact.source for fact, value in zip(facts, alone, strict=True) if value >= _CONTRADICTION][:1]
+def _weighed(clause: Clause, reading: Reading, evidence: Evidence) -> Clause:
+    support = support_of(signals_of(reading, evidence))
+    if opposing := opposing_fact(reading, evidence, load_models().entail):
+        return replace(clause, support=support * CUT_OFF / 2, finding="contradicted", sources=[opposing.source])
+    if support >= CUT_OFF:
+        return replace(clause, support=support, finding="supported", sources=_supporting(reading, evidence))
+    return replace(clause, support=support, nearest=[evidence.facts[reading.chosen[0]].source])
 
 
 def _meets(one: Range, other: Range) -> bool:
@@ -116,7 +88,7 @@ def _supporting(reading: Reading, evidence: Evidence) -> list[Excerpt]:
 
 def _doubted(clause: Clause, claim: Claim, evidence: Evidence, hearsay: dict[Excerpt, set[str]]) -> Clause:
     """Add the names and numbers that the evidence lacks, and the turn that first had most of the lacking words."""
-    lacking = [term for term in claim.terms if not evidence.counts[term.key]]
+    lacking = evidence.lacking(claim.terms)
     keys, details = {term.key for term in lacking}, [term for term in lacking if term.is_number or term.is_name]
     best = max(hearsay, key=lambda one: len(hearsay[one] & keys), default=None)
     shared = hearsay[best] & keys if best else set()

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from conceptx_hub.prompts.tracing.checking.terms import Term, find_terms
+from conceptx_hub.prompts.tracing.plan import sentences_of
 from conceptx_hub.prompts.tracing.splitting import Range
 
 _PASSAGE = r"(?:passage|document|doc|source|excerpt|chunk|result|context)s?"
 _EVIDENCE = (
     r"(?:(?:the|this|these|that|your|our|all|both|given|provided|available|above|following|structured|three|two) )*"
-    rf"(?:{_PASSAGE}|articles?|texts?|data|information|news)(?: (?:provided|given|above|available))?"
+    rf"(?:{_PASSAGE}|articles?|texts?|data|information|news|reviews)(?: (?:provided|given|above|available))?"
 )
 _CITED = r"\d{1,3}(?:(?:,|,? and| ?&|-) ?\d{1,3})*"
 _CITATION = re.compile(
@@ -19,6 +20,7 @@ _CITATION = re.compile(
     rf"\b{_PASSAGE}[ :#]*{_CITED}\b(?![.,]?\d|%)",
     re.IGNORECASE,
 )
+_CODE = re.compile(r"```(?!json|te?xt|markdown|md)\w+\n.*?(?:```|\Z)", re.DOTALL)
 _MARKER = re.compile(r"\s*(?:[#>]+\s|[-*+\u2022]\s|\(?\d{1,2}[.)]\s|[*_]*step \d+[*_]*[:.]|\s)*", re.IGNORECASE)
 _INLINE_HEADING = re.compile(r"(\*\*|__)[^\d*_\n]{1,40}(?::\1|\1:)\s(?=(?:\S+\s+){3})")
 _OPENING = re.compile(
@@ -39,7 +41,9 @@ _COURTESY = re.compile(
     r"|(?:(?:i|we)(?: am|.m| are|.re|.d be| would be|.ll be) )?(?:\w+ )?(?:sorry|happy|glad|here) (?:to|for|about)\b"
     r"|i(?: am|.m) (?:\w+ )?(?:sorry\W*$|not sure|unable to|not able to)|unable to answer|i can help|as an ai\b"
     r"|i (?:do not|don.t|cannot|can.t|could not|couldn.t) (?:know|find|answer|say|provide|determine|have (?:\w+ )?info)"
-    rf"|{_EVIDENCE} (?:do|does|did)(?: not|n.t) (?:\w+ly )?(?:provide|contain|mention|say|specify|include|give|state)"
+    rf"|(?:{_EVIDENCE} )?(?:do|does|did)(?: not|n.t) (?:\w+ly )?(?:provide|contain|mention|say"
+    r"|specify|include|give|state)"
+    r"|it is not possible to (?:answer|say|tell|determine)"
     r"|there is no (?:\w+ )?(?:information|mention)|cheers|regards|sincerely|take care\W*$)",
     re.IGNORECASE,
 )
@@ -47,12 +51,21 @@ _PREAMBLE = re.compile(
     r"(?:here|below)(?:.s| is| are)\b.*(?::|\b(?:summary|overview|answer)\b[^,:]*)\W*$|\W*word count\W*\d+\W*$",
     re.IGNORECASE,
 )
-_HEADING = re.compile(r"\s*(?:#+\s.*|(?:\d+\.\s)?(\*\*|__)[^*_.]+\1:?|.*:[*_]*)\s*", re.DOTALL)
+_HEADING = re.compile(
+    r"\s*(?:#+\s.*|(?:\d+\.\s)?(\*\*|__)[^*_.]+\1:?|.*:[*_]*|[^\n]*\n[-:| ]*---[-:| ]*)\s*", re.DOTALL
+)
 _JOINT = re.compile(
     r"(?:;| [-\u2013\u2014]|,(?= (?:and|but|while|whereas|which|although|though|so|yet|with|including|as|making"
-    r"|who|where|because)\b))\s| (?=(?:but|because|while|although)\b)"
+    r"|who|where|because)\b))\s| (?=(?:but|because|while|although|and (?:we|you|it|they|there))\b)"
 )
-_FEWEST_TERMS = 3  # A shorter piece says too little to be checked alone.
+_BARE_ANSWER = re.compile(r"\W*(yes|no)\b(?:,? \w+ \w+(?:.t| not)?)?\s*(?:[.!*]|$)", re.IGNORECASE)
+_YES_OR_NO = re.compile(
+    r"(?:question: )?(?P<verb>is|are|was|were|do|does|did|can|may|will|has|have|must|should) "
+    r"(?P<subject>(?:(?:the|an?|my|your|this) )?\S+) (?P<rest>[^?]{1,300})\?",
+    re.IGNORECASE,
+)
+_HAS_A_VERB = re.compile(r"\w+ (?:we|you|it|they|there|(?:\w+ ){1,3}(?:is|are|was|were|will|can|has|have))\b")
+_FEWEST_TERMS = 3  # A shorter piece says too little to be checked alone, unless it has its own subject and verb.
 _MOST_TERMS = 60  # The encoders read only so much at once.
 
 
@@ -64,6 +77,8 @@ class Claim:
     end: int
     text: str
     terms: list[Term]  # With offsets in `text`.
+    is_answer: bool = False  # A bare yes or no, whose `text` is the question.
+    denies: bool = False
 
     @property
     def plain(self) -> str:
@@ -103,6 +118,23 @@ def find_claims(response: str, sentence: Range) -> list[Claim]:
     return claims
 
 
+def claims_by_sentence(response: str) -> dict[Range, list[Claim]]:
+    """Return the claims of each sentence that has any. A block of code has none."""
+    prose = _CODE.sub(_blank, response)
+    sentences = (one for one in sentences_of(response, 0, len(response)) if prose[slice(*one)].strip())
+    return {sentence: claims for sentence in sentences if (claims := find_claims(prose, sentence))}
+
+
+def bare_answer(response: str, question: str) -> list[Claim]:
+    """Return the claim of a reply that opens with a bare yes or no to a question."""
+    answer, asked = _BARE_ANSWER.match(response), _YES_OR_NO.fullmatch(question)
+    if not (answer and asked):
+        return []
+    text = f"{asked['subject']} {asked['verb'].lower()} {asked['rest']}."
+    terms = find_terms(text)
+    return [Claim(*answer.span(1), text, terms, True, answer[1].lower() == "no")] if terms else []
+
+
 def _cuts(text: str, terms: list[Term]) -> list[int]:
     """Cut at each joint that has enough on both sides, or a courtesy on one."""
     joints, cuts, held = [joint.end() for joint in _JOINT.finditer(text)][::-1], [0], 0
@@ -110,7 +142,7 @@ def _cuts(text: str, terms: list[Term]) -> list[int]:
         while joints and joints[-1] <= term.start:
             joint = joints.pop()
             polite = _COURTESY.match(text[cuts[-1] : joint].strip()) or _COURTESY.match(text, joint)
-            if polite or min(held, len(terms) - at) >= _FEWEST_TERMS:
+            if polite or min(held, len(terms) - at) >= _FEWEST_TERMS - bool(_HAS_A_VERB.match(text, joint)):
                 cuts, held = [*cuts, joint], 0
         if held == _MOST_TERMS:
             cuts, held = [*cuts, term.start], 0

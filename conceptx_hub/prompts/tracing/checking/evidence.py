@@ -12,7 +12,7 @@ import numpy as np
 
 from conceptx_hub.llm.messages import Chat, texts_of
 from conceptx_hub.prompts.tracing.checking.terms import Term, find_terms
-from conceptx_hub.prompts.tracing.labels import without_number
+from conceptx_hub.prompts.tracing.labels import is_numbered, without_number
 from conceptx_hub.prompts.tracing.records import field_values, value_in_words
 from conceptx_hub.prompts.tracing.sources import Excerpt
 
@@ -51,7 +51,7 @@ def read_facts(chat: Chat, sentences: Sequence[Excerpt]) -> Iterator[Fact]:
                 value = value_in_words(text[max(start, one.start) : min(end, one.end)])
                 fields.append(f"{name.capitalize()}: {value}" if name and start >= one.start else value)
             words = ", ".join(fields) or without_number(one.text)
-            words, title = f"{title}: {words}" if title else words, None
+            words, title = f"{title}: {words}" if title and not is_numbered(one.label) else words, None
             for piece in textwrap.wrap(" ".join(words.split()), _FACT_CHARACTERS):
                 yield Fact(one, piece + "." * piece[-1].isalnum(), bool(fields))
 
@@ -96,6 +96,20 @@ class Evidence:
             chosen.append(int(gains.argmax()))
             covered = np.maximum(covered, cover[:, chosen[-1:]])
         return chosen
+
+    def lacking(self, terms: Sequence[Term]) -> list[Term]:
+        """Return the terms that no fact has. A number must stand in a field, or near another of the terms."""
+        words = {term.key for term in terms if not term.is_number}
+
+        def is_held(number: Term) -> bool:
+            places = (at for at, keys in enumerate(self.keys) if number.key in keys)
+            return any(self.facts[at].is_field or not words or self._keys_near(at) & words for at in places)
+
+        return [term for term in terms if not (is_held(term) if term.is_number else self.counts[term.key])]
+
+    def _keys_near(self, at: int) -> set[str]:
+        """The sentence before counts too, since "He was 59." leans on it."""
+        return self.keys[at] | self.keys[max(at - 1, 0)]
 
     def premise(self, chosen: Sequence[int]) -> str:
         return " ".join(dict.fromkeys(self.facts[at].text for at in sorted(chosen)))

@@ -1,53 +1,46 @@
-"""What is measured of a claim: the words that the evidence lacks, how near it comes to them, and entailment."""
+"""What is measured of a claim, and the logistic regression that turns that into its support."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import json
+from functools import cache
+from importlib.resources import files
+from itertools import pairwise
 
 import numpy as np
 
-from conceptx_hub.prompts.tracing.checking.claims import Claim
-from conceptx_hub.prompts.tracing.checking.evidence import EmbedTokens, Evidence, term_vectors
+from conceptx_hub.prompts.tracing.checking.conflicts import is_negated, named_fields
+from conceptx_hub.prompts.tracing.checking.evidence import Evidence
+from conceptx_hub.prompts.tracing.checking.reading import Reading
 
-Entail = Callable[[Sequence[tuple[str, str]]], np.ndarray]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """A claim beside the facts that bear on it. Relations are the log-probabilities that `Entail` gives."""
-
-    claim: Claim
-    nearness: np.ndarray
-    chosen: list[int]
-    relations: np.ndarray
-    sentence_relations: np.ndarray  # A clause may lack its subject, so its whole sentence is read too.
-
-
-def read_claims(
-    sentences: Sequence[Sequence[Claim]], evidence: Evidence, embed: EmbedTokens, entail: Entail
-) -> list[Reading]:
-    """Read the claims of some sentences against evidence that has at least one fact."""
-    tokens = iter(embed([claim.text for claims in sentences for claim in claims]))
-    pairs, found = list[tuple[str, str]](), []
-    for claims in sentences:
-        nearness = [evidence.nearness(claim.terms, term_vectors(claim.terms, next(tokens))) for claim in claims]
-        whole = len(pairs) + len(claims) * (len(claims) > 1)
-        for claim, near in zip(claims, nearness, strict=True):
-            chosen = evidence.bearing_on(claim.terms, near)
-            found.append((claim, near, chosen, len(pairs), whole))
-            pairs.append((evidence.premise(chosen), claim.plain))
-        if len(claims) > 1:
-            chosen = evidence.bearing_on([term for claim in claims for term in claim.terms], np.concatenate(nearness))
-            pairs.append((evidence.premise(chosen), ", ".join(claim.plain for claim in claims)))
-    relations = entail(pairs)
-    return [Reading(claim, near, chosen, relations[own], relations[whole]) for claim, near, chosen, own, whole in found]
+WEIGHTS = files(__package__) / "weights.json"  # Written by `python -m benchmarks.support.fit`.
 
 
 def signals_of(reading: Reading, evidence: Evidence) -> dict[str, float]:
-    """Return the inputs of the regression."""
-    terms = reading.claim.terms
-    missing = [term for term in terms if not evidence.counts[term.key]]
+    """Return the reasons for doubt. Each grows with it."""
+    terms, lacking = reading.claim.terms, evidence.lacking(reading.claim.terms)
+    share = len(lacking) / len(terms)
+    new_pairs = [frozenset((one.key, other.key)) not in evidence.pairs for one, other in pairwise(terms)]
+    denied = not is_negated(reading.claim.text) and named_fields(reading, evidence, "no")
     return {
-        "missing": np.log1p(len(missing)),
-        "missing share": len(missing) / len(terms),
-        "not entailed": -reading.relations[0],
+        "share of words lacking": share,
+        "share of word pairs lacking": sum(new_pairs) / len(new_pairs) if new_pairs else share,
+        "a number lacking": any(term.is_number for term in lacking),
+        "a name lacking": any(term.is_name for term in lacking),
+        "names a false or empty field": bool(denied or named_fields(reading, evidence, "unknown")),
+        "clause not entailed": _surprise(reading.relations[0]),
+        "sentence not entailed": _surprise(reading.sentence_relations[0]),
     }
+
+
+def _surprise(log_probability: float) -> float:
+    # On this scale, 0.9 against 0.99 counts for as much as 0.01 against 0.3.
+    return float(np.log(0.01 - log_probability))
+
+
+@cache
+def _weights() -> dict[str, float]:
+    return json.loads(WEIGHTS.read_text("utf-8"))
+
+
+def support_of(signals: dict[str, float]) -> float:
+    doubt = _weights()["bias"] + sum(_weights()[name] * value for name, value in signals.items())
+    return float(1 / (1 + np.exp(doubt)))

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import regex
 
 from conceptx_hub.prompts.lexicon import lexicon
+from conceptx_hub.prompts.tracing.splitting import Range
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
@@ -20,8 +22,9 @@ _NUMBERS = (
 _SCALES = {"hundred": 1e2, "thousand": 1e3, "k": 1e3, "million": 1e6, "billion": 1e9, "bn": 1e9, "trillion": 1e12}
 # These are seldom counts: "one of the best", "first, open it".
 _VAGUE = frozenset({"one", "first", "second", "third", "zero"})
+_NO_COUNT = regex.compile(r"(?:\bstep|[\d.] out of) $", regex.IGNORECASE)  # "4.5 out of 5"
 _UNSPACED = r"\u2e80-\ud7ff"
-_TOKEN = regex.compile(
+_TOKEN: Any = regex.compile(
     r"(?<=\b\d{4}-)(?P<month>0[1-9]|1[0-2])(?=-\d\d)"
     r"|(?P<hour>\d{1,2})(?::(?P<minute>\d\d?)(?::\d\d)?(?!\d)|(?=\s?[ap]\.?m\b))(?:\s?(?P<half>[ap])\.?m\b)?"
     r"|(?:(?P<minus>(?<=[^\d\s] |[(:=]|^)[-\u2212])?"
@@ -54,7 +57,7 @@ def _lemma(word: str) -> tuple[str, bool]:
     return (lemma if known else word.removesuffix("s")), known
 
 
-def _number(match: regex.Match[str]) -> str:
+def _number(match: Any) -> str:
     if match["hour"]:
         minute = int(match["minute"] or 0)
         return f"{int(match['hour']) % 12 or 12}{f':{minute:02}' if minute else ''}"
@@ -70,6 +73,10 @@ def _number(match: regex.Match[str]) -> str:
     return f"{value:.15g}"
 
 
+def _before(match: Any) -> Range:
+    return max(match.start() - 10, 0), match.start()
+
+
 def find_terms(text: str) -> list[Term]:
     """Return the numbers, and the words that are not stop words."""
     from spacy.lang.en.stop_words import STOP_WORDS
@@ -78,14 +85,15 @@ def find_terms(text: str) -> list[Term]:
     for match in _TOKEN.finditer(text):
         word = match["word"]
         if match["month"]:
-            found.append(Term(*match.span(), _MONTHS[int(match["month"]) - 1]))
+            found.append(Term(match.start(), match.end(), _MONTHS[int(match["month"]) - 1]))
         elif not word:
-            found.append(Term(*match.span(), _number(match), is_number=match[0].lower() not in _VAGUE))
+            counts = match[0].lower() not in _VAGUE and not _NO_COUNT.search(text, *_before(match))
+            found.append(Term(match.start(), match.end(), _number(match), is_number=counts))
         elif word.lower() not in STOP_WORDS and (match["clitic"] or "")[1:].lower() != "t":
             lemma, known = _lemma(word.casefold())
-            inside = _INSIDE_A_SENTENCE.search(text, max(match.start() - 6, 0), match.start())
+            inside = _INSIDE_A_SENTENCE.search(text, *_before(match))
             is_name = word[0].isupper() and len(word) > 1 and (bool(inside) or (word.isascii() and not known))
-            found.append(Term(*match.span("word"), lemma, is_name=is_name))
+            found.append(Term(match.start(), match.end("word"), lemma, is_name=is_name))
     return found
 
 
