@@ -36,8 +36,11 @@ def named_fields(reading: Reading, evidence: Evidence, value: str) -> list[Fact]
     return [fact for fact in facts if fact.is_field and fact.text.endswith(f": {value}.") and is_named(fact)]
 
 
-def _visibly_differs(claim: Claim, fact: Fact) -> bool:
-    """Say whether a fact has the claim's words, but for a negation, an opposite, or another number or name."""
+def _visibly_differs(claim: Claim, fact: Fact, elsewhere: set[str]) -> bool:
+    """Say whether a fact has the claim's words, but for a negation, an opposite, or another number or name.
+
+    A word that another fact on the subject has, which is to say one `elsewhere`, comes from there and replaces nothing.
+    """
     theirs = find_terms(fact.text)
     own_keys, their_keys = ({term.key for term in terms} for terms in (claim.terms, theirs))
     added = [term for term in claim.terms if term.key not in their_keys]
@@ -46,7 +49,7 @@ def _visibly_differs(claim: Claim, fact: Fact) -> bool:
     opposites = {entry.antonym for entry in entries if entry}
     numbers, names = any(term.is_number for term in dropped), any(term.is_name for term in dropped)
     swapped = [one for one in added if one.key in opposites or (one.is_number and numbers) or (one.is_name and names)]
-    shared = len(claim.terms) - len(added)
+    swapped, shared = [one for one in swapped if one.key not in elsewhere], len(claim.terms) - len(added)
     if not shared or shared < (0.5 if fact.is_field else _SHARED_WORDS) * (len(claim.terms) - len(swapped)):
         return False
     return bool(swapped) or is_negated(claim.text) != is_negated(fact.text)
@@ -77,7 +80,9 @@ def opposing_fact(reading: Reading, evidence: Evidence, entail: Entail) -> Fact 
     claim, facts = reading.claim, [evidence.facts[at] for at in reading.chosen[:_FACTS]]
     if not claim.is_answer and (flipped := _flipped_copy(claim, facts)):
         return flipped
-    differing = [at for at, fact in enumerate(facts) if claim.is_answer or _visibly_differs(claim, fact)]
+    own = {term.key for term in claim.terms}
+    elsewhere = set[str]().union(*(evidence.keys[at] for at in reading.chosen if len(evidence.keys[at] & own) > 2))
+    differing = [at for at, fact in enumerate(facts) if claim.is_answer or _visibly_differs(claim, fact, elsewhere)]
     # Among other facts the model can miss a changed word, so the closest fact is always read alone.
     if not differing or (differing[0] > 0 and reading.relations[2] < _LIKELY):
         return None
