@@ -1,5 +1,6 @@
 """`conceptx trace`"""
 
+import os
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -74,6 +75,9 @@ def trace(
     from conceptx_hub.prompts.tracing.plan import TraceSettings
     from conceptx_hub.prompts.tracing.tracer import Tracer
 
+    # torch's CPU library keeps a kernel for each length of text, which over a long log would add 1.5 GB.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")
     if source and sources_field:
         raise ConceptXError("Give --source or --sources-field, not both.")
     checking = fail_under is not None or report is not None
