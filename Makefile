@@ -5,12 +5,16 @@ unexport PYTHONDONTWRITEBYTECODE
 # Some tests import ONNX Runtime before the package, which would turn its reports off.
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test test-slow lint setup browser
+.PHONY: demo test quick-tests test-slow lint setup browser
 
 demo: setup
 	$(BIN)/conceptx serve
 
-test: lint browser
+# Side by side, since the linters use only one core.
+test: setup
+	$(MAKE) --jobs 2 --keep-going lint quick-tests
+
+quick-tests: setup browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # Clean installs, and the other tests that take minutes.

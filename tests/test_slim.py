@@ -70,6 +70,7 @@ def test_its_wheel_is_the_package_less_the_torch_weights(wheel):
     assert "conceptx_hub/toxicity/small/model.onnx" in held
 
 
+@pytest.mark.slow
 def test_its_sdist_builds_the_same_wheel(wheel, tmp_path):
     shutil.unpack_archive(build(SLIM, "sdist", tmp_path), tmp_path / "source")
     again = build(next((tmp_path / "source").iterdir()), "wheel", tmp_path)

@@ -12,6 +12,7 @@ from tests.app.calls import curl
 from tests.commands import run
 
 
+@pytest.mark.slow
 def test_serve_answers_from_an_onnx_export_under_a_policy_and_logs_no_text(tmp_path):
     policy = tmp_path / "policy.json"
     Policy(block=["spoiler"]).save(policy)

@@ -16,6 +16,7 @@ from tests.conftest import ROOT
 from tests.installs import call
 
 
+@pytest.mark.slow
 def test_with_no_address_ray_starts_here(tmp_path):
     rows = make_rows(200)
     save(tmp_path / "in/a.parquet", rows[:100])

@@ -70,7 +70,7 @@ def test_a_system_prompt_is_scored_by_its_sentences(run, server):
     [
         (["  "], "0", "Error: The prompt is blank."),
         ([CEO, "--llm", "nobody/nothing"], "0", "Error: Unknown model 'nobody/nothing'"),
-        ([CEO], "1", "Error: Cannot download the model"),
+        pytest.param([CEO], "1", "Error: Cannot download the model", marks=pytest.mark.slow),
     ],
 )
 def test_a_problem_is_one_clear_line(server, tmp_path, words, offline, message):

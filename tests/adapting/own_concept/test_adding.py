@@ -55,6 +55,7 @@ def test_a_concept_is_learned_and_changes_nothing_else(model, tmp_path):
             assert new.to_dict()["concepts"][name] == pytest.approx(score, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_a_word_that_the_model_leans_on_is_exposed_and_another_is_not(tiny_pair, tmp_path):
     leaning = add_concept("rubbish", with_word("rubbish"), tmp_path / "one", model=tiny_pair)
     idle = add_concept("today", with_word("today"), tmp_path / "two", model=tmp_path / "one")

@@ -52,6 +52,7 @@ def proxy(engine, tmp_path_factory):
                 nginx.kill()
 
 
+@pytest.mark.slow
 def test_the_page_works_at_a_sub_path_and_a_reload_keeps_its_tab(visit, proxy, held):
     page = visit(f"{proxy[0]}/")
     upload(page, "scores", [["text", "padding"], ["You idiot.", "x" * 100_000], *[["Hi.", "x" * 100_000]] * 12])

@@ -34,6 +34,7 @@ def test_pruning_keeps_the_languages_own_tokens_and_their_scores(tmp_path):
         with_vocabulary(whole, 5, ["es"])
 
 
+@pytest.mark.slow
 def test_grouped_codes_come_near_the_bound_for_their_bits():
     table = np.random.default_rng(0).normal(size=(2000, 24))
     codes, points, scales = product_quantize(table, 3)
@@ -42,6 +43,7 @@ def test_grouped_codes_come_near_the_bound_for_their_bits():
     assert 2 ** (-2 * 8 / 3) < error < 0.05  # Shannon's bound for 8 bits to 3 numbers is 0.025.
 
 
+@pytest.mark.slow
 def test_an_export_with_grouped_embeddings_scores_like_its_pair(tiny_pair, tmp_path):
     pair, texts = Pair.load(tiny_pair), ["So idiot river", "So calm river today"]
     export_onnx(pair, tmp_path / "export", group=2)

@@ -103,6 +103,7 @@ def go_on_from_small(recipe, output, setting):
     run("train", recipe, "--start", SMALL_PAIR, "--output", output)
 
 
+@pytest.mark.slow
 def test_a_fresh_remainder_adds_the_same_odds_to_every_text(recipe, tmp_path):
     go_on_from_small(recipe, tmp_path / "pair", "summed_odds = true\nfresh_remainder = true")
     for result in ToxicityExplainer.from_pretrained(tmp_path / "pair").explain(["Thanks.", "See you on Monday."]):

@@ -14,6 +14,7 @@ def test_the_starter_is_small_and_holds_no_pickle():
     assert {file.suffix for file in files} == {".json", ".safetensors"}
 
 
+@pytest.mark.slow
 def test_a_folder_loads_with_no_network_and_no_cache(tiny_pair, tmp_path):
     done = run_process(
         "toxicity", "So idiot", "--json", "--model", tiny_pair, HF_HUB_OFFLINE="1", HF_HOME=str(tmp_path)
