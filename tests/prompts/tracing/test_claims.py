@@ -29,6 +29,7 @@ def claims_of(sentence):
         "To send it back, follow these steps:",
         "The passages do not mention the price.",
         "(Passage 2)",
+        "If you have any other questions, feel free to ask.",
     ],
 )
 def test_courtesies_headings_and_questions_claim_nothing(sentence):
@@ -52,6 +53,19 @@ def test_courtesies_headings_and_questions_claim_nothing(sentence):
 )
 def test_claims_are_clauses_without_their_trimmings(sentence, claims):
     assert claims_of(sentence) == claims
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Thanks to our warranty, tyres are covered.",
+        "I'm happy to confirm that returns are free.",
+        "If you have any damage, repairs are free.",
+        "Feel free to return it without a receipt.",
+    ],
+)
+def test_a_polite_opening_hides_no_claim(sentence):
+    assert claims_of(sentence) == [sentence]
 
 
 def test_citations_are_read():

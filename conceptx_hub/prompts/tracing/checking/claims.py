@@ -33,20 +33,26 @@ _OPENING = re.compile(
     re.IGNORECASE,
 )
 _COURTESY = re.compile(
-    r"(?:(?:and|but|so|please|just|do) )*(?:let (?:me|us) (?:know|check|see|look|explain|help)|(?:(?:i|we) )?hope\b"
-    r"|feel free|(?:don.t|do not) hesitate|thanks?\b|(?:i|we) (?:apologi[sz]e|appreciate|understand)|my apologies"
+    r"(?:(?:and|but|so|please|just|do) )*(?:let (?:me|us) (?:know|check|see|look|explain|help)"
+    r"|(?:(?:i|we) )?hope (?:this|that|it|you|the)"
+    r"|feel free to (?:ask|reach|contact|let|get|write|share|provide)|(?:don.t|do not) hesitate|thanks?\b(?! to)"
+    r"|(?:i|we) (?:apologi[sz]e|appreciate|understand)|my apologies"
     r"|if (?:you (?:have|need)|there(?: is|.s)) (?:any|more|further|other|additional)|is there anything"
     r"|(?:happy|good|best|kind|warm|safe) \w+\W*$|enjoy(?: \w+){0,3}\W*$|have a (?:\w+ ){1,2}(?:day|one|trip|week)"
     r"|you(?: are|.re) (?:very )?welcome|(?:(?:that(?: is|.s)|what) an? )?(?:great|good|excellent) question"
     r"|(?:(?:i|we)(?: am|.m| are|.re|.d be| would be|.ll be) )?(?:\w+ )?(?:sorry|happy|glad|here) (?:to|for|about)\b"
-    r"|i(?: am|.m) (?:\w+ )?(?:sorry\W*$|not sure|unable to|not able to)|unable to answer|i can help|as an ai\b"
-    r"|i (?:do not|don.t|cannot|can.t|could not|couldn.t) (?:know|find|answer|say|provide|determine|have (?:\w+ )?info)"
-    rf"|(?:{_EVIDENCE} )?(?:do|does|did)(?: not|n.t) (?:\w+ly )?(?:provide|contain|mention|say"
-    r"|specify|include|give|state)"
-    r"|it is not possible to (?:answer|say|tell|determine)"
-    r"|there is no (?:\w+ )?(?:information|mention)|cheers|regards|sincerely|take care\W*$)",
+    r"|i(?: am|.m) (?:\w+ )?sorry\W*$|i can help|cheers|regards|sincerely|take care\W*$)",
     re.IGNORECASE,
 )
+_REFUSAL = re.compile(
+    r"(?:(?:and|but|so) )?(?:(?:i(?: am|.m) )?(?:unable|not able) to answer|i(?: am|.m) (?:not sure|unable|not able)"
+    r"|i (?:do not|don.t|cannot|can.t|could not|couldn.t) (?:know|find|answer|say|provide|determine|have (?:\w+ )?info)"
+    rf"|{_EVIDENCE} do(?:es)?(?: not|n.t) (?:\w+ly )?(?:provide|contain|mention|say|specify|include|give|state)"
+    r"|(?:do(?:es)?(?: not|n.t) \w+|there is no) (?:\w+ )?(?:information|details|mention)"
+    r"|it is not possible to (?:answer|say|tell|determine)|as an ai\b)",
+    re.IGNORECASE,
+)
+_AFTER_A_COURTESY = re.compile(r", |\b(?:say|confirm|tell you|inform you|report|know) that ")
 _PREAMBLE = re.compile(
     r"(?:here|below)(?:.s| is| are)\b.*(?::|\b(?:summary|overview|answer)\b[^,:]*)\W*$|\W*word count\W*\d+\W*$",
     re.IGNORECASE,
@@ -113,9 +119,15 @@ def find_claims(response: str, sentence: Range) -> list[Claim]:
         piece = text[opening:closing].rstrip()
         opening, piece = opening + len(piece) - len(piece.lstrip()), piece.lstrip()
         own = find_terms(piece)
-        if own and not (_COURTESY.match(piece) and not any(term.is_number for term in own)):
+        if own and (any(term.is_number for term in own) or not (_is_courtesy(piece) or _REFUSAL.match(piece))):
             claims.append(Claim(start + opening, start + opening + len(piece), piece, own))
     return claims
+
+
+def _is_courtesy(clause: str) -> bool:
+    """Not so "I am happy to confirm that returns are free", which goes on to a claim."""
+    first, *rest = _AFTER_A_COURTESY.split(clause)
+    return bool(_COURTESY.match(first)) and all(_COURTESY.match(one) or len(find_terms(one)) < 2 for one in rest)
 
 
 def claims_by_sentence(response: str) -> dict[Range, list[Claim]]:
@@ -141,7 +153,8 @@ def _cuts(text: str, terms: list[Term]) -> list[int]:
     for at, term in enumerate(terms):
         while joints and joints[-1] <= term.start:
             joint = joints.pop()
-            polite = _COURTESY.match(text[cuts[-1] : joint].strip()) or _COURTESY.match(text, joint)
+            sides = (text[cuts[-1] : joint].strip(), text[joint : joint + 200])
+            polite = any(pattern.match(side) for pattern in (_COURTESY, _REFUSAL) for side in sides)
             if polite or min(held, len(terms) - at) >= _FEWEST_TERMS - bool(_HAS_A_VERB.match(text, joint)):
                 cuts, held = [*cuts, joint], 0
         if held == _MOST_TERMS:
