@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conceptx_hub.prompts.tracing.checking.claims import cited_numbers, find_claims
+from conceptx_hub.prompts.tracing.checking.claims import find_claims
 from conceptx_hub.prompts.tracing.checking.evidence import read_facts
+from conceptx_hub.prompts.tracing.checking.stock_phrases import cited_numbers
 from conceptx_hub.prompts.tracing.checking.terms import keys_of
 from conceptx_hub.prompts.tracing.sources import find_sentences
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from conceptx_hub.prompts.tracing.checking.claims import Claim, bare_answer, cited_numbers, claims_by_sentence
+from conceptx_hub.prompts.tracing.checking.claims import Claim, bare_answer, claims_by_sentence
 from conceptx_hub.prompts.tracing.checking.conflicts import opposing_fact
 from conceptx_hub.prompts.tracing.checking.evidence import EmbedTokens, Evidence, read_facts
 from conceptx_hub.prompts.tracing.checking.reading import Entail, Reading, read_claims
 from conceptx_hub.prompts.tracing.checking.signals import signals_of, support_of
+from conceptx_hub.prompts.tracing.checking.stock_phrases import cited_numbers
 from conceptx_hub.prompts.tracing.checking.terms import keys_of
 from conceptx_hub.prompts.tracing.labels import is_numbered
 from conceptx_hub.prompts.tracing.plan import TracePlan
