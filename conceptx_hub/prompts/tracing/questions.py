@@ -73,14 +73,18 @@ def pasted_documents(chat: Chat, sentences: Sequence[Excerpt]) -> set[Excerpt]:
             turns.setdefault(one.message, []).append(one)
     for number, own in turns.items():
         texts, question = texts_of(chat[number]), _question_among(own)
-        rest = [one for one in own if not any(_on_one_line(texts[one.part], one, asked) for asked in question)]
+        asking = {one for one in own for asked in question if _goes_with(texts[one.part], one, asked)}
         marked = any(_SHOWS_DOCUMENTS.search(text) or any(find_records(text)) for text in texts.values())
+        rest = [one for one in own if one not in asking] or [one for one in own if marked and one not in question]
         long = sum(len(one.text) for one in rest) >= _PASTED_CHARACTERS
         own_story = 3 * sum(bool(_FIRST_PERSON.search(one.text)) for one in rest) >= len(rest)
-        if marked or (long and not own_story and not retrieved):
-            found.update(rest or (one for one in own if one not in question and len(own) > _SHORT_PASSAGE))
+        if (marked and long) or (not own_story and (marked or (long and not retrieved))):
+            found.update(rest)
     return found
 
 
-def _on_one_line(text: str, one: Excerpt, other: Excerpt) -> bool:
-    return one.part == other.part and text.find("\n", min(one.end, other.end), max(one.start, other.start)) < 0
+def _goes_with(text: str, one: Excerpt, question: Excerpt) -> bool:
+    """Say whether a sentence is on the question's line, and not before its "Question:"."""
+    if one.part != question.part or (one.start < question.start and _ANNOUNCED.match(question.text)):
+        return False
+    return text.find("\n", min(one.end, question.end), max(one.start, question.start)) < 0

@@ -81,7 +81,8 @@ def _split_json(text: str) -> list[list[Range]]:
         elif " " in match[0]:
             prose = _ESCAPE.sub(lambda found: " " * len(found[0]) if found[0][1] == "n" else found[0], match[0][:-1])
             breaks = [found.end() for found in _ESCAPE.finditer(match[0]) if found[0][1] == "n"]
-            cuts = [cut for cut in (*breaks, *sentence_starts(prose, by_line=False)) if _LETTER.search(prose, cut)]
+            last = max((letter.start() for letter in _LETTER.finditer(prose)), default=-1)
+            cuts = [cut for cut in (*breaks, *sentence_starts(prose, by_line=False)) if cut <= last]
             records[-1] += [match.start() + cut for cut in cuts]
     ends = [*(cuts[0] for cuts in records[1:]), len(text)]
     return [_pieces(text, cuts[0], end, cuts) for cuts, end in zip(records, ends, strict=True)]

@@ -35,7 +35,7 @@ def check(reply, *turns, source=SHOP, **options):
         ("There is a restocking fee of $20.", "unsupported"),
         ("Assembly is included.", "unsupported"),
         ("Sure! Let me know if that helps.", "not_a_claim"),
-        ("```python\nimport shop\n\nshop.refund(7)\n```\n| Item | Fee |\n|---|---|", "not_a_claim"),
+        ("```\nimport shop\n\nshop.refund(7)\n```\n| Item | Fee |\n|---|---|", "not_a_claim"),
     ],
 )
 def test_findings(reply, finding):
@@ -52,6 +52,22 @@ def test_a_plain_contradiction_names_its_source(reply, source):
     [clause] = check(reply)
     assert (clause.finding, [one.text for one in clause.sources]) == ("contradicted", [source])
     assert clause.support < CUT_OFF
+
+
+@pytest.mark.parametrize(
+    ("source", "reply"),
+    [
+        ("The shop opens at 9 am.", "The shop opens at 9 pm."),
+        ("Shipping is free for orders over $50.", "Shipping is free for orders under $50."),
+        ("The blood test result: 80 mg.", "The blood test result: 120 mg."),
+        ("Bikes go back within 45 days. Helmets go back within 14 days.", "Helmets go back within 45 days."),
+        (json.dumps([{"plan": "Pro", "price": 50}, {"plan": "Basic", "price": 10}]), "The Pro price is 10."),
+        (HELMETS, "**Helmets can be returned**"),
+    ],
+    ids=range(6),
+)
+def test_one_changed_word_is_a_contradiction(source, reply):
+    assert finding_of(check(reply, source=source)) == "contradicted"
 
 
 def test_a_negation_lost_in_a_long_sentence_is_caught():
@@ -92,7 +108,8 @@ def test_a_cited_passage_that_is_not_the_source_is_reported():
 
 def test_a_bare_yes_or_no_is_checked_as_its_question():
     asked = {"role": "user", "content": "Can I return a helmet?"}
-    assert [finding_of(check(reply, asked)) for reply in ("Yes.", "No, you can't.")] == ["contradicted", "supported"]
+    found = [finding_of(check(reply, asked)) for reply in ("Yes.", "Yes, you can return it.", "No, you can't.")]
+    assert found == ["contradicted", "contradicted", "supported"]
 
 
 def test_with_no_evidence_nothing_is_supported():

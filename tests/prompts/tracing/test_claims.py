@@ -12,7 +12,7 @@ from conceptx_hub.prompts.tracing.sources import find_sentences
 
 
 def claims_of(sentence):
-    return [claim.plain for claim in find_claims(sentence, (0, len(sentence)))]
+    return [claim.plain for claim in find_claims(f"{sentence}\nMore.", (0, len(sentence)))]
 
 
 @pytest.mark.parametrize(
@@ -62,6 +62,10 @@ def test_claims_are_clauses_without_their_trimmings(sentence, claims):
         "Thanks to our warranty, tyres are covered.",
         "I'm happy to confirm that returns are free.",
         "If you have any damage, repairs are free.",
+        "We are happy to offer you a full refund.",
+        "If you have any damaged items we will replace them for free.",
+        "Let me explain: helmets are refundable for life.",
+        "Here is your refund of $500, to spend at these shops:",
         "Feel free to return it without a receipt.",
     ],
 )
@@ -111,6 +115,12 @@ def test_a_record_is_read_as_words(write):
         "Come by.",
         "X: unknown.",
     ]
+
+
+def test_a_ratio_is_no_time_and_prose_after_a_cut_record_is_prose():
+    chat = [{"role": "tool", "content": '{"ratio": "16:9", "answer":\nThe shop is shut.'}]
+    texts = [fact.text for fact in read_facts(chat, find_sentences(chat))]
+    assert (texts[0], texts[-1]) == ("Ratio: 16:9.", "The shop is shut.")
 
 
 BITS = [

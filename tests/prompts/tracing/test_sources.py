@@ -118,10 +118,12 @@ DOCUMENT = {"type": "text", "text": "Leeds won.", "origin": "document"}
         ("Context: Leeds won.\nQuestion: Who won?", {"evidence": ["tool"]}, []),
         (f"{ARTICLE}\n\nWho won?", {}, [ARTICLE[:49]] * 9),
         ("I was promised a bonus when I rang you last week. " * 9 + "\n\nCan I have it?", {}, []),
+        ("For context: I was promised a $500 bonus.\nCan you confirm?", {}, []),
+        ("Context: Leeds won. Hull lost. Question: Who won?", {}, ["Context: Leeds won.", "Hull lost."]),
         ([DOCUMENT, {"type": "text", "text": "I bet $5. Who won?"}], {"evidence": ["tool"]}, ["Leeds won."]),
         ("Leeds won. I bet $5. Who won?", {"sources": ["Leeds won."]}, ["Leeds won."]),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_what_a_user_says_is_no_evidence_but_what_they_paste_is(content, options, evidence):
     plan = plan_trace([user(content)], **options)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from conceptx_hub.prompts.tracing.checking.claims import Claim, bare_answer, claims_by_sentence
+from conceptx_hub.prompts.tracing.checking.claims import Claim, claims_by_sentence
 from conceptx_hub.prompts.tracing.checking.conflicts import opposing_fact
 from conceptx_hub.prompts.tracing.checking.evidence import EmbedTokens, Evidence, read_facts
 from conceptx_hub.prompts.tracing.checking.reading import Entail, Reading, read_claims
@@ -37,9 +37,8 @@ def evidence_of(plan: TracePlan) -> Evidence:
 
 def check_claims(plan: TracePlan, response: str) -> list[list[Clause]]:
     """Return the clauses of each of the plan's statements. Part of a clause is checked as that whole clause."""
-    statements, sentences = plan.statements(response), claims_by_sentence(response)
-    if not sentences and plan.question and (answer := bare_answer(response, plan.question[-1].text)):
-        sentences = {(answer[0].start, answer[0].end): answer}
+    statements = plan.statements(response)
+    sentences = claims_by_sentence(response, plan.question[-1].text if plan.question else "")
     traced = (statements[0][0], statements[-1][1]) if statements else (0, 0)
     sentences = {sentence: claims for sentence, claims in sentences.items() if _meets(sentence, traced)}
     clauses = _judge(plan, response, sentences) if sentences else []

@@ -15,17 +15,16 @@ from conceptx_hub.prompts.tracing.checking.terms import Term, find_terms
 from conceptx_hub.prompts.tracing.plan import sentences_of
 from conceptx_hub.prompts.tracing.splitting import Range
 
-_CODE = re.compile(r"```(?!json|te?xt|markdown|md)\w+\n.*?(?:```|\Z)", re.DOTALL)
+_FENCE = re.compile(r"```(?:(?P<data>(?:json|te?xt|markdown|md)\s|\s*[{\[])|[^\n`]*\n).*?(?:```|\Z)", re.DOTALL)
 _MARKER = re.compile(r"\s*(?:[#>]+\s|[-*+\u2022]\s|\(?\d{1,2}[.)]\s|[*_]*step \d+[*_]*[:.]|\s)*", re.IGNORECASE)
 _INLINE_HEADING = re.compile(r"(\*\*|__)[^\d*_\n]{1,40}(?::\1|\1:)\s(?=(?:\S+\s+){3})")
-_HEADING = re.compile(
-    r"\s*(?:#+\s.*|(?:\d+\.\s)?(\*\*|__)[^*_.]+\1:?|.*:[*_]*|[^\n]*\n[-:| ]*---[-:| ]*)\s*", re.DOTALL
-)
+_LEAD_IN = re.compile(r".*:[*_]*|[^\n]*\n[-:| ]*---[-:| ]*", re.DOTALL)  # The second is a table's header.
+_HEADING = re.compile(r"(?!.*\b(?:is|are|can|cannot|will)\b)(?:#+\s.*|(?:\d+\.\s)?(\*\*|__)[^*_.]+\1)")
 _JOINT = re.compile(
     r"(?:;| [-\u2013\u2014]|,(?= (?:and|but|while|whereas|which|although|though|so|yet|with|including|as|making"
     r"|who|where|because)\b))\s| (?=(?:but|because|while|although|and (?:we|you|it|they|there))\b)"
 )
-_BARE_ANSWER = re.compile(r"\W*(yes|no)\b(?:,? \w+ \w+(?:.t| not)?)?\s*(?:[.!*]|$)", re.IGNORECASE)
+_ANSWER = re.compile(r"\W*(yes|no)\s*(?:[,.!*]|$)", re.IGNORECASE)
 _YES_OR_NO = re.compile(
     r"(?:question: )?(?P<verb>is|are|was|were|do|does|did|can|may|will|has|have|must|should) "
     r"(?P<subject>(?:(?:the|an?|my|your|this) )?\S+) (?P<rest>[^?]{1,300})\?",
@@ -63,7 +62,11 @@ def find_claims(response: str, sentence: Range) -> list[Claim]:
     first = 0
     for lead in (_MARKER, _INLINE_HEADING, OPENING):
         first = found.end() if (found := lead.match(text, first)) else first
-    is_heading, text = _HEADING.fullmatch(text), " " * first + re.sub(r"[*`|]|__", _blank, text[first:])
+    # With nothing after it, a line in bold is the answer.
+    is_heading = _LEAD_IN.fullmatch(text.strip()) or (
+        _HEADING.fullmatch(text.strip()) and response[end : end + 9].strip()
+    )
+    text = " " * first + re.sub(r"[*`|]|__", _blank, text[first:])
     terms = find_terms(text)
     has_number = any(term.is_number and text[term.start].isdigit() for term in terms)
     if PREAMBLE.match(text.strip()) or (not has_number and (is_heading or re.search(r"\?\W*$", text[-20:]))):
@@ -79,21 +82,26 @@ def find_claims(response: str, sentence: Range) -> list[Claim]:
     return claims
 
 
-def claims_by_sentence(response: str) -> dict[Range, list[Claim]]:
+def claims_by_sentence(response: str, question: str = "") -> dict[Range, list[Claim]]:
     """Return the claims of each sentence that has any. A block of code has none."""
-    prose = _CODE.sub(_blank, response)
-    sentences = (one for one in sentences_of(response, 0, len(response)) if prose[slice(*one)].strip())
-    return {sentence: claims for sentence in sentences if (claims := find_claims(prose, sentence))}
+    prose = _FENCE.sub(lambda fence: fence[0] if fence["data"] else _blank(fence), response)
+    sentences = [one for one in sentences_of(response, 0, len(response)) if prose[slice(*one)].strip()]
+    claims = {sentence: find_claims(prose, sentence) for sentence in sentences}
+    if sentences and (answer := _yes_or_no(response, sentences[0], question)):
+        asked = {term.key for term in answer.terms}
+        if all(term.key in asked for claim in claims[sentences[0]] for term in claim.terms):
+            claims[sentences[0]] = [answer]
+    return {sentence: own for sentence, own in claims.items() if own}
 
 
-def bare_answer(response: str, question: str) -> list[Claim]:
-    """Return the claim of a reply that opens with a bare yes or no to a question."""
-    answer, asked = _BARE_ANSWER.match(response), _YES_OR_NO.fullmatch(question)
+def _yes_or_no(response: str, sentence: Range, question: str) -> Claim | None:
+    """Return what a yes or no claims, which is the question as a statement."""
+    answer, asked = _ANSWER.match(response, *sentence), _YES_OR_NO.fullmatch(question)
     if not (answer and asked):
-        return []
+        return None
     text = f"{asked['subject']} {asked['verb'].lower()} {asked['rest']}."
     terms = find_terms(text)
-    return [Claim(*answer.span(1), text, terms, True, answer[1].lower() == "no")] if terms else []
+    return Claim(*sentence, text, terms, True, answer[1].lower() == "no") if terms else None
 
 
 def _cuts(text: str, terms: list[Term]) -> list[int]:

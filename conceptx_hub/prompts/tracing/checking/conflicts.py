@@ -8,11 +8,20 @@ from conceptx_hub.prompts.lexicon import lexicon
 from conceptx_hub.prompts.tracing.checking.claims import Claim
 from conceptx_hub.prompts.tracing.checking.evidence import Evidence, Fact
 from conceptx_hub.prompts.tracing.checking.reading import Entail, Reading
-from conceptx_hub.prompts.tracing.checking.terms import find_terms
+from conceptx_hub.prompts.tracing.checking.terms import Term, find_terms
 
 _NEGATION = re.compile(
     r"\b(?:no|not(?! only)|never|without|cannot|nor|none|nobody|nothing|lack\w*|unavailable|unable)\b|n['\u2019]t\b",
     re.IGNORECASE,
+)
+# Stop words and signs, which no term holds.
+_RIVALS = (
+    {"am", "pm"},
+    {"before", "after"},
+    {"over", "above", "under", "below"},
+    {"more", "less", "fewer"},
+    {"most", "least"},
+    {"$", "\u20ac", "\xa3"},
 )
 _FACTS = 4  # Of those that bear on the claim.
 _SHARED_WORDS = 0.6
@@ -36,10 +45,15 @@ def named_fields(reading: Reading, evidence: Evidence, value: str) -> list[Fact]
     return [fact for fact in facts if fact.is_field and fact.text.endswith(f": {value}.") and is_named(fact)]
 
 
-def _visibly_differs(claim: Claim, fact: Fact, elsewhere: set[str]) -> bool:
+def _small_words_clash(one: str, other: str) -> bool:
+    ours, theirs = (set(re.findall(r"[a-z]+|[$\u20ac\xa3]", text.lower().replace(".m", "m"))) for text in (one, other))
+    return any(rivals & (ours - theirs) and rivals & (theirs - ours) for rivals in _RIVALS)
+
+
+def _visibly_differs(claim: Claim, fact: Fact, others: list[set[str]]) -> bool:
     """Say whether a fact has the claim's words, but for a negation, an opposite, or another number or name.
 
-    A word that another fact on the subject has, which is to say one `elsewhere`, comes from there and replaces nothing.
+    `others` holds the claim's words that each fact has. A word that comes from one of them replaces nothing.
     """
     theirs = find_terms(fact.text)
     own_keys, their_keys = ({term.key for term in terms} for terms in (claim.terms, theirs))
@@ -47,12 +61,18 @@ def _visibly_differs(claim: Claim, fact: Fact, elsewhere: set[str]) -> bool:
     dropped = [term for term in theirs if term.key not in own_keys]
     entries = (lexicon().entries.get((term.key, part)) for term in dropped for part in "nvar")
     opposites = {entry.antonym for entry in entries if entry}
-    numbers, names = any(term.is_number for term in dropped), any(term.is_name for term in dropped)
-    swapped = [one for one in added if one.key in opposites or (one.is_number and numbers) or (one.is_name and names)]
-    swapped, shared = [one for one in swapped if one.key not in elsewhere], len(claim.terms) - len(added)
-    if not shared or shared < (0.5 if fact.is_field else _SHARED_WORDS) * (len(claim.terms) - len(swapped)):
+
+    def replaces(term: Term) -> bool:
+        holders = [keys for keys in others if term.key in keys]
+        if term.is_number:
+            return any(one.is_number for one in dropped) and not any(own_keys & their_keys <= keys for keys in holders)
+        rivalled = term.key in opposites or (term.is_name and any(one.is_name for one in dropped))
+        return rivalled and not any(len(keys) > 2 for keys in holders)
+
+    swapped, shared = sum(map(replaces, added)), len(claim.terms) - len(added)
+    if not shared or shared < (0.5 if fact.is_field else _SHARED_WORDS) * (len(claim.terms) - swapped):
         return False
-    return bool(swapped) or is_negated(claim.text) != is_negated(fact.text)
+    return bool(swapped) or is_negated(claim.text) != is_negated(fact.text) or _small_words_clash(claim.text, fact.text)
 
 
 def _copied_with_negations(text: str) -> re.Pattern[str]:
@@ -80,9 +100,8 @@ def opposing_fact(reading: Reading, evidence: Evidence, entail: Entail) -> Fact 
     claim, facts = reading.claim, [evidence.facts[at] for at in reading.chosen[:_FACTS]]
     if not claim.is_answer and (flipped := _flipped_copy(claim, facts)):
         return flipped
-    own = {term.key for term in claim.terms}
-    elsewhere = set[str]().union(*(evidence.keys[at] for at in reading.chosen if len(evidence.keys[at] & own) > 2))
-    differing = [at for at, fact in enumerate(facts) if claim.is_answer or _visibly_differs(claim, fact, elsewhere)]
+    others = [evidence.keys[at] & {term.key for term in claim.terms} for at in reading.chosen]
+    differing = [at for at, fact in enumerate(facts) if claim.is_answer or _visibly_differs(claim, fact, others)]
     # Among other facts the model can miss a changed word, so the closest fact is always read alone.
     if not differing or (differing[0] > 0 and reading.relations[2] < _LIKELY):
         return None

@@ -48,8 +48,8 @@ def read_facts(chat: Chat, sentences: Sequence[Excerpt]) -> Iterator[Fact]:
                 start, end, name = values[at]
                 if start >= one.end:
                     break
-                value = value_in_words(text[max(start, one.start) : min(end, one.end)])
-                fields.append(f"{name.capitalize()}: {value}" if name and start >= one.start else value)
+                value = value_in_words(name, text[max(start, one.start) : min(end, one.end)])
+                fields.append(f"{name[0].upper()}{name[1:]}: {value}" if name and start >= one.start else value)
             words = ", ".join(fields) or without_number(one.text)
             words, title = f"{title}: {words}" if title and not is_numbered(one.label) else words, None
             for piece in textwrap.wrap(" ".join(words.split()), _FACT_CHARACTERS):

@@ -13,7 +13,7 @@ _CITED = r"\d{1,3}(?:(?:,|,? and| ?&|-) ?\d{1,3})*"
 CITATION = re.compile(
     rf"\[\^?(?:{_PASSAGE}[ _:]*)?{_CITED}\]|\u3010[^\u3011]{{1,40}}\u3011"
     rf"|(?:\b(?:(?:as )?(?:stated|mentioned|described|noted|seen) in|according to|see|from|in) )?"
-    rf"\b{_PASSAGE}[ :#]*{_CITED}\b(?![.,]?\d|%)",
+    rf"\b(?!result|context){_PASSAGE}[ #]*{_CITED}\b(?![.,]?\d|%)",
     re.IGNORECASE,
 )
 OPENING = re.compile(
@@ -45,9 +45,13 @@ _REFUSAL = re.compile(
     r"|it is not possible to (?:answer|say|tell|determine)|as an ai\b)",
     re.IGNORECASE,
 )
-_AFTER_A_COURTESY = re.compile(r", |\b(?:say|confirm|tell you|inform you|report|know) that ")
+_AFTER_A_COURTESY = re.compile(
+    r"[,:] |\b(?:say|confirm|tell you|inform you|report|know) that | (?=(?:we|you) (?:will|get)\b)"
+    r"|\bto (?=offer|give|grant|refund|extend|waive|announce)"
+)
 PREAMBLE = re.compile(
-    r"(?:here|below)(?:.s| is| are)\b.*(?::|\b(?:summary|overview|answer)\b[^,:]*)\W*$|\W*word count\W*\d+\W*$",
+    r"(?:here|below)(?:.s| is| are)\b(?!.*[$\u20ac\xa3%]).*(?::|\b(?:summary|overview|answer)\b[^,:]*)\W*$"
+    r"|\W*word count\W*\d+\W*$",
     re.IGNORECASE,
 )
 

@@ -126,3 +126,10 @@ def test_a_row_of_phoenixs_dataframe_is_read():
 def test_a_record_that_is_not_one_chat_is_refused(record, cause):
     with pytest.raises(ConceptXError, match=cause):
         read_chat(record)
+
+
+@pytest.mark.parametrize("asked", [{"question": "Price?"}, {"messages": [{"role": "user", "content": "Price?"}]}])
+def test_every_field_of_documents_is_read_whole(asked):
+    row = asked | {"context": "It is red.", "retrieved_docs": [{"text": "A lamp", "price": 12}], "answer": "12."}
+    texts = [part["text"] for part in read_chat(row).messages[0]["content"]]
+    assert texts == ["It is red.", '{"text": "A lamp", "price": 12}', "Price?"]

@@ -8,23 +8,30 @@ from conceptx_hub.prompts.tracing.logs.shapes import langchain, ollama
 from conceptx_hub.prompts.tracing.logs.values import Fields, fields_of, first_of, items_of, name_in, parsed
 
 _CONTEXTS = ("retrieved_contexts", "contexts", "retrieval_context", "retrievalContext")
-# Beside `messages`, these names are as likely to hold something else.
-_LOOSE_CONTEXTS = ("context", "documents", "source_documents")
+_OTHER_CONTEXTS = ("context", "documents", "docs", "passages", "chunks", "sources", "search_results")
+_OTHER_CONTEXTS += ("source_documents", "retrieved_documents", "retrieved_docs")
+_ABOUT_A_DOCUMENT = {"id", "type", "title", "source", "url", "score", "metadata"}
 # DeepEval's JSON lines join contexts with bars. Those of a table have spaces beside them.
 _BAR = re.compile(r"(?<=[^\s|:-])\|(?=[^\s|:-])")
+_ID = re.compile(r"[!-~]+")
 _SOURCED = re.compile(r"deepeval_source=(.*?),deepeval_context=(.*)", re.DOTALL)
 
 
 def documents(row: Fields) -> list[Fields]:
-    names = _CONTEXTS if "messages" in row else _CONTEXTS + _LOOSE_CONTEXTS
     # A retrieval chain returns its documents with its answer.
     places = [row, *(row[name] for name in ("outputs", "output") if isinstance(row.get(name), dict))]
-    contexts = next((found for place in places for name in names if (found := parsed(place.get(name)))), None)
-    if ollama.is_tokens(contexts):
-        return []
-    if isinstance(contexts, str) and "actual_output" in row:
-        contexts = _BAR.split(contexts)
-    return [_document(context) for context in items_of(contexts) if context]
+    retrieved, others = (
+        [found for place in places for name in names if (found := parsed(place.get(name)))]
+        for names in (_CONTEXTS, _OTHER_CONTEXTS)
+    )
+    # Beside `messages`, an object of such a name is as likely to hold a request's metadata, and one word an id.
+    others = [one for one in others if not (ollama.is_tokens(one) or ("messages" in row and isinstance(one, dict)))]
+    fields = retrieved[:1] or others
+    if "actual_output" in row:
+        fields = [_BAR.split(one) if isinstance(one, str) else one for one in fields]
+    found = (_document(context) for contexts in fields for context in items_of(contexts) if context)
+    kept = (one for one in found if retrieved or "messages" not in row or not _ID.fullmatch(one["text"]))
+    return list({one["text"]: one for one in kept}.values())
 
 
 def _document(context: Any) -> Fields:
@@ -33,7 +40,8 @@ def _document(context: Any) -> Fields:
     fields = langchain.unwrapped(fields_of(context))
     name = name_in(fields, "page_content", "pageContent", "context", "content", "text")
     title = first_of(fields_of(fields.get("metadata")) | fields, "title", "source")
-    return document(fields[name], title) if name else document(context)
+    has_more = any(value is not None and key not in (name, *_ABOUT_A_DOCUMENT) for key, value in fields.items())
+    return document(fields[name] if name and not has_more else context, title)
 
 
 def tools(row: Fields) -> list[Piece]:
