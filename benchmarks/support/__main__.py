@@ -53,6 +53,9 @@ def doubt_of(trace: dict[str, Any]) -> float:
 
 
 def print_row(name: str, truth: np.ndarray, ours: np.ndarray, overlap: np.ndarray, cut_off: float) -> None:
+    if len(set(truth)) < 2:
+        print(f"| {name} | {len(truth):,} | {truth.mean():.0%} |")
+        return
     first, second = auc(truth, ours), auc(truth, overlap)
     areas = [estimate(one, len(truth)) for one in (first, second, lambda weights: first(weights) - second(weights))]
     flags = (ours > 1 - CUT_OFF, overlap >= cut_off)
