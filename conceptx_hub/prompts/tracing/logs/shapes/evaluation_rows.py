@@ -8,8 +8,10 @@ from conceptx_hub.prompts.tracing.logs.shapes import langchain, ollama
 from conceptx_hub.prompts.tracing.logs.values import Fields, fields_of, first_of, items_of, name_in, parsed
 
 _CONTEXTS = ("retrieved_contexts", "contexts", "retrieval_context", "retrievalContext")
-_OTHER_CONTEXTS = ("context", "documents", "docs", "passages", "chunks", "sources", "search_results")
-_OTHER_CONTEXTS += ("source_documents", "retrieved_documents", "retrieved_docs")
+_OTHER_CONTEXTS = (
+    *("context", "documents", "docs", "passages", "chunks", "sources", "search_results"),
+    *("source_documents", "retrieved_documents", "retrieved_docs"),
+)
 _ABOUT_A_DOCUMENT = {"id", "type", "title", "source", "url", "score", "metadata"}
 # DeepEval's JSON lines join contexts with bars. Those of a table have spaces beside them.
 _BAR = re.compile(r"(?<=[^\s|:-])\|(?=[^\s|:-])")
