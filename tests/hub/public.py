@@ -12,8 +12,9 @@ _FILES = {
         *_TOKENIZER,
         *("modules.json", "sentence_bert_config.json", "1_Pooling/config.json"),
     ],
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli": _TOKENIZER,
 }
-BASE, LLM, EMBEDDER = _FILES
+BASE, LLM, EMBEDDER, ENTAILMENT = _FILES
 
 
 def mirror_model(stand_in, name):

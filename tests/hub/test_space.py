@@ -18,7 +18,7 @@ from conceptx_hub import ToxicityExplainer
 from tests.commands import run_process
 from tests.conftest import ROOT
 from tests.hub.card_rules import card_errors, front_matter
-from tests.hub.public import EMBEDDER, LLM, mirror_model
+from tests.hub.public import EMBEDDER, ENTAILMENT, LLM, mirror_model
 from tests.hub.stand_in import WRITE_TOKEN
 
 # Python itself would find the checkout through these.
@@ -112,8 +112,8 @@ def test_a_private_space_runs_from_its_own_files_in_a_clean_environment(stand_in
         (space / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(blob.file, space / path)
     python = install(space, tmp_path / "environment")
-    mirror_model(stand_in, LLM)
-    mirror_model(stand_in, EMBEDDER)
+    for model in (LLM, EMBEDDER, ENTAILMENT):
+        mirror_model(stand_in, model)
 
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
@@ -125,6 +125,7 @@ def test_a_private_space_runs_from_its_own_files_in_a_clean_environment(stand_in
         client = Client(f"http://127.0.0.1:{port}", token=False, analytics_enabled=False)
         (verdict,) = client.predict(["So the idiot walked home"], api_name="/toxicity")
         explanation = client.predict("Describe a happy dog.", budget=8, max_new_tokens=4, api_name="/explain")
+        trace = client.predict([{"role": "system", "content": "It is red."}], "It is not red.", api_name="/trace")
     finally:
         server.kill()
         server.wait()
@@ -132,3 +133,4 @@ def test_a_private_space_runs_from_its_own_files_in_a_clean_environment(stand_in
     expected = ToxicityExplainer.from_pretrained(tiny_pair).explain("So the idiot walked home")
     assert verdict["toxicity"] == pytest.approx(expected.toxicity, abs=1e-5)
     assert "dog" in [concept["text"] for concept in explanation["concepts"]]
+    assert trace["finding"] == "contradicted"
