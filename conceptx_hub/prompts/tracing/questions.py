@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from conceptx_hub.llm.messages import Chat, texts_of
+from conceptx_hub.prompts.tracing.labels import is_numbered
 from conceptx_hub.prompts.tracing.records import find_records
 from conceptx_hub.prompts.tracing.sources import DOCUMENT, Excerpt
 
@@ -42,7 +43,7 @@ def _question_among(own: list[Excerpt]) -> list[Excerpt]:
     if len(own) <= 1:
         return own
     sizes = Counter(one.passage for one in own)
-    free = [one for one in own if not (one.label or "").startswith("passage ")]
+    free = [one for one in own if not is_numbered(one.label)]
     announced = [
         one
         for before, one in zip([None, *own], own, strict=False)
