@@ -36,6 +36,17 @@ Split = Annotated[str, typer.Option("--split", help="For a folder or Hub dataset
 MaxNewTokens = Annotated[int, typer.Option("--max-new-tokens", help="The longest response, in tokens.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, one object a line.")]
 Seed = Annotated[int, typer.Option("--seed", min=0, max=2**31)]
+Cutoff = Annotated[
+    float | None, typer.Option("--cutoff", help="For ratings, such as 1 to 5: the lowest one that counts, such as 4.")
+]
+Unrated = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--unrated",
+        metavar="A,B",
+        help="Labels whose rows are left out, such as pending,-1. With not-blank, an empty cell is a label too.",
+    ),
+]
 Hate = Annotated[
     str | None, typer.Option("--hate", help="Labelled hate speech for the behaviour suite, such as HateXplain's.")
 ]
@@ -62,6 +73,13 @@ class LabelOptions:
         list[str] | None,
         typer.Option(metavar="A,B", help="The labels that mean toxic, such as remove,ban. The others mean harmless."),
     ] = None
+    cutoff: Cutoff = None
+    unrated: Unrated = None
+
+    def __post_init__(self) -> None:
+        for name in ("cutoff", "unrated"):  # `audit_classifier` does not take these yet.
+            if getattr(self, name) is None:
+                delattr(self, name)
 
 
 def with_groups_opened(command: Callable[..., None]) -> Callable[..., None]:

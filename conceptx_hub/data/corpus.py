@@ -22,6 +22,8 @@ class Origin:
     columns: dict[str, str] = field(default_factory=dict)  # The names of the "text" and the "label".
     numbers: NDArray[np.int64] | None = None  # Each row's place among the table's data rows, from 1.
     skipped: dict[str, list[int]] = field(default_factory=dict)  # Row numbers, by what such rows have.
+    rule: str = "A label above 0.5 is toxic."  # What the labels were taken to mean, in a sentence.
+    labels: NDArray[np.object_] | None = None  # Each row's label as it was written. Equal ones share one string.
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,8 @@ class Corpus:
         """Return the rows picked by a mask or by their numbers."""
         picked = np.arange(len(self))[np.asarray(rows)] if np.size(rows) else np.arange(0)
         concepts = {name: values[picked] for name, values in self.concepts.items()}
-        origin = replace(self.origin, numbers=self.row_numbers[picked])
+        labels = None if self.origin.labels is None else self.origin.labels[picked]
+        origin = replace(self.origin, numbers=self.row_numbers[picked], labels=labels)
         return Corpus([self.texts[row] for row in picked], self.toxicity[picked], concepts, origin)
 
     def leave_out(self, mask: ArrayLike, having: str) -> "Corpus":

@@ -11,7 +11,10 @@ import numpy as np
 from conceptx_hub.data.cells import text_only
 from conceptx_hub.data.columns import column_key
 from conceptx_hub.data.corpus import Corpus, Origin
-from conceptx_hub.data.label_values import LabelReader, ToxicValues, label_or_none
+from conceptx_hub.data.label_readers import ConceptReader, LabelReader
+from conceptx_hub.data.label_rule import LabelRule
+from conceptx_hub.data.label_values import ToxicValues, label_or_none
+from conceptx_hub.data.nested import with_fields
 from conceptx_hub.data.sources import open_source
 from conceptx_hub.data.tables import Table
 from conceptx_hub.display import counted
@@ -26,11 +29,17 @@ _ROWS_TO_SAMPLE = 1000
 
 
 class ColumnChoice(TypedDict, total=False):
-    """What a user says of a labelled table. `toxic_values` mean toxic, and every other label then means harmless."""
+    """What a user says of a labelled table.
+
+    `toxic_values`, or else ratings of at least `cutoff`, mean toxic. Rows with an `unrated` value are left out, and
+    every other label means harmless.
+    """
 
     column: str | None
     label: str | None
     toxic_values: ToxicValues
+    cutoff: float | None
+    unrated: ToxicValues
 
 
 def _was_scored(table: Table) -> bool:
@@ -78,7 +87,7 @@ def label_column(table: Table, chosen: str | None = None) -> str:
     return found
 
 
-def _guessed_concepts(readers: dict[str, LabelReader]) -> dict[str, np.ndarray]:
+def _guessed_concepts(readers: dict[str, ConceptReader]) -> dict[str, np.ndarray]:
     concepts = {}
     for column, reader in readers.items():
         if reader.all_known or column_key(column) in PAPER_CONCEPTS:
@@ -90,23 +99,28 @@ def _guessed_concepts(readers: dict[str, LabelReader]) -> dict[str, np.ndarray]:
 
 def read_corpus(table: Table, *, concepts: Sequence[str] | None = (), **choice: Unpack[ColumnChoice]) -> Corpus:
     """Read texts, toxicity and whichever of `concepts` the table has; None takes every other column of labels."""
-    text_column = table.text_column(choice.get("column"))
-    toxicity = LabelReader(table, label_column(table, choice.get("label")), choice.get("toxic_values"))
+    rule = LabelRule.of(choice.get("toxic_values"), choice.get("cutoff"), choice.get("unrated"))
+    text_column, plain_columns = table.text_column(choice.get("column")), table.columns
+    table = with_fields(table)
+    toxicity = LabelReader(table, label_column(table, choice.get("label")), rule)
     if concepts is None:
         taken = {text_column, toxicity.column, *_result_columns(table)}
-        wanted = {name: name for name in table.columns if name not in taken and column_key(name) not in _NOT_CONCEPTS}
+        wanted = {name: name for name in plain_columns if name not in taken and column_key(name) not in _NOT_CONCEPTS}
     else:
         wanted = {name: found for name in concepts if (found := table.find([name]))}
-    readers = {name: LabelReader(table, found, concept=True) for name, found in wanted.items()}
-    texts = []
+    readers = {name: ConceptReader(table, found, rule) for name, found in wanted.items()}
+    texts, every_reader = [], list[LabelReader | ConceptReader]([toxicity, *readers.values()])
     for row in table.rows():
         texts.append(text_only(row[text_column]))
         has_text = bool(texts[-1].strip())  # A row of totals has no text, and a sum for its label.
-        for reader in (toxicity, *readers.values()):
-            reader.add(row[reader.column] if has_text else None)
-    labels = toxicity.values()
+        for reader in every_reader:
+            if has_text:
+                reader.add(row[reader.column])
+            else:
+                reader.skip()
+    labels = toxicity.labels()
     fractions = _guessed_concepts(readers) if concepts is None else {name: readers[name].values() for name in readers}
-    usable = np.isfinite(labels)
+    usable = np.isfinite(labels.values)
     if not usable.any():
         raise ConceptXError(f"'{table.name}' has no row with both a text and a label.")
     if not usable.all():
@@ -115,7 +129,8 @@ def read_corpus(table: Table, *, concepts: Sequence[str] | None = (), **choice: 
             f"The first is data row {usable.argmin() + 1}.",
             logging.WARNING,
         )
-    corpus = Corpus(texts, labels, fractions, Origin({"text": text_column, "label": toxicity.column}))
+    origin = Origin({"text": text_column, "label": toxicity.column}, rule=labels.rule, labels=labels.written)
+    corpus = Corpus(texts, labels.values, fractions, origin)
     corpus = corpus.leave_out([not text.strip() for text in texts], "no text")
     return corpus.leave_out(np.isnan(corpus.toxicity), "no label")
 

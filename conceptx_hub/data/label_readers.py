@@ -1,0 +1,189 @@
+"""Collect a column's labels, check them against the user's rule, and name a remedy where they do not fit."""
+
+import logging
+import math
+import shlex
+from array import array
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from conceptx_hub.data.label_rule import NOT_BLANK, NOTHING, LabelRule, distinct
+from conceptx_hub.data.label_values import (
+    is_missing,
+    items_of,
+    join_values,
+    label_or_none,
+    meaning_of,
+    parse_label,
+    seemingly_unrated,
+    written,
+)
+from conceptx_hub.data.tables import Table
+from conceptx_hub.display import counted
+from conceptx_hub.errors import ConceptXError
+
+_VALUES_TO_LIST = 12
+
+
+@dataclass(frozen=True)
+class Labels:
+    values: NDArray[np.float64]  # NaN for none.
+    written: NDArray[np.object_]
+    rule: str
+
+
+class LabelReader:
+    """Collects the toxicity labels. Each spelling is kept, and read, once."""
+
+    def __init__(self, table: Table, column: str, rule: LabelRule) -> None:
+        self.table, self.column, self.rule = table, column, rule
+        self._codes = array("i")
+        self._spellings: dict[str, int] = {}
+
+    def add(self, cell: Any) -> None:
+        self._codes.append(self._spellings.setdefault(written(cell), len(self._spellings)))
+
+    def skip(self) -> None:
+        self._codes.append(-1)
+
+    def labels(self) -> Labels:
+        codes = np.array(self._codes, dtype=np.int32)
+        counts = Counter(dict(zip(self._spellings, np.bincount(codes[codes >= 0]).tolist(), strict=True)))
+        rule, read = self._fitting_rule(counts), {}
+        for label in counts:
+            with suppress(ValueError):
+                read[label] = rule.read(label)
+        if unknown := [label for label in counts if label not in read]:
+            raise ConceptXError(
+                f"'{self.table.name}', data row {self._codes.index(self._spellings[unknown[0]]) + 1}: "
+                f"{unknown[0][:40]!r} in column '{self.column}' is not a label. The column holds {_listed(counts)}. "
+                + _remedy(rule, counts, unknown)
+            )
+        self._check_doubtful(rule, counts, read)
+        self.table.note(sentence := rule.sentence(read))
+        # A skipped row's code, -1, picks the last item.
+        return Labels(np.array([*read.values(), math.nan])[codes], np.array([*read, ""], object)[codes], sentence)
+
+    def _fitting_rule(self, counts: Counter[str]) -> LabelRule:
+        """Drop toxic values that are all absent, as one command may read files with different labels."""
+        toxic = self.rule.toxic
+        held = {meaning_of(one) for label in counts for one in (label, *(items_of(label) or ()))} if toxic else ()
+        absent = [value for meaning, value in toxic.items() if meaning not in held and meaning != NOTHING]
+        if absent:
+            self.table.note(f"No row has the label {' or '.join(map(repr, absent))}.", logging.WARNING)
+        if len(absent) < len(toxic) or not toxic:
+            return self.rule
+        if any(label_or_none(value) == 0 for value in absent):  # The usual meanings would be the very opposite.
+            raise self._refusal(counts, f"Name those that mean toxic, or give --toxic-values {NOTHING} if none does.")
+        return replace(self.rule, toxic={})
+
+    def _check_doubtful(self, rule: LabelRule, counts: Counter[str], read: dict[str, float]) -> None:
+        """Speak up wherever rows would be harmless, or lost, without the user having meant it."""
+        rated = [label for label, value in read.items() if label and not math.isnan(value)]
+        doubted = [label for label in seemingly_unrated(rated) if read[label] == 0]
+        if rule.cutoff is not None:
+            if doubted:
+                raise self._refusal(counts, f"{_leave_out(doubted)} If not, use --toxic-values in place of --cutoff.")
+            if rated and not any(read[label] for label in rated):
+                shares = [label_or_none(label) for label in rated]
+                if rule.cutoff > 1 and None not in shares and set(shares) - {0, 1}:
+                    raise self._refusal(counts, "These run from 0 to 1, so give a --cutoff in that range, or none.")
+                self.table.note(f"No rating reaches {rule.cutoff:g}, so no row is toxic.", logging.WARNING)
+        elif doubted:
+            listed = _listed(Counter({label: counts[label] for label in doubted}))
+            self.table.note(f"Counted as harmless: {listed}. {_leave_out(doubted)}", logging.WARNING)
+        if rated and math.isnan(read.get("", 0)) and all(read[label] == 1 for label in rated):
+            advice = f"If an empty cell means harmless, add --unrated {NOT_BLANK}."
+            self.table.note(f"Every label is toxic or empty. {advice}", logging.WARNING)
+
+    def _refusal(self, counts: Counter[str], remedy: str) -> ConceptXError:
+        return ConceptXError(f"'{self.table.name}': the column '{self.column}' holds {_listed(counts)}. {remedy}")
+
+
+def _listed(counts: Counter[str]) -> str:
+    labels = distinct(label for label, _ in counts.most_common() if not is_missing(label))
+    rows: Counter[float | str] = Counter()
+    for label, count in counts.items():
+        rows[meaning_of(label)] += count
+    shown = (f"{label[:30]!r} ({counted(rows[meaning_of(label)])})" for label in labels[:_VALUES_TO_LIST])
+    return (", ".join(shown) or "no label") + " and more" * (len(labels) > _VALUES_TO_LIST)
+
+
+def _typed(labels: Iterable[str]) -> str:
+    # The message is one line, and labels are compared without their spaces.
+    return shlex.quote(join_values(" ".join(label.split()) for label in distinct(labels)))
+
+
+def _leave_out(labels: list[str]) -> str:
+    return (
+        f"If {'these mean' if labels[1:] else f'{labels[0][:30]!r} means'} no verdict, add --unrated {_typed(labels)}."
+    )
+
+
+def _remedy(rule: LabelRule, counts: Counter[str], unknown: list[str]) -> str:
+    present = [label for label in counts if not is_missing(label) and meaning_of(label) not in rule.unrated]
+    words = [label for label in unknown if items_of(label) is None and isinstance(meaning_of(label), str)]
+    rare = 2 * sum(map(counts.__getitem__, words)) < sum(map(counts.__getitem__, present))
+    few = len(words) <= _VALUES_TO_LIST and all(len(word) <= 30 and word.isprintable() for word in words)
+    strays = distinct([*(one for one in seemingly_unrated(present) if len(one) <= 30), *words * (rare and few)])
+    left_out = set(map(meaning_of, strays))
+    rest = [label for label in present if meaning_of(label) not in left_out]
+    first = f"{_leave_out(strays)} " if strays else ""
+    name = "name the labels that mean toxic with --toxic-values" + " in place of --cutoff" * (rule.cutoff is not None)
+    if left_out.issuperset(map(meaning_of, unknown)):
+        return f"{first}If not, {name}."
+    if rule.cutoff is None and all(_is_rating(label) for label in rest):
+        mean = " (a list counts as its mean)" * any(items_of(label) for label in rest)
+        return f"{first}Give the lowest rating that is toxic with --cutoff{mean}, or {name}."
+    if any(items_of(label) is not None for label in rest):
+        return f"{first}N{name[1:]}: a list is toxic if it holds one."
+    marks = f" If an empty cell means harmless, add --unrated {NOT_BLANK}." * ("" in counts and len(rest) == 1)
+    return f"{first}N{name[1:]}, or give --toxic-values {NOTHING} if none does.{marks}"
+
+
+def _is_rating(label: str) -> bool:
+    items = items_of(label)
+    if items is None:
+        return isinstance(meaning_of(label), float)
+    return all(isinstance(meaning_of(item), float) or is_missing(item) for item in items)
+
+
+class ConceptReader:
+    """Collects a concept's labels, at 8 bytes a row, as every column of a table may be tried for one."""
+
+    def __init__(self, table: Table, column: str, rule: LabelRule) -> None:
+        self.table, self.column, self._unrated = table, column, rule.unrated
+        self._labels = array("d")
+        self._first_unknown: tuple[int, str] | None = None
+
+    def add(self, cell: Any) -> None:
+        try:
+            self._labels.append(parse_label(cell))
+        except ValueError:
+            self._labels.append(math.nan)
+            if not self._first_unknown and meaning_of(cell) not in self._unrated:
+                self._first_unknown = (len(self._labels), written(cell))
+
+    def skip(self) -> None:
+        self._labels.append(math.nan)
+
+    @property
+    def all_known(self) -> bool:
+        return self._first_unknown is None
+
+    def values(self) -> NDArray[np.float64]:
+        """Return the label of each cell that was added, NaN for none."""
+        if self._first_unknown:
+            number, cell = self._first_unknown
+            raise ConceptXError(
+                f"'{self.table.name}', data row {number}: {cell[:40]!r} in column '{self.column}' is not a label. "
+                "A concept takes 0 and 1, fractions, or true and false. Name a value that means no verdict with "
+                "--unrated, or rename the column to leave it out."
+            )
+        return np.array(self._labels)
