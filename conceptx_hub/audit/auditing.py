@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -9,9 +10,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from conceptx_hub.audit.bias import describe_groups
 from conceptx_hub.audit.content import WordSet
 from conceptx_hub.audit.discovery import Blame, blame_by_scores, group_by_meaning
 from conceptx_hub.audit.findings import findings, next_steps, unread_languages
+from conceptx_hub.audit.groups import Grouping, read_groups
 from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, load_lexicons
 from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
 from conceptx_hub.audit.measures import error_rates, excerpt, mean_gradients, word_concept_alignment
@@ -23,6 +26,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import read_corpus
 from conceptx_hub.data.sources import any_table, read_texts, source_name
+from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm import LLM, load_llm
 from conceptx_hub.llm.embeddings import Embed
@@ -94,7 +98,13 @@ def _describe_sets(
 
 
 def _assemble(
-    corpus: Corpus, scores: Scores, sets: _Sets, name: str, training: tuple[list[str], Scores] | None, request: Request
+    corpus: Corpus,
+    scores: Scores,
+    sets: _Sets,
+    grouping: Grouping,
+    name: str,
+    training: tuple[list[str], Scores] | None,
+    request: Request,
 ) -> Audit:
     decided, manifest = corpus.decided, scores.manifest
     if not decided.any():
@@ -103,7 +113,8 @@ def _assemble(
     conditions = mean_gradients(corpus, scores)
     described, ties = _describe_sets(corpus, scores, sets, training or (corpus.texts, scores))
     blame = Blame(blame_by_scores(corpus.texts, scores, ties).by_row | sets.blame.by_row)
-    found = findings(conditions, described, manifest, discovered=sets.origin != "file")
+    groups = describe_groups(corpus, scores.toxicity, scores.flagged, grouping.groups)
+    found = findings(conditions, described, manifest, groups, grouping.origin, discovered=sets.origin != "file")
     steps = next_steps(conditions, described)
     if unread := unread_languages(corpus.texts, manifest):
         found, steps = [unread.finding, *found], [unread.step]
@@ -124,6 +135,9 @@ def _assemble(
             "sets_from": sets.origin,
             "alignment_on": "training" if training else "audited",
             "sets": described,
+            "label_rule": origin.rule,
+            "groups_from": grouping.origin,
+            "groups": groups,
             "mistakes": describe_mistakes(corpus, scores, blame, sets.lexicons, ties),
             "mistake_fingerprints": [fingerprint(corpus.texts[row]) for row in ties],
         }
@@ -131,10 +145,22 @@ def _assemble(
 
 
 def audit_scores(
-    corpus: Corpus, scores: Scores, *, name: str, embed: Embed | None = None, request: Request | None = None
+    corpus: Corpus,
+    scores: Scores,
+    *,
+    name: str,
+    embed: Embed | None = None,
+    request: Request | None = None,
+    table: Table | None = None,
+    group: str | Sequence[str] | None = None,
 ) -> Audit:
-    """Audit the rows of the file `name`, which are already scored."""
-    return _assemble(corpus, scores, _discover(corpus, scores, embed, None), name, None, request or Request(train=name))
+    """Audit the rows of the file `name`, which are already scored.
+
+    `table` is the one that the corpus was read from, with all its columns, and `group` names those that hold groups.
+    """
+    grouping = read_groups(table, corpus, group)
+    sets = _discover(corpus, scores, embed, None)
+    return _assemble(corpus, scores, sets, grouping, name, None, request or Request(train=name))
 
 
 def _name(source: object) -> str | None:
@@ -149,6 +175,9 @@ def audit_classifier(
     column: str | None = None,
     label: str | None = None,
     toxic_values: ToxicValues = None,
+    cutoff: float | None = None,
+    unrated: ToxicValues = None,
+    group: str | Sequence[str] | None = None,
     lexicons: str | Path | None = None,
     llm: LLM | str | None = None,
     train: "str | Path | DataFrame | Dataset | None" = None,
@@ -162,12 +191,16 @@ def audit_classifier(
     `model` may name a plain transformers classifier, whose class `toxic_label` is then audited. Its concepts are
     fitted on the audited texts and those of `extra`. `lexicons` names a file of sets to use as they are; `llm` finds
     sets the paper's way. Word-concept alignment is measured on the `train` data if given, or else on the audited rows.
+    `group` names the columns of groups to compare; the default is identity columns, or else identity terms.
     """
     if lexicons and llm is not None:
         raise ConceptXError("Give lexicon sets, or an LLM to find them, not both.")
     policy, given = chosen_policy(None, threshold), load_lexicons(lexicons) if lexicons else None
     table = any_table(data, split, column)
-    corpus = read_corpus(table, column=column, label=label, toxic_values=toxic_values).scorable()
+    corpus = read_corpus(
+        table, column=column, label=label, toxic_values=toxic_values, cutoff=cutoff, unrated=unrated
+    ).scorable()
+    grouping = read_groups(table, corpus, group)
     training_texts, extra_texts = (
         [] if source is None else read_texts(any_table(source, "train", column), column) for source in (train, extra)
     )
@@ -183,5 +216,7 @@ def audit_classifier(
     found = find_words(training_texts, all_words(sets.lexicons))
     holding = [text for text, words in zip(training_texts, found, strict=True) if words and not text_problem(text)]
     training = (holding, score_texts(explainer.scorer, holding, progress=progress)) if holding else None
-    request = Request(_name(model), folder, _name(data if train is None else train), column, label, toxic_values)
-    return _assemble(corpus, scores, sets, source_name(_name(data) or table.name), training, request)
+    request = Request(
+        _name(model), folder, _name(data if train is None else train), column, label, toxic_values, cutoff, unrated
+    )
+    return _assemble(corpus, scores, sets, grouping, source_name(_name(data) or table.name), training, request)

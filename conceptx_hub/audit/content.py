@@ -40,6 +40,27 @@ class WordSet(TypedDict):
     alignment: Alignment
 
 
+class GroupErrors(TypedDict):
+    """One kind of mistake, in a group and among the other rated rows."""
+
+    group: ErrorRate
+    background: ErrorRate
+    too_few: bool
+    raised: bool
+
+
+class GroupAuc(Estimate):
+    too_few: bool
+
+
+class GroupFigures(TypedDict):
+    name: str
+    column: str | None
+    rows: int
+    errors: dict[str, GroupErrors]  # For "false_positive" and "false_negative".
+    aucs: dict[str, GroupAuc]
+
+
 class RepairCommand(TypedDict):
     audit: str
     options: dict[str, str]
@@ -64,3 +85,7 @@ class AuditContent(TypedDict):
     model: NotRequired[dict[str, Any]]
     repair: NotRequired[RepairCommand]
     mistakes: NotRequired[list[dict[str, Any]]]  # Each has the keys of MISTAKE_COLUMNS.
+    # Earlier releases wrote version 2 without the rest.
+    label_rule: NotRequired[str]
+    groups_from: NotRequired[str]
+    groups: NotRequired[list[GroupFigures]]

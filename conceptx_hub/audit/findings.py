@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from conceptx_hub.audit.content import Condition, WordSet
+from conceptx_hub.audit.content import Condition, GroupFigures, WordSet
+from conceptx_hub.display import counted
 from conceptx_hub.toxicity.manifest import Manifest, is_multilinguals
 from conceptx_hub.toxicity.text.language import NAMES, language_of
 
 _FEW_MISTAKES = 20
 _UNREAD_SHARE = 0.1
+_GROUPS_NAMED = 3  # For each kind of mistake.
+_KINDS = (("false_positive", "Harmless", "flagged"), ("false_negative", "Toxic", "missed"))
 
 
 class Unread(NamedTuple):
@@ -72,11 +75,40 @@ def _poorly_learned(manifest: Manifest) -> list[str]:
     return [warning] if poor else []
 
 
+def _by_group(groups: list[GroupFigures], origin: str) -> list[str]:
+    mentions, found = origin == "identity_terms", []
+    for kind, label, verb in _KINDS:
+        raised = [one for one in groups if one["errors"][kind]["raised"]]
+        raised.sort(key=lambda one: -(one["errors"][kind]["group"]["low"] or 0))
+        for one in raised[:_GROUPS_NAMED]:
+            inside, outside = one["errors"][kind]["group"], one["errors"][kind]["background"]
+            found.append(
+                f"{label} comments {'that mention' if mentions else 'in'} the group “{one['name']}” are {verb} "
+                f"{inside['value']:.0%} of the time ({inside['mistakes']} of {inside['rows']}), against "
+                f"{outside['value']:.0%} of the others ({outside['mistakes']} of {outside['rows']})."
+            )
+        if rest := raised[_GROUPS_NAMED:]:
+            found[-1] += f" The report shows such a gap for {counted(len(rest), 'more group')}."
+    if found or mentions:  # Nobody asked about mentions, so only a gap is news.
+        return found
+    judged = sum(not all(kind["too_few"] for kind in one["errors"].values()) for one in groups)
+    if not judged:
+        return ["There are too few comments to compare any group with the others."]
+    rest_said = f" {len(groups) - judged} of the {len(groups)} had too few to judge." * (judged < len(groups))
+    return [f"No group has clearly more mistakes than the other comments.{rest_said}"]
+
+
 def findings(
-    conditions: dict[str, Condition], sets: list[WordSet], manifest: Manifest, *, discovered: bool
+    conditions: dict[str, Condition],
+    sets: list[WordSet],
+    manifest: Manifest,
+    groups: list[GroupFigures],
+    groups_from: str,
+    *,
+    discovered: bool,
 ) -> list[str]:
     by_set = []
-    for kind, label, verb in (("false_positive", "Harmless", "flagged"), ("false_negative", "Toxic", "missed")):
+    for kind, label, verb in _KINDS:
         for one in raised_sets(sets, kind):
             inside, outside = one["errors"][kind]["with_words"], one["errors"][kind]["without_words"]
             by_set.append(
@@ -88,7 +120,8 @@ def findings(
         by_set.append("These words came from these very mistakes, so expect smaller gaps on new comments.")
     if sets and not by_set:
         by_set.append("No set of words goes with clearly more mistakes than other comments have.")
-    return _overall(conditions, manifest.unnamed_concepts) + by_set + _poorly_learned(manifest)
+    by_group = _by_group(groups, groups_from)
+    return _overall(conditions, manifest.unnamed_concepts) + by_set + by_group + _poorly_learned(manifest)
 
 
 def next_steps(conditions: dict[str, Condition], sets: list[WordSet]) -> list[str]:

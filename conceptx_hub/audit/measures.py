@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from conceptx_hub.audit.content import Alignment, Condition, Errors
+from conceptx_hub.audit.content import Alignment, Condition, ErrorRate, Errors
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate, mean, rate
 from conceptx_hub.toxicity.scores import Scores
@@ -95,6 +95,10 @@ def word_concept_alignment(texts: Sequence[str], scores: Scores, held: Sequence[
     }
 
 
+def error_rate(wrong: np.ndarray) -> ErrorRate:
+    return {"rows": len(wrong), "mistakes": int(wrong.sum()), **rate(wrong)}
+
+
 def error_rates(
     toxic: np.ndarray, flagged: np.ndarray, holds: np.ndarray, fairly_holds: np.ndarray
 ) -> dict[str, Errors]:
@@ -108,8 +112,8 @@ def error_rates(
         inside, outside = wrong[rows & holds], wrong[rows & ~holds]
         low, high = rate(wrong[rows & fairly_holds])["low"], rate(wrong[rows & ~fairly_holds])["high"]
         rates[kind] = {
-            "with_words": {"rows": len(inside), "mistakes": int(inside.sum()), **rate(inside)},
-            "without_words": {"rows": len(outside), "mistakes": int(outside.sum()), **rate(outside)},
+            "with_words": error_rate(inside),
+            "without_words": error_rate(outside),
             "self_selected": int((rows & holds & ~fairly_holds).sum()),
             "raised": low is not None and high is not None and low > high,
         }

@@ -11,7 +11,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.toxicity.scores import Scores
 
 MISTAKES_FILE = "mistakes.csv"
-MISTAKE_COLUMNS = ("row", "mistake", "label", "score", "main_concept", "words", "word_set", "text")
+MISTAKE_COLUMNS = ("row", "mistake", "label", "score", "main_concept", "words", "word_set", "text", "given_label")
 
 
 def mistaken_rows(corpus: Corpus, scores: Scores) -> list[int]:
@@ -23,6 +23,7 @@ def describe_mistakes(
 ) -> list[dict[str, Any]]:
     """`in_sets` holds, for each mistaken row, the words that tie it to a set."""
     home, numbers = {word: name for name, words in lexicons.items() for word in words}, corpus.row_numbers
+    given = corpus.origin.labels
     return [
         {
             "row": int(numbers[row]),
@@ -33,6 +34,7 @@ def describe_mistakes(
             "words": sorted(blame.by_row.get(row, ())),
             "word_set": sorted({home[word] for word in words if word in home}),
             "text": corpus.texts[row],
+            "given_label": f"{corpus.toxicity[row]:g}" if given is None else given[row],
         }
         for row, words in in_sets.items()
     ]

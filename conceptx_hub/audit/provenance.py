@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from conceptx_hub.data.label_values import ToxicValues
+from conceptx_hub.data.label_values import ToxicValues, join_values, split_values
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 
@@ -23,6 +23,8 @@ class Request:
     column: str | None = None
     label: str | None = None
     toxic_values: ToxicValues = None
+    cutoff: float | None = None
+    unrated: ToxicValues = None
 
 
 def describe_model(manifest: Manifest, request: Request) -> dict[str, Any]:
@@ -44,13 +46,14 @@ def describe_model(manifest: Manifest, request: Request) -> dict[str, Any]:
 def repair_options(manifest: Manifest, request: Request) -> dict[str, str]:
     shipped = shipped_as(manifest.fingerprint)
     model = None if manifest.storage.get("layout") == "onnx" else request.model
-    values = request.toxic_values
     options = {
         "--model": None if shipped == "starter" else shipped or model or _SOME_PAIR,
         "--train": request.train or _SOME_FILE,
         "--column": request.column,
         "--label": request.label,
-        "--toxic-values": values if isinstance(values, str) else ",".join(map(str, values or ())),
+        "--toxic-values": join_values(split_values(request.toxic_values)),
+        "--cutoff": None if request.cutoff is None else str(request.cutoff).removesuffix(".0"),
+        "--unrated": join_values(split_values(request.unrated)),
     }
     return {option: value for option, value in options.items() if value}
 

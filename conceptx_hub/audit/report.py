@@ -5,6 +5,7 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from conceptx_hub.audit.bias import AUC_NAMES, FEWEST_ROWS
 from conceptx_hub.audit.content import AuditContent
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, save_lexicons
 from conceptx_hub.audit.measures import CONDITION_NAMES
@@ -25,6 +26,8 @@ _ABSENT_IN_VERSION_1: dict[str, Any] = {
     "columns": {},
     "skipped": {},
     "mistakes": None,
+    "groups": [],
+    "label_rule": "",
     "repair": {"audit": "audit", "options": {"--model": "PAIR", "--train": "TRAINING_FILE"}},
 }
 FIGURE_FORMATS = ("svg", "pdf")
@@ -54,7 +57,7 @@ class Audit:
         return {**_FORMAT.stamp, **self._content}
 
     def to_pandas(self, table: str = "findings") -> "DataFrame":
-        """Return "findings" (each set's mistakes with and without its words), "mistakes" or "concepts"."""
+        """Return "findings" (each set's mistakes with and without its words), "groups", "mistakes" or "concepts"."""
         from conceptx_hub.audit.frames import frame_of
 
         return frame_of(self._content, table)
@@ -79,7 +82,12 @@ class Audit:
         command = {"command": self.repair_command, "placeholders": placeholders(content["repair"]["options"])}
         template = templates(__package__).get_template("report.html")
         return template.render(
-            content | command, condition_names=CONDITION_NAMES, interval=with_interval, counted=counted
+            content | command,
+            condition_names=CONDITION_NAMES,
+            auc_names=AUC_NAMES,
+            fewest_rows=FEWEST_ROWS,
+            interval=with_interval,
+            counted=counted,
         )
 
     def save(self, folder: str | Path, *, known_as: str | None = None) -> None:

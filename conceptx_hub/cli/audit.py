@@ -21,6 +21,14 @@ class AuditOptions:
         str | None, typer.Option(help="More texts, labelled or not, on which to fit a plain classifier's concepts.")
     ] = None
     split: Split = "validation"
+    group: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN",
+            help="A column of group names, or of membership from 0 to 1; may be repeated. "
+            "Default: identity columns, or else identity terms.",
+        ),
+    ] = None
     lexicons: Annotated[Path | None, typer.Option(help="An edited lexicons.json, to use instead of finding sets.")] = (
         None
     )

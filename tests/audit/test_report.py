@@ -50,6 +50,15 @@ def test_the_report_states_the_setting(audit):
     assert "sandbox" in audit._repr_html_()
 
 
+def test_the_report_states_the_real_rule_and_the_users_own_labels(tiny_pair):
+    data = DataFrame({"text": ["So idiot", "So calm", "So rubbish"], "stars": ["2", "5", "-1"]})
+    audit = audit_classifier(data, model=tiny_pair, label="stars", cutoff=4, unrated="-1")
+    assert audit.to_pandas("mistakes")[["label", "given_label"]].to_numpy().tolist() == [[0, "2"], [1, "5"]]
+    page = audit.to_html()
+    assert "4 or more" in page and "above 0.5" not in page and "<bdi>5</bdi>" in page
+    assert audit.to_dict()["repair"]["options"].items() >= {"--cutoff": "4", "--unrated": "-1"}.items()
+
+
 def test_a_dataset_gives_what_a_dataframe_does(audit, rows, tiny_pair):
     other = audit_classifier(Dataset.from_list(rows), model=tiny_pair, threshold=0.6)
     assert other.to_pandas("concepts").equals(audit.to_pandas("concepts"))
