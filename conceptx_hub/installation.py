@@ -1,17 +1,24 @@
 """Which package is installed, the full or the slim one, and what to install for more."""
 
+import shlex
 from importlib.util import find_spec
+from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError
 
 FULL = "conceptx-hub"
 SLIM = "conceptx-hub-slim"
+_GET_FULL = f"To get the full package, run `pip uninstall {SLIM}`, and then `pip install .` in a clone of the project."
 
 
 def _is_installed(package: str) -> bool:
     from importlib.metadata import distributions
 
     return any(distributions(name=package))
+
+
+def _is_slim() -> bool:
+    return _is_installed(SLIM) and not _is_installed(FULL)
 
 
 class MissingLibraryError(ConceptXError, ImportError):
@@ -23,11 +30,8 @@ def missing_library(module: str) -> MissingLibraryError:
     library = module.partition(".")[0]
     if library == "ray":
         return MissingLibraryError('This needs Ray. Install it with `pip install "ray[data]"`.')
-    if _is_installed(SLIM) and not _is_installed(FULL):
-        return MissingLibraryError(
-            f"This needs {library}, which the slim package leaves out. To get the full package, "
-            f"run `pip uninstall {SLIM}`, and then `pip install .` in a clone of the project."
-        )
+    if _is_slim():
+        return MissingLibraryError(f"This needs {library}, which the slim package leaves out. {_GET_FULL}")
     return MissingLibraryError(
         f"This needs {library}, which is missing. Run `pip install .` in a clone of the project."
     )
@@ -38,6 +42,20 @@ def require(*modules: str) -> None:
     for module in modules:
         if not find_spec(module):
             raise missing_library(module)
+
+
+def require_for_pair(folder: Path) -> None:
+    """Require what runs a pair. The slim package can run its export, so there the remedy is to make one."""
+    try:
+        require("torch", "transformers")
+    except MissingLibraryError:
+        if not _is_slim():
+            raise
+        raise MissingLibraryError(
+            f"'{folder}' is a pair, and the slim package runs only exports. Where the full package is installed, "
+            f"run `conceptx export --model {shlex.quote(str(folder))} --output DIR`, and use DIR as the model here. "
+            + _GET_FULL
+        ) from None
 
 
 def overlap_warning() -> str | None:
