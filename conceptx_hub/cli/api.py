@@ -27,6 +27,12 @@ class ServiceOptions:
     drop_unsupported: Annotated[
         bool, typer.Option("--drop-unsupported", help="Leave out Perspective attributes that it lacks, and say so.")
     ] = False
+    feedback: Annotated[
+        Path | None, typer.Option(help="Append clients' verdicts, with their texts, to this .jsonl file for `learn`.")
+    ] = None
+    max_feedback: Annotated[int, typer.Option(min=1, help="Bytes in that file; more get a 507.")] = (
+        Settings.max_feedback
+    )
 
 
 def api(
@@ -40,6 +46,7 @@ def api(
     """Serve the moderation API: ours, Perspective's and OpenAI's. Keys come from CONCEPTX_SERVICE_KEYS."""
     from joblib import cpu_count
 
+    from conceptx_hub.data.feedback import start_feedback
     from conceptx_hub.service.app import build_app
     from conceptx_hub.service.keys import KEYS_VARIABLE, Keys
     from conceptx_hub.service.perspective.scale import scale_for
@@ -55,6 +62,8 @@ def api(
     keys, chosen.model = Keys.from_environment(), model_for(chosen_policy(chosen.policy, None), chosen.model) or "small"
     settings = Settings(public_name(chosen.model), workers or cpu_count(), **vars(options))
     with listen(host, port) as listener:
+        if settings.feedback:
+            start_feedback(settings.feedback)
         # Each worker keeps to one thread, so that workers do not wait for each other.
         explainer = ToxicityExplainer.from_pretrained(threads=1, **vars(chosen))
         router = Router.beside(explainer, threads=1) if routes else Router(explainer)
@@ -63,6 +72,9 @@ def api(
         server = build_server(app, settings)
         if not keys and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
             typer.echo(f"Warning: anyone who can reach this port is let in. Set {KEYS_VARIABLE}.", err=True)
+        if settings.feedback and not keys:  # On any address, since a proxy or a web page can reach this machine's own.
+            risk = "anyone who can reach this port can send feedback, and so teach the next model"
+            typer.echo(f"Warning: {risk}. Set {KEYS_VARIABLE}.", err=True)
         tune_process(server)
         typer.echo(f"The moderation API is at {address_of(listener)} (Ctrl+C stops it).")
         others = " Text that is not plainly English goes to multilingual." if router.other else ""

@@ -27,12 +27,14 @@ from conceptx_hub.toxicity.routing import Router
 def build_app(router: Router, scale: Scale, settings: Settings, keys: Keys) -> FastAPI:
     metrics = Metrics()
     context = Context(settings, keys, router, metrics)
-    offer = Offer.of(router, scale, drops_attributes=settings.drop_unsupported)
+    offer = Offer.of(router, scale, drops_attributes=settings.drop_unsupported, keeps_feedback=bool(context.feedback))
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
         context.batcher.close()
+        if context.feedback:
+            context.feedback.close()
 
     app = FastAPI(
         title="ConceptX Hub",
@@ -50,7 +52,7 @@ def build_app(router: Router, scale: Scale, settings: Settings, keys: Keys) -> F
 
     @app.get("/health")
     async def health() -> dict[str, str | list[str]]:
-        """Say that the model is loaded, and what it scores."""
+        """Say that the model is loaded, what it scores, and whether feedback is off, ok, full or failing."""
         return {
             "status": "ok",
             "version": __version__,
@@ -59,6 +61,7 @@ def build_app(router: Router, scale: Scale, settings: Settings, keys: Keys) -> F
             "concepts": router.main.concepts,
             "perspective_attributes": offer.attributes,
             "openai_categories": openai.scored_categories(router.main.concepts),
+            "feedback": await context.feedback.state() if context.feedback else "off",
         }
 
     @app.get("/metrics", response_class=PlainTextResponse)

@@ -9,6 +9,7 @@ from fastapi import Request
 
 from conceptx_hub.cancelling import StoppedError
 from conceptx_hub.service.bodies import BodyReader
+from conceptx_hub.service.feedback import FeedbackStore
 from conceptx_hub.service.keys import Keys, offered_key
 from conceptx_hub.service.metrics import Metrics
 from conceptx_hub.service.refusals import RefusalError
@@ -29,6 +30,7 @@ class Context:
     def __init__(self, settings: Settings, keys: Keys, router: Router, metrics: Metrics) -> None:
         self.settings, self.keys, self._metrics = settings, keys, metrics
         self.batcher = Batcher(lambda texts: metrics.counted(router.explain(texts)), settings.workers)
+        self.feedback = FeedbackStore(settings.feedback, settings.max_feedback, metrics) if settings.feedback else None
         self._in_hand: dict[str, set[Scoring]] = {"small": set(), "large": set()}  # Touched only on the event loop.
         self._bodies, self._keyless_bodies = BodyReader(settings, _BODIES), BodyReader(settings, _BODIES_WITHOUT_A_KEY)
 

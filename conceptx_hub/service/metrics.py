@@ -21,6 +21,7 @@ class Metrics:
         self.scored = Counter("texts_scored", "Texts that the model has read.", **ours)
         self.flagged = Counter("texts_flagged", "Scored texts whose verdict was toxic.", **ours)
         self.batch_texts = Histogram("batch_texts", "Texts scored together.", buckets=_TEXTS, **ours)
+        self.verdicts = Counter("feedback", "Verdicts that were stored, ignored or refused.", ["outcome"], **ours)
 
     def counted(self, batch: list[ToxicityResult]) -> list[ToxicityResult]:
         self.batch_texts.observe(len(batch))

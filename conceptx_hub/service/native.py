@@ -1,4 +1,4 @@
-"""Our own protocol: a batch of texts in, and each one's explained verdict or status out."""
+"""Our own protocol: a batch of texts in, and each one's explained verdict or status out; and feedback."""
 
 import json
 from typing import Any
@@ -8,9 +8,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from conceptx_hub.checks import text_problem
+from conceptx_hub.data.cells import valid_unicode
+from conceptx_hub.data.feedback import Verdict
 from conceptx_hub.json_forms import json_type
-from conceptx_hub.service.bodies import check_batch, in_thread_if_large, parse
+from conceptx_hub.service.bodies import check_batch, in_thread_if_large, json_response, parse
 from conceptx_hub.service.context import Context
+from conceptx_hub.service.feedback import NO_ROOM
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.schema import described
 from conceptx_hub.toxicity.results import ToxicityResult
@@ -20,6 +23,7 @@ from conceptx_hub.toxicity.rows import ScoredRow
 TextResult: Any = json_type(
     ToxicityResult, "TextResult", text=str | None, toxicity=float | None, toxic=bool | None, status=str
 )
+_FEEDBACK_OFF = "This service stores nothing. To keep feedback, start it with `conceptx api --feedback FILE`."
 
 
 class ToxicityRequest(BaseModel):
@@ -30,6 +34,29 @@ class ToxicityRequest(BaseModel):
 
 class ToxicityReply(BaseModel):
     results: list[TextResult] = Field(description="The offsets of words count code points.")
+
+
+class GivenVerdict(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: str | None
+    toxic: bool = Field(strict=True)
+
+
+class FeedbackRequest(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"verdicts": [{"text": "Kill the process.", "toxic": False}]}]}
+    )
+
+    verdicts: list[GivenVerdict] = Field(fail_fast=True)
+
+
+class FeedbackResult(BaseModel):
+    status: str = Field(description='"stored", or "not stored: " and the reason.')
+
+
+class FeedbackReply(BaseModel):
+    results: list[FeedbackResult]
 
 
 class Problem(BaseModel):
@@ -55,6 +82,14 @@ def _not_scored(text: str | None, problem: str) -> bytes:
     return json.dumps(ScoredRow(text, problem).to_dict() | {"text": text}).encode()
 
 
+def _checked(given: GivenVerdict) -> tuple[Verdict | None, str]:
+    """Return the verdict to store, if any, and its status. Half an emoji does not spoil a moderator's work."""
+    text = valid_unicode(given.text or "")
+    if problem := text_problem(text):
+        return None, f"not stored: the text {problem}"
+    return Verdict(text, float(given.toxic), "feedback"), "stored"
+
+
 def add_routes(app: FastAPI, context: Context) -> None:
     @app.post("/v1/toxicity", **described(ToxicityRequest, ToxicityReply, ToxicityError))
     async def toxicity(request: Request) -> Response:
@@ -68,3 +103,17 @@ def add_routes(app: FastAPI, context: Context) -> None:
             )
             results = [_not_scored(text, problem) if problem else next(scored) for text, problem in checked]
             return Response(b'{"results":[%b]}' % b",".join(results), media_type="application/json")
+
+    refusals = NO_ROOM | {404: _FEEDBACK_OFF}
+
+    @app.post("/v1/feedback", **described(FeedbackRequest, FeedbackReply, ToxicityError, more=refusals))
+    async def feedback(request: Request) -> Response:
+        """Keep moderators' verdicts for `conceptx learn`. The model that is running does not change."""
+        async with context.body(request) as body:
+            if not context.feedback:
+                raise RefusalError(404, _FEEDBACK_OFF, "feedback_off")
+            given = (await in_thread_if_large(body, lambda: parse(body, FeedbackRequest))).verdicts
+            check_batch(len(given), context.settings)
+            checked = await in_thread_if_large(body, lambda: [_checked(one) for one in given])
+            await context.feedback.add([verdict for verdict, _ in checked])
+            return json_response({"results": [{"status": status} for _, status in checked]})

@@ -18,9 +18,15 @@ _KEY_SCHEMES = {
 }
 
 
-def described(request: type[BaseModel] | None, reply: Any, error: type[BaseModel], no_key: int = 401) -> dict[str, Any]:
-    """Return the arguments that describe a route to FastAPI."""
-    refusals = _REFUSALS | {no_key: "The service has keys, and the request has none of them."}
+def described(
+    request: type[BaseModel] | None,
+    reply: Any,
+    error: type[BaseModel],
+    no_key: int = 401,
+    more: dict[int, str] | None = None,
+) -> dict[str, Any]:
+    """Return the arguments that describe a route to FastAPI. `more` has the refusals that are its own."""
+    refusals = _REFUSALS | {no_key: "The service has keys, and the request has none of them."} | (more or {})
     responses = {status: {"model": error, "description": text} for status, text in sorted(refusals.items())}
     extra: dict[str, Any] = {"security": [{}, *({name: []} for name in _KEY_SCHEMES)]}
     if request:

@@ -1,6 +1,7 @@
 """What an operator can choose."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass(frozen=True)
@@ -17,3 +18,5 @@ class Settings:
     public_url: str | None = None
     access_log: bool = False
     drop_unsupported: bool = False
+    feedback: Path | None = None  # Without it, nothing is stored.
+    max_feedback: int = 2**26  # In bytes.

@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from conceptx_hub import ConceptXError
+from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.toxicity.policy import Policy
 from tests.commands import run
 from tests.service.running import INSULT, KEY, SPANISH, Client, in_each_protocol, wait_until
@@ -43,6 +44,42 @@ def test_the_command_serves_without_torch_logs_no_secret_and_finishes_its_work_w
     assert "/v1alpha1/comments:analyze 200" in messages
     assert "secret" not in messages
     assert "idiot" not in messages
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("feedback.csv", "must end in .jsonl"),
+        ("folder.jsonl", "is a folder"),
+        ("mine.jsonl/feedback.jsonl", "Cannot write feedback to .*: Not a directory"),
+        ("mine.jsonl", "something other than feedback"),
+    ],
+)
+def test_a_feedback_file_that_cannot_be_used_is_reported_before_the_model_loads(tmp_path, name, message):
+    (tmp_path / "folder.jsonl").mkdir()
+    (tmp_path / "mine.jsonl").write_text('{"text": "Mine", "label": 0}')
+    with pytest.raises(ConceptXError, match=message):
+        run("api", "--port", 0, "--model", tmp_path / "folder.jsonl", "--feedback", tmp_path / name)
+    assert (tmp_path / "mine.jsonl").read_text() == '{"text": "Mine", "label": 0}'
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("keys", [{}, {"CONCEPTX_SERVICE_KEYS": KEY}])
+def test_acknowledged_feedback_outlives_a_kill_and_a_service_without_keys_warns(tmp_path, keys):
+    path = tmp_path / "new" / "feedback.jsonl"
+    command = [sys.executable, "-m", "conceptx_hub", "api", "--port", "0", "--model", "small"]
+    command += ["--feedback", path, "--max-feedback", "200"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    server = subprocess.Popen(command, text=True, env=os.environ | keys, **pipes)
+    try:
+        with Client(next(word for word in server.stdout.readline().split() if word.startswith("http"))) as service:
+            body = {"verdicts": [{"text": INSULT, "toxic": True}]}
+            assert [service.send_json("/v1/feedback", body).status_code for _ in range(2)] == [200, 507]
+    finally:
+        server.kill()
+    log = server.communicate()[1]
+    assert ("teach the next model" in log, "is full" in log) == (not keys, True)
+    assert load_corpus(path, "train").texts == [INSULT]
 
 
 def test_a_busy_port_is_reported():

@@ -17,14 +17,15 @@ QUICK = settings(
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
 OPERATIONS = [
     *(("POST", path) for path in ("/v1/toxicity", ANALYZE, "/v1alpha1/comments:suggestscore", "/v1/moderations")),
+    pytest.param("POST", "/v1/feedback", marks=pytest.mark.slow),
     ("GET", "/$discovery/rest"),
 ]
 ANY_TEXT = st.text(st.characters() | st.characters(categories=["Cs"]) | st.sampled_from(" .\n\0\u200b\u0301"))
 
 
 @pytest.fixture(scope="module")
-def service(small):
-    with running(small) as client:
+def service(small, tmp_path_factory):
+    with running(small, feedback=tmp_path_factory.mktemp("schema") / "feedback.jsonl") as client:
         yield client
 
 

@@ -14,6 +14,7 @@ from conceptx_hub.service.perspective.messages import (
     parse_message,
 )
 from conceptx_hub.service.perspective.offer import UNDETERMINED, Offer, Scored, standing_for, unversioned
+from conceptx_hub.service.perspective.verdicts import suggested_verdict
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.toxicity.text.language import language_of
 
@@ -122,20 +123,25 @@ class Analysis:
 
 
 class Suggestion:
-    """A checked `comments:suggestscore` request. It is acknowledged, so that clients go on, and nothing is kept."""
+    """A checked `comments:suggestscore` request. It is acknowledged even if it has no `verdict` to keep."""
 
     def __init__(self, body: bytes, offer: Offer) -> None:
-        self._request = parse_message(body, SuggestCommentScoreRequest)
-        self._language = language_of(_checked_text(self._request.comment)).code or UNDETERMINED
-        if not self._request.attribute_scores:
+        self._request = request = parse_message(body, SuggestCommentScoreRequest)
+        text = _checked_text(request.comment)
+        self._language = language_of(text).code or UNDETERMINED
+        if not request.attribute_scores:
             raise RefusalError(400, "Missing attribute_scores.")
         self.texts: list[str] = []
+        may_keep = offer.keeps_feedback and not request.do_not_store
+        self.verdict = suggested_verdict(text, request.attribute_scores) if may_keep else None
+        self._warnings = ["not_stored"] if offer.keeps_feedback and not self.verdict else []
 
     def reply(self, scores: Sequence[Scored]) -> dict[str, Any]:
         return _without_empty(
             {
                 "detectedLanguages": [self._language],
                 "requestedLanguages": self._request.languages,
+                "warnings": self._warnings,
                 "clientToken": self._request.client_token,
             }
         )

@@ -13,6 +13,7 @@ _STATUS_NAMES = {
     408: "DEADLINE_EXCEEDED",
     429: "RESOURCE_EXHAUSTED",
     500: "INTERNAL",
+    507: "RESOURCE_EXHAUSTED",
 }
 # Google's front end refuses these before Perspective sees them, in another form: an HTTP status and a reason.
 _FRONT_END = {

@@ -60,6 +60,7 @@ class AnalyzeCommentRequest(Message):
 class SuggestCommentScoreRequest(Message):
     comment: TextEntry = TextEntry()
     attribute_scores: dict[str, Any] = {}
+    do_not_store: bool = False
     languages: Languages = []
     client_token: Text = ""
 
@@ -92,6 +93,7 @@ class AnalyzeCommentResponse(Message):
 class SuggestCommentScoreResponse(Message):
     detected_languages: list[str]
     requested_languages: list[str] = []
+    warnings: list[str] = Field([], description="Our addition: not_stored, if feedback is kept and this was not.")
     client_token: str = ""
 
 

@@ -37,10 +37,12 @@ class Offer:
     scale: Scale
     other_scale: Scale
     drops_attributes: bool  # Leave out those that it lacks, whatever the request says.
+    keeps_feedback: bool
 
     @classmethod
-    def of(cls, router: Router, scale: Scale, *, drops_attributes: bool) -> "Offer":
-        return cls(router, scale, scale_for(router.other.scorer.manifest) if router.other else scale, drops_attributes)
+    def of(cls, router: Router, scale: Scale, *, drops_attributes: bool, keeps_feedback: bool = False) -> "Offer":
+        other_scale = scale_for(router.other.scorer.manifest) if router.other else scale
+        return cls(router, scale, other_scale, drops_attributes, keeps_feedback)
 
     @property
     def attributes(self) -> list[str]:

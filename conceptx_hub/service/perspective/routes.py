@@ -9,6 +9,7 @@ from fastapi import FastAPI, Request, Response
 
 from conceptx_hub.service.bodies import in_thread_if_large, json_response
 from conceptx_hub.service.context import Context
+from conceptx_hub.service.feedback import NO_ROOM, FeedbackStore
 from conceptx_hub.service.keys import offered_key
 from conceptx_hub.service.perspective import messages
 from conceptx_hub.service.perspective.comments import Analysis, Suggestion
@@ -37,6 +38,16 @@ def _texts_of(calls: list[Call], settings: Settings) -> list[str]:
     return [text for call in analyses for text in call.texts]
 
 
+async def _after_storing(calls: list[Call], store: FeedbackStore | None) -> list[Call]:
+    """Store a batch's verdicts. If they are refused, its other calls are still answered."""
+    try:
+        if store:
+            await store.add([call.verdict for call in calls if isinstance(call, Suggestion)])
+    except RefusalError as refusal:
+        return [refusal if isinstance(call, Suggestion) and call.verdict else call for call in calls]
+    return calls
+
+
 def _reply_in_batch(call: Call, scores: Iterator[Scored]) -> dict[str, Any]:
     if isinstance(call, RefusalError):
         return error_body(call)
@@ -53,6 +64,8 @@ def add_routes(app: FastAPI, context: Context, offer: Offer) -> None:
         async with context.body(request) as body:
             call = await in_thread_if_large(body, lambda: _METHODS[path](body, offer))
             scores = await context.score(request, call.texts, convert)
+            if context.feedback and isinstance(call, Suggestion):
+                await context.feedback.add([call.verdict])
             return await in_thread_if_large(body, lambda: json_response(call.reply(scores)))
 
     @app.post(ANALYZE, **documented(messages.AnalyzeCommentRequest, messages.AnalyzeCommentResponse))
@@ -60,9 +73,11 @@ def add_routes(app: FastAPI, context: Context, offer: Offer) -> None:
         """Score a comment as Perspective's clients expect. /health lists the attributes."""
         return await answer(request, ANALYZE)
 
-    @app.post(SUGGEST, **documented(messages.SuggestCommentScoreRequest, messages.SuggestCommentScoreResponse))
+    @app.post(
+        SUGGEST, **documented(messages.SuggestCommentScoreRequest, messages.SuggestCommentScoreResponse, more=NO_ROOM)
+    )
     async def suggest_score(request: Request) -> Response:
-        """Acknowledge a suggested score. It is neither stored nor learned from."""
+        """Acknowledge a suggested score. Only with `--feedback` is the verdict in it stored."""
         return await answer(request, SUGGEST)
 
     def call_in(part: Part, batch_key: str | None) -> Call:
@@ -89,6 +104,7 @@ def add_routes(app: FastAPI, context: Context, offer: Offer) -> None:
             parts = await in_thread_if_large(body, lambda: read_parts(content_type, body, context.settings))
             calls = await in_thread_if_large(body, lambda: [call_in(part, key) for part in parts])
             scores = iter(await context.score(request, _texts_of(calls, context.settings), convert))
+            calls = await _after_storing(calls, context.feedback)  # Last, so that a refused batch stores nothing.
             reply_type, reply = await in_thread_if_large(
                 body, lambda: write_parts(parts, (_reply_in_batch(call, scores) for call in calls))
             )
