@@ -37,6 +37,12 @@ class Batch:
         part = slice(process, None, processes) if process < len(self.ids) else slice(1)
         return Batch(self.ids[part], self.labels[part], self.pad_id)
 
+    def pieces(self, tokens: int) -> list["Batch"]:
+        """Return the rows in equal parts, each of about `tokens` tokens at most once padded."""
+        count = min(len(self.ids), math.ceil(len(self.ids) * max(map(len, self.ids)) / tokens))
+        parts = np.array_split(np.arange(len(self.ids)), count)
+        return [Batch([self.ids[row] for row in rows], self.labels[rows], self.pad_id) for rows in parts]
+
     def tensors(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
         """Return the padded token ids, their attention mask, and the labels."""
         arrays = (*pad(self.ids, self.pad_id), self.labels.astype(np.float32))

@@ -18,6 +18,7 @@ from conceptx_hub.modelling.training.examples import Batch, Examples
 from conceptx_hub.progress import progress_bar
 
 CHECKPOINT_SECONDS = 60.0
+_CPU_TOKENS = 6144  # In one backward pass. For 64 long comments at once, roberta-base needs over 24 GB.
 
 
 def new_accelerator() -> Accelerator:
@@ -70,12 +71,15 @@ class _Trainer:
         self.module.train()
         torch.manual_seed(self.schedule.examples.recipe.seed + step)  # A resumed run then draws the same dropout.
         self.optimizer.param_groups[0]["lr"] = self.schedule.rate_at(step)
-        loss = self._loss(batch)
-        self.accelerator.backward(loss)
+        total = 0.0
+        for piece in batch.pieces(_CPU_TOKENS) if self.accelerator.device.type == "cpu" else [batch]:
+            loss = self._loss(piece) * (len(piece.ids) / len(batch.ids))
+            self.accelerator.backward(loss)
+            total += loss.item()
         nn.utils.clip_grad_norm_(self.weights.values(), 1.0)
         self.optimizer.step()
         self.optimizer.zero_grad()
-        return loss.item()
+        return total
 
     @torch.no_grad()
     def validation_loss(self) -> float:

@@ -56,3 +56,27 @@ def test_a_pooler_that_the_base_lacks_is_kept(toy_data, tmp_path):
     AutoTokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2").save_pretrained(tmp_path / "base")
     target = trained(TrainedTarget(Target(str(tmp_path / "base"))), toy_data, tmp_path / "work").target
     assert target.merged().bert.pooler.dense.weight.equal(target.merged().bert.pooler.dense.weight)
+
+
+def test_a_long_batch_is_read_in_pieces_and_gives_the_same_gradient(toy_data, tiny_base, tmp_path, monkeypatch):
+    start, rows, gradients, loss = TrainedTarget(Target(str(tiny_base))), [], [], loop._Trainer._loss
+
+    def without_dropout(trainer, batch):
+        rows.append(len(batch.ids))
+        trainer.module.eval()
+        return loss(trainer, batch)
+
+    def stop_with_gradient(weights, _):
+        gradients.append(torch.cat([weight.grad.ravel() for weight in weights]))
+        raise SystemError
+
+    monkeypatch.setattr(loop._Trainer, "_loss", without_dropout)
+    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", stop_with_gradient)
+    for tokens in (10_000, 50):
+        monkeypatch.setattr(loop, "_CPU_TOKENS", tokens)
+        with pytest.raises(SystemError):
+            trained(start, toy_data, tmp_path)
+    whole, *pieces = rows
+    assert len(pieces) > 1
+    assert sum(pieces) == whole
+    assert (gradients[0] - gradients[1]).norm() < 0.02 * gradients[0].norm()  # Allows for bf16.
