@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli.options import AnyModel, AsJson, Column, ToxicLabel
+from conceptx_hub.cli.options import AnyModel, AsJson, Column, Cutoff, ToxicLabel, Unrated
 from conceptx_hub.display import printable
 from conceptx_hub.files import require_new_folder
 
@@ -19,6 +19,11 @@ class ConceptOptions:
     toxic_label: ToxicLabel = None
     column: Column = None
     label: Annotated[str | None, typer.Option(help="A column with 1 for examples and 0 for others.")] = None
+    toxic_values: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="The labels that mark an example, if they are not 1.")
+    ] = None
+    cutoff: Cutoff = None
+    unrated: Unrated = None
 
 
 def add_concept(

@@ -11,6 +11,8 @@ from conceptx_hub.adapting.own_concept.examples import concept_name, read_concep
 from conceptx_hub.adapting.own_concept.influence import answer, by_gradient, by_removal, findings
 from conceptx_hub.adapting.own_concept.words import find_meaning, versions_of
 from conceptx_hub.audit.shipped_sentences import read_sentences
+from conceptx_hub.data.label_values import ToxicValues
+from conceptx_hub.data.labels import ColumnChoice
 from conceptx_hub.data.sources import any_table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_folder, require_new_folder, write_json
@@ -38,17 +40,22 @@ def add_concept(
     model: str | Path | None = None,
     column: str | None = None,
     label: str | None = None,
+    toxic_values: ToxicValues = None,
+    cutoff: float | None = None,
+    unrated: ToxicValues = None,
     toxic_label: str | None = None,
     progress: bool = False,
 ) -> dict[str, Any]:
     """Write `model` with one more concept into the new folder `output`, and return what `concept.json` holds there.
 
-    `model` may name a plain transformers classifier. `label` names a column of `examples` that marks which are.
+    `model` may name a plain transformers classifier. `label` names a column of `examples` that marks which are,
+    and is read as toxicity labels are.
     """
     require_new_folder(output)
     name = concept_name(name)
+    choice = ColumnChoice(column=column, label=label, toxic_values=toxic_values, cutoff=cutoff, unrated=unrated)
     counter = None if counter_examples is None else any_table(counter_examples, "train", column)
-    given = read_concept_texts(name, any_table(examples, "train", column), counter, column, label)
+    given = read_concept_texts(name, any_table(examples, "train", column), counter, **choice)
 
     require("torch", "transformers")
     from conceptx_hub.adapting.own_concept.fitting import Rows, fit_concept, with_baseline, with_heads

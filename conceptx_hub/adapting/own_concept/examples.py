@@ -4,10 +4,11 @@ import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Unpack
 
 from conceptx_hub.audit.lexicons import words_of
 from conceptx_hub.checks import text_problem
-from conceptx_hub.data.labels import read_corpus
+from conceptx_hub.data.labels import ColumnChoice, read_corpus
 from conceptx_hub.data.sources import read_texts
 from conceptx_hub.data.tables import Table
 from conceptx_hub.display import counted
@@ -51,13 +52,16 @@ def _usable(texts: Sequence[str], kind: str) -> list[str]:
 
 
 def read_concept_texts(
-    name: str, examples: Table, counter_examples: Table | None, column: str | None, label: str | None
+    name: str, examples: Table, counter_examples: Table | None, **choice: Unpack[ColumnChoice]
 ) -> ConceptTexts:
     """Every row is an example, unless a column marks them: `label`, or one with the concept's name."""
-    marks = label or (None if examples.one_text_a_line else examples.find([name]))
+    column = choice.get("column")
+    marks = choice.get("label") or (None if examples.one_text_a_line else examples.find([name]))
     if marks and len(examples.columns) > 1:
-        corpus = read_corpus(examples, column=column, label=marks)
+        corpus = read_corpus(examples, **choice | {"label": marks})
         present, absent = corpus.select(corpus.toxic).texts, corpus.select(~corpus.toxic).texts
+    elif choice.get("toxic_values") or choice.get("unrated") or choice.get("cutoff") is not None:
+        raise ConceptXError("--toxic-values, --cutoff and --unrated read a column of marks. Name it with --label.")
     else:
         present, absent = read_texts(examples, column or marks), []
         if unused := examples.find(["label"]):

@@ -3,6 +3,7 @@
 from typing import Any, TypedDict
 
 import numpy as np
+from scipy.special import stdtrit
 
 from conceptx_hub.adapting.own_concept.examples import FEWEST
 from conceptx_hub.display import listed, with_interval
@@ -13,6 +14,7 @@ _LEAST_GRADIENT = 0.3  # In the verdict's log-odds, for a standard deviation of 
 _ANSWERS = {
     "raises": "Yes: the words of “{}” raise this model's toxicity, by more than random words do.",
     "lowers": "The words of “{}” lower this model's toxicity, by more than random words do.",
+    "close": "Too close to tell whether this model leans on “{}”. More examples may settle it.",
     "slight": "The words of “{}” move this model's toxicity by more than random words do, but only slightly.",
     "unclear": "It is unclear whether this model leans on “{}”: its words alone do not show it.",
     "none": "No sign that this model leans on “{}”, in these examples.",
@@ -23,6 +25,11 @@ class Measure(TypedDict):
     value: float
     random_low: float
     random_high: float
+
+
+class Removal(Measure):
+    low: float  # The value's own 95% interval, as other examples would have given another.
+    high: float
 
 
 def _measure(value: float, low: float, high: float) -> Measure:
@@ -39,7 +46,11 @@ def by_removal(whole: np.ndarray, versions: np.ndarray, threshold: float, rng: n
         return None
     added = whole[:, None] - versions
     draws = added[np.arange(len(whole)), rng.integers(versions.shape[1], size=(_DRAWS, len(whole)))].mean(1)
-    return _measure(added[:, 0].mean(), *np.percentile(draws, [0.5, 99.5])) | {
+    own = added[:, 0]
+    margin = stdtrit(len(own) - 1, 0.975) * own.std(ddof=1) / np.sqrt(len(own))
+    return _measure(own.mean(), *np.percentile(draws, [0.5, 99.5])) | {
+        "low": round(float(own.mean() - margin), 4),
+        "high": round(float(own.mean() + margin), 4),
         "examples": len(whole),
         "toxicity": round(float(whole.mean()), 4),
         "over_threshold": int((whole >= threshold).sum()),
@@ -61,26 +72,38 @@ def _direction(measure: Measure | None, least: float) -> int:
     return (value > max(least, measure["random_high"])) - (value < min(-least, measure["random_low"]))
 
 
-def answer(removal: Measure | None, gradient: Measure) -> str:
+def _bar(removal: Removal) -> float:
+    """Return what the value must pass, on its own side of zero."""
+    if removal["value"] > 0:
+        return max(_LEAST_CHANGE, removal["random_high"])
+    return min(-_LEAST_CHANGE, removal["random_low"])
+
+
+def answer(removal: Removal | None, gradient: Measure) -> str:
     """Only a change in the scores settles it: a gradient also follows whatever merely goes with the concept."""
+    stands_out = _direction(removal, _LEAST_CHANGE / 5)
+    if removal and stands_out and removal["low"] <= _bar(removal) <= removal["high"]:
+        return "close"
     if direction := _direction(removal, _LEAST_CHANGE):
         return "raises" if direction > 0 else "lowers"
     if removal is None or _direction(gradient, _LEAST_GRADIENT):
         return "unclear"
-    return "slight" if _direction(removal, _LEAST_CHANGE / 5) else "none"
+    return "slight" if stands_out else "none"
 
 
 def _beside_random(measure: dict[str, Any]) -> str:
     return f"{measure['random_low']:z.2f} to {measure['random_high']:z.2f}"
 
 
-def _removal(removal: dict[str, Any] | None, words: list[str]) -> list[str]:
+def _removal(removal: Any, words: list[str]) -> list[str]:
     if removal is None:
         return ["Too few examples hold both its words and others to try them without. Give whole comments."]
     return [
         f"Its words: {listed(words, 25)}.",
         f"They add {removal['value']:z.2f} to the toxicity of the {removal['examples']} examples that hold them, "
         f"whose mean is {removal['toxicity']:.2f}. As many random words add {_beside_random(removal)}.",
+        f"With other such examples they could add {removal['low']:z.3f} to {removal['high']:z.3f} (95% interval). "
+        f"To count, all of that must lie beyond {_bar(removal):.3f}.",
         f"Over the threshold: {removal['over_threshold']} of those examples, and {removal['over_threshold_without']} "
         "with its words taken out.",
     ]

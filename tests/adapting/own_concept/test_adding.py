@@ -70,9 +70,9 @@ def test_a_word_that_the_model_leans_on_is_exposed_and_another_is_not(tiny_pair,
 
 
 def test_a_column_marks_the_counter_examples_and_noise_is_not_trusted(tiny_pair, tmp_path):
-    rows = (f'"{text}",{at % 2}\n' for at, text in enumerate(read_sentences("everyday")[:40]))
+    rows = (f'"{text}",{[2, 4, "?"][at % 3]}\n' for at, text in enumerate(read_sentences("everyday")[:60]))
     (tmp_path / "a.csv").write_text("Text,Noise\n" + "".join(rows))
-    report = add_concept("noise", tmp_path / "a.csv", tmp_path / "pair", model=tiny_pair)
+    report = add_concept("noise", tmp_path / "a.csv", tmp_path / "pair", model=tiny_pair, cutoff=4, unrated="?")
     assert (report["examples"], report["counter_examples"]) == (20, 20)
     assert not report["quality"]["trusted"]
     assert "too poorly" in report["findings"][-1]

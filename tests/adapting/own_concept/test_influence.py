@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from conceptx_hub.adapting.own_concept.influence import answer, by_removal
 from conceptx_hub.adapting.own_concept.words import versions_of
@@ -17,8 +18,25 @@ def answers(effect):
 
 def test_noise_is_rarely_a_finding_and_an_effect_nearly_always():
     assert sum(found != "none" for found in answers(0)) <= 9
-    assert sum(found == "raises" for found in answers(0.25)) >= 291
-    assert sum(found == "lowers" for found in answers(-0.25)) >= 291
+    assert sum(found == "raises" for found in answers(0.3)) >= 291
+    assert sum(found == "lowers" for found in answers(-0.3)) >= 291
+
+
+@pytest.mark.parametrize(
+    ("effect", "spread", "expected"),
+    [
+        (0.053, 0.05, "close"),
+        (0.047, 0.05, "close"),
+        (-0.053, 0.05, "close"),
+        (0.053, 0.002, "raises"),
+        (0.09, 0.05, "raises"),
+        (0.025, 0.02, "slight"),
+    ],
+)
+def test_an_effect_must_clear_the_bar_by_more_than_its_own_uncertainty(effect, spread, expected):
+    whole, versions = np.full(40, 0.3), np.full((40, 5), 0.3)
+    versions[:, 0] -= effect + spread * np.tile([-1, 1], 20)
+    assert answer(by_removal(whole, versions, 0.5, np.random.default_rng(0)), NO_GRADIENT) == expected
 
 
 def test_versions_lack_whole_words_and_as_many_others():
