@@ -18,6 +18,7 @@ from conceptx_hub.app.tabs.prompts import add_prompts
 from conceptx_hub.app.tabs.trace import add_trace
 from conceptx_hub.app.tabs.use_it import add_use_it
 from conceptx_hub.app.tabs.widgets import fixed_html
+from conceptx_hub.source import Source
 
 _BROWSER = Path(__file__).parent / "browser"
 # More than the queues have capacity, so that some are always free to refuse with.
@@ -26,7 +27,7 @@ _THREADS = 160
 _SESSIONS = 128
 
 
-def build_page(engine: Engine) -> gr.Blocks:
+def build_page(engine: Engine, source: Source | None = None) -> gr.Blocks:
     # After every request Gradio would sum up the last 10,000 in pandas, for a monitoring page that is off.
     os.environ.setdefault("GRADIO_ANALYTICS_MAX_EVENTS", "1")
     os.environ.setdefault("GRADIO_ANALYTICS_CACHE_FREQUENCY", str(2**62))
@@ -44,7 +45,7 @@ def build_page(engine: Engine) -> gr.Blocks:
             with gr.Tab("Audit", id="audit"):
                 add_audit(engine, page.upload_file_set)
             with gr.Tab("Use it", id="use-it"):
-                add_use_it()
+                add_use_it(source or Source.from_environment())
         fixed_html("footer", engine=engine)
         page.load(None, js=(_BROWSER / "tab_address.js").read_text("utf-8"), api_visibility="private")
         add_routes(engine)

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from conceptx_hub.data.writers import json_line
+from conceptx_hub.source import VARIABLE
 
 Data = Annotated[
     str, typer.Argument(help="A labelled file, a folder of train, validation and test files, or a Hub dataset.")
@@ -47,6 +48,10 @@ Unrated = Annotated[
         help="Labels whose rows are left out, such as pending,-1. With not-blank, an empty cell is a label too.",
     ),
 ]
+SourceUrl = Annotated[
+    str | None,
+    typer.Option("--source-url", envvar=VARIABLE, help="The git repository from which visitors can install this."),
+]
 Hate = Annotated[
     str | None, typer.Option("--hate", help="Labelled hate speech for the behaviour suite, such as HateXplain's.")
 ]
@@ -75,11 +80,6 @@ class LabelOptions:
     ] = None
     cutoff: Cutoff = None
     unrated: Unrated = None
-
-    def __post_init__(self) -> None:
-        for name in ("cutoff", "unrated"):  # `audit_classifier` does not take these yet.
-            if getattr(self, name) is None:
-                delattr(self, name)
 
 
 def with_groups_opened(command: Callable[..., None]) -> Callable[..., None]:

@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
+from conceptx_hub.cli.options import SourceUrl
 from conceptx_hub.files import atomic_folder
 from conceptx_hub.hub.repos import DEFAULT_PREFIX, PARTS, Release, hub_licence
+from conceptx_hub.source import Source
 
 
 def publish(
@@ -32,10 +34,12 @@ def publish(
     civil_comments: Annotated[
         str | None, typer.Option(help="A local copy of Civil Comments. Default: the Hub's.")
     ] = None,
+    source_url: SourceUrl = None,
 ) -> None:
     """Publish the models, the datasets and the Space to the Hugging Face Hub."""
     parts = [part.strip() for names in only for part in names.split(",")] if only else PARTS
-    release = Release(namespace, prefix, parts, model, license_id and hub_licence(license_id), sst2, civil_comments)
+    license_id = license_id and hub_licence(license_id)
+    release = Release(namespace, prefix, parts, model, license_id, sst2, civil_comments, Source(source_url or None))
 
     from conceptx_hub.hub import publish as hub
     from conceptx_hub.hub.stage import stage
@@ -46,7 +50,9 @@ def publish(
             stage(release, draft)
         for repo in release.repos:
             print(f"staged     {dry_run / repo.name}")
-        return
-    for outcome in hub.publish(release, private=private, hardware=flavour):
-        state = "uploaded" if outcome.uploaded else "unchanged"
-        print(f"{state:<10} {outcome.address}{' (private)' if outcome.private else ''}", flush=True)
+    else:
+        for outcome in hub.publish(release, private=private, hardware=flavour):
+            state = "uploaded" if outcome.uploaded else "unchanged"
+            print(f"{state:<10} {outcome.address}{' (private)' if outcome.private else ''}", flush=True)
+    if not source_url:
+        typer.echo("Visitors are not told where to get the package. Name its repository with --source-url.", err=True)

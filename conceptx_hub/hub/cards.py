@@ -79,6 +79,7 @@ class Cards:
     def _render(self, template: str, part: str, **facts: Any) -> str:
         repos = {name: self.release.repo(name) for name in self.release.family}
         links = {name: f"[{text(repo.id)}]({self.address(repo)})" for name, repo in repos.items()}
+        facts["source"] = self.release.code
         body = _templates().get_template(f"{template}.md.jinja").render(part=part, repos=repos, links=links, **facts)
         return re.sub(r"\n{3,}", "\n\n", body).strip() + "\n"
 

@@ -35,12 +35,10 @@ _EXPORT = {
     "toxic_bert_ms_alone": "Milliseconds for one comment alone, by toxic-bert",
     "seconds_to_load": "Seconds to load, imports included",
     "seconds_to_first_result": "Seconds to the first result",
-    "int8_peak_gops": "One core's int8 peak, billions of operations a second",
-    "trunk_gops": "The trunk's rate, in the same unit",
-    "trunk_share_of_peak": "The trunk's share of that peak",
     "memory_rows": "Rows scored for peak memory",
     "hardware": "Hardware",
 }
+_FOR_DEVELOPERS = ("int8_peak_gops", "trunk_gops", "trunk_share_of_peak")
 _COMPARED = {
     "false_alarms_mean": "Harmless comments flagged, mean of six platforms",
     "false_alarms_code_reviews": "Code reviews (ToxiCR; not trained on)",
@@ -66,7 +64,7 @@ _COMPARED = {
     "disguised_hate_flagged": "HateXplain, respelled by code: hate flagged",
     "written_swearing_passes": "Model-written: harmless swearing passes",
     "written_identity_passes": "Model-written: identity statements pass",
-    "deletion_gradient": "Median gradient of `obscene`, on comments that swear",
+    "deletion_gradient": "Median gradient of obscenity, on comments that swear",
     "deletion_real_slope": "The real slope, when their swear words are deleted",
     "deletion_by_contribution": "Rank correlation of its contribution with the verdict's real fall",
 }
@@ -148,10 +146,10 @@ class Figures:
         ]
 
     def export(self, section: str = "export") -> list[tuple[str, str]]:
-        return [
-            (title, table(["Figure", "Value"], ([_EXPORT.get(key, key), value] for key, value in found.items())))
-            for title, found in self._sections(section)
-        ]
+        def rows(found: dict[str, Any]) -> list[list[Any]]:
+            return [[_EXPORT.get(key, key), value] for key, value in found.items() if key not in _FOR_DEVELOPERS]
+
+        return [(title, table(["Figure", "Value"], rows(found))) for title, found in self._sections(section)]
 
     def model_index(self, name: str, model: str, note: str = "") -> list[dict[str, Any]] | None:
         """Return the Hub's `model-index` for the "target" or the "concepts". `note` joins each metric's name."""

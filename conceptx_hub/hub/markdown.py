@@ -21,6 +21,8 @@ def _cell(value: Any) -> str:
         return ", ".join(f"{text(name)}: {_cell(item)}" for name, item in value.items())
     if isinstance(value, list):
         return ", ".join(map(_cell, value))
+    if isinstance(value, float):  # Three digits are as many as a measurement has.
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
     return f"{value:,}" if type(value) is int else text("n/a" if value is None else value)
 
 

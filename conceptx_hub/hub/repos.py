@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.source import Source
 
 DEFAULT_PREFIX = "conceptx"
 MODELS = ("concept", "target", "onnx")
@@ -59,6 +60,7 @@ class Release:
     license: str | None = None
     sst2: str | None = None
     civil_comments: str | None = None
+    code: Source = field(default_factory=Source)
 
     def __post_init__(self) -> None:
         for option, name in (("--namespace", self.namespace), ("--prefix", self.prefix)):

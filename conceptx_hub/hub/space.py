@@ -5,6 +5,7 @@ from pathlib import Path
 
 from huggingface_hub import RepoCard
 
+from conceptx_hub import source
 from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.repos import DATASETS, MODELS, MULTILINGUAL_MODEL, Release
 from conceptx_hub.toxicity.locate import model_digest
@@ -34,6 +35,8 @@ def stage_space(release: Release, pair_folder: Path, folder: Path) -> None:
         repos["CONCEPTX_MULTILINGUAL"] = release.repo(MULTILINGUAL_MODEL).id
         folders.append(MULTILINGUAL)
     preamble = _PREAMBLE.format(digests=", ".join(map(model_digest, folders)), repos=repos)
+    if release.code.url:
+        preamble += f"os.environ.setdefault({source.VARIABLE!r}, {release.code.url!r})\n\n"
 
     weights = (one.name for one in (*SHIPPED, *PAIR_OF.values()))
     left_out = shutil.ignore_patterns(".*", "__pycache__", *weights, _IN_WHEEL.name)

@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from conceptx_hub.display import with_interval
+from conceptx_hub.errors import ConceptXError
 from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.markdown import table
 from conceptx_hub.hub.repos import MODELS, PARTS, Release
 from conceptx_hub.modelling.evaluation.record import RECORD_FILE, record_evaluation, recorded_evaluations
-from conceptx_hub.toxicity.manifest import STARTER, Manifest
+from conceptx_hub.source import Source
+from conceptx_hub.toxicity.manifest import SMALL, STARTER, Manifest
 from scripts.build_cards import FOLDER, kept_card
 from tests.hub.card_rules import card_errors, front_matter
 
@@ -66,6 +68,24 @@ def test_an_own_pair_gets_its_own_figures_and_none_of_ours(part, tiny_pair):
     assert "The suite has not been run" in card
 
 
+@pytest.mark.parametrize(
+    ("part", "folder", "ending"), [("target", STARTER, ""), ("small", SMALL, "#subdirectory=slim")]
+)
+def test_a_visitor_is_told_how_to_install_and_is_spared_raw_figures(part, folder, ending):
+    card = ModelCard(Cards(Release("someone", code=Source("https://git.example/a/b/"))).model(part, folder)).text
+    assert f'pip install "git+https://git.example/a/b{ending}"' in card
+    assert "(https://git.example/a/b/)" in card
+    assert not re.search(r"\| \d+\.\d{4}|learning_rate", card)
+
+
+@pytest.mark.parametrize(
+    "url", ["a/b", "javascript:alert(1)", "https://me:key@git.example/a", 'https://git.example/a";ls']
+)
+def test_a_source_is_a_plain_web_address(url):
+    with pytest.raises(ConceptXError, match="https://HOST/OWNER/NAME"):
+        Source(url)
+
+
 def test_an_own_pair_takes_the_licence_that_is_named(tiny_pair):
     card = Cards(Release("someone", license="apache-2.0")).model("target", tiny_pair)
     assert front_matter(card)["license"] == "apache-2.0"
@@ -104,7 +124,7 @@ def test_names_from_a_users_files_stay_text(part, own_pair):
     page = MARKDOWN.render(ModelCard(card).text)
     assert "&lt;b&gt;x&lt;/b&gt; | [y](z)" in page
     assert "<b>" not in page
-    assert page.count("<pre>") == 2
+    assert page.count("<pre>") == 4
 
 
 @settings(derandomize=True, deadline=None, database=None)

@@ -41,7 +41,7 @@ def test_the_requirements_follow_the_packages_own():
 
 
 def test_the_staged_space_names_its_models_and_holds_no_weights(publish, tmp_path):
-    publish("--only", "space", "--dry-run", tmp_path)
+    publish("--only", "space", "--dry-run", tmp_path, "--source-url", "https://git.example/a/b")
     folder = tmp_path / "conceptx-space"
     card = (folder / "README.md").read_text("utf-8")
     assert not card_errors(card, "space")
@@ -50,15 +50,16 @@ def test_the_staged_space_names_its_models_and_holds_no_weights(publish, tmp_pat
     assert (folder / "conceptx_hub" / "app" / "page.py").is_file()
     assert not [path for path in folder.rglob("*") if path.suffix in (".safetensors", ".pyc")]
 
-    def chosen_model(**environment):
+    def setting(variable="CONCEPTX_MODEL", **environment):
         preamble = (folder / "app.py").read_text().removesuffix((ROOT / "space" / "app.py").read_text())
-        (folder / "choice.py").write_text(preamble + "print(os.environ['CONCEPTX_MODEL'], end='')")
+        (folder / "choice.py").write_text(preamble + f"print(os.environ['{variable}'], end='')")
         return subprocess.check_output([sys.executable, folder / "choice.py"], env=CLEAN | environment, text=True)
 
-    assert chosen_model() == "tester/conceptx-target"
-    assert chosen_model(CONCEPTX_MODEL="other/pair") == "other/pair"
+    assert setting() == "tester/conceptx-target"
+    assert setting("CONCEPTX_SOURCE_URL") == "https://git.example/a/b"
+    assert setting(CONCEPTX_MODEL="other/pair") == "other/pair"
     (tmp_path / "conceptx-target").mkdir()
-    assert chosen_model() == str(tmp_path.resolve() / "conceptx-target")
+    assert setting() == str(tmp_path.resolve() / "conceptx-target")
 
 
 @pytest.mark.slow
