@@ -66,6 +66,7 @@ def api(
             start_feedback(settings.feedback)
         # Each worker keeps to one thread, so that workers do not wait for each other.
         explainer = ToxicityExplainer.from_pretrained(threads=1, **vars(chosen))
+        routes |= bool(explainer.scorer.manifest.learned)  # Learning must not cost a forum its other languages.
         router = Router.beside(explainer, threads=1) if routes else Router(explainer)
         router.explain(["Whatever loads on first use should load now.", "Was später lädt, soll jetzt schon laden."])
         app = build_app(router, scale_for(explainer.scorer.manifest, scale), settings, keys)

@@ -25,5 +25,6 @@ def export(
     from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.networks.pair import Pair
 
-    export_onnx(Pair.load(locate(model)), output, precision=precision, vocabulary=vocabulary, group=group)
+    pair = Pair.load(locate(model), as_it_is=True)
+    export_onnx(pair, output, precision=precision, vocabulary=vocabulary, group=group)
     typer.echo(f"Wrote the export to {output}. Use it with --model {output}", err=True)

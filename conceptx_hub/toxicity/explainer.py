@@ -8,7 +8,7 @@ from typing import overload
 
 from conceptx_hub.checks import check_range
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.installation import require
+from conceptx_hub.installation import require_for_pair
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity import views  # noqa: F401 (they register themselves)
 from conceptx_hub.toxicity.gradients import METHODS, independent_gradients, sensitivities
@@ -44,10 +44,10 @@ def _scorer(folder: Path, device: str | None, threads: int | None) -> Scorer:
         if device not in (None, "cpu"):
             raise ConceptXError(f"An ONNX export runs on the CPU, not on '{device}'.")
         return Scorer(OnnxBackend(folder, manifest, threads), manifest)
-    require("torch", "transformers")
+    require_for_pair(folder)
     from conceptx_hub.toxicity.networks.pair import Pair
 
-    return Pair.load(folder).scorer(device)
+    return Pair.load(folder, as_it_is=True).scorer(device)
 
 
 class ToxicityExplainer:

@@ -107,6 +107,7 @@ class TableScorer:
         for row in self.table.rows():
             texts.update(f"{row[self.column]!a}\n".encode())
         manifest = asdict(scorer.manifest)
+        del manifest["learned"]  # It shows in the sample's logits.
         rules = [*map(manifest.pop, ("thresholds", "flagging_concepts", "allows_swearing")), policy and asdict(policy)]
         return {
             "release": self.release,

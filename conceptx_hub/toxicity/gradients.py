@@ -16,6 +16,11 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 0.5 * (1 + np.tanh(0.5 * np.asarray(logits, dtype=float)))
 
 
+def log_odds(probabilities: np.ndarray | float) -> np.ndarray:
+    within = np.clip(probabilities, 1e-6, 1 - 1e-6)
+    return np.log(within / (1 - within))
+
+
 def independent_gradients(target: np.ndarray, concepts: np.ndarray) -> np.ndarray:
     """Return ∇g · ∇f / ‖∇g‖² for each concept: the verdict's change for one unit of that concept's logit."""
     return np.vecdot(concepts, target[..., None, :]) / np.maximum(np.vecdot(concepts, concepts), _TINY)

@@ -1,7 +1,7 @@
 """What a pair stores beside its networks: concepts, thresholds, baselines and linear probes."""
 
 import hashlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,10 +12,12 @@ from safetensors.numpy import load_file, save_file
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import StoredFormat
+from conceptx_hub.toxicity.learned import Learned
 
 MANIFEST_FILE = "conceptx.json"
 PROBES_FILE = "probes.safetensors"
-FORMAT = StoredFormat("conceptx-model", 3)
+LEARNED_FILE = "learned.safetensors"
+FORMAT = StoredFormat("conceptx-model", 4)
 SWEARING = "obscene"  # The concept that a policy's `swearing` is about.
 STARTER = Path(__file__).parent / "starter"
 SMALL = Path(__file__).parent / "small"
@@ -72,17 +74,29 @@ class Manifest:
     allows_swearing: bool = False  # A text in which `obscene` is the only kind is not flagged for its toxicity.
     read_as: dict[str, str] = field(default_factory=dict)  # Words for symbols that the vocabulary lacks.
     languages: list[str] = field(default_factory=lambda: ["en"])  # ISO 639 codes of those that it reads.
+    # Version 3 lacks the rest.
+    learned: Learned | None = None  # A forum's verdicts.
 
     @property
     def fingerprint(self) -> str:
         """Tells one trained pair from another by its probes, which its exports and published halves share."""
-        return hashlib.sha256(self.probes.weights.astype("<f4").tobytes()).hexdigest()[:16]
+        learned = (self.learned.direction, self.learned.token_weights, self.learned.bias) if self.learned else ()
+        content = b"".join(array.astype("<f4").tobytes() for array in (self.probes.weights, *learned))
+        return hashlib.sha256(content).hexdigest()[:16]
+
+    @property
+    def before_learning(self) -> "Manifest":
+        return replace(self, learned=None)
 
     def save(self, folder: Path) -> None:
         content = asdict(self)
         probes = {name: np.ascontiguousarray(array, np.float32) for name, array in content.pop("probes").items()}
         save_file(probes, folder / PROBES_FILE)
-        FORMAT.write(folder / MANIFEST_FILE, content)
+        if learned := content.pop("learned"):
+            save_file(learned, folder / LEARNED_FILE)
+            FORMAT.write(folder / MANIFEST_FILE, content | {"learned": True})
+        else:  # Earlier releases can run such a model.
+            FORMAT._replace(version=3).write(folder / MANIFEST_FILE, content)
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
@@ -90,7 +104,8 @@ class Manifest:
             raise NotAPairError(folder)
         content = FORMAT.read(folder / MANIFEST_FILE)
         try:
-            return cls(**content, probes=Probes(**load_file(folder / PROBES_FILE)))
+            learned = Learned(**load_file(folder / LEARNED_FILE)) if content.pop("learned", False) else None
+            return cls(**content, probes=Probes(**load_file(folder / PROBES_FILE)), learned=learned)
         except (TypeError, OSError, SafetensorError) as error:
             raise ConceptXError(f"The model in '{folder}' is damaged: {error}") from error
 

@@ -65,8 +65,14 @@ class Policy:
         FORMAT.write(path, asdict(self))
 
     def suits(self, manifest: Manifest) -> bool:
-        """Whether the policy was calibrated on this model, or on none."""
+        """Whether the policy was calibrated on this model, or on none, or the model learned to keep its threshold."""
+        if manifest.learned and self.threshold == manifest.thresholds[0]:
+            return True
         return self.calibration.get("fingerprint") in (None, manifest.fingerprint)
+
+    def for_another_model(self) -> "Policy":
+        """Return the policy without the thresholds that were calibrated for its own model."""
+        return replace(self, threshold=None, concept_thresholds={}, calibration={}) if self.calibration else self
 
     def applied_to(self, manifest: Manifest) -> Manifest:
         """Return a model's manifest with this policy's thresholds, flagging concepts and rule for swearing."""

@@ -1,7 +1,7 @@
 """Send each text to a model that reads its language."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +24,7 @@ class Router:
         """Load a second model under the first one's policy, less any thresholds that were calibrated for the first."""
         if not english_only(main.scorer.manifest):
             return cls(main)
-        policy = main.policy
-        if policy and policy.calibration:
-            policy = replace(policy, threshold=None, concept_thresholds={}, calibration={})
+        policy = main.policy and main.policy.for_another_model()
         return cls(main, ToxicityExplainer(ToxicityExplainer.from_pretrained(other, **options).scorer, policy))
 
     @property
@@ -34,8 +32,8 @@ class Router:
         return (self.other or self.main).scorer.manifest.languages
 
     def _reader_for(self, text: str, language: Language) -> ToxicityExplainer:
-        # A calibrated rate of false alarms holds only if its model reads the short comments too.
-        keeps_unsure = bool(self.main.policy and self.main.policy.calibration)
+        # A calibrated rate of false alarms, or a forum's slang, holds only if its model reads short comments too.
+        keeps_unsure = bool((self.main.policy and self.main.policy.calibration) or self.main.scorer.manifest.learned)
         may_be_english = language.code == "en" or (keeps_unsure and not language.foreign)
         return self.main if may_be_english and not has_foreign_sentence(text) else self.other or self.main
 

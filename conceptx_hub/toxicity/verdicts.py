@@ -30,10 +30,16 @@ def excused(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     return swears & (kinds.argmax(-1) == obscene) & (present.sum(-1) == present[..., obscene])
 
 
+def flagged_by_kind(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
+    """Say whether a flagging concept reaches its threshold."""
+    present = (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest)[1:])
+    return reduce(operator.or_, present, np.zeros(probabilities.shape[:-1], bool))
+
+
 def flagged(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     """Say whether toxicity or a flagging concept reaches its threshold, for [outputs] or [texts, outputs]."""
-    over, *present = (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest))
-    return reduce(operator.or_, present, over & ~excused(probabilities, manifest))
+    over = probabilities.T[0] >= manifest.thresholds[0]
+    return (over & ~excused(probabilities, manifest)) | flagged_by_kind(probabilities, manifest)
 
 
 def flags_self_harm(manifest: Manifest) -> bool:

@@ -100,19 +100,24 @@ class Scale:
         return cls(curves, manifest.fingerprint, {})
 
 
+def shipped_scale(manifest: Manifest) -> Scale:
+    """Return a shipped scale if it means anything for this model, and otherwise the model's own probabilities."""
+    scale = Scale.load(SHIPPED_FOR["small" if english_only(manifest) else "multilingual"])
+    return scale if manifest.rater_shares and scale.suits(manifest) else Scale.unscaled(manifest)
+
+
 def scale_for(manifest: Manifest, path: Path | None = None) -> Scale:
-    """Return the scale in `path`, or else a shipped one if it means anything for this model, and say what differs."""
-    scale = Scale.load(path or SHIPPED_FOR["small" if english_only(manifest) else "multilingual"])
-    if path and not scale.suits(manifest):
+    """Return the scale in `path`, or else the shipped one, and say what differs."""
+    scale = Scale.load(path) if path else shipped_scale(manifest)
+    if not scale.suits(manifest):
         raise ConceptXError(f"The scale '{path}' reads concepts that this model does not have. Fit one for this model.")
-    if not path and not (manifest.rater_shares and scale.suits(manifest)):
-        scale = Scale.unscaled(manifest)
+    if not (path or scale.fitted_on):
         logger.warning(
             "Warning: this model's outputs are not those that the Perspective scale was fitted on. Perspective's "
             "clients get its own probabilities, for %s only. Check their cut-offs, or give a --scale.",
             ", ".join(scale.attributes),
         )
-    elif scale.fingerprint != manifest.fingerprint:
+    elif scale.fingerprint not in (manifest.fingerprint, manifest.before_learning.fingerprint):
         logger.warning(
             "Warning: the Perspective scale was fitted for another model, so for this one it is approximate, "
             "SEVERE_TOXICITY most of all. --scale takes one fitted for it."

@@ -68,10 +68,16 @@ class Pair:
             replace(self.manifest, storage=storage | {"role": role, "partner": partner}).save(folder)
 
     @classmethod
-    def load(cls, folder: Path) -> "Pair":
+    def load(cls, folder: Path, *, as_it_is: bool = False) -> "Pair":
+        """A pair that has learned verdicts loads only to run or be exported `as_it_is`: its networks lack them."""
         folder = pair_folder(folder)
         manifest = Manifest.load(folder)
         storage = manifest.storage
+        if manifest.learned and not as_it_is:
+            raise ConceptXError(
+                f"'{folder}' has learned a forum's verdicts, which this would lose. "
+                "Use the model that it started from, and run `conceptx learn` last."
+            )
         if storage["layout"] == "onnx":
             raise ConceptXError(f"'{folder}' is an ONNX export; this needs the pair that it was made from.")
         if storage["layout"] == "published":

@@ -8,6 +8,7 @@ import numpy as np
 
 from conceptx_hub.checks import check_texts
 from conceptx_hub.toxicity.gradients import sigmoid
+from conceptx_hub.toxicity.learned import Learned
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Backend, Signals, chunks, run_sorted
 from conceptx_hub.toxicity.scoring.preparation import Encoded, prepare
@@ -19,7 +20,7 @@ _SUSPECT_LOGIT = -2.5  # A kind that is this likely in a window may be plain in 
 
 @dataclass(frozen=True)
 class Reading:
-    """`logits`, `gradients` and `first_token` are those of the text's most toxic part."""
+    """`logits`, `gradients`, `first_token` and `ids` are those of the text's most toxic part."""
 
     text: str
     logits: np.ndarray  # [outputs]
@@ -28,6 +29,17 @@ class Reading:
     probabilities: np.ndarray  # [outputs]: the highest in any part
     spans: list[tuple[int, int]]
     word_scores: np.ndarray  # [words, outputs]
+    ids: Sequence[int] = ()  # Without the special tokens.
+
+
+def _with_learned(signals: Signals, ids: Sequence[int], learned: Learned) -> Signals:
+    """Add a learned term to the verdict's logit, gradient and token scores. The first token is no word."""
+    logits, gradients, token_scores = (array.copy() for array in signals[:3])
+    pushes = learned.pushes(ids[1:-1])
+    logits[0] += learned.term(signals.first_token, pushes)
+    gradients[0] += learned.direction
+    token_scores[0, 1:-1] += pushes
+    return Signals(logits, gradients, token_scores, signals.first_token)
 
 
 def _sum_by_word(token_scores: np.ndarray, offsets: np.ndarray, spans: Sequence[tuple[int, int]]) -> np.ndarray:
@@ -50,6 +62,7 @@ class _Tally:
         self.text, self.encoded, self.manifest = encoded.text, encoded, manifest
         outputs, tokens = len(manifest.thresholds), len(encoded.offsets)
         self.worst: Signals | None = None
+        self.worst_part: Part = (0, 0)
         self.highest = np.zeros(outputs)
         self.token_scores = np.zeros((outputs, tokens))
         self.scored_at = np.full(tokens, -np.inf)  # The verdict's logit in the part that scored each token.
@@ -60,7 +73,7 @@ class _Tally:
             signals = signals._replace(logits=signals.logits - discount)
         toxicity, probabilities = signals.logits[0], sigmoid(signals.logits)
         if self.worst is None or toxicity > self.worst.logits[0]:
-            self.worst = signals
+            self.worst, self.worst_part = signals, part
         np.maximum(self.highest, probabilities, out=self.highest)
         # A token is scored by its most toxic part, dimmed so that the liveliest word of a calm part stays faint.
         scores = signals.token_scores[:, 1:-1] * probabilities[:, None]
@@ -86,8 +99,9 @@ class _Tally:
         word_scores = _sum_by_word(self.token_scores, self.encoded.offsets, spans) / np.maximum(self.highest, 1e-30)
         if self.text.origins is not None:
             spans = [self.text.given_span(*span) for span in spans]
+        ids = self.encoded.ids_of(self.worst_part)[1:-1]
         return Reading(
-            self.text.given, worst.logits, worst.gradients, worst.first_token, self.highest, spans, word_scores
+            self.text.given, worst.logits, worst.gradients, worst.first_token, self.highest, spans, word_scores, ids
         )
 
 
@@ -105,8 +119,9 @@ class Scorer:
             yield from self._read_together(chunk, advance)
 
     def _run(self, parts: Sequence[tuple[_Tally, Part]]) -> Iterator[tuple[_Tally, Part, Signals]]:
-        for at, signals in run_sorted(self.backend, [tally.encoded.ids_of(part) for tally, part in parts]):
-            tally, part = parts[at]
+        sequences, learned = [tally.encoded.ids_of(part) for tally, part in parts], self.manifest.learned
+        for at, own in run_sorted(self.backend, sequences):
+            (tally, part), signals = parts[at], _with_learned(own, sequences[at], learned) if learned else own
             tally.add(part, signals)
             yield tally, part, signals
 
