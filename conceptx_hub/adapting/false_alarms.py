@@ -10,16 +10,16 @@ from typing import Any
 
 import numpy as np
 
+from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.evaluation.metrics import Estimate, rate
-from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.gradients import sigmoid
+from conceptx_hub.toxicity.gradients import log_odds, sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.scoring.scorer import Scorer
-from conceptx_hub.toxicity.verdicts import flagged, flagging_outputs, flags_self_harm
+from conceptx_hub.toxicity.verdicts import flagged, flagging_outputs
 
 _STRICTEST = 15.0
 _STEPS = 10_000  # Thresholds have four decimals.
@@ -42,8 +42,11 @@ class ScoredRows:
 
     manifest: Manifest  # The model's thresholds, and the policy's flagging concepts.
     toxic: np.ndarray
-    probabilities: np.ndarray  # [rows, outputs], of each text without its allowed terms
-    blocked: np.ndarray  # Flagged at any threshold: for a blocked term, or a message of self-harm.
+    verdicts: Verdicts  # Of each text without its allowed terms.
+
+    def under(self, manifest: Manifest) -> Verdicts:
+        """Return the verdicts that other thresholds would give."""
+        return replace(self.verdicts, flagged=flagged(self.verdicts.probabilities, manifest) | self.verdicts.blocked)
 
     def choice_at(self, strictness: float) -> Choice:
         thresholds = self._thresholds(strictness)
@@ -52,7 +55,7 @@ class ScoredRows:
 
     def choice_for(self, accepted: float) -> Choice | None:
         """Return the rule that flags most while its expected rate on new harmless rows is at most `accepted`."""
-        allowed = math.floor(accepted * ((~self.toxic).sum() + 1) + 1e-9) - 1
+        allowed = allowed_false_alarms(int((~self.toxic).sum()), accepted)
 
         def holds(strictness: float) -> bool:
             return bool(self._flags(self._thresholds(strictness))[~self.toxic].sum() <= allowed)
@@ -68,13 +71,12 @@ class ScoredRows:
     def _thresholds(self, strictness: float) -> list[float]:
         thresholds = list(self.manifest.thresholds)
         for output in flagging_outputs(self.manifest) if strictness > 0 else [0]:
-            own = min(max(thresholds[output], 1e-6), 1 - 1e-6)
-            moved = sigmoid(np.log(own / (1 - own)) + strictness)
+            moved = sigmoid(log_odds(thresholds[output]) + strictness)
             thresholds[output] = math.ceil(moved * _STEPS - 1e-6) / _STEPS
         return thresholds
 
     def _flags(self, thresholds: list[float]) -> np.ndarray:
-        return flagged(self.probabilities, replace(self.manifest, thresholds=thresholds)) | self.blocked
+        return self.under(replace(self.manifest, thresholds=thresholds)).flagged
 
 
 def score_labelled(scorer: Scorer, corpus: Corpus, policy: Policy, *, progress: bool = False) -> ScoredRows:
@@ -87,12 +89,11 @@ def score_labelled(scorer: Scorer, corpus: Corpus, policy: Policy, *, progress: 
     explainer = ToxicityExplainer(
         replace(scorer, manifest=manifest), Policy(allow=policy.allow, block=policy.block, skip=policy.skip)
     )
-    probabilities, blocked = np.empty((len(corpus), len(manifest.thresholds))), np.empty(len(corpus), dtype=bool)
-    with progress_bar(label="Scoring", total=len(corpus), show=progress, unit=" rows") as bar:
-        for row, result in enumerate(map(explainer.result_of, scorer.read(corpus.texts, bar.update))):
-            probabilities[row] = [result.toxicity, *(score.probability for score in result.concepts.values())]
-            blocked[row] = result.blocked or (flags_self_harm(manifest) and "self_harm" in result.warnings)
-    return ScoredRows(manifest, corpus.toxic, probabilities, blocked)
+    return ScoredRows(manifest, corpus.toxic, Verdicts.by(explainer, corpus.texts, "Scoring" if progress else None))
+
+
+def allowed_false_alarms(harmless_rows: int, accepted: float) -> int:
+    return min(math.floor(accepted * (harmless_rows + 1) + 1e-9), harmless_rows) - 1
 
 
 def fewest_harmless_rows(accepted: float) -> int:
@@ -128,8 +129,8 @@ def calibrated_policy(rows: ScoredRows, earlier: Policy, accepted: float, model:
     if choice is None:
         raise ConceptXError(
             f"No threshold keeps false alarms to {100 * accepted:g}%: the blocked terms alone flag "
-            f"{rows.blocked[~rows.toxic].sum():,} of {(~rows.toxic).sum():,} harmless rows, counting any message of "
-            "self-harm. Block fewer terms, or accept a higher rate."
+            f"{rows.verdicts.blocked[~rows.toxic].sum():,} of {(~rows.toxic).sum():,} harmless rows, counting any "
+            "message of self-harm. Block fewer terms, or accept a higher rate."
         )
     verdict, *by_concept = choice.thresholds
     thresholds = dict(zip(manifest.concepts, by_concept, strict=True))

@@ -1,5 +1,6 @@
 """`conceptx calibrate`"""
 
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -31,9 +32,13 @@ def calibrate(
     split: Split = "validation",
 ) -> None:
     """Choose thresholds on your own labelled rows, and write them as a policy."""
+    from conceptx_hub.adapting.comparing import Comparison
     from conceptx_hub.adapting.false_alarm_views import choices_plot, choices_table
     from conceptx_hub.adapting.false_alarms import calibrated_policy, check_enough_rows, score_labelled
+    from conceptx_hub.adapting.samples import sample_cautions, unseen_rows
+    from conceptx_hub.cli.comparisons import print_compared
     from conceptx_hub.data.labels import load_corpus
+    from conceptx_hub.service.perspective.cut_off import cut_off_advice
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
     from conceptx_hub.toxicity.locate import locate, public_name
     from conceptx_hub.toxicity.policy import Policy, model_for
@@ -44,20 +49,36 @@ def calibrate(
         raise ConceptXError("--output must name a .json file.")
     earlier = Policy.load(output) if output.exists() else Policy()
     labelled = load_corpus(data, split, **vars(labels))
-    corpus = labelled.select(labelled.decided)
-    cautions = check_enough_rows(corpus, false_alarms)
+    check_enough_rows(decided := labelled.select(labelled.decided), false_alarms)
     model = model_for(earlier, model) or locate(None).name
-    rows = score_labelled(ToxicityExplainer.from_pretrained(model).scorer, corpus, earlier, progress=True)
-    calibrated_policy(rows, earlier, false_alarms, public_name(model)).save(output)
+    scorer = ToxicityExplainer.from_pretrained(model).scorer
+    corpus, cautions = unseen_rows(decided, scorer.manifest)
+    cautions += check_enough_rows(corpus, false_alarms)
+    rows = score_labelled(scorer, corpus, earlier, progress=True)
+    policy = calibrated_policy(rows, earlier, false_alarms, public_name(model))
+    present = earlier if earlier.suits(scorer.manifest) else earlier.for_another_model()
+    comparison = Comparison.of(corpus, *(rows.under(one.applied_to(scorer.manifest)) for one in (present, policy)))
+    cautions += sample_cautions(corpus.toxic, comparison.old.flagged, present.calibration.get("accepted_false_alarms"))
+
+    kept = output.with_suffix(".before.json") if output.exists() else None
+    if kept:
+        with atomic_file(kept) as draft:
+            shutil.copyfile(output, draft)
+    policy.save(output)
     saved = str(output)
     if corpus.toxic.any():
         with atomic_file(output.with_suffix(".svg")) as draft:
             draft.write_text(choices_plot(rows, false_alarms), "utf-8")
         saved += f" and {output.with_suffix('.svg')}"
 
-    even = len(labelled) - len(corpus)
+    even = len(labelled) - len(decided)
     left_out = f" Left out: {even:,} on which the raters split evenly." * bool(even)
     typer.echo(f"{(~corpus.toxic).sum():,} harmless and {corpus.toxic.sum():,} toxic rows.{left_out}")
-    Console(width=100).print(choices_table(rows, false_alarms))
-    for line in (*cautions, f"Wrote {saved}.", _how_to_run(model)):
+    Console(width=100).print(choices_table(rows, false_alarms), "")
+    had = "Your policy" if kept and present is earlier else "The model's own thresholds"
+    print_compared(f"{had}, and the new policy", comparison, "the new policy")
+    wrote = f"Wrote {saved}." + (f" The earlier policy is in {kept}." if kept else "")
+    if comparison.outcome == "worse":
+        wrote += " Keep what you had, unless this rate of false alarms matters more than the wrong verdicts."
+    for line in (*cautions, cut_off_advice(rows, false_alarms), wrote, _how_to_run(model)):
         typer.echo(line)

@@ -1,5 +1,6 @@
 """Measured figures as terminal tables."""
 
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -19,7 +20,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
     table = Table(*header, title=Text(printable(title), "bold"), title_justify="left", box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(Text(with_interval(cell) if isinstance(cell, dict) else printable(str(cell))) for cell in row))
-    console = Console()
+    console = Console(width=None if sys.stdout.isatty() else 120)
     console.print(table)
     console.print()
 

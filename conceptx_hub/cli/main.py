@@ -14,11 +14,13 @@ from conceptx_hub.cli.add_concept import add_concept
 from conceptx_hub.cli.api import api
 from conceptx_hub.cli.audit import audit
 from conceptx_hub.cli.calibrate import calibrate
+from conceptx_hub.cli.compare import compare
 from conceptx_hub.cli.dataset import dataset
 from conceptx_hub.cli.evaluate import behaviour, evaluate
 from conceptx_hub.cli.evaluate_prompts import evaluate_prompts
 from conceptx_hub.cli.explain import explain, steer
 from conceptx_hub.cli.export import export
+from conceptx_hub.cli.learn import learn
 from conceptx_hub.cli.options import with_groups_opened
 from conceptx_hub.cli.publish import publish
 from conceptx_hub.cli.repair import repair
@@ -31,7 +33,8 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.installation import missing_library, overlap_warning
 
 _GROUPS: dict[str, list[Callable[..., None]]] = {
-    "Score comments": [toxicity, calibrate, score_dataset],
+    "Score comments": [toxicity, score_dataset],
+    "Fit a model to your forum": [calibrate, learn, compare],
     "Explain an LLM": [explain, steer, trace, evaluate_prompts],
     "Serve": [serve, api],
     "Train and check a classifier": [train, evaluate, behaviour, audit, add_concept, repair, export],

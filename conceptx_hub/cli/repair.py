@@ -1,5 +1,6 @@
 """`conceptx repair`"""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -23,6 +24,17 @@ class RepairOptions:
     seed: Seed = 0
 
 
+def _advice(outcomes: Collection[str], output: Path) -> str:
+    clear = set(outcomes) - {"unclear"}
+    if clear == {"better"}:
+        return f"Use it with --model {output}"
+    if clear == {"worse"}:
+        return "Do not use it: the original is better."
+    if clear:
+        return "It gains in one place and loses in another. Keep the original, unless only the gain matters to you."
+    return "Keep the original: these rows do not show the repair to be better."
+
+
 def repair(
     audit: Annotated[Path, typer.Argument(help="The folder that `conceptx audit` wrote.")],
     train: Annotated[str, typer.Option(help="Labelled training data: a file, folder or Hub dataset.")],
@@ -30,6 +42,9 @@ def repair(
     labels: LabelOptions,
     helper: LlmOptions,
     options: RepairOptions,
+    policy: Annotated[
+        Path | None, typer.Option(help="The policy that you run the model with, for the comparison.")
+    ] = None,
 ) -> None:
     """Retrain a pair around an audit's words, beside controls. Run it again to resume after an interruption.
 
@@ -39,9 +54,19 @@ def repair(
 
     from conceptx_hub.adapting.repair.inputs import plan_repair
     from conceptx_hub.adapting.repair.repairing import repair_pair
+    from conceptx_hub.cli.comparisons import print_compared
     from conceptx_hub.cli.figures import print_comparison
+    from conceptx_hub.toxicity.policy import chosen_policy
 
+    rules = chosen_policy(policy, None)
     pair, plan = plan_repair(audit, train, helper.open if helper.named else None, **vars(options), **vars(labels))
-    if report := repair_pair(pair, plan, output):
-        print_comparison(report)
-        typer.echo(f"Wrote the repaired pair and repair.json to {output}. Use it with --model {output}", err=True)
+    if rules:
+        rules.applied_to(pair.manifest)  # One that does not fit is refused now, and not after the training.
+    if not (written := repair_pair(pair, plan, output, rules)):
+        return
+    report, comparisons = written
+    print_comparison(report)
+    for name, comparison in comparisons.items():
+        print_compared(f"The original and the repair, on {name}", comparison, "the repair")
+    advice = _advice({comparison.outcome for comparison in comparisons.values()}, output)
+    typer.echo(f"Wrote the repaired pair and repair.json to {output}. {advice}", err=True)

@@ -3,6 +3,7 @@ import pytest
 
 from conceptx_hub import ConceptXError
 from conceptx_hub.adapting.false_alarms import ScoredRows, calibrated_policy, check_enough_rows, score_labelled
+from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.toxicity.policy import Policy
 from tests.toxicity.keywords import KeywordScorer, keyword_explainer, keyword_manifest
@@ -10,7 +11,7 @@ from tests.toxicity.keywords import KeywordScorer, keyword_explainer, keyword_ma
 
 def harmless_rows(probabilities):
     none = np.zeros(len(probabilities), dtype=bool)
-    return ScoredRows(keyword_manifest(), none, probabilities, none)
+    return ScoredRows(keyword_manifest(), none, Verdicts(probabilities, none, none, none, none))
 
 
 @pytest.mark.parametrize("accepted", [0.02, 0.2])

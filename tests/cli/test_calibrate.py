@@ -1,10 +1,13 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import pytest
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
+from conceptx_hub.toxicity.policy import Policy
 from tests.commands import run
+from tests.service.running import ANALYZE, comment, running
 
 HARMLESS = [f"Thanks, see you on day {number}." for number in range(58)] + ["What a stupid day.", "Nice kill, team."]
 TOXIC = ["You are a stupid idiot.", "Shut up, you pathetic moron.", "Only a fool would say so."]
@@ -56,3 +59,33 @@ def test_nothing_is_written_or_overwritten_after_a_refusal(labelled, tmp_path):
     with pytest.raises(ConceptXError, match="policy"):
         run("calibrate", *labelled)
     assert (tmp_path / "policy.json").read_text() == '{"mine": 1}'
+
+
+def test_an_earlier_policy_is_kept_and_compared_and_a_loss_is_not_recommended(labelled, tmp_path):
+    mild = [f"That is a silly idea, number {number}.,removed" for number in range(25)]
+    with labelled[0].open("a") as file:
+        file.write("\n" + "\n".join(row.replace("idea,", "idea") for row in mild))
+    Policy(threshold=0.1).save(tmp_path / "policy.json")
+    printed = run("calibrate", *labelled, "--false-alarms", 0.02)
+    assert "the new policy is clearly WORSE" in printed
+    assert "Keep what you had" in printed
+    assert Policy.load(tmp_path / "policy.before.json").threshold == 0.1
+
+
+def test_rows_that_cannot_be_a_random_sample_are_pointed_out(labelled, tmp_path):
+    assert "random sample" not in run("calibrate", *labelled, "--false-alarms", 0.05)
+    with labelled[0].open("a") as file:
+        file.writelines(f"\nWhat an idiot I was on day {number}.,kept" for number in range(20))
+    assert "not a random sample" in run("calibrate", *labelled, "--false-alarms", 0.05)
+
+
+def test_the_cut_off_for_perspectives_clients_gives_them_the_same_rate(labelled, tmp_path):
+    printed = run("calibrate", *labelled, "--false-alarms", 0.1)
+    cut_off, alarms = re.search(r"TOXICITY to ([\d.]+), which flags (\d+) harmless", printed).groups()
+    with running(ToxicityExplainer.from_pretrained(policy=tmp_path / "policy.json")) as service:
+        replies = [service.send_json(ANALYZE, comment(text), key=None).json() for text in HARMLESS]
+    scores = [reply["attributeScores"]["TOXICITY"]["summaryScore"]["value"] for reply in replies]
+    assert 3 <= int(alarms) <= 5
+    assert sum(score >= float(cut_off) for score in scores) == pytest.approx(
+        int(alarms), abs=1
+    )  # Batches round differently.

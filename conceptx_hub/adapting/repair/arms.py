@@ -119,8 +119,9 @@ def run_arm(
     accelerator: Accelerator,
     work: Path,
     kept_share: float,
+    threshold: float | None,
 ) -> Arm:
-    """Train one arm, choose its threshold on validation rows, and score the test texts. Resumes from `work`."""
+    """Train one arm and score the test texts. Without a `threshold`, validation rows set it. Resumes from `work`."""
     concepts, validation = list(data.train.concepts), data.validation
     watched = validation.sample(_ROWS_TO_WATCH_LOSS, recipe.seed)
     training_set = TrainingSet(concepts, CorpusRows(train, concepts), watched)
@@ -128,4 +129,5 @@ def run_arm(
     trained = train_target(start, examples, accelerator, work, kept_share=kept_share)
     texts = validation.texts + tests
     toxicity = toxicity_by(trained.target, texts, recipe, accelerator, work)
-    return Arm(trained, verdict_threshold(toxicity[: len(validation)], validation), toxicity[len(validation) :])
+    threshold = threshold or verdict_threshold(toxicity[: len(validation)], validation)
+    return Arm(trained, threshold, toxicity[len(validation) :])

@@ -5,11 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from conceptx_hub.modelling.evaluation.metrics import Statistic, estimate, f1, macro_f1
-
-
-def _difference(one: Statistic, other: Statistic) -> Statistic:
-    return lambda weights: one(weights) - other(weights)
+from conceptx_hub.modelling.evaluation.metrics import Statistic, change, estimate, f1, macro_f1
 
 
 def _fewer(errors: np.ndarray, control_errors: np.ndarray) -> Statistic:
@@ -21,7 +17,7 @@ def compare(toxic: np.ndarray, holds_words: np.ndarray, flags: Mapping[str, np.n
     rows, control = len(toxic), flags["control"]
     control_errors = (control != toxic)[holds_words]
     arms: dict[str, Any] = {}
-    for name in filter(flags.__contains__, ("control", "paper", "pool", "ours")):
+    for name in filter(flags.__contains__, ("original", "control", "paper", "pool", "ours")):
         flagged = flags[name]
         errors = (flagged != toxic)[holds_words]
         arms[name] = {
@@ -32,6 +28,6 @@ def compare(toxic: np.ndarray, holds_words: np.ndarray, flags: Mapping[str, np.n
             "errors_with_words": int(errors.sum()),
         }
         if name != "control":
-            arms[name]["f1_change"] = estimate(_difference(f1(toxic, flagged), f1(toxic, control)), rows)
+            arms[name]["f1_change"] = estimate(change(f1(toxic, control), f1(toxic, flagged)), rows)
             arms[name]["fewer_errors_with_words"] = estimate(_fewer(errors, control_errors), len(errors))
     return {"rows": rows, "rows_with_words": int(holds_words.sum()), "arms": arms}

@@ -11,11 +11,13 @@ import numpy as np
 from accelerate import Accelerator
 from pyarrow import parquet
 
+from conceptx_hub.adapting.comparing import Comparison, compare_models
 from conceptx_hub.adapting.repair.arms import Arm, arm_corpora, remembering_scorer, run_arm
 from conceptx_hub.adapting.repair.augment import as_table, augment, without_words
 from conceptx_hub.adapting.repair.comparison import compare
 from conceptx_hub.adapting.repair.mining import Toxicity, counter_examples, random_sentences
 from conceptx_hub.adapting.repair.pool import HeldOut, Sentence, mine
+from conceptx_hub.adapting.samples import require_both_sides
 from conceptx_hub.audit.auditing import fingerprint
 from conceptx_hub.audit.behaviour import Suite, suite_report
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, save_lexicons
@@ -28,13 +30,17 @@ from conceptx_hub.modelling.training.loop import new_accelerator
 from conceptx_hub.modelling.training.pair_training import complete_pair, finish_run
 from conceptx_hub.modelling.training.recipes import RECIPES, Recipe, settings_for_scoring
 from conceptx_hub.modelling.training.target import TrainedTarget
+from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.target import Target
+from conceptx_hub.toxicity.policy import Policy
 
 logger = logging.getLogger(__name__)
 
 REPAIR_RECIPE = replace(RECIPES["adapter"], name="repair", epochs=1, learning_rate=4e-4)
 _FOLD_ROWS = 4000
+_CHECKED_ROWS, _COMPARED_ROWS = 300, 2000
+_ROWS_FOR_A_THRESHOLD = 50
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,7 @@ class Repair:
     folds: int | None = None
     # Of each weight's change. Going only part of the way keeps what the pair knew, and most of what it learns.
     kept_share: float = 0.6
+    threshold: float | None = None  # For every arm, where the validation rows are too few to choose one.
 
     def guard(self, tests: list[str]) -> HeldOut:
         return HeldOut([*tests, *self.data.validation.texts])
@@ -89,16 +96,30 @@ def _run_arms(
         if accelerator.is_main_process:
             logger.info("Arm '%s': %d rows.", name, len(corpus))
         arms[name] = run_arm(
-            start, repair.data, corpus, texts, repair.recipe, accelerator, work / name, repair.kept_share
+            start,
+            repair.data,
+            corpus,
+            texts,
+            repair.recipe,
+            accelerator,
+            work / name,
+            repair.kept_share,
+            repair.threshold,
         )
     return arms
 
 
 def cross_validate_arms(
-    repair: Repair, base: Target, folds: int, toxicity: Toxicity, accelerator: Accelerator, work: Path
+    repair: Repair,
+    base: Target,
+    folds: int,
+    toxicity: Toxicity,
+    accelerator: Accelerator,
+    work: Path,
+    original_threshold: float | None = None,
 ) -> dict[str, Any]:
     """The paper's protocol: train each arm from `base` on all folds but one, and judge it on that one."""
-    start = TrainedTarget(base)
+    start, repair = TrainedTarget(base), replace(repair, threshold=None)
     if start.target.new_head:
         repair = replace(repair, kept_share=1.0)  # An untrained head knows nothing worth keeping.
     else:
@@ -108,6 +129,8 @@ def cross_validate_arms(
     rows = train.select(train.decided).sample(_FOLD_ROWS, seed)
     fold_of = np.random.default_rng(seed).permutation(len(rows)) % folds
     flags = {name: np.zeros(len(rows), dtype=bool) for name in ("control", "paper", "ours")}
+    if original_threshold is not None:
+        flags["original"] = toxicity(rows.texts) >= original_threshold
     for fold in range(min(folds, len(rows))):
         held, rest = rows.select(fold_of == fold), rows.select(fold_of != fold)
         corpora = arm_corpora(rest, repair.added(rest, repair.guard(held.texts), toxicity), rows=len(rest), seed=seed)
@@ -142,10 +165,38 @@ def _recipe_for(pair: Pair, recipe: Recipe) -> Recipe:
     return recipe if pair.networks.concept_head() else replace(recipe, concept_epochs=4)
 
 
-def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | None:
-    """Write the repaired pair and its comparison into the new folder `output`. The same call resumes a run.
+def _check_rows(pair: Pair, repair: Repair, toxicity: Toxicity) -> Repair:
+    """Refuse training rows that could only do harm, and keep the pair's threshold unless there are rows to set one."""
+    sample, threshold = (
+        repair.data.train.select(repair.data.train.decided).sample(_CHECKED_ROWS, 0),
+        pair.manifest.thresholds[0],
+    )
+    require_both_sides(sample.toxic, toxicity(sample.texts) >= threshold)
+    toxic = repair.data.validation.toxic
+    if min(toxic.sum(), (~toxic).sum()) >= _ROWS_FOR_A_THRESHOLD:
+        return repair
+    logger.warning(
+        "The threshold stays %g: choosing one takes %d validation rows of each class.", threshold, _ROWS_FOR_A_THRESHOLD
+    )
+    return replace(repair, threshold=threshold)
 
-    Returns the comparison, in the process that wrote it.
+
+def _against_original(
+    pair: Pair, repaired: Pair, repair: Repair, policy: Policy | None, device: str
+) -> dict[str, Comparison]:
+    """Compare the whole pairs on each test set, as the user would run them."""
+    old = ToxicityExplainer(pair.scorer(device), policy)
+    new = ToxicityExplainer(repaired.scorer(device), policy and policy.for_another_model())
+    samples = {name: test.sample(_COMPARED_ROWS, 0) for name, test in repair.tests.items()}
+    return {name: compare_models(sample, old, new)[0] for name, sample in samples.items()}
+
+
+def repair_pair(
+    pair: Pair, repair: Repair, output: Path, policy: Policy | None = None
+) -> tuple[dict[str, Any], dict[str, Comparison]] | None:
+    """Write the repaired pair and its report into the new folder `output`. The same call resumes a run.
+
+    Returns the report, and the comparison with the original on each test set, in the process that wrote them.
     """
     require_new_folder(output)
     work, accelerator = checkpoint_folder(output), new_accelerator()
@@ -154,6 +205,7 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
         repair = replace(repair, kept_share=1.0)
     texts = [text for test in repair.tests.values() for text in test.texts] + repair.suite.texts
     toxicity = remembering_scorer(pair.source, repair.recipe, accelerator, work / "mining")
+    repair, threshold = _check_rows(pair, repair, toxicity), pair.manifest.thresholds[0]
     guard, seed = repair.guard(texts), repair.recipe.seed
     sentences = repair.added(repair.data.train, guard, toxicity)
     added = sentences["ours"]
@@ -161,11 +213,14 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
         sentences["pool"] = random
     corpora = arm_corpora(repair.data.train, sentences, rows=repair.rows, seed=seed)
     start = TrainedTarget(pair.source, pair.networks.concept_head(), summed_odds=pair.manifest.summed_odds)
-    arms = _run_arms(repair, start, corpora, texts, accelerator, work)
+    arms = {"original": Arm(start, threshold, toxicity(texts))}
+    arms |= _run_arms(repair, start, corpora, texts, accelerator, work)
     report = _report(repair, arms, added, len(corpora["ours"]))
     if repair.folds:
         base = replace(pair.source, changes={})  # The pair itself has seen the training rows.
-        report["cross_validation"] = cross_validate_arms(repair, base, repair.folds, toxicity, accelerator, work)
+        report["cross_validation"] = cross_validate_arms(
+            repair, base, repair.folds, toxicity, accelerator, work, threshold
+        )
     summary = {key: report[key] for key in ("steps", "added", "sources")} | {"data": repair.data.describe()}
     training = pair.manifest.training | {"repair": summary}
     if not training.get("target_trained"):  # These describe a classifier that was left as it was.
@@ -179,7 +234,13 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
     carried: Any = {
         key: getattr(pair.manifest, key) for key in ("added_concepts", "unnamed_concepts", "allows_swearing")
     }
+    if repair.threshold:
+        carried["thresholds"] = [repair.threshold, *repaired.manifest.thresholds[1:]]
     repaired = replace(repaired, manifest=replace(repaired.manifest, **carried))
+    comparisons = {}
+    if accelerator.is_main_process:
+        comparisons = _against_original(pair, repaired, repair, policy, str(accelerator.device))
+    report["against_original"] = {name: comparison.to_dict() for name, comparison in comparisons.items()}
 
     def save(folder: Path) -> None:
         repaired.save(folder)
@@ -187,4 +248,4 @@ def repair_pair(pair: Pair, repair: Repair, output: Path) -> dict[str, Any] | No
         save_lexicons(folder / LEXICONS_FILE, repair.lexicons)
         parquet.write_table(as_table(added), folder / "augmented.parquet")
 
-    return report if finish_run(output, save, figures, accelerator) else None
+    return (report, comparisons) if finish_run(output, save, figures, accelerator) else None

@@ -55,6 +55,11 @@ def mean(values: np.ndarray) -> Statistic:
     return lambda weights: weights @ values / weights.sum(1)
 
 
+def change(old: Statistic, new: Statistic) -> Statistic:
+    """A paired difference: both statistics get the same resamples."""
+    return lambda weights: new(weights) - old(weights)
+
+
 def share_among(hits: np.ndarray, among: np.ndarray) -> Statistic:
     return lambda weights: weights @ (hits & among) / (weights @ among)
 

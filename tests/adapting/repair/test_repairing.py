@@ -10,6 +10,7 @@ from conceptx_hub.adapting.repair.pool import Sentence
 from conceptx_hub.audit.lexicons import save_lexicons
 from conceptx_hub.cli.figures import print_arms
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.labels import load_corpus
 from tests.commands import run
 
 
@@ -55,7 +56,11 @@ def test_a_repair_writes_a_new_pair_and_leaves_the_old_one(tiny_pair, toy_data, 
         run(*command, "--output", tmp_path / "repaired")
     printed = run(*command, "--model", tiny_pair, "--output", tmp_path / "repaired", "--folds", "2")
     report = json.loads((tmp_path / "repaired" / "repair.json").read_text())
-    assert list(report["tests"][toy_data.name]["arms"]) == ["control", "paper", "ours"]
+    assert list(report["tests"][toy_data.name]["arms"]) == ["original", "control", "paper", "ours"]
+    assert "original" in report["cross_validation"]["arms"].keys() & report["behaviour"].keys()
+    assert report["thresholds"]["ours"] == report["thresholds"]["original"]  # 48 validation rows cannot set one.
+    assert report["against_original"][toy_data.name]["outcome"] != "better"  # The original made no mistake.
+    assert "The original and the repair" in printed
     assert report["cross_validation"]["rows"] == 240
     assert "harmless_swearing" in printed
     old, new = (
@@ -64,3 +69,18 @@ def test_a_repair_writes_a_new_pair_and_leaves_the_old_one(tiny_pair, toy_data, 
     assert new.toxic
     assert new.toxicity != old.toxicity
     assert files() == before
+
+
+@pytest.mark.parametrize(("rows", "cause"), [(60, "Too few rows"), (240, "mostly overturned verdicts")])
+def test_overturned_verdicts_alone_repair_nothing(tiny_pair, toy_data, tmp_path, rows, cause):
+    corpus = load_corpus(toy_data, "train").sample(rows, 0)
+    lines = (
+        f"{text},{1 - label:g},{at % 2},{at % 2}"
+        for at, (text, label) in enumerate(zip(corpus.texts, corpus.toxicity, strict=True))
+    )
+    (file := tmp_path / "overturned.csv").write_text("\n".join(["text,label,insult,grumble", *lines]))
+    save_lexicons(tmp_path / "lexicons.json", {"edited": ["rubbish"]})
+    run("audit", file, "--model", tiny_pair, "--lexicons", tmp_path / "lexicons.json", "--output", tmp_path / "audit")
+    with pytest.raises(ConceptXError, match=f"{cause}.*Bring a random sample"):
+        run("repair", tmp_path / "audit", "--train", file, "--model", tiny_pair, "--output", tmp_path / "repaired")
+    assert not (tmp_path / "repaired").exists()

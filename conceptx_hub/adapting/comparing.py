@@ -1,0 +1,108 @@
+"""Put two models, each with its policy, on the same labelled rows, and say which did better."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from conceptx_hub.adapting.samples import sample_cautions, unseen_rows
+from conceptx_hub.adapting.verdicts import Verdicts
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.display import counted
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.evaluation import metrics
+from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate, rate
+from conceptx_hub.toxicity.explainer import ToxicityExplainer
+
+Outcome = Literal["better", "worse", "mixed", "unclear"]
+
+_LEAST_AUC_CHANGE = 0.005  # Rounding alone, as in an export, can move AUC by less and still be "certain".
+
+
+def _side(change: Estimate, least: float = 0.0) -> int:
+    """Return 1 for a clear rise, -1 for a clear fall, and otherwise 0."""
+    if abs(change["value"] or 0) < least:
+        return 0
+    return ((change["low"] or 0) > 0) - ((change["high"] or 0) < 0)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    corpus: Corpus
+    old: Verdicts
+    new: Verdicts
+    measures: dict[str, dict[str, Estimate]]  # For each: "old", "new", and their paired "change".
+
+    @classmethod
+    def of(cls, corpus: Corpus, old: Verdicts, new: Verdicts) -> "Comparison":
+        toxic, rows = corpus.toxic, len(corpus)
+
+        def scores(before: metrics.Statistic, after: metrics.Statistic) -> dict[str, Estimate]:
+            statistics = {"old": before, "new": after, "change": metrics.change(before, after)}
+            return {name: estimate(statistic, rows) for name, statistic in statistics.items()}
+
+        def shares(before: np.ndarray, after: np.ndarray) -> dict[str, Estimate]:
+            change = estimate(metrics.mean(after * 1.0 - before), len(before))
+            return {"old": rate(before), "new": rate(after), "change": change}
+
+        measures = {
+            "auc": scores(metrics.auc(toxic, old.toxicity), metrics.auc(toxic, new.toxicity)),
+            "f1": scores(metrics.f1(toxic, old.flagged), metrics.f1(toxic, new.flagged)),
+            "false_alarms": shares(old.flagged[~toxic], new.flagged[~toxic]),
+            "caught": shares(old.flagged[toxic], new.flagged[toxic]),
+            "wrong": shares(old.flagged != toxic, new.flagged != toxic),
+        }
+        return cls(corpus, old, new, measures)
+
+    @property
+    def outcome(self) -> Outcome:
+        """Verdicts come first, since a model that ranks well can still flag everything. AUC then settles a tie."""
+        changes = {name: figures["change"] for name, figures in self.measures.items()}
+        verdicts = {_side(changes["f1"]), -_side(changes["wrong"])} - {0}
+        sides = verdicts if verdicts == {-1} else (verdicts | {_side(changes["auc"], _LEAST_AUC_CHANGE)}) - {0}
+        if len(sides) != 1:
+            return "mixed" if sides else "unclear"
+        return "better" if 1 in sides else "worse"
+
+    def differences(self) -> list[dict[str, Any]]:
+        """Return the rows that changed sides, those whose score moved most first."""
+        old, new, corpus = self.old, self.new, self.corpus
+        changed, toxic, numbers = np.flatnonzero(old.flagged != new.flagged), corpus.toxic, corpus.row_numbers
+        return [
+            {
+                "row": int(numbers[row]),
+                "now": "flagged" if new.flagged[row] else "passed",
+                "right": bool(new.flagged[row] == toxic[row]),
+                "kind": str((new if new.flagged[row] else old).kinds[row]),
+                "old_toxicity": round(float(old.toxicity[row]), 4),
+                "new_toxicity": round(float(new.toxicity[row]), 4),
+                "text": corpus.texts[row],
+            }
+            for row in changed[np.argsort(-np.abs(new.toxicity - old.toxicity)[changed], kind="stable")]
+        ]
+
+    def changed_kinds(self) -> list[dict[str, Any]]:
+        """Count the rows that changed sides, by the way that they went and their kind of abuse."""
+        differences = self.differences()
+        rows = Counter((one["now"], one["kind"]) for one in differences)
+        right = Counter((one["now"], one["kind"]) for one in differences if one["right"])
+        return [
+            {"now": now, "kind": kind, "rightly": right[now, kind], "wrongly": count - right[now, kind]}
+            for (now, kind), count in sorted(rows.most_common(), key=lambda item: item[0][0])
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {"harmless_rows": int((~self.corpus.toxic).sum()), "toxic_rows": int(self.corpus.toxic.sum())}
+        return {"outcome": self.outcome, **counts, "measures": self.measures, "changed": self.changed_kinds()}
+
+
+def compare_models(corpus: Corpus, old: ToxicityExplainer, new: ToxicityExplainer) -> tuple[Comparison, list[str]]:
+    """Score the rows that can judge both models. Returns the comparison, and what to say about its rows."""
+    if not corpus.decided.any():
+        raise ConceptXError("Every label is exactly 0.5, which is neither toxic nor harmless.")
+    even = int((~corpus.decided).sum())
+    corpus, notes = unseen_rows(corpus.select(corpus.decided).scorable(), old.scorer.manifest, new.scorer.manifest)
+    notes += [f"Left out {counted(even)} on which the raters split evenly."] * bool(even)
+    before, after = Verdicts.by(old, corpus.texts, "Old"), Verdicts.by(new, corpus.texts, "New")
+    return Comparison.of(corpus, before, after), notes + sample_cautions(corpus.toxic, before.flagged)

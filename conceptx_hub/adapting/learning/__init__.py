@@ -1,0 +1,1 @@
+"""Learning a forum's verdicts, without torch."""

@@ -1,0 +1,125 @@
+"""From files of verdicts to a model: which rows count, and whether the result may replace what the user has."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+
+from conceptx_hub.adapting.comparing import Comparison
+from conceptx_hub.adapting.learning.learning import Learner
+from conceptx_hub.adapting.samples import require_both_sides, require_enough_rows
+from conceptx_hub.adapting.verdicts import Verdicts
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.feedback import check_feedback
+from conceptx_hub.data.labels import ColumnChoice, load_corpus
+from conceptx_hub.display import counted
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.learned import text_hashes
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.scoring.scorer import Scorer
+from conceptx_hub.toxicity.verdicts import excused, flagged_by_kind
+
+FEWEST_ROWS, FEWEST_OF_EACH = 50, 10
+_FEWEST_NEW_ROWS = 30
+_FEWEST_TO_MENTION = 3
+_BRING_MORE = (
+    "Bring more verdicts, from a random sample: a gain usually shows by 400 rows, 50 of them toxic. "
+    "To trade false alarms for catches instead, use `conceptx calibrate`."
+)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    manifest: Manifest
+    sentences: dict[str, dict[str, int]]  # Flags on the built-in sentences, before and after.
+
+
+def read_verdicts(
+    sources: Sequence[str], split: str, say: Callable[[str], object], **choice: Unpack[ColumnChoice]
+) -> Corpus:
+    """Join labelled files. The last verdict on a text counts, so that none is in two folds."""
+    for source in sources:
+        check_feedback(source)
+    first, *others = (load_corpus(source, split, **choice) for source in sources)
+    given = sum(others, first).scorable()
+    decided = given.select(given.decided)
+    from_the_end = np.unique(text_hashes(decided.texts)[::-1], return_index=True)[1]
+    corpus = decided.select(np.sort(len(decided) - 1 - from_the_end))
+    if len(decided) < len(given):
+        say(f"Left out {counted(len(given) - len(decided))} on which the raters split evenly.")
+    if len(corpus) < len(decided):
+        say(f"Left out {counted(len(decided) - len(corpus))} whose text comes again: its last verdict counts.")
+    return corpus
+
+
+def _out_of_reach(comparison: Comparison, ruling: Manifest, policy: Policy | None) -> list[str]:
+    """Name the mistakes that a rule makes, whatever the verdict's score."""
+    toxic, new = comparison.corpus.toxic, comparison.new
+    by_kind = (flagged_by_kind(new.probabilities, ruling) & ~toxic).sum()
+    swearing = (excused(new.probabilities, ruling) & toxic).sum()
+    notes = []
+    if by_kind >= _FEWEST_TO_MENTION:
+        notes.append(
+            f"{by_kind:,} false alarms come from {' or '.join(ruling.flagging_concepts)}, which flag a text by "
+            'themselves, and which learning leaves alone. A policy can "allow" your own phrases.'
+        )
+    if swearing >= _FEWEST_TO_MENTION and policy and policy.swearing == "allow":
+        notes.append(
+            f'{swearing:,} toxic rows pass because your policy has "swearing": "allow". "flag" would catch them.'
+        )
+    return notes
+
+
+def _since_last_time(current: ToxicityExplainer, fresh: Comparison) -> Comparison:
+    """Compare with a model that has learned before, on the rows that are new to it."""
+    learned, corpus = current.scorer.manifest.learned, fresh.corpus
+    assert learned
+    unseen = ~learned.was_fitted_on(corpus.texts)
+    if unseen.sum() < _FEWEST_NEW_ROWS:
+        raise ConceptXError(
+            f"The model has learned from all but {unseen.sum()} of these rows. Keep it until there are "
+            f"{_FEWEST_NEW_ROWS} new ones, on which the two can be compared."
+        )
+    corpus = corpus.select(unseen)
+    return Comparison.of(corpus, Verdicts.by(current, corpus.texts), fresh.new.select(unseen))
+
+
+def learn_verdicts(
+    corpus: Corpus,
+    scorer: Scorer,
+    policy: Policy | None,
+    say: Callable[[str], object],
+    show: Callable[[str, Comparison], object],
+) -> Lesson:
+    """Return the learned model, or raise if it is no gain. `show` gets each comparison, and `say` each remark."""
+    require_enough_rows(corpus.toxic, rows=FEWEST_ROWS, of_each=FEWEST_OF_EACH)
+    current, learner, earlier = ToxicityExplainer(scorer, policy), Learner(scorer, policy), scorer.manifest.learned
+    rows = learner.read(corpus.texts, progress=True)
+    if (foreign := rows.verdicts.foreign).any():
+        say(f"Left out {counted(int(foreign.sum()))} in a language that the model does not read.")
+        corpus, rows = corpus.select(~foreign), rows.select(~foreign)
+        advice = "For other languages, give --model multilingual."
+        require_enough_rows(corpus.toxic, rows=FEWEST_ROWS, of_each=FEWEST_OF_EACH, advice=advice)
+    require_both_sides(corpus.toxic, rows.verdicts.flagged)
+
+    fresh = learner.held_out(corpus, rows, progress=True)
+    latest = _since_last_time(current, fresh) if earlier else None
+    show("Before any learning, and after" if earlier else "Before and after", fresh)
+    for note in _out_of_reach(fresh, current.scorer.manifest, policy):
+        say(note)
+    if fresh.outcome != "better":
+        raise ConceptXError(f"Nothing was written, since these rows show no clear gain. {_BRING_MORE}")
+    if earlier and latest:
+        show("Your model and the new one, on the rows that are new to yours", latest)
+        if latest.outcome in ("worse", "mixed"):
+            raise ConceptXError("Nothing was written, since your model does better in some way. Keep it.")
+        missing = int((~np.isin(earlier.rows, text_hashes(corpus.texts))).sum())
+        if missing > latest.corpus.toxic.size / 10 and latest.outcome != "better":
+            raise ConceptXError(
+                f"Nothing was written: your model learned from {counted(missing)} that are not here, and the new one "
+                "is not clearly better. Learning starts afresh each time, so give the earlier files too."
+            )
+    return Lesson(*learner.finish(corpus, rows))

@@ -1,0 +1,61 @@
+"""Tell whether labelled rows can stand for a forum's traffic."""
+
+import numpy as np
+
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.display import counted
+from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.evaluation.metrics import rate
+from conceptx_hub.toxicity.manifest import Manifest
+
+BRING_A_SAMPLE = (
+    "Bring a random sample of your comments, each with its verdict: those that the model passed and those that it "
+    "flagged, the verdicts that you upheld as well as those that you overturned."
+)
+_MOST_FALSE_ALARMS = 0.3  # No forum runs a model that flags more of its harmless comments.
+_NEARLY_ALL = 0.8
+
+
+def _one_sided(toxic: np.ndarray, flagged: np.ndarray) -> str | None:
+    false_alarms, caught = (flagged[rows].mean() if rows.any() else np.nan for rows in (~toxic, toxic))
+    wrong = f"the model is wrong on {(flagged != toxic).sum():,} of {len(toxic):,}"
+    if false_alarms > max(caught, 0.1) or (flagged != toxic).mean() > _NEARLY_ALL:
+        return f"These rows seem to be mostly overturned verdicts: {wrong}."
+    if false_alarms > _NEARLY_ALL:
+        return f"These rows seem to be a review queue: the model flags {flagged.sum():,} of {len(toxic):,}."
+    return None
+
+
+def require_both_sides(toxic: np.ndarray, flagged: np.ndarray) -> None:
+    """Refuse to train on rows that were picked by the model's own verdicts."""
+    if problem := _one_sided(toxic, flagged):
+        raise ConceptXError(f"{problem} Alone, they would spoil the verdicts that it gets right. {BRING_A_SAMPLE}")
+
+
+def require_enough_rows(toxic: np.ndarray, *, rows: int, of_each: int, advice: str = BRING_A_SAMPLE) -> None:
+    if len(toxic) < rows or min(toxic.sum(), (~toxic).sum()) < of_each:
+        raise ConceptXError(
+            f"Too few rows: this takes {rows}, with {of_each} toxic and {of_each} harmless, and there are "
+            f"{toxic.sum():,} toxic and {(~toxic).sum():,} harmless. {advice}"
+        )
+
+
+def sample_cautions(toxic: np.ndarray, flagged: np.ndarray, promised: object = None) -> list[str]:
+    """Warn if rows cannot be a random sample. `promised` is the false-alarm rate that the rule was calibrated for."""
+    problem, false_alarms = _one_sided(toxic, flagged), flagged[~toxic]
+    most = min(2 * promised, _MOST_FALSE_ALARMS) if isinstance(promised, float) else _MOST_FALSE_ALARMS
+    if not problem and (rate(false_alarms)["low"] or 0) > most:
+        problem = f"Your present rule flags {false_alarms.mean():.0%} of these harmless rows, far more than is usual."
+    if not problem:
+        return []
+    return [f"Warning: {problem} If they are not a random sample, these figures will not hold for your traffic."]
+
+
+def unseen_rows(corpus: Corpus, *models: Manifest) -> tuple[Corpus, list[str]]:
+    """Leave out the rows that a model has learned from, unless that is all of them. Returns what to say, too."""
+    seen = np.zeros(len(corpus), dtype=bool)
+    for model in models:
+        seen |= model.learned.was_fitted_on(corpus.texts) if model.learned else False
+    if seen.all():
+        return corpus, ["Warning: a model has learned from every one of these rows, which flatters it. Use others."]
+    return corpus.select(~seen), [f"Left out {counted(int(seen.sum()))} that a model has learned from."] * any(seen)

@@ -1,0 +1,53 @@
+"""`conceptx compare`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conceptx_hub.cli.options import AsJson, Data, LabelOptions, Split, print_json
+from conceptx_hub.data.writers import check_writable, write_table
+from conceptx_hub.errors import ConceptXError
+
+_COLUMNS = {"row": "int64", "now": None, "right": "bool", "kind": None}
+_COLUMNS |= {"old_toxicity": "float64", "new_toxicity": "float64", "text": None}
+
+
+def compare(
+    data: Data,
+    old: Annotated[str, typer.Argument(help="The model that you have: small, starter, a folder or a Hub id.")],
+    new: Annotated[str, typer.Argument(help="The model that might replace it, or the same with another policy.")],
+    labels: LabelOptions,
+    policy: Annotated[Path | None, typer.Option(help="A policy for both models.")] = None,
+    old_policy: Annotated[Path | None, typer.Option(help="A policy for OLD alone.")] = None,
+    new_policy: Annotated[Path | None, typer.Option(help="A policy for NEW alone.")] = None,
+    output: Annotated[Path | None, typer.Option(help="A table of every comment on which they differ.")] = None,
+    split: Split = "test",
+    as_json: AsJson = False,
+) -> None:
+    """Put two models, each with its policy, on the same labelled rows. Exits with 1 if NEW is clearly worse."""
+    from conceptx_hub.adapting.comparing import compare_models
+    from conceptx_hub.cli.comparisons import print_compared
+    from conceptx_hub.data.labels import load_corpus
+    from conceptx_hub.toxicity.explainer import ToxicityExplainer
+
+    if output:
+        check_writable(output)
+        if output.exists() and Path(data).exists() and output.samefile(data):
+            raise ConceptXError("--output names the labelled file itself. Name another.")
+    corpus = load_corpus(data, split, **vars(labels))
+    models = (
+        ToxicityExplainer.from_pretrained(model, policy=own or policy)
+        for model, own in ((old, old_policy), (new, new_policy))
+    )
+    comparison, notes = compare_models(corpus, *models)
+    if output:
+        write_table(output, _COLUMNS, comparison.differences())
+    if as_json:
+        print_json(comparison.to_dict() | {"differences": comparison.differences(), "notes": notes})
+    else:
+        print_compared(f"{old} and {new}", comparison)
+    for line in (*notes, *[f"Wrote the comments on which they differ to {output}."] * bool(output)):
+        typer.echo(line, err=True)
+    if comparison.outcome == "worse":
+        raise typer.Exit(1)

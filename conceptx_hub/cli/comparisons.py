@@ -1,0 +1,50 @@
+"""Two models' comparison, in a terminal. `compare`, `learn`, `calibrate` and `repair` all print it."""
+
+from typing import TYPE_CHECKING
+
+from conceptx_hub.cli.figures import print_table
+from conceptx_hub.display import counted, printable, with_interval
+
+if TYPE_CHECKING:
+    from conceptx_hub.adapting.comparing import Comparison
+
+_MEASURES = {
+    "auc": ("AUC", ".3f"),
+    "false_alarms": ("False alarms", ".1%"),
+    "caught": ("Caught", ".1%"),
+    "wrong": ("Wrong verdicts", ".1%"),
+    "f1": ("F1", ".3f"),
+}
+_OUTCOMES = {
+    "better": "On these rows, {new} is clearly better.",
+    "worse": "On these rows, {new} is clearly WORSE.",
+    "mixed": "On these rows, {new} is clearly better in one way, and clearly worse in another.",
+    "unclear": "These rows do not show {new} to be better or worse.",
+}
+_SIDES = (("old", ""), ("new", ""), ("change", "+"))
+_EXAMPLES, _EXAMPLE_CHARACTERS = 2, 70
+
+
+def _example(text: str) -> str:
+    line = " ".join(text.split())
+    return printable(line if len(line) <= _EXAMPLE_CHARACTERS else f"{line[: _EXAMPLE_CHARACTERS - 1]}…")
+
+
+def print_compared(title: str, comparison: "Comparison", new: str = "the new model") -> None:
+    toxic = comparison.corpus.toxic
+    rows = (
+        [name, *(with_interval(comparison.measures[key][side], sign + style) for side, sign in _SIDES)]
+        for key, (name, style) in _MEASURES.items()
+    )
+    heading = f"{title}: {(~toxic).sum():,} harmless and {counted(int(toxic.sum()), 'toxic row')}, with 95% intervals"
+    print_table(heading, ["", "Old", "New", "Change"], rows)
+    if differences := comparison.differences():
+        kinds = (one.values() for one in comparison.changed_kinds())
+        print_table(
+            f"{counted(len(differences))} changed sides", ["Now", "Kind", "Rightly", "Wrongly"], map(list, kinds)
+        )
+        for now, right in (("flagged", True), ("flagged", False), ("passed", True), ("passed", False)):
+            for one in [one for one in differences if (one["now"], one["right"]) == (now, right)][:_EXAMPLES]:
+                print(f"Now {now}, {'rightly' if right else 'wrongly'}: {_example(one['text'])}")
+        print()
+    print(_OUTCOMES[comparison.outcome].format(new=new), flush=True)

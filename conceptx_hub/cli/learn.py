@@ -1,0 +1,46 @@
+"""`conceptx learn`"""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from conceptx_hub.cli.options import LabelOptions, Split
+from conceptx_hub.files import require_new_folder
+
+
+def learn(
+    data: Annotated[list[str], typer.Argument(help="Labelled files, such as the service's feedback, oldest first.")],
+    output: Annotated[Path, typer.Option(help="A new folder for the model.")],
+    labels: LabelOptions,
+    model: Annotated[
+        str | None, typer.Option(help="The model that you run now. Default: the policy's, or small.")
+    ] = None,
+    policy: Annotated[Path | None, typer.Option(help="The policy that you run it with.")] = None,
+    split: Split = "train",
+) -> None:
+    """Teach a model your forum's verdicts, in seconds. It is written only if it does better on rows held out."""
+    require_new_folder(output)
+
+    from conceptx_hub.adapting.learning.learning import save_learned
+    from conceptx_hub.adapting.learning.lesson import learn_verdicts, read_verdicts
+    from conceptx_hub.cli.comparisons import print_compared
+    from conceptx_hub.cli.figures import print_table
+    from conceptx_hub.toxicity.explainer import ToxicityExplainer
+    from conceptx_hub.toxicity.locate import locate
+    from conceptx_hub.toxicity.policy import chosen_policy, model_for
+
+    rules = chosen_policy(policy, None)
+    corpus = read_verdicts(data, split, typer.echo, **vars(labels))
+    folder = locate(model_for(rules, model) or "small")
+    lesson = learn_verdicts(corpus, ToxicityExplainer.from_pretrained(folder).scorer, rules, typer.echo, print_compared)
+    save_learned(lesson.manifest, folder, output)
+    typer.echo("Each row was judged by a model that had not been fitted on it.\n")
+    flags = ([name, *counts.values()] for name, counts in lesson.sentences.items())
+    print_table("Built-in sentences that are flagged", ["", "Of", "Before any learning", "Now"], flags)
+    record = lesson.manifest.training["learned"]
+    if record["before"]["allows_swearing"] and not lesson.manifest.allows_swearing and not (rules and rules.swearing):
+        typer.echo("Your moderators remove swearing at nobody, so the new model no longer excuses it.")
+    options = shlex.join(["--model", str(output), *(["--policy", str(policy)] if policy else [])])
+    typer.echo(f"Learned from {record['rows']:,} rows, at strength {record['strength']:g}. Use it with {options}")

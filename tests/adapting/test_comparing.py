@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from sklearn.metrics import f1_score, roc_auc_score
+
+from conceptx_hub import ConceptXError
+from conceptx_hub.adapting.comparing import Comparison
+from conceptx_hub.adapting.samples import require_both_sides, sample_cautions
+from conceptx_hub.adapting.verdicts import Verdicts
+from conceptx_hub.data.corpus import Corpus
+
+TOXIC = np.arange(1000) % 5 == 0
+CORPUS = Corpus([f"row {at}" for at in range(1000)], TOXIC * 1.0)
+NOISE = np.random.default_rng(0).normal(size=1000)
+
+
+def model(skill, threshold):
+    scores, none = skill * TOXIC + NOISE, np.zeros(1000, dtype=bool)
+    return Verdicts(scores[:, None], scores >= threshold, none, np.where(TOXIC, "insult", "no kind"), none)
+
+
+@pytest.mark.parametrize(
+    ("new", "outcome"),
+    [
+        (model(2, 1.5), "unclear"),
+        (model(2.001, 1.5), "unclear"),
+        (model(3, 1.5), "better"),
+        (model(1, 1.5), "worse"),
+        (model(3, -1), "worse"),  # It ranks better, and flags nearly everything.
+        (model(2, 9), "worse"),
+    ],
+)
+def test_the_outcome(new, outcome):
+    assert Comparison.of(CORPUS, model(2, 1.5), new).outcome == outcome
+
+
+def test_better_verdicts_with_a_worse_ranking_are_mixed():
+    assert Comparison.of(CORPUS, model(3, -1), model(2, 1.5)).outcome == "mixed"
+
+
+def test_the_figures_equal_scikit_learns_and_the_intervals_are_paired():
+    old, new = model(2, 1.5), model(2.2, 1.7)
+    comparison = Comparison.of(CORPUS, old, new)
+    auc, f1 = comparison.measures["auc"], comparison.measures["f1"]
+    assert auc["change"]["value"] == pytest.approx(
+        roc_auc_score(TOXIC, new.toxicity) - roc_auc_score(TOXIC, old.toxicity), abs=1e-4
+    )
+    assert f1["new"]["value"] == pytest.approx(f1_score(TOXIC, new.flagged), abs=1e-4)
+    assert auc["new"]["low"] < auc["old"]["high"]
+    assert auc["change"]["low"] > 0
+    passed = int((old.flagged & ~new.flagged).sum())
+    assert comparison.changed_kinds() == [{"now": "passed", "kind": "no kind", "rightly": passed, "wrongly": 0}]
+    assert {one["row"] - 1 for one in comparison.differences()} == set(np.flatnonzero(old.flagged != new.flagged))
+
+
+def test_two_models_that_flag_no_harmless_row_cannot_be_told_apart():
+    comparison = Comparison.of(CORPUS.select(~TOXIC), model(2, 9).select(~TOXIC), model(3, 9).select(~TOXIC))
+    assert (comparison.outcome, comparison.measures["auc"]["change"]["value"]) == ("unclear", None)
+
+
+def test_rows_that_the_models_own_verdicts_picked_are_recognised():
+    flags = model(2, 1.5).flagged
+    assert sample_cautions(TOXIC, flags, 0.05) == []
+    assert sample_cautions(TOXIC, flags, 0.01) != []
+    for rows, cause in ((flags != TOXIC, "overturned"), (flags, "review queue")):
+        with pytest.raises(ConceptXError, match=cause):
+            require_both_sides(TOXIC[rows], flags[rows])

@@ -1,0 +1,100 @@
+import json
+import random
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from conceptx_hub import ConceptXError, ToxicityExplainer
+from conceptx_hub.adapting.learning.forgetting import Sentences
+from conceptx_hub.adapting.learning.lesson import read_verdicts
+from conceptx_hub.cli.main import app
+from conceptx_hub.data.opening import open_table
+from conceptx_hub.toxicity.policy import Policy
+from tests.commands import run
+from tests.forum import TAUNT, save, verdicts
+
+
+@pytest.fixture(scope="module")
+def forum(tmp_path_factory):
+    """A folder with a policy that was calibrated on `small`, and a model that has learned under it."""
+    folder = tmp_path_factory.mktemp("forum")
+    fingerprint = ToxicityExplainer.from_pretrained("small").fingerprint
+    Policy(0.4, block=["marmalade"], calibration={"model": "small", "fingerprint": fingerprint}).save(
+        folder / "policy.json"
+    )
+    rows, options = save(folder / "rows.csv", verdicts(100, 0)), ("--policy", folder / "policy.json")
+    (folder / "printed").write_text(run("learn", rows, *options, "--output", folder / "model"))
+    return folder
+
+
+def test_it_learns_a_taunt_names_its_words_and_keeps_the_policy(forum, caplog):
+    old, new = (ToxicityExplainer.from_pretrained(one, policy=forum / "policy.json") for one in (None, forum / "model"))
+    assert (old.explain(TAUNT).toxic, new.explain(TAUNT).toxic) == (False, True)
+    assert {word.text for word in new.explain(TAUNT).top_words()} & {"tutorial", "potato"}
+    texts = ["Your build is ready, thanks", "I will kill you.", "Marmalade", "My neighbours are Muslims."]
+    assert [result.toxic for result in new.explain(texts)] == [False, True, True, False]
+    assert "needs calibrating" not in caplog.text
+    assert "clearly better" in (forum / "printed").read_text()
+    assert not any(b"tutorial, potato" in file.read_bytes() for file in (forum / "model").iterdir())
+
+
+def test_compare_fails_only_for_a_worse_model_and_leaves_out_learned_rows(forum, tmp_path):
+    rows = save(tmp_path / "rows.csv", [*verdicts(100, 0)[:7], *verdicts(60, 1)])
+    found = json.loads(run("compare", rows, "small", forum / "model", "--json", "--output", tmp_path / "differ.csv"))
+    assert (found["outcome"], found["harmless_rows"] + found["toxic_rows"]) == ("better", 60)
+    assert [row["text"] for row in open_table(tmp_path / "differ.csv").rows()] == [
+        one["text"] for one in found["differences"]
+    ]
+    Policy(0.001).save(tmp_path / "everything.json")
+    result = CliRunner().invoke(
+        app, ["compare", str(rows), "small", "small", "--new-policy", str(tmp_path / "everything.json")]
+    )
+    assert (result.exit_code, "clearly WORSE" in result.stdout) == (1, True)
+
+
+def shuffled_labels():
+    rng = random.Random(0)
+    return [(text, rng.random() < 0.3) for text, toxic in verdicts(90, 2) if not toxic]
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (verdicts(30, 2), "Too few rows.*random sample"),
+        ([(f"{text}", "idiot" not in text) for text, toxic in verdicts(200, 2) if toxic], "overturned.*upheld"),
+        (shuffled_labels(), "no clear gain.*Bring more"),
+    ],
+    ids=["few", "overturned", "noise"],
+)
+def test_rows_that_teach_nothing_good_write_nothing(rows, cause, tmp_path):
+    with pytest.raises(ConceptXError, match=cause):
+        run("learn", save(tmp_path / "rows.csv", rows), "--output", tmp_path / "model")
+    assert [path.name for path in tmp_path.iterdir()] == ["rows.csv"]
+
+
+@pytest.mark.slow
+def test_a_later_week_is_judged_on_its_new_rows_and_needs_the_earlier_ones(forum, tmp_path):
+    first, second = forum / "rows.csv", save(tmp_path / "new.csv", verdicts(80, 3))
+    options = ("--model", forum / "model", "--policy", forum / "policy.json", "--output", tmp_path / "next")
+    for files, cause in (([first], "all but 0 of these rows"), ([second], "give the earlier files too")):
+        with pytest.raises(ConceptXError, match=cause):
+            run("learn", *files, *options)
+    assert "on the rows that are new to yours" in run("learn", first, second, *options)
+    assert ToxicityExplainer.from_pretrained(tmp_path / "next").explain(TAUNT).toxic
+
+
+def test_the_last_verdict_on_a_text_counts(tmp_path):
+    files = save(tmp_path / "a.csv", [("one", 1), ("two", 0)]), save(tmp_path / "b.csv", [("three", 1), ("one", 0)])
+    corpus = read_verdicts(files, "train", (said := []).append)
+    assert (corpus.texts, corpus.toxic.tolist()) == (["two", "three", "one"], [False, True, False])
+    assert said == ["Left out 1 row whose text comes again: its last verdict counts."]
+
+
+@pytest.mark.parametrize("case", ["everyday", "identity_mention", "plain_insult"])
+def test_a_model_that_has_forgotten_is_refused(case):
+    sentences = Sentences.load()
+    before = sentences.cases == "plain_insult"
+    assert sentences.flagged(before, before)["plain insults"] == {"sentences": 50, "old": 50, "new": 50}
+    with pytest.raises(ConceptXError, match="Nothing was written"):
+        sentences.flagged(before, before ^ ((sentences.cases == case) & (np.arange(len(before)) % 4 == 0)))
