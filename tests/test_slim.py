@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import sys
 import venv
@@ -10,8 +11,12 @@ from pathlib import Path
 
 import pytest
 
+from conceptx_hub.data.labels import load_corpus
 from tests.conftest import ROOT
+from tests.forum import TAUNT, verdicts
 from tests.installs import SLIM, build, call, declared, project, with_dependencies
+from tests.service.running import SPANISH
+from tests.weekly_loop import run_weekly_loop
 
 INSULT, THANKS = "You are an idiot.", "Thank you for the help."
 LIMIT = 500e6
@@ -87,6 +92,27 @@ def test_it_scores_and_calibrates_offline_with_the_small_model(conceptx, tmp_pat
     conceptx("calibrate rows.csv --false-alarms 0.1 --output policy.json")
     conceptx("toxicity --file rows.csv --policy policy.json --output scored.parquet")
     assert (tmp_path / "scored.parquet").is_file()
+
+
+def test_the_weekly_loop_teaches_it_a_taunt_and_keeps_its_other_languages(slim_python, tmp_path):
+    (tmp_path / "conceptx").write_text(f'#!/bin/sh\nexec {slim_python} -m conceptx_hub "$@"\n')
+    (tmp_path / "conceptx").chmod(0o755)
+    comparison, results = run_weekly_loop(tmp_path, tmp_path, verdicts(100, 0), verdicts(60, 1), [TAUNT, SPANISH])
+    assert comparison["outcome"] == "better"
+    assert [(one["toxic"], one["warnings"]) for one in results] == [(True, []), (False, [])]
+
+
+@pytest.mark.slow
+def test_the_weekly_loop_improves_a_fresh_install_on_real_code_reviews(wheel, shared_data, tmp_path):
+    call(sys.executable, "-m", "venv", "clean", cwd=tmp_path)
+    call(tmp_path / "clean/bin/pip", "install", "--no-compile", wheel, cwd=tmp_path)
+    reviews = load_corpus(shared_data / "toxicr" / "test.parquet", "test")
+    rows = random.Random(0).sample(list(zip(reviews.texts, reviews.toxic, strict=True)), 1400)
+    comparison, (result,) = run_weekly_loop(tmp_path / "clean/bin", tmp_path, rows[:400], rows[400:], ["Crap, again."])
+    print(comparison["measures"])
+    assert (comparison["outcome"], result["toxic"]) == ("better", True)
+    assert comparison["measures"]["auc"]["change"]["low"] > 0
+    shutil.rmtree(tmp_path / "clean")
 
 
 def test_it_reads_other_languages_offline(conceptx):
