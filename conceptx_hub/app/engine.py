@@ -11,8 +11,10 @@ from conceptx_hub.app.serving.limits import MAX_TEXT_CHARACTERS
 from conceptx_hub.app.serving.queues import Job, JobQueue, Progress, Steps, as_steps, awaiting
 from conceptx_hub.audit import Audit
 from conceptx_hub.audit.auditing import audit_scores
+from conceptx_hub.audit.groups import read_groups
 from conceptx_hub.audit.provenance import Request as AuditRequest
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.tables import Table
 from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.prompts.explainer import ConceptX
 from conceptx_hub.prompts.plan import Plan
@@ -113,14 +115,17 @@ class Engine:
     def trace(self, plan: TracePlan) -> Job[list[Trace]]:
         return self.prompt_queue.submit(self._trace(plan))
 
-    def audit(self, corpus: Corpus, name: str, request: AuditRequest) -> Job[Audit]:
-        """Audit the rows of the file `name`. Its repair command repeats the choices in `request`."""
+    def audit(self, corpus: Corpus, table: Table, request: AuditRequest, group: list[str]) -> Job[Audit]:
+        """Audit the rows that were read from `table`. Its repair command repeats the choices in `request`."""
+        read_groups(table, corpus, group)  # Refuse a poor column now, and not after the scoring.
 
         def work(report: Report) -> Audit:
             done, reader = count(1), self.router.reader_of_most(corpus.texts)
             named = replace(request, model=self.model_name if reader is self.explainer else MULTILINGUAL.name)
             scores = score_texts(reader.scorer, corpus.texts, advance=lambda _: report(next(done), len(corpus)))
-            return audit_scores(corpus, scores, name=name, embed=self._cpu_embedder, request=named)
+            return audit_scores(
+                corpus, scores, name=table.name, embed=self._cpu_embedder, request=named, table=table, group=group
+            )
 
         return self.bulk_queue.submit(as_steps("Auditing", work))
 

@@ -60,7 +60,7 @@ def train(
         from conceptx_hub.modelling.training.mixture import load_mixture
         from conceptx_hub.modelling.training.recipe_file import read_recipe_file
 
-        if extra or any(vars(labels).values()) or concepts or rows or recipe != "adapter":
+        if extra or labels != LabelOptions() or concepts or rows or recipe != "adapter":
             raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
         mixture, folders = read_recipe_file(Path(data))
         settings = changed(changed(settings, **dict(mixture.settings)), **changes)

@@ -21,6 +21,7 @@ from conceptx_hub.data.label_values import (
     label_or_none,
     meaning_of,
     parse_label,
+    ratings_in,
     seemingly_unrated,
     written,
 )
@@ -74,13 +75,13 @@ class LabelReader:
         """Drop toxic values that are all absent, as one command may read files with different labels."""
         toxic = self.rule.toxic
         held = {meaning_of(one) for label in counts for one in (label, *(items_of(label) or ()))} if toxic else ()
-        absent = [value for meaning, value in toxic.items() if meaning not in held and meaning != NOTHING]
+        absent = [value for meaning, value in toxic.items() if meaning not in held and meaning != meaning_of(NOTHING)]
         if absent:
             self.table.note(f"No row has the label {' or '.join(map(repr, absent))}.", logging.WARNING)
         if len(absent) < len(toxic) or not toxic:
             return self.rule
         if any(label_or_none(value) == 0 for value in absent):  # The usual meanings would be the very opposite.
-            raise self._refusal(counts, f"Name those that mean toxic, or give --toxic-values {NOTHING} if none does.")
+            raise self._refusal(counts, f"Name those that mean toxic, or give --toxic-values {NOTHING}.")
         return replace(self.rule, toxic={})
 
     def _check_doubtful(self, rule: LabelRule, counts: Counter[str], read: dict[str, float]) -> None:
@@ -138,20 +139,13 @@ def _remedy(rule: LabelRule, counts: Counter[str], unknown: list[str]) -> str:
     name = "name the labels that mean toxic with --toxic-values" + " in place of --cutoff" * (rule.cutoff is not None)
     if left_out.issuperset(map(meaning_of, unknown)):
         return f"{first}If not, {name}."
-    if rule.cutoff is None and all(_is_rating(label) for label in rest):
+    if rule.cutoff is None and all(ratings_in(label) is not None for label in rest):
         mean = " (a list counts as its mean)" * any(items_of(label) for label in rest)
         return f"{first}Give the lowest rating that is toxic with --cutoff{mean}, or {name}."
     if any(items_of(label) is not None for label in rest):
         return f"{first}N{name[1:]}: a list is toxic if it holds one."
     marks = f" If an empty cell means harmless, add --unrated {NOT_BLANK}." * ("" in counts and len(rest) == 1)
-    return f"{first}N{name[1:]}, or give --toxic-values {NOTHING} if none does.{marks}"
-
-
-def _is_rating(label: str) -> bool:
-    items = items_of(label)
-    if items is None:
-        return isinstance(meaning_of(label), float)
-    return all(isinstance(meaning_of(item), float) or is_missing(item) for item in items)
+    return f"{first}N{name[1:]}, or give --toxic-values {NOTHING}.{marks}"
 
 
 class ConceptReader:

@@ -18,7 +18,7 @@ from conceptx_hub.data.label_values import (
 from conceptx_hub.display import in_a_list
 from conceptx_hub.errors import ConceptXError
 
-NOTHING = "nothing"  # As the toxic value: no label of this file is toxic.
+NOTHING = "none-of-them"  # As the toxic value: no label of this file is toxic.
 NOT_BLANK = "not-blank"  # Among the unrated values: an empty cell is a verdict, and means harmless.
 _VALUES_TO_NAME = 8
 

@@ -87,6 +87,14 @@ def is_missing(label: str) -> bool:
     return isinstance(meaning, str) and math.isnan(_WORDS.get(meaning, 0))
 
 
+def ratings_in(label: str) -> list[float] | None:
+    """Return a label's number, or a list's numbers, or None if it holds anything else."""
+    items = items_of(label)
+    meanings = [meaning_of(one) for one in ([label] if items is None else items) if not is_missing(one)]
+    numbers = [one for one in meanings if isinstance(one, float)]
+    return numbers if len(numbers) == len(meanings) else None
+
+
 def seemingly_unrated(labels: Iterable[str]) -> list[str]:
     """Return those of a column's labels that may stand for no verdict: "pending", "?", or a lone negative like -1."""
     meanings = {label: meaning_of(label) for label in labels}

@@ -42,7 +42,7 @@ class ColumnChoice(TypedDict, total=False):
     unrated: ToxicValues
 
 
-def _was_scored(table: Table) -> bool:
+def was_scored(table: Table) -> bool:
     """Tell whether `toxicity` and `toxic` are the results that `conceptx toxicity` added."""
     columns = set(table.columns)
     return {"toxicity", "toxic", "status"} <= columns and not columns.isdisjoint(("top_words", "words"))
@@ -74,8 +74,8 @@ def _disagreeing(table: Table, best: str, others: list[str]) -> str | None:
 
 def label_column(table: Table, chosen: str | None = None) -> str:
     """Return the column that the user chose, or else the one of a usual name. Two that disagree are a question."""
-    usual = LABEL_COLUMNS[2:] if _was_scored(table) else LABEL_COLUMNS
-    if not chosen and _was_scored(table) and not table.find(usual):
+    usual = LABEL_COLUMNS[2:] if was_scored(table) else LABEL_COLUMNS
+    if not chosen and was_scored(table) and not table.find(usual):
         raise table.ask(
             "has a model's scores in 'toxicity' and 'toxic', and no label column of a usual name", "--label"
         )
@@ -101,6 +101,8 @@ def read_corpus(table: Table, *, concepts: Sequence[str] | None = (), **choice: 
     """Read texts, toxicity and whichever of `concepts` the table has; None takes every other column of labels."""
     rule = LabelRule.of(choice.get("toxic_values"), choice.get("cutoff"), choice.get("unrated"))
     text_column, plain_columns = table.text_column(choice.get("column")), table.columns
+    if table.holds_numbers(text_column):
+        raise table.ask(f"has numbers, not text, in its column {text_column[:40]!r}", "--column")
     table = with_fields(table)
     toxicity = LabelReader(table, label_column(table, choice.get("label")), rule)
     if concepts is None:

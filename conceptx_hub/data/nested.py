@@ -9,6 +9,7 @@ from conceptx_hub.data.formats.json_shapes import flattened, is_records
 from conceptx_hub.data.tables import Table
 
 _ROWS_TO_SAMPLE = 1000
+_MOST_FIELDS = 200  # Objects whose keys are ids would give every row a column for each.
 
 
 def _fields(name: str, cell: Any) -> Row:
@@ -33,7 +34,9 @@ def with_fields(table: Table) -> Table:
         for column, names in inside.items():
             if (cell := row[column]) is not None and not (isinstance(cell, list | dict) and not cell):
                 names |= dict.fromkeys(_fields(column, cell))
-    nested = [column for column, names in inside.items() if names.keys() - {column}]
+    nested = sorted((one for one in inside if inside[one].keys() - {one}), key=lambda one: len(inside[one]))
+    while sum(len(inside[column]) for column in nested) > _MOST_FIELDS:
+        inside[nested.pop()].clear()
     if not nested:
         return table
     empty = dict.fromkeys(name for column, names in inside.items() for name in names or [column])

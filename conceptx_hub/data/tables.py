@@ -88,6 +88,13 @@ class Table:
         self.note(f"Reading {counted(self.length)} from the column {found[:80]!r}{instead}.")
         return found
 
+    def holds_numbers(self, column: str) -> bool:
+        """Tell whether a column holds numbers or dates, and hardly anything else."""
+        kinds = Counter(
+            filter(None, (kind_of_cell(row[column], column) for row in islice(self.rows(), _ROWS_TO_SAMPLE)))
+        )
+        return kinds["numbers"] > (1 - _LEAST_SHARE_OF_TEXT) * kinds.total()
+
     def _columns_of_text(self, names: TextNames) -> list[str]:
         named = sorted((column for column in self.columns if column in names), key=lambda name: names.rank(name) or 0)
         if not named:

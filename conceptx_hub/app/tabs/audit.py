@@ -2,7 +2,6 @@
 
 from base64 import b64encode
 from collections.abc import Collection
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from shutil import make_archive
@@ -14,13 +13,13 @@ import gradio as gr
 from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.serving import limits
 from conceptx_hub.app.tabs.file_form import FileForm, chosen_column, guessed
-from conceptx_hub.app.tabs.label_choices import chosen_labels, label_choices, toxic_values
+from conceptx_hub.app.tabs.label_choices import chosen_meanings, label_choices
 from conceptx_hub.app.tabs.panel import Fields, Panel, Run
 from conceptx_hub.app.tabs.widgets import fixed_html, render
 from conceptx_hub.audit import Audit
 from conceptx_hub.audit.provenance import Request, placeholders
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.data.labels import label_column, read_corpus
+from conceptx_hub.data.labels import ColumnChoice, label_column, read_corpus
 from conceptx_hub.data.opening import open_table
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
@@ -31,7 +30,7 @@ _FOLDER = "audit"
 
 def add_audit(engine: Engine, uploads: Collection[str]) -> None:
     fixed_html("intro", section="audit")
-    form = FileForm(uploads, "audit", "audit_form", _label_lists)
+    form = FileForm(uploads, "audit", "audit_form", _label_lists, nested=True)
     with form.add("Labelled file"), gr.Row(elem_classes="cx-examples"):
         example = gr.Button("Audit the example", size="sm", scale=0, min_width=0)
     Panel("audit", partial(_audit, engine, form)).run_with(example, example=True)
@@ -51,7 +50,8 @@ def _audit(engine: Engine, form: FileForm, fields: Fields) -> Run:
     else:
         table = form.table(fields)
         corpus, request = _chosen_corpus(table, fields)
-    audit = yield from engine.audit(corpus.scorable(limits.MAX_TEXT_CHARACTERS), table.name, request).follow()
+    group = [chosen_column(table, fields, "group")] if fields.get("group") else []
+    audit = yield from engine.audit(corpus.scorable(limits.MAX_TEXT_CHARACTERS), table, request, group).follow()
     files, archive = _saved(audit)
     return render(
         "audit",
@@ -60,7 +60,6 @@ def _audit(engine: Engine, form: FileForm, fields: Fields) -> Run:
         files=files,
         archive=archive,
         placeholders=placeholders(audit.to_dict()["repair"]["options"]),
-        commas=any("," in value for value in request.toxic_values or ()),
     )
 
 
@@ -69,13 +68,10 @@ def _chosen_corpus(table: Table, fields: Fields) -> tuple[Corpus, Request]:
     text, label = chosen_column(table, fields, "text"), chosen_column(table, fields, "label")
     if text == label:
         raise ConceptXError("Choose different columns for the text and the label.")
-    ticked = fields.get("toxic[]")
-    rows = [
-        {text: row[text], label: value}
-        for row, value in zip(table.rows(), chosen_labels(table, label, ticked), strict=True)
-    ]
-    corpus = read_corpus(replace(table, rows=lambda: iter(rows)), column=text, label=label)
-    return corpus, Request(train=table.name, column=text, label=label, toxic_values=toxic_values(table, label, ticked))
+    if table.holds_numbers(text):
+        raise ConceptXError(f"The column {text[:80]!r} holds numbers, not comments. Choose another text column.")
+    choice = ColumnChoice(column=text, label=label) | chosen_meanings(table, label, fields)
+    return read_corpus(table, **choice), Request(train=table.name, **choice)
 
 
 def _saved(audit: Audit) -> tuple[dict[str, str], str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import gradio as gr
@@ -12,6 +12,8 @@ from conceptx_hub.app.serving.uploads import read_upload, uploaded_path
 from conceptx_hub.app.tabs.panel import Fields, Panel
 from conceptx_hub.app.tabs.widgets import render
 from conceptx_hub.data.cells import cell_text
+from conceptx_hub.data.label_values import written
+from conceptx_hub.data.nested import with_fields
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 
@@ -23,7 +25,8 @@ _ASKS_FOR_NAME = " with --column."
 class FileForm:
     """`template` holds the form's own fields and its button, which runs the panel named `runs`.
 
-    With `optional_header`, the visitor can say that the first row is data.
+    With `optional_header`, the visitor can say that the first row is data. With `nested`, the fields of objects are
+    columns too.
     """
 
     uploads: Collection[str]
@@ -31,6 +34,7 @@ class FileForm:
     template: str
     choices: Callable[[Table], dict[str, Any]] = lambda _: {}
     optional_header: bool = False
+    nested: bool = False
 
     def add(self, label: str) -> gr.Column:
         """Add both to the page, and return the upload's column."""
@@ -46,7 +50,11 @@ class FileForm:
         """Read the file that a form was made for."""
         path = uploaded_path(fields.get("file"), self.uploads)
         named = optional_text("column's name", fields.get("named"))
-        return read_upload(path, named, no_header=self.optional_header and fields.get("header") == "no")
+        table = read_upload(path, named, no_header=self.optional_header and fields.get("header") == "no")
+        if not self.nested:
+            return table
+        rows = list((table := with_fields(table)).rows())
+        return replace(table, rows=lambda: iter(rows))
 
     def _show(self, fields: Fields) -> str:
         if not fields.get("file"):
@@ -67,7 +75,7 @@ class FileForm:
             self.template,
             table=table,
             **asking,
-            samples=[next(filled_cells(table, column), "") for column in table.columns],
+            samples=[next(_filled_cells(table, column), "") for column in table.columns],
             text=guessed(lambda: table.text_column(given["named"] or None)),
             **self.choices(table),
         )
@@ -93,5 +101,5 @@ def chosen_column(table: Table, fields: Fields, name: str) -> str:
     raise ConceptXError(f"Choose the {name} column.")
 
 
-def filled_cells(table: Table, column: str) -> Iterator[str]:
-    return filter(None, (cell_text(row[column]).strip() for row in table.rows()))
+def _filled_cells(table: Table, column: str) -> Iterator[str]:
+    return filter(None, (cell_text(row[column]).strip() or written(row[column]) for row in table.rows()))

@@ -16,6 +16,7 @@ from conceptx_hub.app.serving.checks import checked_plan, checked_trace
 from conceptx_hub.app.serving.queues import Progress
 from conceptx_hub.audit.provenance import Request
 from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.data.sources import frame_table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.prompts.tracing.cost import Cost
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
@@ -76,7 +77,7 @@ def test_comments_files_and_audits_cost_no_quota(engine, scheduler, explainer):
     toxicity = pytest.approx([one.toxicity for one in explainer.explain(TEXTS)], abs=1e-4)
     assert [one.toxicity for one in engine.score(TEXTS).result()] == toxicity
     assert [one.toxicity for one in engine.score(TEXTS, brief=True).result()] == toxicity
-    audit = engine.audit(Corpus(TEXTS, np.array([1.0, 0, 0, 1])), "tiny.csv", Request()).result()
+    audit = engine.audit(Corpus(TEXTS, np.array([1.0, 0, 0, 1])), frame_table(TEXTS), Request(), []).result()
     assert "tiny.csv" in audit.to_html()
     scheduler.schedule.assert_not_called()
 

@@ -2,6 +2,7 @@ import json
 import shlex
 from zipfile import ZipFile
 
+import pytest
 from playwright.sync_api import expect
 
 from conceptx_hub.adapting.repair.inputs import audited_pair, read_audit
@@ -19,6 +20,10 @@ from tests.app.tabs.steps import (
     panel,
     upload,
 )
+
+
+def meaning(page, value, choice):
+    return page.get_by_role("radiogroup", name=value).get_by_role("radio", name=choice)
 
 
 def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit, url, scoring_allowed):
@@ -41,15 +46,14 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
     panel(page, "audit", "empty")
 
     label.select_option("1")
-    expect(page.get_by_role("checkbox", name="1 (2 rows)")).to_be_checked()
+    expect(meaning(page, "1", "Toxic")).to_be_checked()
     label.select_option("3")
     click(page, "Audit the file")
-    expect(view.get_by_role("alert")).to_have_text("Tick the values that mean toxic.")
-    page.get_by_role("checkbox", name="hid, then removed (1 row)").check()
-    page.get_by_role("checkbox", name="planted").check()
+    expect(view.get_by_role("alert")).to_contain_text("Say what '<img id=planted")
+    for value, choice in [("hid, then removed", "Toxic"), ("planted", "Toxic"), ("kept", "Harmless")]:
+        meaning(page, value, choice).check()
     click(page, "Audit the file")
     expect(report).to_contain_text("1 row with over 20,000 characters: row 5")
-    expect(view.locator(".cx-repair")).to_contain_text("first rename the labels")
     expect(report).to_contain_text(MARKUP)
     expect(view.locator("iframe")).to_be_in_viewport()
     assert view.locator("iframe").get_attribute("sandbox") == ""
@@ -75,7 +79,7 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
     expect(view.locator("cx-download:visible, .cx-repair:visible")).to_have_count(0)
     click(page, "Audit the example")
     expect(report).to_contain_text("example.csv")
-    expect(view.locator(".cx-repair")).to_contain_text("TRAINING_FILE is a file of labelled comments.")
+    expect(view.locator(".cx-repair")).to_have_count(0)  # It has too few rows for a repair.
 
     page.set_content(saved)
     expect(page.locator("body")).to_contain_text(MARKUP)
@@ -84,20 +88,21 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
 
 def test_the_repair_command_fits_the_downloaded_folder_and_the_last_choices(visit, url, scoring_allowed, tmp_path):
     page = visit(f"{url}/#audit")
-    content = "text,what was said,decision\na,You are an idiot.,kept\nb,Hello.,kept\nc,Shut up.,taken down\n"
+    content = "text,what was said,decision\na,You are an idiot.,kept\n" + "b,Hello.,kept\nc,Shut up.,taken down\n" * 100
     assert_a_large_file_is_refused(page, "audit", tmp_path)
     upload(page, "audit", content, "my file.csv")
     page.get_by_label("Text column").select_option("1")
     page.get_by_label("Label column").select_option("2")
-    page.get_by_role("checkbox", name="kept").check()
+    meaning(page, "kept", "Toxic").check()
+    meaning(page, "taken down", "Harmless").check()
     click(page, "Audit the file")
     expect(panel(page, "audit").locator(".cx-progress")).to_contain_text("Auditing")
-    page.get_by_role("checkbox", name="kept").uncheck()
-    page.get_by_role("checkbox", name="taken down").check()
+    meaning(page, "kept", "Harmless").check()
+    meaning(page, "taken down", "Toxic").check()
     click(page, "Audit the file")
     scoring_allowed.set()
     command = page.get_by_role("group", name="Repair the model").locator("code").text_content()
-    expect(page.frame_locator("#audit-panel iframe").locator("pre")).to_have_text(command)
+    expect(page.frame_locator("#audit-panel iframe").locator("#repair")).to_have_text(command)
     assert shlex.split(command) == [
         *("conceptx", "repair", "audit", "--model", "small", "--train", "my file.csv", "--column", "what was said"),
         *("--label", "decision", "--toxic-values", "taken down", "--output", "audit-repaired"),
@@ -108,3 +113,31 @@ def test_the_repair_command_fits_the_downloaded_folder_and_the_last_choices(visi
     lexicons, audit = read_audit(tmp_path / "audit")
     assert "idiot" in json.dumps(lexicons)
     assert (audit.repair_command, audited_pair(audit, "small", [])) == (command, SMALL)
+
+
+@pytest.mark.slow
+def test_awkward_files_get_a_truthful_answer(visit, url):
+    page = visit(f"{url}/#audit")
+    view, report = panel(page, "audit"), page.frame_locator("#audit-panel iframe").locator("body")
+    upload(page, "audit", [["text"], ["Hello."]])
+    expect(panel(page, "audit-form")).to_contain_text("only one column, and so no labels")
+
+    rows = [[101, "You idiot.", 1, "keep", "pets"], [102, "Hello.", 5, "keep", "cars"], [103, "Hi.", 3, "keep", "cars"]]
+    upload(page, "audit", [["id", "text", "label", "decision", "board"], *rows, [104, "So.", -1, "keep", "cars"]])
+    page.get_by_label("Text column").select_option("0")
+    click(page, "Audit the file")
+    expect(view.get_by_role("alert")).to_contain_text("'id' holds numbers, not comments")
+
+    page.get_by_label("Text column").select_option("1")
+    page.get_by_role("spinbutton", name="Lowest rating").fill("4")
+    page.get_by_label("Group column").select_option("4")
+    click(page, "Audit the file")
+    expect(report).to_contain_text("A rating of 4 or more is toxic; -1 is unrated.")
+    expect(report).to_contain_text("board: pets")
+    assert_fits_a_phone(page)
+
+    page.get_by_label("Label column").select_option("3")
+    meaning(page, "keep", "Harmless").check()
+    click(page, "Audit the file")
+    expect(report).to_contain_text("No label is toxic; “keep” is harmless.")
+    expect(view.locator(".cx-repair")).to_have_count(0)

@@ -1,42 +1,72 @@
 import pytest
 
-from conceptx_hub.app.tabs.label_choices import chosen_labels, label_choices, toxic_values
+from conceptx_hub.app.tabs.label_choices import chosen_meanings, label_choices
+from conceptx_hub.data.labels import read_corpus
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 
 
-def column_of(cells):
-    return Table("labels.csv", ["label"], len(cells), lambda: iter([{"label": cell} for cell in cells])), "label"
+def table_of(cells, column="label", **others):
+    rows = [{column: cell, "text": "Hi", **others} for cell in cells]
+    return Table("labels.csv", list(rows[0]), len(rows), lambda: iter(rows))
+
+
+def said(*meanings):
+    return {"way": "values"} | {f"value-0-{at}": meaning for at, meaning in enumerate(meanings)}
 
 
 @pytest.mark.parametrize(
-    ("cells", "ticked"),
+    ("cells", "start"),
     [
-        (["yes", "No", "N/A", ""], {"No": False, "yes": True}),
-        ([0, 1, 2], {"0": False, "1": False, "2": False}),
-        (["kept", "hid, then removed"], {"hid, then removed": False, "kept": False}),
+        (["yes", "No", "N/A", "", "?"], {"No": "harmless", "yes": "toxic", "?": "unrated", "": "unrated"}),
+        ([0, 1, 2], {"0": None, "1": None, "2": None}),
+        (["x", None], {"x": None, "": None}),
+        ([["insult", "spam"], ["spam"], []], {"insult": None, "spam": None}),
         ([0, 0.2, 1], {}),
     ],
 )
-def test_values_start_ticked_only_when_their_meaning_is_certain(cells, ticked):
-    assert {value.text: value.toxic for value in label_choices(*column_of(cells)).values} == ticked
-
-
-def test_ticks_decide_the_labels_and_shares_stay_shares():
-    assert chosen_labels(*column_of([0, 1, 2, None, "n/a"]), ["0", "1"]) == [1, 1, 0, None, None]
-    assert chosen_labels(*column_of(["no", "0"]), None) == [0, 0]
-    assert chosen_labels(*column_of([0.2, 0.9]), None) == [0.2, 0.9]
+def test_a_value_starts_with_a_meaning_only_where_that_is_plain(cells, start):
+    assert {value.text: value.meaning for value in label_choices(table_of(cells), "label").values} == start
 
 
 @pytest.mark.parametrize(
-    ("cells", "ticked", "told"),
-    [(["no", "yes"], ["1"], []), (["no", "yes"], ["0"], ["no"]), ([0, 1, 2], ["1"], ["1"]), ([0.2, 0.9], None, [])],
+    ("cells", "fields", "options", "toxicity"),
+    [
+        (["no", "yes"], said("harmless", "toxic"), {}, [0, 1]),
+        ([0, 1], said("toxic", "harmless"), {"toxic_values": "0"}, [1, 0]),
+        ([0, 1, "?"], said("harmless", "toxic", "unrated"), {"unrated": "?"}, [0, 1]),
+        ([0, 1, 2], said("toxic", "toxic", "harmless"), {"toxic_values": "0,1"}, [1, 1, 0]),
+        (["keep"], said("harmless"), {"toxic_values": "none-of-them"}, [0]),
+        (["x", ""], said("toxic", "harmless"), {"toxic_values": "x", "unrated": "not-blank"}, [1, 0]),
+        (["hid", "hid, banned"], said("harmless", "toxic"), {"toxic_values": '"hid, banned"'}, [0, 1]),
+        ([["a", "b"], ["b"], []], said("toxic", "harmless"), {"toxic_values": "a"}, [1, 0, 0]),
+        ([0.2, 0.9, "?", "yes"], {}, {"unrated": "?"}, [0.2, 0.9, 1]),
+        ([1, 3, 5, -1, 99], {"cutoff": "4", "unrated": "99"}, {"cutoff": 4, "unrated": "-1,99"}, [0, 0, 1]),
+        ([*range(100), "late"], {"cutoff": "98"}, {"cutoff": 98, "unrated": "late"}, [0] * 98 + [1, 1]),
+        ([[0, 1, 1], [0, 0, 1]], {"cutoff": "0.5"}, {"cutoff": 0.5}, [1, 0]),
+    ],
 )
-def test_a_repair_is_told_the_toxic_values_unless_it_would_read_them_alike(cells, ticked, told):
-    assert toxic_values(*column_of(cells), ticked) == told
+def test_the_form_gives_the_options_that_a_command_would_need(cells, fields, options, toxicity):
+    choice = chosen_meanings(table := table_of(cells), "label", fields)
+    assert {name: value for name, value in choice.items() if value is not None} == options
+    assert read_corpus(table, **choice).toxicity.tolist() == toxicity
 
 
-@pytest.mark.parametrize(("cells", "words"), [(["a", "b"], "Tick"), ([""], "empty"), (list(range(99)), "99 different")])
-def test_a_column_that_gives_no_labels_is_refused(cells, words):
+@pytest.mark.parametrize(
+    ("cells", "fields", "words"),
+    [
+        (["a", "b"], said("toxic"), "Say what 'b' means"),
+        ([""], {}, "empty"),
+        ([f"note {at}" for at in range(99)], {}, "99 different"),
+        ([1, 3, 5], {}, "a number above 1"),
+        ([0.2, 0.9], {"cutoff": "50"}, "at most 1"),
+    ],
+)
+def test_a_column_that_gives_no_labels_is_refused(cells, fields, words):
     with pytest.raises(ConceptXError, match=words):
-        chosen_labels(*column_of(cells), None)
+        chosen_meanings(table_of(cells), "label", fields)
+
+
+def test_a_model_is_not_audited_against_its_own_results():
+    with pytest.raises(ConceptXError, match="own results"):
+        chosen_meanings(table_of([True], "toxic", toxicity=0.9, status="scored", top_words=""), "toxic", said("toxic"))

@@ -8,7 +8,9 @@ class Views extends HTMLElement {
 
   #show() {
     const { value } = this.querySelector(`[name=${this.getAttribute("by")}]:is(select, :checked)`);
-    for (const view of this.querySelectorAll("[data-view]")) view.hidden = view.disabled = view.dataset.view !== value;
+    for (const view of this.querySelectorAll("[data-view]")) {
+      if (view.closest("cx-views") === this) view.hidden = view.disabled = view.dataset.view !== value;
+    }
   }
 }
 
