@@ -10,21 +10,23 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from conceptx_hub.audit.agreement import distrusted_concepts, measure_agreement, with_concept_labels
 from conceptx_hub.audit.bias import describe_groups
-from conceptx_hub.audit.content import WordSet
-from conceptx_hub.audit.discovery import Blame, blame_by_scores, group_by_meaning
+from conceptx_hub.audit.content import AuditContent, WordSet
+from conceptx_hub.audit.discovery import Blame, blame_by_scores, group_by_meaning, titled_by_weight
 from conceptx_hub.audit.findings import findings, next_steps, unread_languages
 from conceptx_hub.audit.groups import Grouping, read_groups
 from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, load_lexicons
 from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
-from conceptx_hub.audit.measures import error_rates, excerpt, mean_gradients, word_concept_alignment
+from conceptx_hub.audit.measures import error_rates, excerpt, mean_gradients, row_scores, word_concept_alignment
 from conceptx_hub.audit.mistakes import describe_mistakes, mistaken_rows
-from conceptx_hub.audit.provenance import Request, describe_model, repair_options
+from conceptx_hub.audit.provenance import Request, describe_model
+from conceptx_hub.audit.remedies import offer_learning, offer_repair
 from conceptx_hub.audit.report import Audit
 from conceptx_hub.checks import text_problem
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import ToxicValues
-from conceptx_hub.data.labels import read_corpus
+from conceptx_hub.data.labels import PAPER_CONCEPTS, read_corpus
 from conceptx_hub.data.sources import any_table, read_texts, source_name
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
@@ -59,10 +61,12 @@ def _discover(corpus: Corpus, scores: Scores, embed: Embed | None, llm: LLM | st
     mistakes = mistaken_rows(corpus, scores)
     if llm is None:
         blame = blame_by_scores(corpus.texts, scores, mistakes)
-        return _Sets(group_by_meaning(blame.words(), embed), "attributions", blame)
-    model = load_llm(llm)
-    blame = blame_by_llm(model, corpus.texts, scores.flagged, mistakes)
-    return _Sets(group_by_llm(model, blame.words()), "llm", blame)
+        grouped, origin = group_by_meaning(blame.words(), embed), "attributions"
+    else:
+        model = load_llm(llm)
+        blame = blame_by_llm(model, corpus.texts, scores.flagged, mistakes)
+        grouped, origin = group_by_llm(model, blame.words()), "llm"
+    return _Sets(titled_by_weight(grouped, corpus.texts, mistakes, blame), origin, blame)
 
 
 def _describe_sets(
@@ -110,38 +114,40 @@ def _assemble(
     if not decided.any():
         raise ConceptXError("Every label is exactly 0.5, which is neither toxic nor harmless.")
     origin = corpus.leave_out(~decided, "a label of exactly 0.5, which is neither toxic nor harmless").origin
-    conditions = mean_gradients(corpus, scores)
     described, ties = _describe_sets(corpus, scores, sets, training or (corpus.texts, scores))
+    content: AuditContent = {
+        "data": name,
+        "rows": int(decided.sum()),
+        "undecided_rows": int((~decided).sum()),
+        "columns": origin.columns,
+        "label_rule": origin.rule,
+        "skipped": origin.skipped,
+        "model": describe_model(manifest, request),
+        "threshold": manifest.thresholds[0],
+        "concepts": manifest.concepts,
+        "agreement": measure_agreement(corpus, scores),
+        "findings": [],
+        "next_steps": [],
+        "learn": offer_learning(corpus, manifest, request) if ties else None,
+        "repair": offer_repair(corpus, manifest, request),
+        "conditions": mean_gradients(corpus, scores),
+        "sets_from": sets.origin,
+        "alignment_on": "training" if training else "audited",
+        "sets": described,
+        "groups_from": grouping.origin,
+        "groups": describe_groups(corpus, scores.toxicity, scores.flagged, grouping.groups),
+        "mistake_fingerprints": [fingerprint(corpus.texts[row]) for row in ties],
+    }
+    distrusted = distrusted_concepts(content)
     blame = Blame(blame_by_scores(corpus.texts, scores, ties).by_row | sets.blame.by_row)
-    groups = describe_groups(corpus, scores.toxicity, scores.flagged, grouping.groups)
-    found = findings(conditions, described, manifest, groups, grouping.origin, discovered=sets.origin != "file")
-    steps = next_steps(conditions, described)
+    content["mistakes"] = describe_mistakes(corpus, scores, blame, sets.lexicons, ties, distrusted)
+    content["scores"] = row_scores(corpus, scores)
+    content["findings"] = findings(content, manifest.unnamed_concepts + distrusted)
+    content["next_steps"] = next_steps(content)
     if unread := unread_languages(corpus.texts, manifest):
-        found, steps = [unread.finding, *found], [unread.step]
-    return Audit(
-        {
-            "data": name,
-            "rows": int(decided.sum()),
-            "undecided_rows": int((~decided).sum()),
-            "columns": origin.columns,
-            "skipped": origin.skipped,
-            "model": describe_model(manifest, request),
-            "threshold": manifest.thresholds[0],
-            "concepts": manifest.concepts,
-            "findings": found,
-            "next_steps": steps,
-            "repair": {"audit": "audit", "options": repair_options(manifest, request)},
-            "conditions": conditions,
-            "sets_from": sets.origin,
-            "alignment_on": "training" if training else "audited",
-            "sets": described,
-            "label_rule": origin.rule,
-            "groups_from": grouping.origin,
-            "groups": groups,
-            "mistakes": describe_mistakes(corpus, scores, blame, sets.lexicons, ties),
-            "mistake_fingerprints": [fingerprint(corpus.texts[row]) for row in ties],
-        }
-    )
+        content["findings"].insert(0, unread.finding)
+        content["next_steps"], content["learn"] = [unread.step], None
+    return Audit(content)
 
 
 def audit_scores(
@@ -159,8 +165,10 @@ def audit_scores(
     `table` is the one that the corpus was read from, with all its columns, and `group` names those that hold groups.
     """
     grouping = read_groups(table, corpus, group)
-    sets = _discover(corpus, scores, embed, None)
-    return _assemble(corpus, scores, sets, grouping, name, None, request or Request(train=name))
+    request = request or Request(train=name)
+    if table is not None:
+        corpus = with_concept_labels(table, corpus, scores.manifest.concepts, request.unrated)
+    return _assemble(corpus, scores, _discover(corpus, scores, embed, None), grouping, name, None, request)
 
 
 def _name(source: object) -> str | None:
@@ -207,16 +215,20 @@ def audit_classifier(
     if isinstance(model, ToxicityExplainer):
         folder, explainer = None, ToxicityExplainer(model.scorer, policy)
     else:
-        folder = pair_for(model, lambda: corpus.texts + extra_texts, toxic_label, progress=progress)
+        corpus = with_concept_labels(table, corpus, PAPER_CONCEPTS, unrated)
+        folder = pair_for(model, lambda: corpus.texts + extra_texts, toxic_label, labelled=corpus, progress=progress)
         explainer = ToxicityExplainer.from_pretrained(folder, threshold=threshold)
     if extra_texts and "fitted" not in explainer.scorer.manifest.training:
         logger.warning("The extra texts are not used: this model has its concepts already.")
+    corpus = with_concept_labels(table, corpus, explainer.scorer.manifest.concepts, unrated)
     scores = score_texts(explainer.scorer, corpus.texts, progress=progress)
     sets = _discover(corpus, scores, None, llm) if given is None else _Sets(given, "file", Blame({}))
     found = find_words(training_texts, all_words(sets.lexicons))
     holding = [text for text, words in zip(training_texts, found, strict=True) if words and not text_problem(text)]
     training = (holding, score_texts(explainer.scorer, holding, progress=progress)) if holding else None
-    request = Request(
-        _name(model), folder, _name(data if train is None else train), column, label, toxic_values, cutoff, unrated
-    )
+    source = _name(data if train is None else train)
+    # Of a folder or a Hub dataset, the commands that follow read the train split.
+    has_splits = source is not None and not Path(source).is_file()
+    other_rows = (has_splits and split != "train") or (train is not None and source != _name(data))
+    request = Request(_name(model), folder, source, column, label, toxic_values, cutoff, unrated, other_rows)
     return _assemble(corpus, scores, sets, grouping, source_name(_name(data) or table.name), training, request)

@@ -51,7 +51,7 @@ def describe_groups(
     tests = sum((one.members & side).sum() >= FEWEST_ROWS for one in groups for side in (toxic, harmless))
     chance = _CHANCE / max(tests, 1)
     described: list[GroupFigures] = []
-    for one in groups:
+    for one in (one for one in groups if (one.members & corpus.decided).any()):
         own_toxic, own_harmless = one.members & toxic, one.members & harmless
         other_toxic, other_harmless = one.background & toxic, one.background & harmless
         described.append(

@@ -64,6 +64,23 @@ class GroupFigures(TypedDict):
 class RepairCommand(TypedDict):
     audit: str
     options: dict[str, str]
+    refusal: NotRequired[str | None]  # Why no repair is offered.
+
+
+class LearnCommand(TypedDict):
+    data: str
+    options: dict[str, str]
+
+
+class Agreement(TypedDict):
+    """A concept's probabilities against the data's labels for it."""
+
+    rows: int
+    present: int
+    correlation: Estimate
+    verdict_correlation: float | None
+    too_few: bool
+    trusted: bool | None  # None if these rows cannot tell.
 
 
 class AuditContent(TypedDict):
@@ -87,5 +104,8 @@ class AuditContent(TypedDict):
     mistakes: NotRequired[list[dict[str, Any]]]  # Each has the keys of MISTAKE_COLUMNS.
     # Earlier releases wrote version 2 without the rest.
     label_rule: NotRequired[str]
+    learn: NotRequired[LearnCommand | None]
+    agreement: NotRequired[dict[str, Agreement]]
+    scores: NotRequired[dict[str, list[Any]]]  # Columns, with an entry for every audited row.
     groups_from: NotRequired[str]
     groups: NotRequired[list[GroupFigures]]

@@ -3,10 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from sklearn.cluster import AgglomerativeClustering
 
-from conceptx_hub.audit.lexicons import Lexicons, words_of
+from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, words_of
 from conceptx_hub.llm.embeddings import Embed, Embedder
 from conceptx_hub.modelling.training.spelling import is_content_word
 from conceptx_hub.toxicity.scores import Scores
@@ -60,6 +61,16 @@ def blame_by_scores(texts: Sequence[str], scores: Scores, mistakes: Iterable[int
 def name_groups(groups: Iterable[Sequence[str]]) -> Lexicons:
     """Name each group after its first words."""
     return {", ".join(words[:3]): list(words) for words in groups if words}
+
+
+def titled_by_weight(lexicons: Lexicons, texts: Sequence[str], mistakes: Iterable[int], blame: Blame) -> Lexicons:
+    """Lead each set with the words that carry its figures.
+
+    A mistake counts once for a word that it holds, and again if it is blamed on it. Ties go to the commoner word.
+    """
+    held = find_words(texts, all_words(lexicons))
+    weight, comments = Counter(word for row in mistakes for word in held[row]) + blame.counts(), Counter(chain(*held))
+    return name_groups(sorted(words, key=lambda word: (-weight[word], -comments[word])) for words in lexicons.values())
 
 
 def group_by_meaning(words: Sequence[str], embed: Embed | None = None) -> Lexicons:

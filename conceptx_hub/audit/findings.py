@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from conceptx_hub.audit.content import Condition, GroupFigures, WordSet
+from conceptx_hub.audit.agreement import distrusted_concepts
+from conceptx_hub.audit.content import AuditContent, Condition, GroupFigures, WordSet
+from conceptx_hub.audit.remedies import LEARNING_NEEDS
 from conceptx_hub.display import counted
 from conceptx_hub.toxicity.manifest import Manifest, is_multilinguals
 from conceptx_hub.toxicity.text.language import NAMES, language_of
@@ -65,14 +67,19 @@ def raised_sets(sets: list[WordSet], kind: str) -> list[WordSet]:
     return [one for one in sets if one["errors"][kind]["raised"]]
 
 
-def _poorly_learned(manifest: Manifest) -> list[str]:
-    learned = manifest.training.get("fitted", {}).get("concepts", {})
-    poor = [name.replace("_", " ") for name, quality in learned.items() if not quality["trusted"]]
-    warning = (
-        f"Do not trust the figures for these concepts, which were learned poorly: {', '.join(poor)}. "
-        "More texts that hold them (--extra) may help. The scores and the words do not rest on them."
-    )
-    return [warning] if poor else []
+def _distrust(content: AuditContent) -> list[str]:
+    distrusted, found = distrusted_concepts(content), []
+    disagree = [name for name, one in content["agreement"].items() if one["trusted"] is False]
+    if names := ", ".join(disagree).replace("_", " "):
+        found.append(f"Do not trust the figures for these concepts, which agree poorly with your labels: {names}.")
+    if names := ", ".join(name for name in distrusted if name not in disagree).replace("_", " "):
+        found.append(
+            f"Do not trust the figures for these concepts, which were learned poorly: {names}. "
+            "More texts that hold them (--extra) may help."
+        )
+    if found and content["model"]["fitted"]:
+        found[-1] += " The scores and the words do not rest on them."
+    return found
 
 
 def _by_group(groups: list[GroupFigures], origin: str) -> list[str]:
@@ -98,16 +105,8 @@ def _by_group(groups: list[GroupFigures], origin: str) -> list[str]:
     return [f"No group has clearly more mistakes than the other comments.{rest_said}"]
 
 
-def findings(
-    conditions: dict[str, Condition],
-    sets: list[WordSet],
-    manifest: Manifest,
-    groups: list[GroupFigures],
-    groups_from: str,
-    *,
-    discovered: bool,
-) -> list[str]:
-    by_set = []
+def findings(content: AuditContent, unnamed: list[str]) -> list[str]:
+    sets, by_set = content["sets"], []
     for kind, label, verb in _KINDS:
         for one in raised_sets(sets, kind):
             inside, outside = one["errors"][kind]["with_words"], one["errors"][kind]["without_words"]
@@ -116,15 +115,30 @@ def findings(
                 f"time ({inside['mistakes']} of {inside['rows']}), against {outside['value']:.0%} without "
                 f"({outside['mistakes']} of {outside['rows']})."
             )
-    if by_set and discovered:
+    if by_set and content["sets_from"] != "file":
         by_set.append("These words came from these very mistakes, so expect smaller gaps on new comments.")
     if sets and not by_set:
         by_set.append("No set of words goes with clearly more mistakes than other comments have.")
-    by_group = _by_group(groups, groups_from)
-    return _overall(conditions, manifest.unnamed_concepts) + by_set + by_group + _poorly_learned(manifest)
+    by_group = _by_group(content["groups"], content["groups_from"])
+    return _overall(content["conditions"], unnamed) + by_set + by_group + _distrust(content)
 
 
-def next_steps(conditions: dict[str, Condition], sets: list[WordSet]) -> list[str]:
+def _remedies(content: AuditContent) -> list[str]:
+    steps, refusal = [], content["repair"]["refusal"]
+    if content["learn"]:
+        steps.append("Teach the model your verdicts with the `conceptx learn` command at the end. It takes seconds.")
+    elif not content["model"]["fitted"]:
+        steps.append(f"To teach the model your verdicts with `conceptx learn`, bring {LEARNING_NEEDS}.")
+    if refusal:
+        return [*steps, refusal]
+    if not any(kind["raised"] for one in content["sets"] for kind in one["errors"].values()):
+        return [*steps, "Audit a larger file before a repair: these mistakes show no clear pattern of words."]
+    delete = "If that is not enough, delete" if content["learn"] else "Delete"
+    return [*steps, f"{delete} any word that does not belong from lexicons.json, then run the repair command."]
+
+
+def next_steps(content: AuditContent) -> list[str]:
+    conditions, sets = content["conditions"], content["sets"]
     alarms, missed = (conditions[name]["rows"] for name in ("misclassified_non_toxic", "misclassified_toxic"))
     if not alarms + missed:
         return [
@@ -137,8 +151,4 @@ def next_steps(conditions: dict[str, Condition], sets: list[WordSet]) -> list[st
         )
     if raised_sets(sets, "false_negative"):
         steps.append("For now, spot-check unflagged comments that hold a word of a missed-abuse set.")
-    if not any(kind["raised"] for one in sets for kind in one["errors"].values()):
-        steps.append("Audit a larger file before retraining: these mistakes show no clear pattern of words.")
-    elif sets:
-        steps.append("Delete any word that does not belong from lexicons.json, then run the repair command at the end.")
-    return steps
+    return steps + _remedies(content)

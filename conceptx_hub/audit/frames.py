@@ -5,6 +5,7 @@ from typing import Any
 
 from pandas import DataFrame
 
+from conceptx_hub.audit.agreement import distrusted_concepts, shown_concepts
 from conceptx_hub.audit.bias import AUC_NAMES
 from conceptx_hub.audit.content import AuditContent
 from conceptx_hub.audit.mistakes import MISTAKE_COLUMNS, as_rows
@@ -51,10 +52,23 @@ def _concepts(content: AuditContent) -> DataFrame:
     rows = [
         [name, condition["rows"], concept, measure, *map(mean.get, _ESTIMATE)]
         for name, condition in content["conditions"].items()
-        for concept, measures in condition["concepts"].items()
-        for measure, mean in measures.items()
+        for concept in shown_concepts(content)
+        for measure, mean in condition["concepts"][concept].items()
     ]
-    return DataFrame(rows, columns=["condition", "rows", "concept", "measure", *_ESTIMATE])
+    return _with_trust(DataFrame(rows, columns=["condition", "rows", "concept", "measure", *_ESTIMATE]), content)
+
+
+def _alignment(content: AuditContent) -> DataFrame:
+    rows = [
+        [one["name"], one["alignment"]["rows"], name, *map(one["alignment"]["concepts"][name]["wca"].get, _ESTIMATE)]
+        for one in content["sets"]
+        for name in shown_concepts(content)
+    ]
+    return _with_trust(DataFrame(rows, columns=["word_set", "rows", "concept", *_ESTIMATE]), content)
+
+
+def _with_trust(frame: DataFrame, content: AuditContent) -> DataFrame:
+    return frame.assign(trusted=~frame["concept"].isin(distrusted_concepts(content)))
 
 
 # Each table, with the key of audit.json that it needs.
@@ -63,6 +77,8 @@ _TABLES: dict[str, tuple[str, Callable[[AuditContent], DataFrame]]] = {
     "groups": ("groups", _groups),
     "mistakes": ("mistakes", _mistakes),
     "concepts": ("conditions", _concepts),
+    "alignment": ("sets", _alignment),
+    "rows": ("scores", lambda content: DataFrame(content["scores"])),
 }
 
 

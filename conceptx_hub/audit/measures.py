@@ -57,6 +57,18 @@ def mean_gradients(corpus: Corpus, scores: Scores) -> dict[str, Condition]:
     }
 
 
+def row_scores(corpus: Corpus, scores: Scores) -> dict[str, list[Any]]:
+    """Return the columns from which the audit's means and rates can be worked out again."""
+    columns: dict[str, np.ndarray] = {"row": corpus.row_numbers, "label": corpus.toxicity}
+    columns |= {"score": scores.toxicity.round(6), "flagged": scores.flagged}
+    measures = {"probability": scores.probabilities[:, 1:], "gradient": scores.gradients, "cav": scores.cav}
+    measures |= {"contribution": scores.contributions}
+    for at, concept in enumerate(scores.manifest.concepts):
+        for name, values in measures.items():
+            columns[f"{concept}_{name}"] = values[:, at].round(4)
+    return {name: values[corpus.decided].tolist() for name, values in columns.items()}
+
+
 def excerpt(text: str, scores: Scores, row: int) -> dict[str, Any]:
     """Return the part of a text around its top-scored word, with … where it is cut."""
     start, end = scores.top_words[row][0][:2] if scores.top_words[row] else (0, 0)

@@ -1,6 +1,7 @@
 """One record for each mistake, as the report lists them and as `mistakes.csv` holds them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,20 @@ def mistaken_rows(corpus: Corpus, scores: Scores) -> list[int]:
 
 
 def describe_mistakes(
-    corpus: Corpus, scores: Scores, blame: Blame, lexicons: Lexicons, in_sets: Mapping[int, set[str]]
+    corpus: Corpus,
+    scores: Scores,
+    blame: Blame,
+    lexicons: Lexicons,
+    in_sets: Mapping[int, set[str]],
+    distrusted: list[str],
 ) -> list[dict[str, Any]]:
     """`in_sets` holds, for each mistaken row, the words that tie it to a set."""
     home, numbers = {word: name for name, words in lexicons.items() for word in words}, corpus.row_numbers
-    given = corpus.origin.labels
+    given, manifest = corpus.origin.labels, scores.manifest
+    # A reason names a flagging concept even if it is otherwise unnamed.
+    flagging = [name for name in manifest.flagging_concepts if name not in distrusted]
+    manifest = replace(manifest, unnamed_concepts=manifest.unnamed_concepts + distrusted, flagging_concepts=flagging)
+    scores = replace(scores, manifest=manifest)
     return [
         {
             "row": int(numbers[row]),

@@ -1,16 +1,15 @@
-"""What was audited, and how: enough to check the report, and to write the command that repairs the model."""
+"""What was audited, and how: enough to check the report, and to write the commands that follow it."""
 
-import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from conceptx_hub.data.label_values import ToxicValues, join_values, split_values
+from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 
-_SOME_PAIR, _SOME_FILE = "PAIR", "TRAINING_FILE"
+SOME_PAIR, SOME_FILE = "PAIR", "TRAINING_FILE"
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Request:
     toxic_values: ToxicValues = None
     cutoff: float | None = None
     unrated: ToxicValues = None
+    other_rows: bool = False  # `train` holds more than the audited rows, so their number says nothing of it.
 
 
 def describe_model(manifest: Manifest, request: Request) -> dict[str, Any]:
@@ -43,28 +43,7 @@ def describe_model(manifest: Manifest, request: Request) -> dict[str, Any]:
     }
 
 
-def repair_options(manifest: Manifest, request: Request) -> dict[str, str]:
-    shipped = shipped_as(manifest.fingerprint)
-    model = None if manifest.storage.get("layout") == "onnx" else request.model
-    options = {
-        "--model": None if shipped == "starter" else shipped or model or _SOME_PAIR,
-        "--train": request.train or _SOME_FILE,
-        "--column": request.column,
-        "--label": request.label,
-        "--toxic-values": join_values(split_values(request.toxic_values)),
-        "--cutoff": None if request.cutoff is None else str(request.cutoff).removesuffix(".0"),
-        "--unrated": join_values(split_values(request.unrated)),
-    }
-    return {option: value for option, value in options.items() if value}
-
-
-def repair_command(folder: str, options: Mapping[str, str]) -> str:
-    folder = f"./{folder}" if folder.startswith("-") else folder
-    words = [word for option in options.items() for word in option]
-    return shlex.join(["conceptx", "repair", folder, *words, "--output", f"{folder}-repaired"])
-
-
 def placeholders(options: Mapping[str, str]) -> list[str]:
     """Say what the user must fill in."""
-    meanings = {_SOME_PAIR: "the folder of the pair that was audited", _SOME_FILE: "a file of labelled comments"}
+    meanings = {SOME_PAIR: "the folder of the model that was audited", SOME_FILE: "a file of labelled comments"}
     return [f"{word} is {meaning}." for word, meaning in meanings.items() if word in options.values()]

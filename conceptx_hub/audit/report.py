@@ -5,12 +5,14 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from conceptx_hub.audit.agreement import distrusted_concepts, shown_concepts
 from conceptx_hub.audit.bias import AUC_NAMES, FEWEST_ROWS
-from conceptx_hub.audit.content import AuditContent
+from conceptx_hub.audit.content import AuditContent, RepairCommand
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, save_lexicons
 from conceptx_hub.audit.measures import CONDITION_NAMES
 from conceptx_hub.audit.mistakes import MISTAKE_COLUMNS, MISTAKES_FILE, as_rows
-from conceptx_hub.audit.provenance import placeholders, repair_command
+from conceptx_hub.audit.provenance import placeholders
+from conceptx_hub.audit.remedies import learn_command, repair_command
 from conceptx_hub.data.writers import write_table
 from conceptx_hub.display import counted, templates, with_interval
 from conceptx_hub.errors import ConceptXError
@@ -21,12 +23,13 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _FORMAT = StoredFormat("conceptx-audit", 2)
-_ABSENT_IN_VERSION_1: dict[str, Any] = {
+_ABSENT_IN_EARLIER: dict[str, Any] = {
     "model": None,
     "columns": {},
     "skipped": {},
     "mistakes": None,
     "groups": [],
+    "agreement": {},
     "label_rule": "",
     "repair": {"audit": "audit", "options": {"--model": "PAIR", "--train": "TRAINING_FILE"}},
 }
@@ -48,16 +51,25 @@ class Audit:
         return {one["name"]: list(one["words"]) for one in self._content["sets"]}
 
     @property
-    def repair_command(self) -> str:
-        """The shell command that repairs the model, once the audit is saved."""
-        repair = ({**_ABSENT_IN_VERSION_1, **self._content})["repair"]
-        return repair_command(repair["audit"], repair["options"])
+    def _repair(self) -> RepairCommand:
+        return self._content.get("repair", _ABSENT_IN_EARLIER["repair"])
+
+    @property
+    def learn_command(self) -> str | None:
+        """The shell command that teaches the model these verdicts, or None if it could not."""
+        learn = self._content.get("learn")
+        return learn_command(learn, self._repair["audit"]) if learn else None
+
+    @property
+    def repair_command(self) -> str | None:
+        """The shell command that repairs the model once the audit is saved, or None if no repair could run."""
+        return repair_command(self._repair) if self._content["sets"] and not self._repair.get("refusal") else None
 
     def to_dict(self) -> dict[str, Any]:
         return {**_FORMAT.stamp, **self._content}
 
     def to_pandas(self, table: str = "findings") -> "DataFrame":
-        """Return "findings" (each set's mistakes with and without its words), "groups", "mistakes" or "concepts"."""
+        """Return "findings" (the sets' error rates), "groups", "mistakes", "concepts", "alignment" or "rows"."""
         from conceptx_hub.audit.frames import frame_of
 
         return frame_of(self._content, table)
@@ -72,17 +84,22 @@ class Audit:
         """Write each figure as "svg" or "pdf"."""
         if format not in FIGURE_FORMATS:
             raise ConceptXError(f"Unknown format '{format}'. Choose from: {', '.join(FIGURE_FORMATS)}.")
+        from conceptx_hub.audit.figures import save_figure
+
         for name, figure in self.figures().items():
             with atomic_file(Path(folder, f"{name}.{format}")) as draft:
-                figure.savefig(draft, format=format)
+                save_figure(figure, draft, format)
 
     def to_html(self) -> str:
         """Return the report: one page that needs no script and no other file."""
-        content = {**_ABSENT_IN_VERSION_1, **self._content}
-        command = {"command": self.repair_command, "placeholders": placeholders(content["repair"]["options"])}
         template = templates(__package__).get_template("report.html")
         return template.render(
-            content | command,
+            {**_ABSENT_IN_EARLIER, **self._content},
+            learn_command=self.learn_command,
+            repair_command=self.repair_command,
+            placeholders=placeholders(self._repair["options"]),
+            titles=shown_concepts(self._content),
+            distrusted=distrusted_concepts(self._content),
             condition_names=CONDITION_NAMES,
             auc_names=AUC_NAMES,
             fewest_rows=FEWEST_ROWS,

@@ -58,5 +58,7 @@ def audit(
         result.save_figures(output / "figures", figures)
     print(printable("\n".join(result.findings)))
     typer.echo(f"Read the report at {output / 'report.html'}", err=True)
-    if result.lexicons:
+    if result.learn_command:
+        typer.echo(f"To teach the model these verdicts: {printable(result.learn_command)}", err=True)
+    if result.repair_command:
         typer.echo(f"To repair the model: {printable(result.repair_command)}", err=True)

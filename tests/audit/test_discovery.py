@@ -1,4 +1,4 @@
-from conceptx_hub.audit.discovery import Blame, group_by_meaning
+from conceptx_hub.audit.discovery import Blame, group_by_meaning, titled_by_weight
 
 
 def test_words_are_grouped_by_meaning_into_disjoint_sets():
@@ -11,3 +11,9 @@ def test_words_are_grouped_by_meaning_into_disjoint_sets():
 def test_stop_words_go_and_the_most_blamed_come_first():
     blame = Blame.of([(0, ["the", "clown", "don't", "you're"]), (1, ["fool", "2024"]), (2, ["fool"])])
     assert blame.words() == ["fool", "clown"]
+
+
+def test_a_set_is_titled_by_the_words_that_carry_its_figures():
+    texts = ["changs, black", "sara, white, black", "buffs, white, black", "black", "white", "women", "women"]
+    blame = Blame.of(enumerate([["changs"], ["sara"], ["buffs"], ["black"], ["white"], ["women"]]))
+    assert list(titled_by_weight({"": blame.words()}, texts, range(6), blame)) == ["black, white, women"]

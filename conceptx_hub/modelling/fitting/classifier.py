@@ -1,4 +1,4 @@
-"""Make a pair of a plain transformers classifier, with concepts that the starter labels."""
+"""Make a pair of a plain transformers classifier, with concepts that the data or else the starter labels."""
 
 import logging
 from collections.abc import Sequence
@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_folder
 from conceptx_hub.modelling.fitting.features import longest_input, read_features
+from conceptx_hub.modelling.fitting.trust import FEWEST_PRESENT, LEAST_CORRELATION, enough_labels
 from conceptx_hub.modelling.training.heads import cross_validate, probes_on
 from conceptx_hub.modelling.training.model_labels import PairLabeller, cache_path, rows_to_label
 from conceptx_hub.toxicity.gradients import sigmoid
@@ -25,8 +27,6 @@ from conceptx_hub.toxicity.scores import score_texts
 logger = logging.getLogger(__name__)
 
 FEWEST_TEXTS = 2
-FEWEST_PRESENT = 10
-LEAST_CORRELATION = 0.6
 _HARMLESS_ROWS = 60
 
 
@@ -45,11 +45,28 @@ def _quality(held_out: np.ndarray, verdict: np.ndarray, shares: np.ndarray, thre
     }
 
 
-def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
+def _own_labels(labelled: Corpus | None, texts: list[str]) -> dict[str, np.ndarray]:
+    """Return people's labels for these texts, NaN for none, of each concept that has enough to be fitted on."""
+    if labelled is None:
+        return {}
+    own = {}
+    for name in Manifest.load(STARTER).concepts:
+        rated = zip(labelled.texts, labelled.fractions([name])[:, 0], strict=True)
+        by_text = {text: share for text, share in rated if not np.isnan(share)}
+        own[name] = np.array([by_text.get(text, np.nan) for text in texts])
+    return {name: shares for name, shares in own.items() if enough_labels(shares)}
+
+
+def _fit(target: Target, texts: list[str], own: dict[str, np.ndarray], progress: bool) -> Pair:
     starter = Manifest.load(STARTER)
     networks = Networks.build(target, starter.concepts)
     check_splits_cleanly(networks.target)
     labels = PairLabeller(STARTER).probabilities(texts, progress=progress)
+    from_people = np.zeros(labels.shape, bool)
+    for name, shares in own.items():
+        at = 1 + starter.concepts.index(name)
+        from_people[:, at] = ~np.isnan(shares)
+        labels[:, at] = np.where(from_people[:, at], shares, labels[:, at])
     # Of the starter's settings it takes only those about concepts: its tokens and verdicts must stay its own.
     draft = Manifest(
         starter.concepts,
@@ -65,15 +82,15 @@ def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
     fitted = [cross_validate(features.pooled, shares) for shares in labels.T[1:]]
     weights, biases = zip(*(one.head for one in fitted), strict=True)
     networks = networks.with_concept_head(starter.concepts, np.array(weights), biases)
-    learned = {
-        name: _quality(one.held_out_logits, features.verdict, shares, threshold)
-        for name, one, shares, threshold in zip(
-            starter.concepts, fitted, labels.T[1:], starter.thresholds[1:], strict=True
-        )
-    }
+    learned = {}
+    for at, (name, one) in enumerate(zip(starter.concepts, fitted, strict=True), 1):
+        rows, present_from = (from_people[:, at], 0.5) if name in own else (slice(None), starter.thresholds[at])
+        quality = _quality(one.held_out_logits[rows], features.verdict[rows], labels[rows, at], present_from)
+        learned[name] = quality | {"own_labels": name in own}
     training = {"base": source_name(target.base), "target_trained": False}
     training |= {"toxic_label": networks.target.config.id2label[target.toxic_label]}
-    training |= {"concept_labels": "model-labelled", "fitted": {"texts": len(texts), "concepts": learned}}
+    training |= {} if from_people[:, 1:].all() else {"concept_labels": "model-labelled"}
+    training |= {"fitted": {"texts": len(texts), "concepts": learned}}
     draft = replace(
         draft,
         probes=replace(probes_on(features.first_token, labels[:, 1:]), thresholds=np.array(starter.thresholds[1:])),
@@ -85,7 +102,14 @@ def _fit(target: Target, texts: list[str], progress: bool) -> Pair:
     return Pair(replace(draft, **harmless.baseline()), networks, target)
 
 
-def fitted_pair(name: str, texts: Sequence[str], toxic_label: str | None = None, *, progress: bool = True) -> Path:
+def fitted_pair(
+    name: str,
+    texts: Sequence[str],
+    toxic_label: str | None = None,
+    *,
+    labelled: Corpus | None = None,
+    progress: bool = True,
+) -> Path:
     """Return the folder of a classifier's pair, fitted on some of these texts. It is made once, and then cached."""
     target = Target.from_classifier(name, toxic_label).pinned()
     chosen = [texts[row] for row in rows_to_label(texts, progress=progress)]
@@ -93,10 +117,13 @@ def fitted_pair(name: str, texts: Sequence[str], toxic_label: str | None = None,
         raise ConceptXError(f"Fitting concepts to '{name}' takes at least {FEWEST_TEXTS} different texts.")
     version = target.revision or digest_weights(target.unchanged().state_dict())
     labeller = (STARTER / MANIFEST_FILE).read_text("utf-8")
-    folder = cache_path("pairs", name, version, str(target.toxic_label), labeller, *chosen)
+    own = _own_labels(labelled, chosen)
+    given = (f"{concept}{shares.tolist()}" for concept, shares in own.items())
+    folder = cache_path("pairs", name, version, str(target.toxic_label), labeller, *given, *chosen)
     if not (folder / MANIFEST_FILE).is_file():
-        logger.info("Fitting concepts to '%s' on %d texts, which the starter labels.", name, len(chosen))
-        pair = _fit(target, chosen, progress)
+        source = f"with the data's labels for {', '.join(own)}" if own else "which the starter labels"
+        logger.info("Fitting concepts to '%s' on %d texts, %s.", name, len(chosen), source)
+        pair = _fit(target, chosen, own, progress)
         with atomic_folder(folder) as draft:
             pair.save(draft)
     logger.info("The pair for '%s' is cached. Any command can use it with --model %s", name, folder)

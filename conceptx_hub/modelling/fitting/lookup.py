@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.installation import require
 from conceptx_hub.toxicity.locate import locate
@@ -10,9 +11,17 @@ from conceptx_hub.toxicity.manifest import Manifest, NotAPairError
 
 
 def pair_for(
-    model: str | Path | None, texts: Callable[[], Sequence[str]], toxic_label: str | None, *, progress: bool = True
+    model: str | Path | None,
+    texts: Callable[[], Sequence[str]],
+    toxic_label: str | None,
+    *,
+    labelled: Corpus | None = None,
+    progress: bool = True,
 ) -> Path:
-    """Return a pair's or an export's folder. A plain classifier gets concepts first, fitted on `texts()`."""
+    """Return a pair's or an export's folder. A plain classifier gets concepts first, fitted on `texts()`.
+
+    `labelled` holds any concept labels that people gave to those texts.
+    """
     try:
         folder = locate(model)
         Manifest.load(folder)
@@ -22,7 +31,7 @@ def pair_for(
         require("torch", "transformers")
         from conceptx_hub.modelling.fitting.classifier import fitted_pair
 
-        return fitted_pair(str(model), texts(), toxic_label, progress=progress)
+        return fitted_pair(str(model), texts(), toxic_label, labelled=labelled, progress=progress)
     if toxic_label:
         raise ConceptXError("--toxic-label names a class of a plain classifier, and this model is a ConceptX pair.")
     return folder
