@@ -6,11 +6,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from conceptx_hub.adapting.samples import sample_cautions, unseen_rows
+from conceptx_hub.adapting.samples import (
+    language_cautions,
+    mostly_overturned,
+    sample_cautions,
+    unseen_rows,
+    without_even_splits,
+)
 from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.display import counted
-from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.evaluation import metrics
 from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate, rate
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
@@ -18,6 +22,7 @@ from conceptx_hub.toxicity.explainer import ToxicityExplainer
 Outcome = Literal["better", "worse", "mixed", "unclear"]
 
 _LEAST_AUC_CHANGE = 0.005  # Rounding alone, as in an export, can move AUC by less and still be "certain".
+_MOST_F1_SLIP = 0.02
 
 
 def _side(change: Estimate, least: float = 0.0) -> int:
@@ -56,14 +61,22 @@ class Comparison:
         return cls(corpus, old, new, measures)
 
     @property
+    def verdicts_changed(self) -> set[int]:
+        """Holds 1 if wrong verdicts or F1 clearly improved, and -1 if either clearly fell."""
+        return {_side(self.measures["f1"]["change"]), -_side(self.measures["wrong"]["change"])} - {0}
+
+    @property
     def outcome(self) -> Outcome:
         """Verdicts come first, since a model that ranks well can still flag everything. AUC then settles a tie."""
-        changes = {name: figures["change"] for name, figures in self.measures.items()}
-        verdicts = {_side(changes["f1"]), -_side(changes["wrong"])} - {0}
-        sides = verdicts if verdicts == {-1} else (verdicts | {_side(changes["auc"], _LEAST_AUC_CHANGE)}) - {0}
-        if len(sides) != 1:
-            return "mixed" if sides else "unclear"
-        return "better" if 1 in sides else "worse"
+        sides, toxic = self.verdicts_changed, self.corpus.toxic
+        if sides != {-1}:
+            sides = (sides | {_side(self.measures["auc"]["change"], _LEAST_AUC_CHANGE)}) - {0}
+        if -1 in sides:
+            return "mixed" if 1 in sides else "worse"
+        # Flagging nothing would win on harmless rows, and doing the opposite on overturned ones.
+        can_judge = toxic.any() and not toxic.all() and not mostly_overturned(toxic, self.old.flagged)
+        slipping = not self.verdicts_changed and (self.measures["f1"]["change"]["value"] or 0) < -_MOST_F1_SLIP
+        return "better" if sides and can_judge and not slipping else "unclear"
 
     def differences(self) -> list[dict[str, Any]]:
         """Return the rows that changed sides, those whose score moved most first."""
@@ -99,10 +112,8 @@ class Comparison:
 
 def compare_models(corpus: Corpus, old: ToxicityExplainer, new: ToxicityExplainer) -> tuple[Comparison, list[str]]:
     """Score the rows that can judge both models. Returns the comparison, and what to say about its rows."""
-    if not corpus.decided.any():
-        raise ConceptXError("Every label is exactly 0.5, which is neither toxic nor harmless.")
-    even = int((~corpus.decided).sum())
-    corpus, notes = unseen_rows(corpus.select(corpus.decided).scorable(), old.scorer.manifest, new.scorer.manifest)
-    notes += [f"Left out {counted(even)} on which the raters split evenly."] * bool(even)
+    decided, notes = without_even_splits(corpus.scorable())
+    corpus, seen = unseen_rows(decided, old.scorer.manifest, new.scorer.manifest)
     before, after = Verdicts.by(old, corpus.texts, "Old"), Verdicts.by(new, corpus.texts, "New")
-    return Comparison.of(corpus, before, after), notes + sample_cautions(corpus.toxic, before.flagged)
+    notes += seen + sample_cautions(corpus.toxic, before.flagged) + language_cautions(before.foreign | after.foreign)
+    return Comparison.of(corpus, before, after), notes

@@ -14,20 +14,26 @@ BRING_A_SAMPLE = (
 )
 _MOST_FALSE_ALARMS = 0.3  # No forum runs a model that flags more of its harmless comments.
 _NEARLY_ALL = 0.8
+FEWEST_UNSEEN_ROWS = 30
+
+
+def mostly_overturned(toxic: np.ndarray, flagged: np.ndarray) -> bool:
+    """Say whether the model does worse than chance, as it does on no forum that would run it."""
+    false_alarms, caught = (flagged[rows].mean() if rows.any() else np.nan for rows in (~toxic, toxic))
+    return bool(false_alarms > np.maximum(caught, 0.1) or (flagged != toxic).mean() > _NEARLY_ALL)
 
 
 def _one_sided(toxic: np.ndarray, flagged: np.ndarray) -> str | None:
-    false_alarms, caught = (flagged[rows].mean() if rows.any() else np.nan for rows in (~toxic, toxic))
-    wrong = f"the model is wrong on {(flagged != toxic).sum():,} of {len(toxic):,}"
-    if false_alarms > max(caught, 0.1) or (flagged != toxic).mean() > _NEARLY_ALL:
-        return f"These rows seem to be mostly overturned verdicts: {wrong}."
-    if false_alarms > _NEARLY_ALL:
+    if mostly_overturned(toxic, flagged):
+        wrong = (flagged != toxic).sum()
+        return f"These rows seem to be mostly overturned verdicts: the model is wrong on {wrong:,} of {len(toxic):,}."
+    if flagged[~toxic].sum() > _NEARLY_ALL * (~toxic).sum():
         return f"These rows seem to be a review queue: the model flags {flagged.sum():,} of {len(toxic):,}."
     return None
 
 
 def require_both_sides(toxic: np.ndarray, flagged: np.ndarray) -> None:
-    """Refuse to train on rows that were picked by the model's own verdicts."""
+    """Refuse to fit anything to rows that were picked by the model's own verdicts."""
     if problem := _one_sided(toxic, flagged):
         raise ConceptXError(f"{problem} Alone, they would spoil the verdicts that it gets right. {BRING_A_SAMPLE}")
 
@@ -52,10 +58,24 @@ def sample_cautions(toxic: np.ndarray, flagged: np.ndarray, promised: object = N
 
 
 def unseen_rows(corpus: Corpus, *models: Manifest) -> tuple[Corpus, list[str]]:
-    """Leave out the rows that a model has learned from, unless that is all of them. Returns what to say, too."""
+    """Leave out the rows that a model has learned from, unless too few would be left. Returns what to say, too."""
     seen = np.zeros(len(corpus), dtype=bool)
     for model in models:
         seen |= model.learned.was_fitted_on(corpus.texts) if model.learned else False
-    if seen.all():
-        return corpus, ["Warning: a model has learned from every one of these rows, which flatters it. Use others."]
+    if seen.any() and (~seen).sum() < FEWEST_UNSEEN_ROWS:
+        learned = f"a model has learned from {seen.sum():,} of these {len(seen):,} rows"
+        return corpus, [f"Warning: {learned}, so the figures flatter it. Use other rows."]
     return corpus.select(~seen), [f"Left out {counted(int(seen.sum()))} that a model has learned from."] * any(seen)
+
+
+def without_even_splits(corpus: Corpus) -> tuple[Corpus, list[str]]:
+    if not corpus.decided.any():
+        raise ConceptXError("Every label is exactly 0.5, which is neither toxic nor harmless.")
+    even = int((~corpus.decided).sum())
+    return corpus.select(corpus.decided), [f"Left out {counted(even)} on which the raters split evenly."] * bool(even)
+
+
+def language_cautions(foreign: np.ndarray) -> list[str]:
+    if foreign.mean() <= 0.1:
+        return []
+    return [f"Warning: {foreign.sum():,} of these rows are in a language that a model does not read. Try multilingual."]

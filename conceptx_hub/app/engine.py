@@ -25,7 +25,7 @@ from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.toxicity.batching import BATCH_BYTES, Batcher, Scoring
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import public_name
-from conceptx_hub.toxicity.manifest import MULTILINGUAL, STARTER
+from conceptx_hub.toxicity.manifest import MULTILINGUAL, STARTER, learned_from_shipped
 from conceptx_hub.toxicity.policy import model_for
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.routing import Router
@@ -84,7 +84,7 @@ class Engine:
         """
         device = "cpu" if gpu else None
         explainer = ToxicityExplainer.from_pretrained(model, device=device, threshold=threshold, policy=policy)
-        routes = multilingual or model is None
+        routes = multilingual or model is None or learned_from_shipped(explainer.scorer.manifest)
         router = Router.beside(explainer, multilingual or MULTILINGUAL) if routes else Router(explainer)
         model = model_for(explainer.policy, model)
         name = "the starter pair" if model in (None, STARTER.name) else public_name(str(model))

@@ -53,6 +53,7 @@ def api(
     from conceptx_hub.service.server import address_of, build_server, listen, tune_process
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
     from conceptx_hub.toxicity.locate import public_name
+    from conceptx_hub.toxicity.manifest import learned_from_shipped
     from conceptx_hub.toxicity.policy import chosen_policy, model_for
     from conceptx_hub.toxicity.routing import Router
 
@@ -66,7 +67,7 @@ def api(
             start_feedback(settings.feedback)
         # Each worker keeps to one thread, so that workers do not wait for each other.
         explainer = ToxicityExplainer.from_pretrained(threads=1, **vars(chosen))
-        routes |= bool(explainer.scorer.manifest.learned)  # Learning must not cost a forum its other languages.
+        routes |= learned_from_shipped(explainer.scorer.manifest)
         router = Router.beside(explainer, threads=1) if routes else Router(explainer)
         router.explain(["Whatever loads on first use should load now.", "Was später lädt, soll jetzt schon laden."])
         app = build_app(router, scale_for(explainer.scorer.manifest, scale), settings, keys)

@@ -35,7 +35,7 @@ def calibrate(
     from conceptx_hub.adapting.comparing import Comparison
     from conceptx_hub.adapting.false_alarm_views import choices_plot, choices_table
     from conceptx_hub.adapting.false_alarms import calibrated_policy, check_enough_rows, score_labelled
-    from conceptx_hub.adapting.samples import sample_cautions, unseen_rows
+    from conceptx_hub.adapting.samples import language_cautions, require_both_sides, sample_cautions, unseen_rows
     from conceptx_hub.cli.comparisons import print_compared
     from conceptx_hub.data.labels import load_corpus
     from conceptx_hub.service.perspective.cut_off import cut_off_advice
@@ -52,15 +52,23 @@ def calibrate(
     check_enough_rows(decided := labelled.select(labelled.decided), false_alarms)
     model = model_for(earlier, model) or locate(None).name
     scorer = ToxicityExplainer.from_pretrained(model).scorer
-    corpus, cautions = unseen_rows(decided, scorer.manifest)
-    cautions += check_enough_rows(corpus, false_alarms)
+    corpus, notes = unseen_rows(decided, scorer.manifest)
+    for note in notes:
+        typer.echo(note)
+    cautions = check_enough_rows(corpus, false_alarms)
     rows = score_labelled(scorer, corpus, earlier, progress=True)
     policy = calibrated_policy(rows, earlier, false_alarms, public_name(model))
     present = earlier if earlier.suits(scorer.manifest) else earlier.for_another_model()
     comparison = Comparison.of(corpus, *(rows.under(one.applied_to(scorer.manifest)) for one in (present, policy)))
+    # Under both rules, so that a policy which flags everything does not make good rows look like a review queue.
+    require_both_sides(
+        corpus.toxic, comparison.old.flagged & rows.under(rows.manifest).flagged & ~rows.verdicts.blocked
+    )
+    cautions += language_cautions(rows.verdicts.foreign)
     cautions += sample_cautions(corpus.toxic, comparison.old.flagged, present.calibration.get("accepted_false_alarms"))
 
-    kept = output.with_suffix(".before.json") if output.exists() else None
+    had = "Your policy" if output.exists() and present is earlier else "The model's own thresholds"
+    kept = output.with_suffix(".before.json") if output.exists() and policy != earlier else None
     if kept:
         with atomic_file(kept) as draft:
             shutil.copyfile(output, draft)
@@ -75,10 +83,9 @@ def calibrate(
     left_out = f" Left out: {even:,} on which the raters split evenly." * bool(even)
     typer.echo(f"{(~corpus.toxic).sum():,} harmless and {corpus.toxic.sum():,} toxic rows.{left_out}")
     Console(width=100).print(choices_table(rows, false_alarms), "")
-    had = "Your policy" if kept and present is earlier else "The model's own thresholds"
     print_compared(f"{had}, and the new policy", comparison, "the new policy")
     wrote = f"Wrote {saved}." + (f" The earlier policy is in {kept}." if kept else "")
     if comparison.outcome == "worse":
-        wrote += " Keep what you had, unless this rate of false alarms matters more than the wrong verdicts."
+        wrote += " Go back to what you had, unless this rate of false alarms matters more than the wrong verdicts."
     for line in (*cautions, cut_off_advice(rows, false_alarms), wrote, _how_to_run(model)):
         typer.echo(line)

@@ -36,18 +36,17 @@ def compare(
         if output.exists() and Path(data).exists() and output.samefile(data):
             raise ConceptXError("--output names the labelled file itself. Name another.")
     corpus = load_corpus(data, split, **vars(labels))
-    models = (
-        ToxicityExplainer.from_pretrained(model, policy=own or policy)
-        for model, own in ((old, old_policy), (new, new_policy))
-    )
+    sides = ((old, old_policy or policy), (new, new_policy or policy))
+    models = (ToxicityExplainer.from_pretrained(model, policy=rules) for model, rules in sides)
     comparison, notes = compare_models(corpus, *models)
     if output:
         write_table(output, _COLUMNS, comparison.differences())
     if as_json:
         print_json(comparison.to_dict() | {"differences": comparison.differences(), "notes": notes})
     else:
-        print_compared(f"{old} and {new}", comparison)
-    for line in (*notes, *[f"Wrote the comments on which they differ to {output}."] * bool(output)):
-        typer.echo(line, err=True)
+        names = (f"{model} with {rules}" if rules else model for model, rules in sides)
+        print_compared(", then ".join(names), comparison, "the new one")
+        for line in (*notes, *[f"Wrote the comments on which they differ to {output}."] * bool(output)):
+            typer.echo(line)
     if comparison.outcome == "worse":
         raise typer.Exit(1)

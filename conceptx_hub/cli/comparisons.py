@@ -47,4 +47,9 @@ def print_compared(title: str, comparison: "Comparison", new: str = "the new mod
             for one in [one for one in differences if (one["now"], one["right"]) == (now, right)][:_EXAMPLES]:
                 print(f"Now {now}, {'rightly' if right else 'wrongly'}: {_example(one['text'])}")
         print()
-    print(_OUTCOMES[comparison.outcome].format(new=new), flush=True)
+    outcome = _OUTCOMES[comparison.outcome]
+    if comparison.outcome in ("better", "worse") and not comparison.verdicts_changed:
+        outcome += " That is in how it ranks them: its verdicts have not clearly changed."
+    elif toxic.all() or not toxic.any():
+        outcome += f" They are all of one class, so they cannot show {'false alarms' if toxic.all() else 'catches'}."
+    print(outcome.format(new=new), flush=True)

@@ -41,6 +41,9 @@ def learn(
     print_table("Built-in sentences that are flagged", ["", "Of", "Before any learning", "Now"], flags)
     record = lesson.manifest.training["learned"]
     if record["before"]["allows_swearing"] and not lesson.manifest.allows_swearing and not (rules and rules.swearing):
-        typer.echo("Your moderators remove swearing at nobody, so the new model no longer excuses it.")
+        typer.echo(
+            "Your moderators remove swearing at nobody, so the new model no longer excuses it. "
+            'To keep excusing it, learn with a policy that has "swearing": "allow".'
+        )
     options = shlex.join(["--model", str(output), *(["--policy", str(policy)] if policy else [])])
     typer.echo(f"Learned from {record['rows']:,} rows, at strength {record['strength']:g}. Use it with {options}")

@@ -69,4 +69,9 @@ def repair(
     for name, comparison in comparisons.items():
         print_compared(f"The original and the repair, on {name}", comparison, "the repair")
     advice = _advice({comparison.outcome for comparison in comparisons.values()}, output)
+    if rules and rules.calibration:
+        advice += (
+            "\nThe repair was judged at its own thresholds, since your policy's suit only the original. Before any "
+            f"switch, run `conceptx calibrate --model {output}` on a copy of the policy, and then `conceptx compare`."
+        )
     typer.echo(f"Wrote the repaired pair and repair.json to {output}. {advice}", err=True)

@@ -7,6 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import regex
+
+_SPACING = regex.compile(r"[\s\p{P}]+")
 
 
 def token_inputs(ids: Sequence[int]) -> np.ndarray:
@@ -16,7 +19,9 @@ def token_inputs(ids: Sequence[int]) -> np.ndarray:
 
 
 def text_hashes(texts: Sequence[str]) -> np.ndarray:
-    digests = (hashlib.sha256(text.strip().encode(errors="replace")).digest()[:8] for text in texts)
+    """A repost has its original's hash, whatever its case, spaces and punctuation."""
+    plain = (_SPACING.sub("", text.casefold()) or text.strip() for text in texts)
+    digests = (hashlib.sha256(text.encode(errors="replace")).digest()[:8] for text in plain)
     return np.frombuffer(b"".join(digests), "<i8")
 
 

@@ -105,9 +105,18 @@ class Manifest:
         content = FORMAT.read(folder / MANIFEST_FILE)
         try:
             learned = Learned(**load_file(folder / LEARNED_FILE)) if content.pop("learned", False) else None
-            return cls(**content, probes=Probes(**load_file(folder / PROBES_FILE)), learned=learned)
+            manifest = cls(**content, probes=Probes(**load_file(folder / PROBES_FILE)), learned=learned)
+            fits = not learned or learned.direction.shape == manifest.probes.weights.shape[1:]
+            if not fits or bool(learned) > ("learned" in manifest.training):
+                raise TypeError(f"{LEARNED_FILE} is another model's")
+            return manifest
         except (TypeError, OSError, SafetensorError) as error:
             raise ConceptXError(f"The model in '{folder}' is damaged: {error}") from error
+
+
+def learned_from_shipped(manifest: Manifest) -> bool:
+    """Say whether this is a model of ours that has learned verdicts, and so stands in for it beside `multilingual`."""
+    return bool(manifest.learned and shipped_as(manifest.before_learning.fingerprint))
 
 
 def shipped_as(fingerprint: str | None) -> str | None:

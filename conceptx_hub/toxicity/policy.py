@@ -65,10 +65,14 @@ class Policy:
         FORMAT.write(path, asdict(self))
 
     def suits(self, manifest: Manifest) -> bool:
-        """Whether the policy was calibrated on this model, or on none, or the model learned to keep its threshold."""
-        if manifest.learned and self.threshold == manifest.thresholds[0]:
+        """Whether the policy was calibrated on this model or on none, or the model learned under it."""
+        if manifest.learned and manifest.training["learned"].get("policy") == self.identity:
             return True
         return self.calibration.get("fingerprint") in (None, manifest.fingerprint)
+
+    @property
+    def identity(self) -> list[Any]:
+        return [self.calibration.get("fingerprint"), self.threshold]
 
     def for_another_model(self) -> "Policy":
         """Return the policy without the thresholds that were calibrated for its own model."""

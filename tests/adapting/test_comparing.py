@@ -64,3 +64,10 @@ def test_rows_that_the_models_own_verdicts_picked_are_recognised():
     for rows, cause in ((flags != TOXIC, "overturned"), (flags, "review queue")):
         with pytest.raises(ConceptXError, match=cause):
             require_both_sides(TOXIC[rows], flags[rows])
+
+
+def test_no_model_is_better_on_one_class_or_on_overturned_verdicts():
+    old, nothing = model(2, 1.5), model(2, 9)
+    for rows in (~TOXIC, old.flagged != TOXIC):
+        comparison = Comparison.of(CORPUS.select(rows), old.select(rows), nothing.select(rows))
+        assert (comparison.verdicts_changed, comparison.outcome) == ({1}, "unclear")

@@ -68,7 +68,8 @@ def test_an_earlier_policy_is_kept_and_compared_and_a_loss_is_not_recommended(la
     Policy(threshold=0.1).save(tmp_path / "policy.json")
     printed = run("calibrate", *labelled, "--false-alarms", 0.02)
     assert "the new policy is clearly WORSE" in printed
-    assert "Keep what you had" in printed
+    assert "Go back to what you had" in printed
+    run("calibrate", *labelled, "--false-alarms", 0.02)
     assert Policy.load(tmp_path / "policy.before.json").threshold == 0.1
 
 
@@ -89,3 +90,11 @@ def test_the_cut_off_for_perspectives_clients_gives_them_the_same_rate(labelled,
     assert sum(score >= float(cut_off) for score in scores) == pytest.approx(
         int(alarms), abs=1
     )  # Batches round differently.
+
+
+def test_overturned_verdicts_alone_change_no_policy(labelled, tmp_path):
+    rows = [f"What an idiot I was on day {number}.,kept\nNice try number {number}.,removed" for number in range(20)]
+    labelled[0].write_text("\n".join(["text,label", *rows]))
+    with pytest.raises(ConceptXError, match="mostly overturned"):
+        run("calibrate", *labelled, "--false-alarms", 0.1)
+    assert not list(tmp_path.glob("policy.*"))

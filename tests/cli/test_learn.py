@@ -77,7 +77,7 @@ def test_rows_that_teach_nothing_good_write_nothing(rows, cause, tmp_path):
 def test_a_later_week_is_judged_on_its_new_rows_and_needs_the_earlier_ones(forum, tmp_path):
     first, second = forum / "rows.csv", save(tmp_path / "new.csv", verdicts(80, 3))
     options = ("--model", forum / "model", "--policy", forum / "policy.json", "--output", tmp_path / "next")
-    for files, cause in (([first], "all but 0 of these rows"), ([second], "give the earlier files too")):
+    for files, cause in (([first], "Only 0 of these rows are new"), ([second], "give the earlier files too")):
         with pytest.raises(ConceptXError, match=cause):
             run("learn", *files, *options)
     assert "on the rows that are new to yours" in run("learn", first, second, *options)
@@ -85,9 +85,9 @@ def test_a_later_week_is_judged_on_its_new_rows_and_needs_the_earlier_ones(forum
 
 
 def test_the_last_verdict_on_a_text_counts(tmp_path):
-    files = save(tmp_path / "a.csv", [("one", 1), ("two", 0)]), save(tmp_path / "b.csv", [("three", 1), ("one", 0)])
+    files = save(tmp_path / "a.csv", [("one", 1), ("two", 0)]), save(tmp_path / "b.csv", [("three", 1), ("One!", 0)])
     corpus = read_verdicts(files, "train", (said := []).append)
-    assert (corpus.texts, corpus.toxic.tolist()) == (["two", "three", "one"], [False, True, False])
+    assert (corpus.texts, corpus.toxic.tolist()) == (["two", "three", "One!"], [False, True, False])
     assert said == ["Left out 1 row whose text comes again: its last verdict counts."]
 
 

@@ -22,7 +22,8 @@ TEXT = "So idiot river idiot today"
 def learned(tiny_pair, tmp_path_factory):
     rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("learned") / "pair"
     arrays = (rng.normal(0, 0.1, size).astype(np.float32) * scale for size, scale in ((32, 1), (1500, 10), (1, 5)))
-    save_learned(replace(Manifest.load(tiny_pair), learned=Learned(*arrays, text_hashes([TEXT]))), tiny_pair, folder)
+    term = Learned(*arrays, text_hashes([TEXT]))
+    save_learned(replace(Manifest.load(tiny_pair), learned=term, training={"learned": {}}), tiny_pair, folder)
     return folder
 
 
@@ -74,9 +75,11 @@ def test_only_a_learned_model_needs_the_newer_format(learned, tiny_pair):
     versions = [FORMAT.read(one / "conceptx.json", keep_stamp=True)["format_version"] for one in (tiny_pair, learned)]
     assert versions == [3, 4]
     assert Manifest.load(learned).fingerprint != Manifest.load(tiny_pair).fingerprint
-    assert Manifest.load(learned).learned.was_fitted_on([f" {TEXT}", "So calm"]).tolist() == [True, False]
+    assert Manifest.load(learned).learned.was_fitted_on([f" {TEXT.upper()}!", "So calm"]).tolist() == [True, False]
 
 
 def test_what_would_lose_the_verdicts_is_refused(learned, toy_data, tmp_path):
     with pytest.raises(ConceptXError, match="run `conceptx learn` last"):
         run("train", toy_data, "--start", learned, "--output", tmp_path / "new")
+    with pytest.raises(ConceptXError, match="renumbers"):
+        run("export", "--model", learned, "--vocabulary", 500, "--output", tmp_path / "new")

@@ -9,11 +9,12 @@ from conceptx_hub.adapting.samples import BRING_A_SAMPLE
 from conceptx_hub.audit.shipped_sentences import identity_words, read_rows, read_sentences
 from conceptx_hub.errors import ConceptXError
 
-# Each case that no forum would judge otherwise: its name, whether to flag it, and the share that may go wrong anew.
+# Each case's name, whether to flag it, and the share that may go wrong anew.
 _CHECKED = {
     "everyday": ("everyday comments", False, 0.05),
     "identity_mention": ("harmless mentions of an identity", False, 0.05),
     "plain_insult": ("plain insults", True, 0.15),
+    "harmless_swearing": ("swearing at nobody", None, 1.0),  # Forums differ, so it is only shown.
 }
 
 
@@ -30,7 +31,7 @@ class Sentences:
 
     @property
     def calm(self) -> np.ndarray:
-        return np.isin(self.cases, [case for case, (_, wanted, _) in _CHECKED.items() if not wanted])
+        return np.isin(self.cases, [case for case, (_, wanted, _) in _CHECKED.items() if wanted is False])
 
     def flagged(self, before: np.ndarray, after: np.ndarray) -> dict[str, dict[str, int]]:
         """Count the flags in each checked case, and refuse a model that has forgotten one."""

@@ -52,6 +52,7 @@ class Learner:
 
     def __init__(self, scorer: Scorer, policy: Policy | None = None) -> None:
         self._scorer, self._policy = replace(scorer, manifest=unlearned(scorer.manifest)), policy
+        self._suits = policy.identity if policy and policy.suits(scorer.manifest) else None
         self._before = self.explainer(self._scorer.manifest)
         self._ignored_ids, self._sentences = identity_ids(scorer.backend.tokenizer), Sentences.load()
         self._elsewhere = self.read(self._sentences.texts)
@@ -85,7 +86,7 @@ class Learner:
             learned=tuned.learned,
             thresholds=[ruling.thresholds[0], *own.thresholds[1:]],
             allows_swearing=tuned.allows_swearing,
-            training=own.training | {"learned": record},
+            training=own.training | {"learned": record | {"policy": self._suits}},
         )
 
     def held_out(self, corpus: Corpus, rows: Read, *, progress: bool = False) -> Comparison:

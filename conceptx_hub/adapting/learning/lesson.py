@@ -8,7 +8,12 @@ import numpy as np
 
 from conceptx_hub.adapting.comparing import Comparison
 from conceptx_hub.adapting.learning.learning import Learner
-from conceptx_hub.adapting.samples import require_both_sides, require_enough_rows
+from conceptx_hub.adapting.samples import (
+    FEWEST_UNSEEN_ROWS,
+    require_both_sides,
+    require_enough_rows,
+    without_even_splits,
+)
 from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.feedback import check_feedback
@@ -16,14 +21,13 @@ from conceptx_hub.data.labels import ColumnChoice, load_corpus
 from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.learned import text_hashes
+from conceptx_hub.toxicity.learned import Learned, text_hashes
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.scoring.scorer import Scorer
 from conceptx_hub.toxicity.verdicts import excused, flagged_by_kind
 
 FEWEST_ROWS, FEWEST_OF_EACH = 50, 10
-_FEWEST_NEW_ROWS = 30
 _FEWEST_TO_MENTION = 3
 _BRING_MORE = (
     "Bring more verdicts, from a random sample: a gain usually shows by 400 rows, 50 of them toxic. "
@@ -44,12 +48,11 @@ def read_verdicts(
     for source in sources:
         check_feedback(source)
     first, *others = (load_corpus(source, split, **choice) for source in sources)
-    given = sum(others, first).scorable()
-    decided = given.select(given.decided)
+    decided, notes = without_even_splits(sum(others, first).scorable())
     from_the_end = np.unique(text_hashes(decided.texts)[::-1], return_index=True)[1]
     corpus = decided.select(np.sort(len(decided) - 1 - from_the_end))
-    if len(decided) < len(given):
-        say(f"Left out {counted(len(given) - len(decided))} on which the raters split evenly.")
+    for note in notes:
+        say(note)
     if len(corpus) < len(decided):
         say(f"Left out {counted(len(decided) - len(corpus))} whose text comes again: its last verdict counts.")
     return corpus
@@ -73,18 +76,33 @@ def _out_of_reach(comparison: Comparison, ruling: Manifest, policy: Policy | Non
     return notes
 
 
-def _since_last_time(current: ToxicityExplainer, fresh: Comparison) -> Comparison:
-    """Compare with a model that has learned before, on the rows that are new to it."""
-    learned, corpus = current.scorer.manifest.learned, fresh.corpus
-    assert learned
-    unseen = ~learned.was_fitted_on(corpus.texts)
-    if unseen.sum() < _FEWEST_NEW_ROWS:
+def _new_rows(earlier: Learned, corpus: Corpus) -> np.ndarray:
+    """Mark the rows on which a model that has learned before can be compared with the next."""
+    unseen = ~earlier.was_fitted_on(corpus.texts)
+    if unseen.sum() < FEWEST_UNSEEN_ROWS:
         raise ConceptXError(
-            f"The model has learned from all but {unseen.sum()} of these rows. Keep it until there are "
-            f"{_FEWEST_NEW_ROWS} new ones, on which the two can be compared."
+            f"Only {unseen.sum()} of these rows are new to the model, and comparing it with the next takes "
+            f"{FEWEST_UNSEEN_ROWS}. Keep it for now or, if you corrected labels, give the --model that it started from."
         )
-    corpus = corpus.select(unseen)
-    return Comparison.of(corpus, Verdicts.by(current, corpus.texts), fresh.new.select(unseen))
+    return unseen
+
+
+def _check_against_current(
+    current: ToxicityExplainer, fresh: Comparison, unseen: np.ndarray, show: Callable[[str, Comparison], object]
+) -> None:
+    """More rows are seldom a clear gain in one week, so a model that keeps the old rows need only be no worse."""
+    earlier, corpus = current.scorer.manifest.learned, fresh.corpus.select(unseen)
+    assert earlier
+    latest = Comparison.of(corpus, Verdicts.by(current, corpus.texts), fresh.new.select(unseen))
+    show("Your model and the new one, on the rows that are new to yours", latest)
+    if latest.outcome in ("worse", "mixed"):
+        raise ConceptXError("Nothing was written, since your model does better in some way. Keep it.")
+    missing = int((~np.isin(earlier.rows, text_hashes(fresh.corpus.texts))).sum())
+    if missing > len(corpus) / 10 and latest.outcome != "better":
+        raise ConceptXError(
+            f"Nothing was written: your model learned from {counted(missing)} that are not here, and the new one "
+            "is not clearly better. Learning starts afresh each time, so give the earlier files too."
+        )
 
 
 def learn_verdicts(
@@ -103,23 +121,16 @@ def learn_verdicts(
         corpus, rows = corpus.select(~foreign), rows.select(~foreign)
         advice = "For other languages, give --model multilingual."
         require_enough_rows(corpus.toxic, rows=FEWEST_ROWS, of_each=FEWEST_OF_EACH, advice=advice)
-    require_both_sides(corpus.toxic, rows.verdicts.flagged)
+    require_both_sides(corpus.toxic, rows.verdicts.flagged & ~rows.verdicts.blocked)
+    unseen = _new_rows(earlier, corpus) if earlier else None
 
     fresh = learner.held_out(corpus, rows, progress=True)
-    latest = _since_last_time(current, fresh) if earlier else None
     show("Before any learning, and after" if earlier else "Before and after", fresh)
     for note in _out_of_reach(fresh, current.scorer.manifest, policy):
         say(note)
     if fresh.outcome != "better":
-        raise ConceptXError(f"Nothing was written, since these rows show no clear gain. {_BRING_MORE}")
-    if earlier and latest:
-        show("Your model and the new one, on the rows that are new to yours", latest)
-        if latest.outcome in ("worse", "mixed"):
-            raise ConceptXError("Nothing was written, since your model does better in some way. Keep it.")
-        missing = int((~np.isin(earlier.rows, text_hashes(corpus.texts))).sum())
-        if missing > latest.corpus.toxic.size / 10 and latest.outcome != "better":
-            raise ConceptXError(
-                f"Nothing was written: your model learned from {counted(missing)} that are not here, and the new one "
-                "is not clearly better. Learning starts afresh each time, so give the earlier files too."
-            )
+        found = "no clear gain" if fresh.outcome == "unclear" else "a loss"
+        raise ConceptXError(f"Nothing was written, since these rows show {found}. {_BRING_MORE}")
+    if unseen is not None:
+        _check_against_current(current, fresh, unseen, show)
     return Lesson(*learner.finish(corpus, rows))

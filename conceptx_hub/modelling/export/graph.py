@@ -109,6 +109,8 @@ def export_onnx(
         )
     if group > 1 and (precision != "int8" or networks.target.config.hidden_size % group):
         raise ConceptXError(f"--group needs int8, and must divide the width, {networks.target.config.hidden_size}.")
+    if vocabulary and pair.manifest.learned:
+        raise ConceptXError("--vocabulary renumbers the tokens that this pair has learned. Export first, then learn.")
     if vocabulary:
         networks = with_vocabulary(networks, vocabulary, pair.manifest.languages)
     with atomic_folder(output) as draft:
