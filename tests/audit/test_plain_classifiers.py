@@ -56,7 +56,7 @@ def test_the_audited_scores_are_the_pipelines(model, label, comments, tmp_path, 
     assert mistakes == pytest.approx(wrong, abs=1e-4)
     assert "learned poorly" in printed
     assert "model-labelled" in (tmp_path / "audit" / "report.html").read_text()
-    assert f"--model {model} " in Audit.load(tmp_path / "audit").repair_command
+    assert Audit.load(tmp_path / "audit").to_dict()["repair"]["options"]["--model"] == model
 
     caplog.clear()
     with caplog.at_level("INFO"):
