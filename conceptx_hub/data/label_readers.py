@@ -30,6 +30,7 @@ from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
 
 _VALUES_TO_LIST = 12
+_MOST_CODES = 3  # Surveys have a few negative codes, such as -1 and -99, for kinds of missing answer.
 
 
 @dataclass(frozen=True)
@@ -91,9 +92,12 @@ class LabelReader:
         if rule.cutoff is not None:
             if doubted:
                 raise self._refusal(counts, f"{_leave_out(doubted)} If not, use --toxic-values in place of --cutoff.")
+            negative = distinct(one for one in rated if not read[one] and one.startswith("-"))
+            if 0 < len(negative) <= _MOST_CODES:
+                self.table.note(f"Negative ratings count as harmless. {_leave_out(negative)}", logging.WARNING)
             if rated and not any(read[label] for label in rated):
                 shares = [label_or_none(label) for label in rated]
-                if rule.cutoff > 1 and None not in shares and set(shares) - {0, 1}:
+                if rule.cutoff > 1 and None not in shares and len(set(shares)) > 1:
                     raise self._refusal(counts, "These run from 0 to 1, so give a --cutoff in that range, or none.")
                 self.table.note(f"No rating reaches {rule.cutoff:g}, so no row is toxic.", logging.WARNING)
         elif doubted:

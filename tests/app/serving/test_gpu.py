@@ -78,7 +78,7 @@ def test_comments_files_and_audits_cost_no_quota(engine, scheduler, explainer):
     assert [one.toxicity for one in engine.score(TEXTS).result()] == toxicity
     assert [one.toxicity for one in engine.score(TEXTS, brief=True).result()] == toxicity
     audit = engine.audit(Corpus(TEXTS, np.array([1.0, 0, 0, 1])), frame_table(TEXTS), Request(), []).result()
-    assert "tiny.csv" in audit.to_html()
+    assert "4 comments from a list" in audit.to_html()
     scheduler.schedule.assert_not_called()
 
 
