@@ -16,7 +16,6 @@ from matplotlib.figure import Figure
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.adapting.learning.lesson import learn_verdicts
-from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.modelling.evaluation.metrics import auc, f1
@@ -61,6 +60,16 @@ def platforms(data: Path) -> dict[str, tuple[Corpus, Corpus]]:
     }
 
 
+def measure(toxic: np.ndarray, probabilities: np.ndarray, manifest: Manifest) -> Figures:
+    flags, once = flagged(probabilities, manifest), np.ones((1, len(toxic)))
+    return {
+        "AUC": auc(toxic, probabilities[:, 0])(once)[0],
+        "F1": f1(toxic, flags)(once)[0],
+        "false alarms": flags[~toxic].mean(),
+        "caught": flags[toxic].mean(),
+    }
+
+
 class Bench:
     def __init__(self, data: Path, model: str) -> None:
         scorer = ToxicityExplainer.from_pretrained(model).scorer
@@ -72,22 +81,17 @@ class Bench:
             "game chat": rows_of(data / "conda", "test"),
         }
 
-    def verdicts(self, corpus: Corpus, manifest: Manifest | None = None) -> Verdicts:
+    def probabilities(self, corpus: Corpus, manifest: Manifest | None = None) -> np.ndarray:
         scorer = replace(self.scorer, manifest=manifest or self.scorer.manifest)
-        return Verdicts.by(ToxicityExplainer(scorer), corpus.texts)
-
-    def figures(self, test: Corpus, manifest: Manifest | None = None) -> Figures:
-        toxic, found, once = test.toxic, self.verdicts(test, manifest), np.ones((1, len(test)))
-        return {
-            "AUC": auc(toxic, found.toxicity)(once)[0],
-            "F1": f1(toxic, found.flagged)(once)[0],
-            "false alarms": found.flagged[~toxic].mean(),
-            "caught": found.flagged[toxic].mean(),
-        }
+        return np.array([reading.probabilities for reading in scorer.read(corpus.texts)])
 
     def everywhere(self, test: Corpus, manifest: Manifest | None = None) -> Figures:
-        others = {f"AUC, {name}": self.figures(rows, manifest)["AUC"] for name, rows in self.elsewhere.items()}
-        return self.figures(test, manifest) | others
+        ruling = manifest or self.scorer.manifest
+        others = {
+            f"AUC, {name}": measure(rows.toxic, self.probabilities(rows, manifest), ruling)["AUC"]
+            for name, rows in self.elsewhere.items()
+        }
+        return measure(test.toxic, self.probabilities(test, manifest), ruling) | others
 
     def learned(self, rows: Corpus) -> Manifest | None:
         try:
@@ -97,26 +101,27 @@ class Bench:
 
     def with_threshold(self, rows: Corpus, *, swearing: bool) -> Manifest:
         """The baseline: the threshold with the best F1 on these rows, and with `swearing`, the better rule for that."""
-        own, found = self.scorer.manifest, self.verdicts(rows)
+        own, found = self.scorer.manifest, self.probabilities(rows)
         choices = [
             replace(own, thresholds=[threshold, *own.thresholds[1:]], allows_swearing=allows)
             for threshold in np.linspace(0.98, 0.02, 49)
             for allows in {own.allows_swearing, own.allows_swearing and not swearing}
         ]
         once = np.ones((1, len(rows)))
-        return max(choices, key=lambda one: f1(rows.toxic, flagged(found.probabilities, one))(once)[0])
+        return max(choices, key=lambda one: f1(rows.toxic, flagged(found, one))(once)[0])
 
-    def trial(self, rows: Corpus, test: Corpus) -> Figures:
+    def trial(self, rows: Corpus, test: Corpus, before: Figures) -> Figures:
         manifest = self.learned(rows)
-        figures = {"written": float(manifest is not None)} | self.everywhere(test, manifest)
+        figures = {"written": float(manifest is not None)} | (self.everywhere(test, manifest) if manifest else before)
+        unlearned = self.probabilities(test)
         for name, swearing in (("threshold", False), ("threshold and swearing", True)):
-            moved = self.figures(test, self.with_threshold(rows, swearing=swearing))
+            moved = measure(test.toxic, unlearned, self.with_threshold(rows, swearing=swearing))
             figures |= {f"F1, {name}": moved["F1"], f"false alarms, {name}": moved["false alarms"]}
         return figures
 
     def skewed(self, pool: Corpus) -> dict[str, Corpus]:
         """Return the samples that a forum gathers when it takes no random one."""
-        flags = self.verdicts(pool).flagged
+        flags = flagged(self.probabilities(pool), self.scorer.manifest)
         wrong, right = pool.select(flags != pool.toxic), pool.select(flags == pool.toxic)
         return {
             "60 overturned alone": wrong.sample(60, 0),
@@ -139,14 +144,14 @@ def plot(curves: dict[str, dict[int, list[Figures]]], befores: dict[str, Figures
     lines = {"AUC": "learn", "F1": "learn", "F1, threshold and swearing": "threshold and swearing rule"}
     lines |= {"F1, threshold": "threshold alone"}
     for column, (name, curve) in zip(figure.subplots(2, len(curves), sharex=True).T, curves.items(), strict=True):
-        for axes, measure in zip(column, ("AUC", "F1"), strict=True):
-            for key in (key for key in lines if key.startswith(measure)):
+        for axes, shown in zip(column, ("AUC", "F1"), strict=True):
+            for key in (key for key in lines if key.startswith(shown)):
                 values = [[trial[key] for trial in trials] for trials in curve.values()]
                 axes.plot(list(curve), list(map(np.mean, values)), marker="o", markersize=3, label=lines[key])
                 axes.fill_between(list(curve), list(map(min, values)), list(map(max, values)), alpha=0.15)
-            before = "before, or any threshold" if measure == "AUC" else "before"
-            axes.axhline(befores[name][measure], color="grey", linestyle="--", label=before)
-            axes.set(xscale="log", ylabel=measure)
+            before = "before, or any threshold" if shown == "AUC" else "before"
+            axes.axhline(befores[name][shown], color="grey", linestyle="--", label=before)
+            axes.set(xscale="log", ylabel=shown)
             axes.set_xticks(list(curve), [f"{size:,}" for size in curve], minor=False)
             axes.minorticks_off()
             axes.legend(fontsize=7, frameon=False)
@@ -162,11 +167,11 @@ def main(data: Path, model: str, draws: int, picture: Path | None) -> None:
         show(f"{name}, {len(test):,} test rows, before", [befores[name]])
         for size in SIZES:
             curves[name][size] = [
-                bench.trial(pool.sample(size, seed), test) for seed in range(draws if size < POOL else 1)
+                bench.trial(pool.sample(size, seed), test, befores[name]) for seed in range(draws if size < POOL else 1)
             ]
             show(f"{size:,} random rows", curves[name][size])
         for title, rows in bench.skewed(pool).items():
-            show(title, [bench.trial(rows, test)])
+            show(title, [bench.trial(rows, test, befores[name])])
     if picture:
         plot(curves, befores, picture)
 

@@ -7,6 +7,8 @@ from typing import Any
 from conceptx_hub.errors import ConceptXError
 
 MAX_CHARACTERS = 100_000
+# The fewest labelled rows, and the fewest of each class, that change a model.
+ROWS_TO_LEARN, ROWS_TO_REPAIR = (50, 10), (200, 20)
 
 
 def text_problem(text: object, limit: int = MAX_CHARACTERS) -> str | None:

@@ -8,12 +8,12 @@ import numpy as np
 
 from conceptx_hub.adapting.samples import (
     language_cautions,
-    mostly_overturned,
     sample_cautions,
     unseen_rows,
     without_even_splits,
 )
 from conceptx_hub.adapting.verdicts import Verdicts
+from conceptx_hub.audit.one_sided import mostly_overturned
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.evaluation import metrics
 from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate, rate

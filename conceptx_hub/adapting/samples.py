@@ -2,43 +2,25 @@
 
 import numpy as np
 
+from conceptx_hub.audit.one_sided import BRING_A_SAMPLE, one_sided
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.evaluation.metrics import rate
 from conceptx_hub.toxicity.manifest import Manifest
 
-BRING_A_SAMPLE = (
-    "Bring a random sample of your comments, each with its verdict: those that the model passed and those that it "
-    "flagged, the verdicts that you upheld as well as those that you overturned."
-)
 _MOST_FALSE_ALARMS = 0.3  # No forum runs a model that flags more of its harmless comments.
-_NEARLY_ALL = 0.8
 FEWEST_UNSEEN_ROWS = 30
-
-
-def mostly_overturned(toxic: np.ndarray, flagged: np.ndarray) -> bool:
-    """Say whether the model does worse than chance, as it does on no forum that would run it."""
-    false_alarms, caught = (flagged[rows].mean() if rows.any() else np.nan for rows in (~toxic, toxic))
-    return bool(false_alarms > np.maximum(caught, 0.1) or (flagged != toxic).mean() > _NEARLY_ALL)
-
-
-def _one_sided(toxic: np.ndarray, flagged: np.ndarray) -> str | None:
-    if mostly_overturned(toxic, flagged):
-        wrong = (flagged != toxic).sum()
-        return f"These rows seem to be mostly overturned verdicts: the model is wrong on {wrong:,} of {len(toxic):,}."
-    if flagged[~toxic].sum() > _NEARLY_ALL * (~toxic).sum():
-        return f"These rows seem to be a review queue: the model flags {flagged.sum():,} of {len(toxic):,}."
-    return None
 
 
 def require_both_sides(toxic: np.ndarray, flagged: np.ndarray) -> None:
     """Refuse to fit anything to rows that were picked by the model's own verdicts."""
-    if problem := _one_sided(toxic, flagged):
+    if problem := one_sided(toxic, flagged):
         raise ConceptXError(f"{problem} Alone, they would spoil the verdicts that it gets right. {BRING_A_SAMPLE}")
 
 
-def require_enough_rows(toxic: np.ndarray, *, rows: int, of_each: int, advice: str = BRING_A_SAMPLE) -> None:
+def require_enough_rows(toxic: np.ndarray, fewest: tuple[int, int], advice: str = BRING_A_SAMPLE) -> None:
+    rows, of_each = fewest
     if len(toxic) < rows or min(toxic.sum(), (~toxic).sum()) < of_each:
         raise ConceptXError(
             f"Too few rows: this takes {rows}, with {of_each} toxic and {of_each} harmless, and there are "
@@ -48,7 +30,7 @@ def require_enough_rows(toxic: np.ndarray, *, rows: int, of_each: int, advice: s
 
 def sample_cautions(toxic: np.ndarray, flagged: np.ndarray, promised: object = None) -> list[str]:
     """Warn if rows cannot be a random sample. `promised` is the false-alarm rate that the rule was calibrated for."""
-    problem, false_alarms = _one_sided(toxic, flagged), flagged[~toxic]
+    problem, false_alarms = one_sided(toxic, flagged), flagged[~toxic]
     most = min(2 * promised, _MOST_FALSE_ALARMS) if isinstance(promised, float) else _MOST_FALSE_ALARMS
     if not problem and (rate(false_alarms)["low"] or 0) > most:
         problem = f"Your present rule flags {false_alarms.mean():.0%} of these harmless rows, far more than is usual."

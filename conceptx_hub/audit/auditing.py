@@ -20,6 +20,7 @@ from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, load_le
 from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
 from conceptx_hub.audit.measures import error_rates, excerpt, mean_gradients, row_scores, word_concept_alignment
 from conceptx_hub.audit.mistakes import describe_mistakes, mistaken_rows
+from conceptx_hub.audit.one_sided import BRING_A_SAMPLE, one_sided
 from conceptx_hub.audit.provenance import Request, describe_model
 from conceptx_hub.audit.remedies import offer_learning, offer_repair
 from conceptx_hub.audit.report import Audit
@@ -143,6 +144,11 @@ def _assemble(
     content["mistakes"] = describe_mistakes(corpus, scores, blame, sets.lexicons, ties, distrusted)
     content["scores"] = row_scores(corpus, scores)
     content["findings"] = findings(content, manifest.unnamed_concepts + distrusted)
+    if (picked := one_sided(corpus.toxic[decided], scores.flagged[decided])) and not request.other_rows:
+        content["learn"] = None
+        content["repair"]["refusal"] = content["repair"]["refusal"] or f"{picked} {BRING_A_SAMPLE}"
+    if manifest.learned and (seen := manifest.learned.was_fitted_on(corpus.texts).sum()):
+        content["findings"].insert(0, f"The model has learned from {seen:,} of these comments, which flatters it.")
     content["next_steps"] = next_steps(content)
     if unread := unread_languages(corpus.texts, manifest):
         content["findings"].insert(0, unread.finding)

@@ -5,12 +5,10 @@ from collections.abc import Mapping
 
 from conceptx_hub.audit.content import LearnCommand, RepairCommand
 from conceptx_hub.audit.provenance import SOME_FILE, SOME_PAIR, Request
+from conceptx_hub.checks import ROWS_TO_LEARN, ROWS_TO_REPAIR
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import join_values, split_values
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
-
-# The fewest rows, and the fewest of each class, that each command takes.
-_TO_LEARN, _TO_REPAIR = (100, 15), (200, 20)
 
 
 def _suffices(corpus: Corpus, request: Request, rows: int, each: int) -> bool:
@@ -30,7 +28,7 @@ def _given(options: Mapping[str, str | None], request: Request) -> dict[str, str
 
 
 def offer_learning(corpus: Corpus, manifest: Manifest, request: Request) -> LearnCommand | None:
-    if "fitted" in manifest.training or not _suffices(corpus, request, *_TO_LEARN):
+    if "fitted" in manifest.training or not _suffices(corpus, request, *ROWS_TO_LEARN):
         return None
     model = request.model or shipped_as(manifest.fingerprint) or SOME_PAIR
     return {"data": request.train or SOME_FILE, "options": _given({"--model": model}, request)}
@@ -38,10 +36,12 @@ def offer_learning(corpus: Corpus, manifest: Manifest, request: Request) -> Lear
 
 def offer_repair(corpus: Corpus, manifest: Manifest, request: Request) -> RepairCommand:
     shipped, refusal = shipped_as(manifest.fingerprint), None
-    if manifest.storage.get("layout") == "onnx" and not shipped:
+    if manifest.learned:
+        refusal = "A model that has learned verdicts cannot be repaired. For that, audit the one that it started from."
+    elif manifest.storage.get("layout") == "onnx" and not shipped:
         refusal = "An ONNX export cannot be repaired. For that, audit the pair that it was exported from."
-    elif not _suffices(corpus, request, *_TO_REPAIR):
-        refusal = f"A repair needs {_needs(*_TO_REPAIR)}."
+    elif not _suffices(corpus, request, *ROWS_TO_REPAIR):
+        refusal = f"A repair needs {_needs(*ROWS_TO_REPAIR)}."
     model = None if shipped == "starter" else shipped or request.model or SOME_PAIR
     options = _given({"--model": model, "--train": request.train or SOME_FILE}, request)
     return {"audit": "audit", "options": options, "refusal": refusal}
@@ -51,7 +51,7 @@ def _needs(rows: int, each: int) -> str:
     return f"at least {rows} labelled comments, with {each} toxic and {each} harmless"
 
 
-LEARNING_NEEDS = _needs(*_TO_LEARN)
+LEARNING_NEEDS = _needs(*ROWS_TO_LEARN)
 
 
 def _command(name: str, source: str, options: Mapping[str, str], output: str) -> str:

@@ -21,7 +21,7 @@ def write_rows(path, toxic, harmless):
 
 @pytest.mark.parametrize(
     ("toxic", "harmless", "offered"),
-    [(30, 30, []), (0, 200, []), (19, 181, ["learn"]), (20, 180, ["learn", "repair"])],
+    [(9, 60, []), (0, 200, []), (19, 181, ["learn"]), (20, 180, ["learn", "repair"])],
 )
 def test_only_what_can_run_is_offered(tiny_pair, tmp_path, toxic, harmless, offered):
     audit_classifier(write_rows(tmp_path / "a.csv", toxic, harmless), model=tiny_pair).save(tmp_path / "audit")
@@ -31,6 +31,13 @@ def test_only_what_can_run_is_offered(tiny_pair, tmp_path, toxic, harmless, offe
     page = audit.to_html()
     assert [part.split()[1] for part in page.split("<pre")[1:]] == offered
     assert ("A repair needs at least 200" in page) == ("repair" not in offered)
+
+
+def test_overturned_verdicts_alone_are_offered_nothing(tiny_pair):
+    texts = [f"So {word} {FILLER[at % 11]} {FILLER[at // 11]}" for word in ("rubbish", "calm") for at in range(110)]
+    audit = audit_classifier(DataFrame({"text": texts, "label": [0] * 110 + [1] * 110}), model=tiny_pair)
+    assert (audit.learn_command, audit.repair_command) == (None, None)
+    assert "mostly overturned verdicts" in audit.to_html()
 
 
 def test_a_small_file_may_be_repaired_from_other_rows(tiny_pair, toy_data, tmp_path):

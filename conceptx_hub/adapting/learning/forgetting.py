@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from tokenizers import Tokenizer
 
-from conceptx_hub.adapting.samples import BRING_A_SAMPLE
+from conceptx_hub.audit.one_sided import BRING_A_SAMPLE
 from conceptx_hub.audit.shipped_sentences import identity_words, read_rows, read_sentences
 from conceptx_hub.errors import ConceptXError
 

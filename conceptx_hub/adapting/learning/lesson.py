@@ -15,6 +15,7 @@ from conceptx_hub.adapting.samples import (
     without_even_splits,
 )
 from conceptx_hub.adapting.verdicts import Verdicts
+from conceptx_hub.checks import ROWS_TO_LEARN
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.feedback import check_feedback
 from conceptx_hub.data.labels import ColumnChoice, load_corpus
@@ -27,7 +28,6 @@ from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.scoring.scorer import Scorer
 from conceptx_hub.toxicity.verdicts import excused, flagged_by_kind
 
-FEWEST_ROWS, FEWEST_OF_EACH = 50, 10
 _FEWEST_TO_MENTION = 3
 _BRING_MORE = (
     "Bring more verdicts, from a random sample: a gain usually shows by 400 rows, 50 of them toxic. "
@@ -113,14 +113,14 @@ def learn_verdicts(
     show: Callable[[str, Comparison], object],
 ) -> Lesson:
     """Return the learned model, or raise if it is no gain. `show` gets each comparison, and `say` each remark."""
-    require_enough_rows(corpus.toxic, rows=FEWEST_ROWS, of_each=FEWEST_OF_EACH)
+    require_enough_rows(corpus.toxic, ROWS_TO_LEARN)
     current, learner, earlier = ToxicityExplainer(scorer, policy), Learner(scorer, policy), scorer.manifest.learned
     rows = learner.read(corpus.texts, progress=True)
     if (foreign := rows.verdicts.foreign).any():
         say(f"Left out {counted(int(foreign.sum()))} in a language that the model does not read.")
         corpus, rows = corpus.select(~foreign), rows.select(~foreign)
         advice = "For other languages, give --model multilingual."
-        require_enough_rows(corpus.toxic, rows=FEWEST_ROWS, of_each=FEWEST_OF_EACH, advice=advice)
+        require_enough_rows(corpus.toxic, ROWS_TO_LEARN, advice)
     require_both_sides(corpus.toxic, rows.verdicts.flagged & ~rows.verdicts.blocked)
     unseen = _new_rows(earlier, corpus) if earlier else None
 

@@ -6,15 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
 
-from conceptx_hub.adapting.learning.lesson import FEWEST_ROWS
 from conceptx_hub.adapting.repair.arms import training_order
 from conceptx_hub.adapting.repair.generation import generate
 from conceptx_hub.adapting.repair.pool import load_pools
 from conceptx_hub.adapting.repair.repairing import REPAIR_RECIPE, Repair
-from conceptx_hub.adapting.samples import BRING_A_SAMPLE, require_enough_rows
+from conceptx_hub.adapting.samples import require_enough_rows
 from conceptx_hub.audit.behaviour import load_suite
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, load_lexicons
+from conceptx_hub.audit.one_sided import BRING_A_SAMPLE
 from conceptx_hub.audit.report import Audit
+from conceptx_hub.checks import ROWS_TO_LEARN, ROWS_TO_REPAIR
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import ColumnChoice, load_corpus, read_corpus
 from conceptx_hub.data.sources import find_split, source_name
@@ -30,7 +31,6 @@ from conceptx_hub.toxicity.networks.pair import Pair
 logger = logging.getLogger(__name__)
 
 _MOST_TEST_ROWS = 10_000
-_FEWEST_ROWS, _FEWEST_OF_EACH = 200, 20
 
 
 def read_audit(path: Path) -> tuple[Lexicons, Audit]:
@@ -101,8 +101,8 @@ def plan_repair(
     recipe, record = replace(REPAIR_RECIPE, seed=seed), audited.to_dict()
     concepts = record["concepts"]
     data = read_training_data(train, recipe, concepts=concepts, **choice)
-    advice = f"{BRING_A_SAMPLE} From {FEWEST_ROWS} such rows, `conceptx learn` may help."
-    require_enough_rows((data.train + data.validation).toxic, rows=_FEWEST_ROWS, of_each=_FEWEST_OF_EACH, advice=advice)
+    advice = f"{BRING_A_SAMPLE} From {ROWS_TO_LEARN[0]} such rows, `conceptx learn` may help."
+    require_enough_rows((data.train + data.validation).toxic, ROWS_TO_REPAIR, advice)
     data, tests = _read_tests(train, data, test or (), **choice)
     candidates, suite = load_pools(pool or (), **choice), load_suite(hate)
     folder = audited_pair(audited, model, data.train.texts)

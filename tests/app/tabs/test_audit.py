@@ -107,6 +107,7 @@ def test_the_repair_command_fits_the_downloaded_folder_and_the_last_choices(visi
         *("conceptx", "repair", "audit", "--model", "small", "--train", "my file.csv", "--column", "what was said"),
         *("--label", "decision", "--toxic-values", "taken down", "--output", "audit-repaired"),
     ]
+    expect(page.get_by_role("group", name="Teach the model")).to_contain_text("conceptx learn 'my file.csv'")
 
     with ZipFile(download(page, "All (ZIP)")) as archive:
         archive.extractall(tmp_path)
