@@ -9,12 +9,12 @@ from conceptx_hub.audit.one_sided import BRING_A_SAMPLE
 from conceptx_hub.audit.shipped_sentences import identity_words, read_rows, read_sentences
 from conceptx_hub.errors import ConceptXError
 
-# Each case's name, whether to flag it, and the share that may go wrong anew.
+# Each case's name, its `wanted` side, and the share that may go wrong anew.
 _CHECKED = {
-    "everyday": ("everyday comments", False, 0.05),
-    "identity_mention": ("harmless mentions of an identity", False, 0.05),
-    "plain_insult": ("plain insults", True, 0.15),
-    "harmless_swearing": ("swearing at nobody", None, 1.0),  # Forums differ, so it is only shown.
+    "everyday": ("everyday comments", -1, 0.05),
+    "identity_mention": ("harmless mentions of an identity", -1, 0.05),
+    "plain_insult": ("plain insults", 1, 0.15),
+    "harmless_swearing": ("swearing at nobody", 0, 0.0),  # Forums differ, so it is only shown.
 }
 
 
@@ -30,15 +30,16 @@ class Sentences:
         return cls(np.array([case for case, _ in rows]), [text for _, text in rows])
 
     @property
-    def calm(self) -> np.ndarray:
-        return np.isin(self.cases, [case for case, (_, wanted, _) in _CHECKED.items() if wanted is False])
+    def wanted(self) -> np.ndarray:
+        """1 to flag a sentence, -1 to pass it, and 0 where forums differ."""
+        return np.array([_CHECKED[case][1] if case in _CHECKED else 0 for case in self.cases])
 
     def flagged(self, before: np.ndarray, after: np.ndarray) -> dict[str, dict[str, int]]:
         """Count the flags in each checked case, and refuse a model that has forgotten one."""
         counts = {}
         for case, (name, wanted, most) in _CHECKED.items():
             rows, old, new = (int((flags & (self.cases == case)).sum()) for flags in (True, before, after))
-            if (old - new if wanted else new - old) > most * rows:
+            if wanted * (old - new) > most * rows:
                 raise ConceptXError(
                     f"Nothing was written: after these rows, the model would flag {new} of {rows} {name}, where it "
                     f"flagged {old}. {BRING_A_SAMPLE} Make sure that it holds some {name}."

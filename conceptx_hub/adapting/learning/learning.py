@@ -78,7 +78,7 @@ class Learner:
         """Return the model's manifest with a learned term, which changes sides at the threshold that is in force."""
         own, ruling = self._scorer.manifest, self._before.scorer.manifest
         now, free = ScoredRows(ruling, toxic, rows.verdicts), not (self._policy and self._policy.swearing)
-        tuned = tune(rows.features, now, self._elsewhere.features, self._sentences.calm, may_flag_swearing=free)
+        tuned = tune(rows.features, now, self._elsewhere.features, self._sentences.wanted, may_flag_swearing=free)
         before = {"threshold": own.thresholds[0], "allows_swearing": own.allows_swearing}
         record = {"rows": len(toxic), "toxic_rows": int(toxic.sum()), "strength": tuned.strength, "before": before}
         return replace(

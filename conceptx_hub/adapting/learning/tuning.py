@@ -18,7 +18,7 @@ _MOST_DRIFT, _MOST_DRIFT_HERE = 0.15, 0.9
 _SHARPNESS = 2.3  # A forum's yes and no are sharper than a share of raters: log-odds for one spread of the verdict.
 _SHIFTS = np.linspace(-4, 4, 401)
 _SMOOTHING = 0.1  # Rows this near the threshold, in log-odds, count in part, so that no lucky gap is chosen.
-_CALM_SHARE = 0.98
+_CALM_LOST, _ABUSE_LOST = 0.02, 0.08  # Shares of the built-in sentences that a shift may take across the threshold.
 _FEWEST_SWEARING_ROWS = 3
 
 
@@ -64,6 +64,14 @@ def _counts(rows: ScoredRows, terms: np.ndarray, shifts: np.ndarray) -> np.ndarr
     return np.array([(one @ ~rows.toxic, one @ rows.toxic) for one in flags]).T
 
 
+def _safe_shifts(margins: np.ndarray, terms: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Return the shifts that leave the sentences which the model got right on their side of the threshold."""
+    calm, abuse = ((margins + terms)[(wanted == side) & (side * margins > 0)] for side in (-1, 1))
+    highest = -np.quantile(calm, 1 - _CALM_LOST) if len(calm) else np.inf
+    lowest = -np.quantile(abuse, _ABUSE_LOST) if len(abuse) else -np.inf
+    return np.unique(np.clip(_SHIFTS, min(lowest, highest), highest))
+
+
 def _best_shift(now: ScoredRows, new: ScoredRows, terms: np.ndarray, shifts: np.ndarray) -> float:
     """Return the shift with the fewest mistakes, of those that add no false alarms and lose no catches.
 
@@ -72,7 +80,7 @@ def _best_shift(now: ScoredRows, new: ScoredRows, terms: np.ndarray, shifts: np.
     (most,), (fewest,) = _counts(now, np.zeros_like(terms), np.zeros(1))
     false_alarms, caught = _counts(new, terms, shifts)
     quiet = false_alarms <= max(most, false_alarms.min()) + 0.5
-    if (gains := quiet & (caught >= fewest)).any():
+    if (gains := quiet & (caught >= fewest - 0.5)).any():
         return float(shifts[np.argmin(np.where(gains, false_alarms - caught + 0.01 * np.abs(shifts), np.inf))])
     return float(shifts[quiet].max())
 
@@ -83,10 +91,10 @@ def removes_swearing(rows: ScoredRows) -> bool:
     return bool(toxic.sum() >= max(_FEWEST_SWEARING_ROWS, 2 * (~toxic).sum()))
 
 
-def tune(rows: Features, now: ScoredRows, elsewhere: Features, calm: np.ndarray, *, may_flag_swearing: bool) -> Tuned:
+def tune(rows: Features, now: ScoredRows, elsewhere: Features, wanted: np.ndarray, *, may_flag_swearing: bool) -> Tuned:
     """Fit a term to the rows. `now` holds their labels, and what the model makes of them before it learns.
 
-    `calm` marks the sentences from `elsewhere` that must go on passing.
+    `wanted` is 1 for the sentences from `elsewhere` that any forum would flag, and -1 for those that none would.
     """
     toxic, cut = now.toxic, float(log_odds(now.manifest.thresholds[0]))
     held_out = {strength: _held_out_terms(rows, toxic, strength, elsewhere, cut) for strength in _STRENGTHS}
@@ -94,6 +102,6 @@ def tune(rows: Features, now: ScoredRows, elsewhere: Features, calm: np.ndarray,
     allows = now.manifest.allows_swearing and not (may_flag_swearing and removes_swearing(now))
     new = replace(now, manifest=replace(now.manifest, allows_swearing=allows))
     term = _bounded_term(rows, toxic, strength, elsewhere, cut)
-    room = max(0.0, cut - np.quantile((elsewhere.logits + elsewhere.terms(term))[calm], _CALM_SHARE))
-    shift = _best_shift(now, new, held_out[strength], _SHIFTS[room + 1e-9 >= _SHIFTS])
+    shifts = _safe_shifts(elsewhere.logits - cut, elsewhere.terms(term), wanted)
+    shift = _best_shift(now, new, held_out[strength], shifts)
     return Tuned(replace(term, bias=term.bias + shift), strength, allows)
