@@ -37,6 +37,8 @@ Gpu = Callable[..., Any]
 
 Report = Callable[[int, int], None]
 
+_THE_STARTER = "the starter pair"
+
 
 class Engine:
     """Comments, large jobs and the LLM's work never wait for one another.
@@ -50,7 +52,7 @@ class Engine:
         conceptx: ConceptX,
         *,
         cpu_embedder: Embedder | None = None,
-        model_name: str = "the starter pair",
+        model_name: str = _THE_STARTER,
         gpu: Gpu | None = None,
     ) -> None:
         self.router = explainer if isinstance(explainer, Router) else Router(explainer)
@@ -87,7 +89,7 @@ class Engine:
         routes = multilingual or model is None or learned_from_shipped(explainer.scorer.manifest)
         router = Router.beside(explainer, multilingual or MULTILINGUAL) if routes else Router(explainer)
         model = model_for(explainer.policy, model)
-        name = "the starter pair" if model in (None, STARTER.name) else public_name(str(model))
+        name = _THE_STARTER if model in (None, STARTER.name) else public_name(str(model))
         load_models()
         return cls(router, ConceptX(llm), cpu_embedder=Embedder(device="cpu"), model_name=name, gpu=gpu)
 
@@ -121,7 +123,8 @@ class Engine:
 
         def work(report: Report) -> Audit:
             done, reader = count(1), self.router.reader_of_most(corpus.texts)
-            named = replace(request, model=self.model_name if reader is self.explainer else MULTILINGUAL.name)
+            name = self.model_name if reader is self.explainer else MULTILINGUAL.name
+            named = replace(request, model=None if name == _THE_STARTER else name)  # No command takes those words.
             scores = score_texts(reader.scorer, corpus.texts, advance=lambda _: report(next(done), len(corpus)))
             return audit_scores(
                 corpus, scores, name=table.name, embed=self._cpu_embedder, request=named, table=table, group=group

@@ -24,7 +24,7 @@ from conceptx_hub.audit.one_sided import BRING_A_SAMPLE, one_sided
 from conceptx_hub.audit.provenance import Request, describe_model
 from conceptx_hub.audit.remedies import offer_learning, offer_repair
 from conceptx_hub.audit.report import Audit
-from conceptx_hub.checks import text_problem
+from conceptx_hub.checks import ROWS_TO_LEARN, text_problem
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import PAPER_CONCEPTS, read_corpus
@@ -144,9 +144,11 @@ def _assemble(
     content["mistakes"] = describe_mistakes(corpus, scores, blame, sets.lexicons, ties, distrusted)
     content["scores"] = row_scores(corpus, scores)
     content["findings"] = findings(content, manifest.unnamed_concepts + distrusted)
-    if (picked := one_sided(corpus.toxic[decided], scores.flagged[decided])) and not request.other_rows:
-        content["learn"] = None
-        content["repair"]["refusal"] = content["repair"]["refusal"] or f"{picked} {BRING_A_SAMPLE}"
+    # Fewer rows can look one-sided by chance, and are offered nothing anyway.
+    if content["rows"] >= ROWS_TO_LEARN[0] and (picked := one_sided(corpus.toxic[decided], scores.flagged[decided])):
+        content["findings"].insert(0, f"{picked} If so, the rates below will not hold for your traffic.")
+        if not request.other_rows:
+            content["learn"], content["repair"]["refusal"] = None, BRING_A_SAMPLE
     if manifest.learned and (seen := manifest.learned.was_fitted_on(corpus.texts).sum()):
         content["findings"].insert(0, f"The model has learned from {seen:,} of these comments, which flatters it.")
     content["next_steps"] = next_steps(content)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from conceptx_hub.audit.agreement import distrusted_concepts
 from conceptx_hub.audit.content import AuditContent, Condition, GroupFigures, WordSet
+from conceptx_hub.audit.one_sided import BRING_A_SAMPLE
 from conceptx_hub.audit.remedies import LEARNING_NEEDS
 from conceptx_hub.display import counted
 from conceptx_hub.toxicity.manifest import Manifest, is_multilinguals
@@ -125,6 +126,8 @@ def findings(content: AuditContent, unnamed: list[str]) -> list[str]:
 
 def _remedies(content: AuditContent) -> list[str]:
     steps, refusal = [], content["repair"]["refusal"]
+    if refusal == BRING_A_SAMPLE:  # More rows of the same kind would not help.
+        return [BRING_A_SAMPLE]
     if content["learn"]:
         steps.append("Teach the model your verdicts with the `conceptx learn` command at the end. It takes seconds.")
     elif not content["model"]["fitted"]:

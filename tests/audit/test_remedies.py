@@ -33,11 +33,13 @@ def test_only_what_can_run_is_offered(tiny_pair, tmp_path, toxic, harmless, offe
     assert ("A repair needs at least 200" in page) == ("repair" not in offered)
 
 
-def test_overturned_verdicts_alone_are_offered_nothing(tiny_pair):
-    texts = [f"So {word} {FILLER[at % 11]} {FILLER[at // 11]}" for word in ("rubbish", "calm") for at in range(110)]
-    audit = audit_classifier(DataFrame({"text": texts, "label": [0] * 110 + [1] * 110}), model=tiny_pair)
+@pytest.mark.parametrize("each", [30, 110])
+def test_overturned_verdicts_alone_are_offered_nothing(tiny_pair, each):
+    texts = [f"So {word} {FILLER[at % 11]} {FILLER[at // 11]}" for word in ("rubbish", "calm") for at in range(each)]
+    audit = audit_classifier(DataFrame({"text": texts, "label": [0] * each + [1] * each}), model=tiny_pair)
     assert (audit.learn_command, audit.repair_command) == (None, None)
-    assert "mostly overturned verdicts" in audit.to_html()
+    assert "mostly overturned verdicts" in audit.findings[0]
+    assert "Bring a random sample" in audit.to_html() and "labelled comments, with" not in audit.to_html()
 
 
 def test_a_small_file_may_be_repaired_from_other_rows(tiny_pair, toy_data, tmp_path):
