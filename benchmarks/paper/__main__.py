@@ -3,18 +3,19 @@
     python -m benchmarks.paper DATA --output FOLDER [ITEM ...]
 
 Each item trains and scores only what it needs, prints the paper's numbers beside ours with 95% intervals, and writes
-them to FOLDER/results. The same command resumes. FOLDER keeps its rows and models, so use a new one for other data
+them to FOLDER/results. The same command resumes. FOLDER keeps its rows and models, so use a new one for other rows
 or another --base. Some results quote offensive comments.
 """
 
 import argparse
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from benchmarks.paper.augmentation import Augmentation
 from benchmarks.paper.items import ITEMS
-from benchmarks.paper.rows import civil_comments, hatexplain
+from benchmarks.paper.rows import PAPER_ROWS, civil_comments, hatexplain
 from benchmarks.paper.study import Study
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.recipes import DEFAULT_BASE
@@ -36,20 +37,24 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
     parser.add_argument(
         "--aligned-rows", type=int, default=200, help="the most rows in a histogram (default: %(default)s)"
     )
+    parser.add_argument("--hatexplain-rows", type=int, default=PAPER_ROWS["train"], help="train on at most this many")
     options = parser.parse_intermixed_args(arguments)
     if unknown := [name for name in options.items if name not in ITEMS]:
         parser.error(f"there is no item {unknown[0]!r}; --help lists them")
-    if options.aligned_rows < 1:
-        parser.error("--aligned-rows must be at least 1")
+    if min(options.aligned_rows, options.hatexplain_rows) < 1:
+        parser.error("a number of rows must be at least 1")
     return options
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     options = _parse(arguments)
     output, base = options.output, options.base
+    datasets = {
+        "civil_comments": civil_comments,
+        "hatexplain": partial(hatexplain, training_rows=options.hatexplain_rows),
+    }
     studies = {
-        name: Study(options.data, output / name, parts, base, options.aligned_rows)
-        for name, parts in {"civil_comments": civil_comments, "hatexplain": hatexplain}.items()
+        name: Study(options.data, output / name, parts, base, options.aligned_rows) for name, parts in datasets.items()
     }
     added = Augmentation(studies["civil_comments"], output / "augmentation", options.fold_base or base)
     for name in options.items or ITEMS:

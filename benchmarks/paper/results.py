@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from conceptx_hub.audit.figures import save_figure
 from conceptx_hub.display import printable, with_interval
 from conceptx_hub.files import atomic_file, write_json
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Lines = dict[str, dict[str, Any]]  # Each line's cells, by column: counts, numbers, estimates or text.
 
@@ -17,7 +18,7 @@ Lines = dict[str, dict[str, Any]]  # Each line's cells, by column: counts, numbe
 class Result:
     lines: Lines
     rows_used: str
-    figure: "Figure | None" = None
+    figure: Figure | None = None
 
     def markdown(self, title: str) -> str:
         columns = list(dict.fromkeys(column for cells in self.lines.values() for column in cells))
@@ -33,9 +34,9 @@ class Result:
         with atomic_file(path.with_suffix(".md")) as draft:
             draft.write_text(self.markdown(title), "utf-8")
         if self.figure:
-            for suffix in (".pdf", ".png"):
-                with atomic_file(path.with_suffix(suffix)) as draft:
-                    self.figure.savefig(draft, dpi=150)
+            for format in ("pdf", "png"):
+                with atomic_file(path.with_suffix(f".{format}")) as draft, rc_context({"savefig.dpi": 200}):
+                    save_figure(self.figure, draft, format)
 
 
 def _cell(value: Any) -> str:

@@ -22,9 +22,9 @@ def civil_comments(data: Path, split: str) -> list[Corpus]:
     return [load_corpus(source, split, concepts=PAPER_CONCEPTS) for source in sources]
 
 
-def hatexplain(data: Path, split: str) -> list[Corpus]:
+def hatexplain(data: Path, split: str, training_rows: int = PAPER_ROWS["train"]) -> list[Corpus]:
     corpus = load_corpus(data / "hatexplain", split, concepts=("race", "religion", "gender"), label="hate")
-    return [corpus.sample(400, seed=0) if split == "validation" else corpus]  # They only choose the epoch.
+    return [corpus.balanced((PAPER_ROWS | {"train": training_rows, "validation": 400})[split], seed=0)]
 
 
 def _shuffled(parts: list[Corpus]) -> Corpus:
