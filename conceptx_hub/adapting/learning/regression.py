@@ -111,5 +111,5 @@ def fit_term(rows: Features, toxic: np.ndarray, strength: float, *, slope: float
             break
     direction, token_weights = vector_scale * weights[1:width] / slope, np.zeros(1 + vocabulary.max(initial=0))
     token_weights[vocabulary] = token_scale * weights[width:] / slope
-    arrays = (direction, token_weights, np.array([-centre @ direction]))
-    return Learned(*(array.astype(np.float32) for array in arrays), rows=np.zeros(0, np.int64))
+    bias = np.array([-centre @ direction], np.float32)
+    return Learned(direction.astype(np.float32), token_weights.astype(np.float32), bias, rows=np.zeros(0, np.int64))
