@@ -91,6 +91,7 @@ def test_each_figure_is_saved_in_both_formats(audit, tmp_path):
         assert float(re.search(rb"/MediaBox \[ 0 0 (\S+)", pdf)[1]) / 72 <= 6.5
 
 
+@pytest.mark.slow
 def test_the_printed_command_repairs_a_plain_classifier_from_text_and_label(tiny_pair, tmp_path):
     more_rows = random_rows(210)
     data, folder = tmp_path / "my comments.csv", tmp_path / "an audit"

@@ -79,7 +79,7 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
     expect(view.locator("cx-download:visible, .cx-repair:visible")).to_have_count(0)
     click(page, "Audit the example")
     expect(report).to_contain_text("example.csv")
-    expect(view.locator(".cx-repair")).to_have_count(0)  # It has too few rows for a repair.
+    expect(view.get_by_role("group", name="Repair the model")).to_have_count(0)  # It has too few rows.
 
     page.set_content(saved)
     expect(page.locator("body")).to_contain_text(MARKUP)

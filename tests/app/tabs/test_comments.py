@@ -202,6 +202,7 @@ def test_a_file_with_no_header_is_asked_about_and_scored_whole(page):
 
 
 @needs("soffice")
+@pytest.mark.slow
 def test_a_download_reopens_in_libreoffice_as_text_and_numbers(page, explainer, multilingual, tmp_path):
     texts = [FORMULA, "@SUM(1;2)", "Café 你好 🙂, you idiot", 'Two lines,\nwith "quotes"; and more']
     upload(page, "scores", [["text", "=2+2"], *([text, "=3+3"] for text in texts)])

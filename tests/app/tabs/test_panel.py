@@ -167,6 +167,7 @@ def test_stop_with_two_runs_pending_or_leaving_frees_the_server(visit, url, engi
     assert engine.prompt_queue.submit(step for step in ["free"]).future.result(30) == "free"
 
 
+@pytest.mark.slow
 def test_only_the_shown_prompt_is_steered_during_a_run_and_after_a_restart(visit, engine, held):
     held.released.set()
     with serving(engine) as server:

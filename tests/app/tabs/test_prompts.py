@@ -34,6 +34,7 @@ def test_a_prompt_is_explained_and_steered(visit, url, conceptx):
     expect(panel(page, "steering").locator(".cx-response")).to_have_text([expected.response, steered.edited_response])
 
 
+@pytest.mark.slow
 def test_examples_leave_no_hidden_option_and_markup_stays_text(visit, url, held):
     held.released.set()
     page = visit(f"{url}/#prompts")

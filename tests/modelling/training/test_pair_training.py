@@ -87,6 +87,7 @@ def test_the_papers_recipe_tunes_every_weight_on_balanced_rows(tiny_base, toy_da
     assert read_training_data(tmp_path / "skewed.csv", RECIPES["paper"]).train.texts == ["a"] * 27 + ["b"] * 27
 
 
+@pytest.mark.slow
 def test_a_users_classifier_keeps_its_probabilities_and_gains_concepts(toy_data, tmp_path):
     options = ("--target", SENTIMENT, "--toxic-label", "negative", "--rows", "96", "--batch-size", "8")
     run("train", toy_data, "--output", tmp_path / "pair", *options)
