@@ -2,6 +2,7 @@ import io
 import json
 import subprocess
 
+import pytest
 from gradio.route_utils import delete_files_created_by_app
 from openpyxl import Workbook, load_workbook
 from playwright.sync_api import expect

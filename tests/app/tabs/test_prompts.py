@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from conceptx_hub.app.tabs.trace import EXAMPLES
