@@ -218,7 +218,8 @@ def set_figure(study: Study, number: int, kind: str) -> Result:
     else:
         alignment = study.alignment(number)
         lines = {name: {"WCA": figures["wca"]} for name, figures in alignment["concepts"].items()}
-    content: Any = audit | {"sets": [one | {"alignment": alignment}]}
+    # The audit greys a concept that does not follow the raters' share, which the paper's concepts never learn.
+    content: Any = audit | {"sets": [one | {"alignment": alignment}], "agreement": {}}
     used = f"{alignment['rows']:,} of the {holding:,} training rows that hold a word of set {number} ({one['name']})."
     return Result(lines, f"{_trained(study)} {used} The paper gives no number.", Audit(content).figures()[kind])
 
