@@ -46,7 +46,8 @@ def measure_agreement(corpus: Corpus, scores: Scores) -> dict[str, Agreement]:
         if name not in corpus.concepts or fitted.get(name, {}).get("own_labels"):
             continue
         rated = np.isfinite(corpus.concepts[name])
-        labels = corpus.concepts[name][rated]
+        shares = corpus.concepts[name][rated]
+        labels = shares if scores.manifest.rater_shares else np.ceil(shares)  # Such a pair learned "any rater".
         own, verdict = (estimate(correlation(scores.probabilities[rated, one], labels), len(labels)) for one in (at, 0))
         agrees, clearly_not = (own["value"] or 0) >= LEAST_CORRELATION, (own["high"] or 0) < LEAST_CORRELATION
         found[name] = {

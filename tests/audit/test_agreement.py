@@ -1,10 +1,12 @@
 """Concept labels in the audited data."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from pandas import DataFrame, Series
 
+from conceptx_hub import ToxicityExplainer
 from conceptx_hub.audit import audit_classifier
 from tests.tiny import FILLER
 
@@ -59,3 +61,12 @@ def test_a_plain_classifiers_concepts_are_fitted_on_the_datas_labels(tiny_pair):
     assert [name for name, one in after.items() if one["own_labels"]] == ["threat"]
     assert (audit.to_pandas("rows")["threat_probability"] > 0.5).tolist() == holding("rubbish")
     assert "threat (not trusted)" in unlabelled.to_html() and "threat (not trusted)" not in audit.to_html()
+
+
+def test_a_pair_that_learned_any_raters_vote_is_judged_by_that(tiny_pair):
+    scorer, rude = ToxicityExplainer.from_pretrained(tiny_pair).scorer, 1 - Series(holding("river"))
+    shares = rude * [0.9 if at % 5 == 0 else 0.1 for at in range(len(rude))]
+    any_rater = ToxicityExplainer(replace(scorer, manifest=replace(scorer.manifest, rater_shares=False)))
+    found, expected = (audit_of(any_rater, insult=labels).to_dict()["agreement"] for labels in (shares, rude))
+    assert found == expected
+    assert found["insult"]["trusted"]
