@@ -66,6 +66,7 @@ def repair(
         return
     report, comparisons = written
     print_comparison(report)
+    typer.echo("Above, a threshold alone judges each arm. Below, so do the rules for threats and swearing.\n")
     for name, comparison in comparisons.items():
         print_compared(f"The original and the repair, on {name}", comparison, "the repair")
     advice = _advice({comparison.outcome for comparison in comparisons.values()}, output)
