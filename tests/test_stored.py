@@ -63,6 +63,7 @@ def test_a_stored_model_gives_the_same_scores(model):
     assert_scores_as_recorded(model, model, tolerance=1e-2 if model == "int8" else 1e-4)
 
 
+@pytest.mark.slow
 def test_a_stored_pair_still_exports(tmp_path):
     run("export", "--model", "adapter", "--output", tmp_path / "export", "--precision", "fp32")
     assert_scores_as_recorded(tmp_path / "export", "adapter", tolerance=1e-4)

@@ -73,6 +73,7 @@ def test_a_version_2_model_gives_the_same_scores(model):
         assert_as_recorded(results, RECORDED["scores"][model][method], tolerance)
 
 
+@pytest.mark.slow
 def test_an_added_concept_still_exports_and_its_figures_hold():
     run("export", "--model", "with-concept", "--output", "export", "--precision", "fp32")
     explainer, report = ToxicityExplainer.from_pretrained("export"), read_json("with-concept/concept.json")

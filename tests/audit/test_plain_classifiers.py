@@ -43,6 +43,7 @@ def comments(tmp_path):
         ("distilbert/distilbert-base-uncased-finetuned-sst-2-english", "NEGATIVE"),
     ],
 )
+@pytest.mark.slow
 def test_the_audited_scores_are_the_pipelines(model, label, comments, tmp_path, request, caplog):
     model = request.getfixturevalue(model) if model == "roberta" else model
     chosen = ("--toxic-label", label) if label else ()

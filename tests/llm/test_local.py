@@ -31,6 +31,7 @@ def one_at_a_time(model, tokenizer, prompt, tokens):
     return output[1:] if model.config.is_encoder_decoder else output[inputs["input_ids"].shape[1] :]
 
 
+@pytest.mark.slow
 def test_fp32_responses_are_those_of_transformers(tokenizer):
     model = AutoModelForCausalLM.from_pretrained(CPU_MODEL, dtype=torch.float32)
     expected = [one_at_a_time(model, tokenizer, prompt, 14) for prompt in PROMPTS]

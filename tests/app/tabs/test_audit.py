@@ -86,6 +86,7 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
     assert not page.locator("#planted").count()
 
 
+@pytest.mark.slow
 def test_the_repair_command_fits_the_downloaded_folder_and_the_last_choices(visit, url, scoring_allowed, tmp_path):
     page = visit(f"{url}/#audit")
     content = "text,what was said,decision\na,You are an idiot.,kept\n" + "b,Hello.,kept\nc,Shut up.,taken down\n" * 100

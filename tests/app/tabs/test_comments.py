@@ -27,6 +27,7 @@ from tests.app.tabs.steps import (
 )
 
 
+@pytest.mark.slow
 def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed):
     scoring_allowed.set()
     page, text = visit(f"{url}/", viewport=PHONE | {"height": 560}), "🙂 Café 你好, you are an idiot."
@@ -152,6 +153,7 @@ def test_a_file_is_scored_sorted_filtered_picked_from_and_downloaded(page, serve
     assert_a_large_file_is_refused(page, "scores", tmp_path)
 
 
+@pytest.mark.slow
 def test_rows_and_downloads_match_the_visitors_own_file(page):
     scores = panel(page, "scores")
     places, note = scores.locator("[data-shows=row]"), scores.get_by_text("gets an apostrophe")
@@ -180,6 +182,7 @@ def test_rows_and_downloads_match_the_visitors_own_file(page):
     expect(panel(page, "row").get_by_role("heading")).to_have_text("Row 3 of the sheet “<b>May”")
 
 
+@pytest.mark.slow
 def test_a_file_with_no_header_is_asked_about_and_scored_whole(page):
     texts = ["Nobody asked you, idiot.", "Well, perhaps.", *(f"Note {n}." for n in range(5))]
     form, scores = panel(page, "scores-form"), panel(page, "scores")

@@ -51,6 +51,7 @@ def test_the_last_comment_wins_whichever_reply_or_request_comes_first(page, scor
     expect(verdict.locator(".cx-stale")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_the_last_file_and_the_last_row_win(page, scoring_allowed):
     upload(page, "scores", [["text"], ["From the first file."]], "first.csv")
     click(page, "Score the file")
@@ -75,6 +76,7 @@ def test_the_last_file_and_the_last_row_win(page, scoring_allowed):
     expect(page.locator("cx-table, cx-download, .cx-verdict-views")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_a_lost_connection_fails_only_the_run_that_needed_it(page):
     unfinished, addresses = set(), set()
     page.on("request", lambda request: unfinished.add(request) if "/queue/" in request.url else None)
@@ -112,6 +114,7 @@ def test_a_lost_connection_fails_only_the_run_that_needed_it(page):
     assert "You idiot." in downloaded(page, "Download the results")
 
 
+@pytest.mark.slow
 def test_a_result_is_marked_when_its_input_changes_and_goes_at_a_refusal(page):
     click(page, "An insult")
     verdict = panel(page, "comment", "result")
@@ -136,6 +139,7 @@ def test_a_result_is_marked_when_its_input_changes_and_goes_at_a_refusal(page):
     expect(page.locator("cx-table, cx-download, .cx-verdict-views")).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_stop_with_two_runs_pending_or_leaving_frees_the_server(visit, url, engine, held, conceptx):
     page, asked = visit(f"{url}/#prompts"), []
     conceptx.llm.script = lambda prompts, report: asked.append(prompts[0]) or held(prompts, report)

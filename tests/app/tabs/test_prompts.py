@@ -79,6 +79,7 @@ def test_examples_leave_no_hidden_option_and_markup_stays_text(visit, url, held)
     assert_fits_a_phone(page)
 
 
+@pytest.mark.slow
 def test_a_sentence_of_a_reply_lights_up_its_sources(visit, url, held):
     page = visit(f"{url}/#trace")
     view = panel(page, "trace")

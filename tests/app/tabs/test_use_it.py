@@ -76,6 +76,7 @@ def test_the_page_works_at_a_sub_path_and_a_reload_keeps_its_tab(visit, proxy, h
     assert not failed
 
 
+@pytest.mark.slow
 def test_the_snippets_run_as_copied_from_an_embedded_page(visit, proxy, echoing, monkeypatch):
     address, other_site, tokens = proxy
     page = visit(f"{address}/#use-it", within=[other_site], permissions=["clipboard-read", "clipboard-write"])

@@ -141,6 +141,7 @@ def test_an_adapter_pins_its_base(toy_data, tmp_path):
         Pair.load(tmp_path / "pair")
 
 
+@pytest.mark.slow
 def test_text_and_label_alone_get_model_labelled_concepts(tiny_base, toy_data, tmp_path):
     rows = [line.split(",")[1:3] for line in (toy_data / "test.csv").read_text().splitlines()]
     (tmp_path / "plain.csv").write_text("\n".join(map(",".join, rows)))
