@@ -16,7 +16,7 @@ from conceptx_hub.hub.language_figures import calm_table, concept_table, verdict
 from conceptx_hub.modelling.evaluation import metrics
 from conceptx_hub.modelling.evaluation.record import record_evaluation
 from conceptx_hub.toxicity.locate import locate
-from scripts.label_parallel import split_of
+from scripts.split_parallel import split_of
 
 SETS = {
     "jigsaw": ("Jigsaw (not trained on)", "toxic"),

@@ -29,8 +29,10 @@ def train(
     miner: Annotated[
         str | None, typer.Option(help="The model whose false alarms a recipe's false_alarm_weight stresses.")
     ] = None,
-    teacher: Annotated[str | None, typer.Option(help="A larger pair or export to distil, beside the labels.")] = None,
-    teacher_rows: Annotated[int, typer.Option(min=1, help="The most training rows that the teacher scores.")] = 100_000,
+    teacher: Annotated[
+        list[str] | None, typer.Option(help="A larger pair or export to distil, beside the labels. Repeat for several.")
+    ] = None,
+    teacher_rows: Annotated[int, typer.Option(min=1, help="The most training rows that teachers score.")] = 100_000,
     extra: Annotated[list[str] | None, typer.Option(help="More training rows, which need no concept labels.")] = None,
     data_folder: Annotated[Path | None, typer.Option(help="Where a recipe file's datasets are.")] = None,
     concepts: Annotated[str | None, typer.Option(help="Comma-separated columns. Default: all other labels.")] = None,
@@ -64,7 +66,7 @@ def train(
             raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
         mixture, folders = read_recipe_file(Path(data))
         settings = changed(changed(settings, **dict(mixture.settings)), **changes)
-        training_set = load_mixture(mixture, [*filter(None, [data_folder]), *folders], miner)
+        training_set = load_mixture(mixture, [*filter(None, [data_folder]), *folders], miner, taught=bool(teacher))
         base = base or mixture.base
     else:
         from conceptx_hub.modelling.training.data import read_training_data, with_concepts
@@ -78,9 +80,9 @@ def train(
         labelled = read_training_data(data, settings, extra=extra or (), rows=rows, concepts=names, **vars(labels))
         training_set = with_concepts(labelled, settings, names).training_set(settings)
     if teacher:
-        from conceptx_hub.modelling.training.teacher import with_teacher
+        from conceptx_hub.modelling.training.teacher import with_teachers
 
-        training_set = with_teacher(training_set, teacher, teacher_rows, settings)
+        training_set = with_teachers(training_set, teacher, teacher_rows, settings)
     typer.echo(
         f"{len(training_set.train.weights)} training and {len(training_set.validation)} validation rows. "
         f"Concepts: {', '.join(training_set.concepts)}.",

@@ -17,7 +17,7 @@ from conceptx_hub.toxicity.learned import Learned
 MANIFEST_FILE = "conceptx.json"
 PROBES_FILE = "probes.safetensors"
 LEARNED_FILE = "learned.safetensors"
-FORMAT = StoredFormat("conceptx-model", 4)
+FORMAT = StoredFormat("conceptx-model", 5)  # Version 5 adds `layers` to `storage`.
 SWEARING = "obscene"  # The concept that a policy's `swearing` is about.
 STARTER = Path(__file__).parent / "starter"
 SMALL = Path(__file__).parent / "small"
@@ -94,9 +94,7 @@ class Manifest:
         save_file(probes, folder / PROBES_FILE)
         if learned := content.pop("learned"):
             save_file(learned, folder / LEARNED_FILE)
-            FORMAT.write(folder / MANIFEST_FILE, content | {"learned": True})
-        else:  # Earlier releases can run such a model.
-            FORMAT._replace(version=3).write(folder / MANIFEST_FILE, content)
+        FORMAT.write(folder / MANIFEST_FILE, content | ({"learned": True} if learned else {}))
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":

@@ -16,18 +16,24 @@ from conceptx_hub.data.label_values import parse_label
 from conceptx_hub.data.opening import open_table
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.training.ratings import rating_labels
 from conceptx_hub.modelling.training.recipe_file import Dataset, Feed
+from conceptx_hub.sentences import split_sentences
 
 logger = logging.getLogger(__name__)
 
 _SLOT = re.compile(r"\{(\w+)\}")
-# Rougher than `split_sentences`, and kept so: it chose the rows that the starter was trained on.
-_SENTENCE = re.compile(r"[^.!?\n]+[.!?]?")
+_NO_LETTER = re.compile(r"[\W_]+")
 
 
 class LabelledRow(NamedTuple):
     text: str
     labels: list[float]
+
+
+def letters_of(text: str) -> str:
+    """Return the form in which two texts count as the same: without case, spacing or punctuation."""
+    return _NO_LETTER.sub("", text.casefold()) or text.strip()
 
 
 @lru_cache(maxsize=4096)
@@ -90,10 +96,13 @@ def labelled_rows(
 ) -> Iterator[LabelledRow]:
     """Yield the usable rows, and count the others in `left_out` by the reason."""
     labellers = {name: _Labeller(table, feed) for name, feed in dataset.outputs.items()}
+    rating = dataset.rating and table.column(dataset.rating, (), holding="rating", option="`rating` in the recipe")
     for number, (row, own_text, texts) in enumerate(_texts(table, dataset, frames), 1):
         labels = [labellers[name](row, number) if name in labellers else math.nan for name in outputs]
+        if rating:
+            labels = rating_labels(cell_text(row[rating]), outputs)
         if dataset.sentence:
-            own_text = next(filter(dataset.sentence.search, _SENTENCE.findall(own_text)), "").strip()
+            own_text = next(filter(dataset.sentence.search, split_sentences(own_text)), "").strip()
             texts = [own_text]
         if dataset.sentence and not own_text:
             left_out["with no such sentence"] += 1
@@ -101,7 +110,7 @@ def labelled_rows(
             left_out[f"over {dataset.longest} characters"] += 1
         elif text_problem(own_text):
             left_out["with a blank, broken or overlong text"] += 1
-        elif all(map(math.isnan, labels)):
+        elif labellers and all(map(math.isnan, labels)):
             left_out["with no label"] += 1
         else:
             yield from (LabelledRow(text, labels) for text in texts)

@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from torch import Tensor
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.training.checkpoint import Checkpoint
 from conceptx_hub.modelling.training.noise import add_noise
+from conceptx_hub.modelling.training.prefetch import prefetched
 from conceptx_hub.modelling.training.recipes import Recipe
 from conceptx_hub.modelling.training.rows import CorpusRows, TrainingSet, draw, epoch_order
 from conceptx_hub.toxicity.networks.models import uncut_copy
@@ -25,23 +27,27 @@ logger = logging.getLogger(__name__)
 
 _BATCHES_IN_A_POOL = 40
 
+_Pool = tuple[int, list[str], np.ndarray, np.ndarray | None]  # Its number, texts, labels and lines.
+
 
 @dataclass(frozen=True)
 class Batch:
     ids: list[list[int]]
     labels: np.ndarray  # [rows, outputs], NaN where unknown
     pad_id: int
+    lines: np.ndarray  # [rows]; see own_lines.py
+
+    def select(self, rows: np.ndarray) -> "Batch":
+        return Batch([self.ids[row] for row in rows], self.labels[rows], self.pad_id, self.lines[rows])
 
     def share(self, process: int, processes: int) -> "Batch":
         """Return one process's part. It is never empty, since all processes must step together."""
-        part = slice(process, None, processes) if process < len(self.ids) else slice(1)
-        return Batch(self.ids[part], self.labels[part], self.pad_id)
+        return self.select(np.arange(process, len(self.ids), processes) if process < len(self.ids) else np.arange(1))
 
     def pieces(self, tokens: int) -> list["Batch"]:
         """Return the rows in equal parts, each of about `tokens` tokens at most once padded."""
         count = min(len(self.ids), math.ceil(len(self.ids) * max(map(len, self.ids)) / tokens))
-        parts = np.array_split(np.arange(len(self.ids)), count)
-        return [Batch([self.ids[row] for row in rows], self.labels[rows], self.pad_id) for rows in parts]
+        return list(map(self.select, np.array_split(np.arange(len(self.ids)), count)))
 
     def tensors(self, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
         """Return the padded token ids, their attention mask, and the labels."""
@@ -59,7 +65,7 @@ class Examples:
         self._encoder, self._warned = uncut_copy(tokenizer), False
         self._encoder.encode_special_tokens = True  # "</s>" in a text is only text.
 
-    def batches(self, texts: Sequence[str], labels: np.ndarray) -> list[Batch]:
+    def batches(self, texts: Sequence[str], labels: np.ndarray, lines: np.ndarray | None = None) -> list[Batch]:
         """Group texts by length, so that little is padding."""
         recipe = self.recipe
         ids = first_window(self._encoder, texts, recipe)
@@ -68,25 +74,35 @@ class Examples:
             logger.warning("Some texts fill the window of %d tokens; training reads no further.", recipe.window)
         if not recipe.rater_shares:
             labels = np.column_stack([labels[:, 0], np.ceil(labels[:, 1:])])
-        order = sorted(range(len(ids)), key=lambda row: len(ids[row]))
-        groups = (order[at : at + recipe.batch_size] for at in range(0, len(order), recipe.batch_size))
-        return [Batch([ids[row] for row in rows], labels[rows], self.tokenizer.pad_token_id) for rows in groups]
+        whole = Batch(ids, labels, self.tokenizer.pad_token_id, np.zeros(len(ids), np.uint8) if lines is None else lines)
+        order = np.argsort(list(map(len, ids)), kind="stable")
+        return [whole.select(order[at : at + recipe.batch_size]) for at in range(0, len(order), recipe.batch_size)]
 
     def epoch(self, number: int, skip: int = 0, *, redeal: bool = True) -> Iterator[Batch]:
         """Yield an epoch's batches after the first `skip`. Without `redeal`, every epoch has the same batches."""
         seed, deal = self.recipe.seed, number if redeal else 0
         order = epoch_order(self.training_set.train.weights, seed, deal)
         size = self.recipe.batch_size * _BATCHES_IN_A_POOL
-        for pool in range(skip // _BATCHES_IN_A_POOL, math.ceil(len(order) / size)):
-            texts, labels = self.training_set.train.take(order[pool * size : (pool + 1) * size].tolist())
+        pools, lines = range(skip // _BATCHES_IN_A_POOL, math.ceil(len(order) / size)), self.training_set.lines
+
+        def taken(pool: int) -> _Pool:
+            rows = order[pool * size : (pool + 1) * size]
+            return pool, *self.training_set.train.take(rows.tolist()), None if lines is None else lines[rows]
+
+        def dealt(job: _Pool) -> list[Batch]:
+            pool, texts, labels, own_lines = job
             noisy = add_noise(texts, labels, self.recipe, np.random.default_rng([seed, deal, pool, 1]))
-            batches = self.batches(noisy, labels)
+            batches = self.batches(noisy, labels, own_lines)
             shuffled = np.random.default_rng([seed, number, pool, 2]).permutation(len(batches))
-            yield from (batches[at] for at in shuffled[max(0, skip - pool * _BATCHES_IN_A_POOL) :])
+            return [batches[at] for at in shuffled[max(0, skip - pool * _BATCHES_IN_A_POOL) :]]
+
+        return chain.from_iterable(prefetched(dealt, map(taken, pools)))
 
     def sample(self, rows: int) -> list[Batch]:
-        """Return some of the training rows, as they are."""
+        """Return some of the training rows, as they are. Those on the model's own scale come first."""
         order = draw(self.training_set.train.weights, np.random.default_rng(self.recipe.seed))
+        if self.training_set.lines is not None:
+            order = order[np.argsort(self.training_set.lines[order] > 0, kind="stable")]
         return self.batches(*self.training_set.train.take(order[:rows].tolist()))
 
     def batches_of(self, corpus: Corpus) -> list[Batch]:

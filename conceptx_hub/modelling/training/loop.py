@@ -17,7 +17,7 @@ from conceptx_hub.modelling.training.checkpoint import Checkpoint
 from conceptx_hub.modelling.training.examples import Batch, Examples
 from conceptx_hub.progress import progress_bar
 
-CHECKPOINT_SECONDS = 60.0
+CHECKPOINT_SECONDS = 60.0  # Or so many for each second that a save takes.
 _CPU_TOKENS = 6144  # In one backward pass. For 64 long comments at once, roberta-base needs over 24 GB.
 
 
@@ -118,7 +118,7 @@ def fit(
     trainer, examples = _Trainer(module, schedule, accelerator), schedule.examples
     tensors, step, losses = checkpoint.load()
     trainer.restore(tensors)
-    saved_at = time.monotonic()
+    next_save = time.monotonic() + CHECKPOINT_SECONDS
     with progress_bar(label=label, total=schedule.steps, initial=step, show=accelerator.is_main_process) as bar:
         for epoch in range(len(losses), math.ceil(schedule.steps / examples.steps_in_an_epoch)):
             if losses and len(losses) - 1 - int(np.argmin(losses)) >= examples.recipe.patience:
@@ -127,9 +127,9 @@ def fit(
                 step += 1
                 bar.set_postfix(loss=trainer.step(batch, step), refresh=False)
                 bar.update()
-                if accelerator.is_main_process and time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+                if accelerator.is_main_process and (began := time.monotonic()) > next_save:
                     checkpoint.save(trainer.state(), step, losses)
-                    saved_at = time.monotonic()
+                    next_save = time.monotonic() + CHECKPOINT_SECONDS * max(1, time.monotonic() - began)
             losses.append(trainer.validation_loss())
             if losses[-1] == min(losses):
                 trainer.best = {name: weight.detach().cpu().clone() for name, weight in trainer.weights.items()}

@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.data.sources import find_split, open_source, source_name
+from conceptx_hub.data.sources import find_split, open_source, read_texts, source_name
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.modelling.training.dataset_rows import LabelledRow, labelled_rows
+from conceptx_hub.modelling.training.dataset_rows import LabelledRow, labelled_rows, letters_of
 from conceptx_hub.modelling.training.model_labels import PairLabeller
+from conceptx_hub.modelling.training.ratings import rating_labels, read_ratings, text_key
 from conceptx_hub.modelling.training.recipe_file import Dataset, RecipeFile
 from conceptx_hub.modelling.training.rows import SpooledRows, TrainingSet
 from conceptx_hub.toxicity.locate import locate
@@ -28,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 _SCALE_ROWS = 2000
 _CALM = 0.1  # The most toxicity of a row on which a flag counts as a false alarm.
+_RATED_TO_ONE_HELD = 40
 
 
 class _Sample:
@@ -61,12 +63,12 @@ def _split_rows(
     """Yield each row, after whether it is for validation. The test split is never read."""
     source = _find(dataset.path, folders)
     frames = Path(_find(dataset.frames, folders)) if dataset.frames else None
-    held = find_split(source, "validation", column=dataset.text) if dataset.validates else None
+    held = find_split(source, "validation", column=dataset.text) if dataset.gives_validation else None
     table = open_source(source, "train", column=dataset.text)
     one_in = max(10, table.length // _SCALE_ROWS)
     for row in labelled_rows(table, dataset, outputs, frames, left_out):
         # By the text, so that its copies fall on the same side.
-        yield dataset.validates and not held and zlib.crc32(row.text.encode()) % one_in == 0, row
+        yield dataset.gives_validation and not held and zlib.crc32(row.text.encode()) % one_in == 0, row
     if held:
         yield from ((True, row) for row in labelled_rows(held, dataset, outputs, frames, left_out))
 
@@ -91,39 +93,90 @@ def _weights(dataset: Dataset, rows: list[LabelledRow], miner: Path | None) -> l
     return weights
 
 
-def load_mixture(recipe: RecipeFile, folders: list[Path], miner: str | None = None) -> TrainingSet:
-    """Read every dataset once. Its `path` is looked for in `folders`, and then on the Hub."""
-    mining = locate(miner) if miner else None
-    train = SpooledRows()
+class _Mixer:
+    def __init__(self, recipe: RecipeFile, folders: list[Path], miner: Path | None, *, taught: bool) -> None:
+        self.recipe, self.folders, self.miner, self.taught = recipe, folders, miner, taught
+        self.ratings = read_ratings(Path(_find(recipe.ratings, folders))) if recipe.ratings else {}
+        tables = (open_source(_find(name, folders), "test") for name in recipe.held_out)
+        self.tests = {letters_of(text) for table in tables for text in read_texts(table)}
+        validating = sum(one.gives_validation for one in recipe.dataset) + bool(self.ratings)
+        self.share = math.ceil(recipe.validation_rows / max(1, validating))
+        self.train, self.lines, self.held_ratings = SpooledRows(), bytearray(), _Sample(self.share)
+
+    def _add(self, row: LabelledRow, weight: float, line: int = 0) -> None:
+        self.train.add(row.text, row.labels, weight)
+        self.lines.append(line)
+
+    def _rated(self, text: str) -> LabelledRow | None:
+        """A text's ratings are used once, with the first dataset that holds it."""
+        if not (self.ratings and (ratings := self.ratings.pop(text_key(text), None))):
+            return None
+        readings = [rating_labels(rating, self.recipe.outputs) for rating in ratings]
+        return LabelledRow(text, [sum(labels) / len(labels) for labels in zip(*readings, strict=True)])
+
+    def add(self, dataset: Dataset, line: int) -> tuple[list[LabelledRow], dict[str, Any]]:
+        """Spool a dataset's training rows. Returns its validation rows, and its record for the card."""
+        held, first = _Sample(_SCALE_ROWS if dataset.sets_scale else min(_SCALE_ROWS, self.share)), len(self.lines)
+        left_out: Counter[str] = Counter()
+        rows, rated_rows = _split_rows(dataset, self.recipe.outputs, self.folders, left_out), 0
+        for chunk in chunks(rows, lambda one: len(one[1].text)):
+            for row in (row for validates, row in chunk if validates):
+                held.add(row)
+            training = [row for validates, row in chunk if not validates]
+            for row, weight in zip(training, _weights(dataset, training, self.miner), strict=True):
+                if self.tests and letters_of(row.text) in self.tests:
+                    left_out["that `held_out` has"] += 1
+                    continue
+                if rated := self._rated(row.text):
+                    if zlib.crc32(row.text.encode()) % _RATED_TO_ONE_HELD == 0:
+                        self.held_ratings.add(rated)
+                        continue
+                    self._add(rated, self.recipe.rated_weight)
+                    rated_rows += 1
+                unlabelled = all(map(math.isnan, row.labels))
+                if self.taught and dataset.taught and (unlabelled or dataset.own_line):
+                    self._add(row, dataset.taught_weight, line)
+                elif not unlabelled:
+                    self._add(row, weight, line)
+        name = dataset.name or source_name(_find(dataset.path, self.folders))
+        count, drawn = len(self.lines) - first, round(self.train.weights[first:].sum(dtype=float))
+        reasons = "".join(f"; left out {number} {reason}" for reason, number in left_out.items())
+        logger.info(
+            "%s: %d training rows, %d read in an epoch; %d to validate%s.", name, count, drawn, len(held.rows), reasons
+        )
+        if not count and (dataset.outputs or dataset.rating):
+            raise ConceptXError(f"'{name}' gives no training row with a text and a label{reasons}.")
+        outputs = self.recipe.outputs if dataset.rating else list(dataset.outputs)
+        record = {"name": name, "rows": count, "read": drawn, "outputs": outputs}
+        record |= {"rated": rated_rows} if rated_rows else {}
+        return held.rows, record | dataset.model_dump(include={"credit", "licence", "url"}, exclude_none=True)
+
+
+def load_mixture(
+    recipe: RecipeFile, folders: list[Path], miner: str | None = None, *, taught: bool = False
+) -> TrainingSet:
+    """Read every dataset once. Its `path` is looked for in `folders`, and then on the Hub.
+
+    Rows with no label are kept only if they will be `taught`.
+    """
+    mixer = _Mixer(recipe, folders, locate(miner) if miner else None, taught=taught)
     validation: list[LabelledRow] = []
     scale: list[LabelledRow] = []
     ordinary: list[int] = []
     untaught: list[range] = []
-    described: list[dict[str, Any]] = []
-    share = min(_SCALE_ROWS, math.ceil(recipe.validation_rows / max(1, sum(one.validates for one in recipe.dataset))))
+    foreign: list[range] = []
+    described, lines = [], 0
     for dataset in recipe.dataset:
-        held, rows, drawn = _Sample(_SCALE_ROWS if dataset.sets_scale else share), 0, 0.0
-        left_out: Counter[str] = Counter()
-        for chunk in chunks(_split_rows(dataset, recipe.outputs, folders, left_out), lambda one: len(one[1].text)):
-            for row in (row for validates, row in chunk if validates):
-                held.add(row)
-            training = [row for validates, row in chunk if not validates]
-            for row, weight in zip(training, _weights(dataset, training, mining), strict=True):
-                train.add(row.text, row.labels, weight)
-                rows, drawn = rows + 1, drawn + weight
-        name = dataset.name or source_name(_find(dataset.path, folders))
-        reasons = "".join(f"; left out {count} {reason}" for reason, count in left_out.items())
-        logger.info(
-            "%s: %d training rows, %d read in an epoch; %d to validate%s.", name, rows, drawn, len(held.rows), reasons
-        )
-        if not rows:
-            raise ConceptXError(f"'{name}' gives no training row with a text and a label{reasons}.")
-        ordinary += range(len(validation), len(validation) + len(held.rows) * dataset.sets_threshold)
-        untaught += [] if dataset.taught else [range(len(train.weights) - rows, len(train.weights))]
-        validation += held.rows
-        scale += held.rows * dataset.sets_scale
-        credit = dataset.model_dump(include={"credit", "licence", "url"}, exclude_none=True)
-        described.append({"name": name, "rows": rows, "read": round(drawn), "outputs": list(dataset.outputs), **credit})
+        first, lines = len(mixer.lines), lines + dataset.own_line
+        held, record = mixer.add(dataset, lines * dataset.own_line)
+        own = range(first, len(mixer.lines))
+        ordinary += range(len(validation), len(validation) + len(held) * dataset.sets_threshold)
+        untaught += [own] * (not dataset.taught)
+        foreign += [own] * dataset.foreign
+        validation += held
+        scale += held * dataset.sets_scale
+        described += [record] * bool(own)
+    train, validation = mixer.train, validation + mixer.held_ratings.rows
     if not validation or train.weights.sum() < 1:
         raise ConceptXError(
             "The recipe leaves no rows to train on, or none to validate on. Add rows, or raise a weight."
@@ -137,4 +190,5 @@ def load_mixture(recipe: RecipeFile, folders: list[Path], miner: str | None = No
     } | ({"miner": source_name(miner)} if miner else {})
     validating, scaling = _as_corpus(validation, recipe.concepts), _as_corpus(scale, recipe.concepts) if scale else None
     rules = recipe.toxic_concepts, recipe.flagging_concepts, recipe.swearing == "allow"
-    return TrainingSet(recipe.concepts, train, validating, description, scaling, *rules, ordinary, untaught)
+    marks = ordinary, untaught, foreign, np.frombuffer(mixer.lines, np.uint8) if lines else None
+    return TrainingSet(recipe.concepts, train, validating, description, scaling, *rules, *marks)

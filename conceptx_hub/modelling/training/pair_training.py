@@ -99,9 +99,11 @@ def train_pair(
     The same call resumes an interrupted run. Returns whether this process is the one that wrote the pair.
     """
     require_new_folder(output)
-    trained, earlier = (
-        _begin_from(start, training_set) if isinstance(start, Pair) else (TrainedTarget(start.pinned()), [])
-    )
+    if isinstance(start, Pair):
+        trained, earlier = _begin_from(start, training_set)
+    else:
+        trained, earlier = TrainedTarget(replace(start.pinned(), layers=recipe.layers if start.new_head else None)), []
+    recipe = replace(recipe, layers=trained.target.layers)
     work, accelerator, start = checkpoint_folder(output), new_accelerator(), trained.target
     if recipe.concept_epochs and (recipe.summed_odds or trained.summed_odds):
         raise ConceptXError("With summed_odds the concepts are trained with the verdict, so drop --concept-epochs.")

@@ -8,11 +8,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.training.ratings import KINDS
 from conceptx_hub.modelling.training.recipes import DEFAULT_BASE
 from conceptx_hub.modelling.training.rows import VALIDATION_ROWS
 from conceptx_hub.toxicity.manifest import SWEARING
 
 VERDICT = "toxicity"
+_MOST_LINES = 255
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=1000)]
@@ -45,7 +47,9 @@ def _spelled_out(feed: object) -> object:
 
 class Dataset(_Section):
     path: str
-    outputs: Annotated[dict[str, Annotated[Feed, BeforeValidator(_spelled_out)]], Field(min_length=1)]
+    outputs: dict[str, Annotated[Feed, BeforeValidator(_spelled_out)]] = {}
+    rating: str | None = None
+    own_line: bool = False
     text: str | None = None
     weight: Weight = 1.0
     harmless_weight: Weight | None = None
@@ -56,6 +60,8 @@ class Dataset(_Section):
     sets_threshold: bool = False
     validates: bool = True
     taught: bool = True
+    taught_weight: Weight = 1.0
+    foreign: bool = False
     frames: str | None = None
     frames_per_row: Count = 1
     name: str | None = None
@@ -63,8 +69,15 @@ class Dataset(_Section):
     licence: str | None = None
     url: str | None = None
 
+    @property
+    def gives_validation(self) -> bool:
+        """Only labels on the model's own scale can choose its thresholds."""
+        return self.validates and not self.own_line and bool(self.outputs or self.rating)
+
     @model_validator(mode="after")
-    def _has_one_kind_of_text(self) -> Self:
+    def _has_one_kind_of_text_and_label(self) -> Self:
+        if self.rating and self.outputs:
+            raise ValueError("give `rating` or `outputs`, not both")
         if self.sentence and self.frames:
             raise ValueError("give `sentence` or `frames`, not both")
         return self
@@ -73,7 +86,8 @@ class Dataset(_Section):
 class Settings(_Section):
     """Changes to the `adapter` recipe."""
 
-    adapter_rank: Count | None = None
+    adapter_rank: Annotated[int, Field(ge=0)] | None = None
+    layers: Annotated[int, Field(ge=2)] | None = None
     frozen_layers: Annotated[int, Field(ge=0)] | None = None
     epochs: Count | None = None
     most_steps: Count | None = None
@@ -84,6 +98,7 @@ class Settings(_Section):
     respelled: Share | None = None
     restyled: Share | None = None
     joined: Share | None = None
+    teachers_share: Share | None = None
     summed_odds: bool | None = None
     fresh_remainder: bool | None = None
     lowest_threshold: Annotated[float, Field(ge=0, lt=1)] | None = None
@@ -101,6 +116,9 @@ class RecipeFile(_Section):
     flagging_concepts: list[str] = []
     swearing: Literal["allow", "flag"] = "flag"
     validation_rows: Count = VALIDATION_ROWS
+    ratings: str | None = None
+    rated_weight: Weight = 1.0
+    held_out: list[str] = []
     settings: Settings = Settings()
     dataset: Annotated[list[Dataset], Field(min_length=1)]
 
@@ -117,6 +135,10 @@ class RecipeFile(_Section):
             raise ValueError(f"'{min(unknown)}' is not among the concepts: {', '.join(self.concepts)}")
         if self.swearing == "allow" and SWEARING not in self.concepts:
             raise ValueError(f"to allow swearing, '{SWEARING}' must be among the concepts")
+        if sum(dataset.own_line for dataset in self.dataset) > _MOST_LINES:
+            raise ValueError(f"at most {_MOST_LINES} datasets may have `own_line`")
+        if self.ratings or any(dataset.rating for dataset in self.dataset):
+            fed |= {VERDICT, *KINDS.values()}
         if unfed := set(self.outputs) - fed:
             raise ValueError(f"no dataset feeds '{min(unfed)}'")
         return self

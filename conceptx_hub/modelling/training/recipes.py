@@ -13,7 +13,7 @@ class Recipe:
     """How to train a pair."""
 
     name: str
-    adapter_rank: int | None  # None fine-tunes every weight.
+    adapter_rank: int | None  # None or 0 fine-tunes every weight.
     soft_labels: bool  # The verdict learns the raters' share itself, rather than a class-weighted yes or no.
     rater_shares: bool  # So do the concepts, rather than whether any rater chose them.
     concept_loss: float  # Each concept's weight beside the verdict's. Above 0, they are trained together.
@@ -28,7 +28,9 @@ class Recipe:
     long_text_discount: float = 0.0
     ignore_style: bool = False
     most_steps: int | None = None  # Ends the target's training early, to fit a budget of time.
-    frozen_layers: int = 0  # The lowest layers get no adapter, which shortens the backward pass.
+    layers: int | None = None  # Keep only so many of the encoder's layers, the lowest.
+    teachers_share: float = 0.3  # Of a label that the row has too. More passes on what the teachers get wrong.
+    frozen_layers: int = 0  # The lowest layers stay as they are, which shortens the backward pass.
     respelled: float = 0.0  # The share of rows that are read with some words misspelled.
     restyled: float = 0.0  # The share that are read with a made-up word, with emoji, or in another letter case.
     joined: float = 0.0  # The share that are read among harmless ones.

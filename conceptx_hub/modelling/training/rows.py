@@ -89,6 +89,11 @@ def epoch_order(weights: np.ndarray, seed: int, epoch: int) -> np.ndarray:
     return draw(weights, np.random.default_rng([seed, epoch]))
 
 
+def within(rows: np.ndarray, ranges: Sequence[range]) -> np.ndarray:
+    """Say which row numbers lie in one of some ranges, which are in order and do not overlap."""
+    return np.searchsorted([edge for one in ranges for edge in (one.start, one.stop)], rows, "right") % 2 == 1
+
+
 @dataclass(frozen=True)
 class TrainingSet:
     concepts: list[str]
@@ -100,4 +105,6 @@ class TrainingSet:
     flagging_concepts: list[str] = field(default_factory=list)
     allows_swearing: bool = False
     ordinary: list[int] = field(default_factory=list)  # The validation rows that stand for real traffic.
-    untaught: list[range] = field(default_factory=list)  # Training rows that a teacher cannot read.
+    untaught: list[range] = field(default_factory=list)  # Training rows that are kept from teachers.
+    foreign: list[range] = field(default_factory=list)  # Training rows that an English teacher cannot read.
+    lines: np.ndarray | None = None  # Each training row's line (see own_lines.py), if any set draws its own.

@@ -12,6 +12,7 @@ from conceptx_hub.modelling.training.adapter import add_adapters, blend
 from conceptx_hub.modelling.training.examples import Batch, Examples
 from conceptx_hub.modelling.training.loop import Schedule, fit
 from conceptx_hub.modelling.training.losses import coherence_loss, known_loss
+from conceptx_hub.modelling.training.own_lines import OwnLines
 from conceptx_hub.modelling.training.summed_odds import SummedOdds
 from conceptx_hub.toxicity.networks.architecture import Classifier, layers, output_layer
 from conceptx_hub.toxicity.networks.folded import pooling_layer
@@ -49,6 +50,9 @@ class _TargetLoss(nn.Module):
         self.model, self.recipe, training_set = model, examples.recipe, examples.training_set
         self.verdict = verdict_weights(model.config, toxic_label)
         self.toxic_concepts = [1 + training_set.concepts.index(name) for name in training_set.toxic_concepts]
+        self.own_lines = None
+        if training_set.lines is not None and (lines := int(training_set.lines.max())):
+            self.own_lines = OwnLines(lines, 1 + len(training_set.concepts), self.recipe.learning_rate)
         self.toxic_share = 0.5
         if not self.recipe.soft_labels:
             self.toxic_share = float(
@@ -64,6 +68,8 @@ class _TargetLoss(nn.Module):
     def forward(self, batch: Batch) -> Tensor:
         ids, mask, labels = batch.tensors(self.model.device)
         logits, penalty = self._logits_and_penalty(ids, mask)
+        if self.own_lines:
+            logits = self.own_lines(logits, torch.from_numpy(batch.lines).to(logits.device, torch.long))
         weights = torch.full_like(labels, self.recipe.concept_loss)
         weights[:, 0] = 1.0
         if not self.recipe.soft_labels:
@@ -75,11 +81,13 @@ class _TargetLoss(nn.Module):
 
 def _trainable_model(start: Target, examples: Examples, accelerator: Accelerator) -> Classifier:
     recipe = examples.recipe
-    if not recipe.adapter_rank:
-        return start.merged().requires_grad_(True)
-    model = start.unchanged()
+    model = start.unchanged() if recipe.adapter_rank else start.merged().requires_grad_(True)
     if recipe.frozen_layers >= len(layers(model)):
         raise ConceptXError(f"'{start.base}' has {len(layers(model))} layers, so frozen_layers must be fewer.")
+    if not recipe.adapter_rank:
+        if recipe.frozen_layers:
+            nn.ModuleList([model.base_model.embeddings, *layers(model)[: recipe.frozen_layers]]).requires_grad_(False)
+        return model
     rank = start.adapter_rank or recipe.adapter_rank
     add_adapters(model, rank, bf16=accelerator.mixed_precision == "bf16", frozen_layers=recipe.frozen_layers)
     if start.changes.keys() - dict(model.named_parameters()).keys():

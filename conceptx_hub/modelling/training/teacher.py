@@ -1,4 +1,4 @@
-"""Distillation: a larger pair's scores fill in the labels that rows lack, and soften those that they have."""
+"""Distillation: larger pairs' scores fill in the labels that rows lack, and soften those that they have."""
 
 import hashlib
 from collections.abc import Sequence
@@ -6,32 +6,29 @@ from dataclasses import replace
 
 import numpy as np
 
-from conceptx_hub.checks import MAX_CHARACTERS
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.modelling.training.model_labels import PairLabeller
 from conceptx_hub.modelling.training.recipes import Recipe
-from conceptx_hub.modelling.training.rows import Rows, TrainingSet, epoch_order
-from conceptx_hub.progress import progress_bar
+from conceptx_hub.modelling.training.rows import Rows, TrainingSet, epoch_order, within
+from conceptx_hub.modelling.training.teacher_scores import teacher_logits
+from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
-
-_TEACHERS_SHARE = 0.3  # Of a label that the row has too. More would pass on what the teacher gets wrong.
-_ROWS_BETWEEN_SAVES = 2048
+from conceptx_hub.toxicity.scoring.preparation import english_only
 
 
 class TaughtRows:
-    """Rows of which some, `taught` in rising order, also have a teacher's `scores`."""
+    """Rows of which some, `taught` in rising order, also have `scores`. Those make `shares` of a known label."""
 
-    def __init__(self, rows: Rows, taught: np.ndarray, scores: np.ndarray) -> None:
-        self._rows, self._taught, self._scores = rows, taught, scores
+    def __init__(self, rows: Rows, taught: np.ndarray, scores: np.ndarray, shares: np.ndarray) -> None:
+        self._rows, self._taught, self._scores, self._shares = rows, taught, scores, shares
         self.weights = rows.weights
 
     def take(self, rows: Sequence[int]) -> tuple[list[str], np.ndarray]:
         texts, labels = self._rows.take(rows)
         at = np.minimum(np.searchsorted(self._taught, rows), len(self._taught) - 1)
         scores = self._scores[at]
-        blended = np.where(np.isnan(labels), scores, labels + _TEACHERS_SHARE * (scores - labels))
+        blended = np.where(np.isnan(labels), scores, labels + self._shares[at, None] * (scores - labels))
         return texts, np.where((self._taught[at] == rows)[:, None], blended, labels)
 
     def digest(self) -> str:
@@ -39,34 +36,47 @@ class TaughtRows:
 
 
 def _first_read(training_set: TrainingSet, recipe: Recipe, count: int) -> np.ndarray:
-    """Return the first `count` distinct rows that training will read, and that a teacher can."""
+    """Return the first `count` distinct rows that training will read, and that a teacher may."""
     weights = training_set.train.weights
     order = np.concatenate([epoch_order(weights, recipe.seed, epoch) for epoch in range(recipe.epochs)])
     order = order[: recipe.most_steps and recipe.most_steps * recipe.batch_size]
-    for rows in training_set.untaught:
-        order = order[(order < rows.start) | (order >= rows.stop)]
+    order = order[~within(order, training_set.untaught)]
     return np.sort(order[np.sort(np.unique(order, return_index=True)[1])[:count]])
 
 
-def with_teacher(training_set: TrainingSet, teacher: str, count: int, recipe: Recipe) -> TrainingSet:
-    """Have the teacher score the rows that a run reads, up to `count`. A rerun finds the scores cached."""
-    folder = locate(teacher)
-    manifest = Manifest.load(folder)
-    if missing := [name for name in training_set.concepts if name not in manifest.concepts]:
+def _outputs_of(teacher: str, manifest: Manifest, concepts: list[str]) -> list[int]:
+    if missing := [name for name in concepts if name not in manifest.concepts]:
         raise ConceptXError(f"The teacher '{teacher}' does not know the concept '{missing[0]}'.")
     if not manifest.rater_shares:
         raise ConceptXError(
             f"The teacher '{teacher}' gives the chance that any rater names a concept, not their share."
         )
-    outputs = [0, *(1 + manifest.concepts.index(name) for name in training_set.concepts)]
-    taught = _first_read(training_set, recipe, count)
-    if not len(taught):
-        raise ConceptXError("Every dataset has `taught = false`, so drop --teacher.")
-    parts = np.split(taught, range(_ROWS_BETWEEN_SAVES, len(taught), _ROWS_BETWEEN_SAVES))
-    texts = (training_set.train.take(rows.tolist())[0] for rows in progress_bar(parts, label="Asking the teacher"))
-    labeller = PairLabeller(folder)
-    found = [labeller.probabilities([text[:MAX_CHARACTERS] for text in part], progress=False) for part in texts]
-    scores = np.vstack(found)[:, outputs].astype(np.float32)
-    described = {"teacher": {"name": source_name(teacher), "base": manifest.training.get("base"), "rows": len(taught)}}
-    rows = TaughtRows(training_set.train, taught, scores)
-    return replace(training_set, train=rows, description=training_set.description | described)
+    if manifest.learned:
+        raise ConceptXError(f"The teacher '{teacher}' has learned a forum's verdicts. Use the model that it began as.")
+    return [0, *(1 + manifest.concepts.index(name) for name in concepts)]
+
+
+def with_teachers(training_set: TrainingSet, teachers: Sequence[str], count: int, recipe: Recipe) -> TrainingSet:
+    """Give up to `count` of the rows that a run reads the mean logits of the teachers that read their language."""
+    manifests = {teacher: Manifest.load(locate(teacher)) for teacher in teachers}
+    outputs = {name: _outputs_of(name, manifest, training_set.concepts) for name, manifest in manifests.items()}
+    rows = _first_read(training_set, recipe, count)
+    foreign = within(rows, training_set.foreign)
+    total, asked = np.zeros((len(rows), 1 + len(training_set.concepts)), np.float32), np.zeros(len(rows), np.float32)
+    for teacher, manifest in manifests.items():
+        if (reads := ~(foreign & english_only(manifest))).any():
+            logits = teacher_logits(locate(teacher), lambda at: training_set.train.take(at.tolist())[0], rows[reads])
+            total[reads] += logits[:, outputs[teacher]]
+            asked += reads
+    if not asked.any():
+        raise ConceptXError("No teacher may read any dataset, by `taught` and `foreign`, so drop --teacher.")
+    taught, scores = rows[asked > 0], sigmoid(total[asked > 0] / asked[asked > 0, None]).astype(np.float32)
+    # Labels that are on another scale cannot be blended, so those rows are the teachers' alone.
+    shares, lines = np.full(len(taught), recipe.teachers_share, np.float32), training_set.lines
+    if lines is not None:
+        shares[lines[taught] > 0], lines = 1, lines.copy()
+        lines[taught] = 0
+    bases = " and ".join(str(manifest.training.get("base")) for manifest in manifests.values())
+    described = {"teacher": {"name": " and ".join(map(source_name, teachers)), "base": bases, "rows": len(taught)}}
+    train = TaughtRows(training_set.train, taught, scores, shares)
+    return replace(training_set, train=train, lines=lines, description=training_set.description | described)

@@ -49,7 +49,7 @@ class Pair:
         on_the_hub = not (standalone or Path(self.source.base).exists())
         if on_the_hub and (self.source.is_adapter or not self.source.changes):
             storage |= {"layout": "adapter", "base": self.source.base, "new_head": self.source.new_head}
-            storage |= {"revision": self.source.revision}
+            storage |= {"revision": self.source.revision, "layers": self.source.layers}
             save_file(self.source.changes, folder / _ADAPTER_FILE)
         else:
             storage |= {"layout": "standalone"}
@@ -86,9 +86,8 @@ class Pair:
             top = load_file(folder / _CONCEPT_FILE)
             if storage["layout"] == "adapter":
                 changes = load_file(folder / _ADAPTER_FILE)
-                source = Target(
-                    storage["base"], changes, storage["new_head"], storage["toxic_label"], storage.get("revision")
-                )
+                pinned = storage.get("revision"), storage.get("layers")
+                source = Target(storage["base"], changes, storage["new_head"], storage["toxic_label"], *pinned)
             else:
                 source = Target(str(folder / _TARGET_FOLDER), new_head=False, toxic_label=storage["toxic_label"])
         networks = replace(Networks.build(source, manifest.concepts), added_concepts=manifest.added_concepts)

@@ -30,8 +30,10 @@ def _no_load_report() -> Iterator[None]:
         logging.set_verbosity(verbosity)
 
 
-def load_classifier(name: str, *, revision: str | None = None, new_head: bool = False) -> Classifier:
-    """Load a classifier in fp32, or with `new_head` an encoder under an untrained two-way head."""
+def load_classifier(
+    name: str, *, revision: str | None = None, new_head: bool = False, layers: int | None = None
+) -> Classifier:
+    """Load a classifier in fp32, or with `new_head` an encoder, or its lowest `layers`, under an untrained head."""
     labels = {"id2label": dict(enumerate(LABELS)), "label2id": {label: at for at, label in enumerate(LABELS)}}
     with loading(name), _no_load_report():
         model, report = AutoModelForSequenceClassification.from_pretrained(
@@ -43,7 +45,10 @@ def load_classifier(name: str, *, revision: str | None = None, new_head: bool = 
             output_loading_info=True,
             ignore_mismatched_sizes=new_head,
             **(labels if new_head else {}),
+            **({"num_hidden_layers": layers} if layers else {}),
         )
+    if layers and any(f".{layers - 1}." in key for key in report["missing_keys"]):
+        raise ConceptXError(f"'{name}' has fewer than {layers} layers.")
     if report["missing_keys"] and not new_head:
         raise ConceptXError(f"'{name}' is not a trained classifier: it has no classification head.")
     return model.eval()
@@ -83,6 +88,7 @@ class Target:
     new_head: bool = True  # False when `base` is already a trained classifier.
     toxic_label: int = 1
     revision: str | None = None  # The base's commit on the Hub. An adapter fits no other weights.
+    layers: int | None = None  # Only so many of the base's are used, the lowest.
 
     @classmethod
     def from_classifier(cls, name: str, toxic_label: str | None = None) -> "Target":
@@ -112,7 +118,7 @@ class Target:
 
     def unchanged(self) -> Classifier:
         """Return the base as a classifier."""
-        return load_classifier(self.base, revision=self.revision, new_head=self.new_head)
+        return load_classifier(self.base, revision=self.revision, new_head=self.new_head, layers=self.layers)
 
     def tokenizer(self) -> Any:
         return load_tokenizer(self.base, self.revision)
