@@ -39,3 +39,5 @@ setup: .venv/installed
 
 browser:
 	sh scripts/install_browser.sh
+
+include recipes/models.mk

@@ -19,26 +19,37 @@ from conceptx_hub.toxicity.locate import locate
 from scripts.split_parallel import split_of
 
 SETS = {
-    "jigsaw": ("Jigsaw (not trained on)", "toxic"),
-    "textdetox": ("TextDetox", "toxic"),
-    "germeval": ("GermEval", "offensive"),
-    "gahd": ("GAHD (hate and its twins)", "hateful"),
-    "mlma": ("MLMA", "toxic"),
-    "told_br": ("ToLD-Br", "toxic"),
-    "poleval": ("PolEval", "harmful"),
-    "offenseval_tr": ("OffensEval", "offensive"),
-    "cold": ("COLD", "offensive"),
-    "beep": ("BEEP!", "toxic"),
+    "multilingual/jigsaw": ("Jigsaw (not trained on)", "toxic"),
+    "more/toxifrench": ("ToxiFrench (not trained on)", "toxic"),
+    "more/japanese_toxic": ("Japanese toxic comments (not trained on)", "toxicity"),
+    "more/apeach": ("APEACH (not trained on)", "hate"),
+    "more/identity_templates": ("Identity templates (not trained on)", "toxic"),
+    "multilingual/textdetox": ("TextDetox", "toxic"),
+    "multilingual/germeval": ("GermEval", "offensive"),
+    "multilingual/gahd": ("GAHD (hate and its twins)", "hateful"),
+    "multilingual/mlma": ("MLMA", "toxic"),
+    "multilingual/told_br": ("ToLD-Br", "toxic"),
+    "multilingual/poleval": ("PolEval", "harmful"),
+    "multilingual/offenseval_tr": ("OffensEval", "offensive"),
+    "multilingual/cold": ("COLD", "offensive"),
+    "multilingual/beep": ("BEEP!", "toxic"),
 }
 _HATE_VOTES = "homophobia_votes + racism_votes + misogyny_votes + xenophobia_votes"
 # A set, a concept, and the rows that have it and that lack it. Only abusive rows count, or any verdict would do.
 CONCEPTS = (
-    ("told_br", "obscene", "obscene_votes > 1", "toxic == 1 and obscene_votes == 0"),
-    ("told_br", "insult", "insult_votes > 1", "toxic == 1 and insult_votes == 0"),
-    ("told_br", "identity_attack", f"{_HATE_VOTES} > 1", f"toxic == 1 and {_HATE_VOTES} == 0"),
-    ("germeval", "insult", "fine == 'insult'", "offensive == 1 and fine != 'insult'"),
-    ("beep", "identity_attack", "fine == 'hate'", "fine == 'offensive'"),
+    ("multilingual/told_br", "obscene", "obscene_votes > 1", "toxic == 1 and obscene_votes == 0"),
+    ("multilingual/told_br", "insult", "insult_votes > 1", "toxic == 1 and insult_votes == 0"),
+    ("multilingual/told_br", "identity_attack", f"{_HATE_VOTES} > 1", f"toxic == 1 and {_HATE_VOTES} == 0"),
+    ("multilingual/germeval", "insult", "fine == 'insult'", "offensive == 1 and fine != 'insult'"),
+    ("multilingual/beep", "identity_attack", "fine == 'hate'", "fine == 'offensive'"),
 )
+
+
+def load_languages(data: Path, split: str) -> dict[str, pd.DataFrame]:
+    """Return the sets that have this split, less the rows on which raters split evenly."""
+    files = {folder: data / folder / f"{split}.parquet" for folder in SETS}
+    tables = {folder: pd.read_parquet(file) for folder, file in files.items() if file.exists()}
+    return {folder: rows[rows[SETS[folder][1]] != 0.5].reset_index(drop=True) for folder, rows in tables.items()}
 
 
 def _auc(truth: np.ndarray, scores: np.ndarray) -> metrics.Estimate:
@@ -49,9 +60,9 @@ def measure_verdicts(ours: Answer, small: Answer, sets: dict[str, pd.DataFrame])
     figures = []
     for folder, rows in sets.items():
         (name, label), texts = SETS[folder], rows.text.tolist()
-        found, english, toxic = ours(texts), small(texts), (rows[label] == 1).to_numpy()
+        found, english, toxic = ours(texts), small(texts), (rows[label] > 0.5).to_numpy()
         groups = {code: (rows.lang == code).to_numpy() for code in sorted(set(rows.lang))}
-        for code, own in (groups | ({"all": np.ones(len(rows), bool)} if folder == "jigsaw" else {})).items():
+        for code, own in (groups | ({"all": np.ones(len(rows), bool)} if folder.endswith("jigsaw") else {})).items():
             figures.append(
                 {
                     "language": code,
@@ -116,8 +127,7 @@ def main() -> None:
     parser.add_argument("--split", default="test", choices=["validation", "test"])
     parser.add_argument("--record", action="store_true", help="Keep the figures in the model's folder, for its card.")
     options = parser.parse_args()
-    files = {folder: options.data / "multilingual" / folder / f"{options.split}.parquet" for folder in SETS}
-    sets = {folder: pd.read_parquet(file) for folder, file in files.items() if file.exists()}
+    sets = load_languages(options.data, options.split)
     ours, small = OurModel(options.model), OurModel("small")
     figures = {
         "verdicts": measure_verdicts(ours, small, sets),

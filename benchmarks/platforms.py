@@ -1,40 +1,30 @@
-"""False alarms on everyday comments, platform by platform. `benchmarks.quality` prints them."""
+"""Verdicts on everyday comments from places that no model has seen. `benchmarks.quality` prints them."""
 
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.answers import RUDE, Answer, read
-from conceptx_hub.data.sources import open_source
+from benchmarks.answers import Answer, read
 from conceptx_hub.modelling.evaluation import metrics
-from scripts.label_goemotions import HOSTILE, SWEARING
 
-_CAUGHT = 0.7
+_FALSE_ALARMS = 0.05
+_WITH_VALIDATION = {
+    "reddit": ("more/cad", "abusive"),
+    "social_bias": ("more/sbic", "offensive"),
+    "youtube": ("more/youtube_toxic", "toxic"),
+}
+_TEST_ONLY = {"code_reviews": ("toxicr/test.parquet", "toxic"), "social_media": ("surge/toxicity_en.csv", "is_toxic")}
 
 Platforms = dict[str, tuple[np.ndarray, np.ndarray]]
 
 
 def load_platforms(data: Path, split: str) -> Platforms:
-    """Return each platform's texts, and which are toxic. Code reviews and Surge have no validation rows."""
+    """Return each place's texts, and which are toxic. Rows on which raters split evenly are left out."""
     platforms = {}
-    if split == "test":
-        texts, toxic = read(data / "toxicr" / "test.parquet", split, "toxic")
-        platforms["code_reviews"] = texts, toxic[:, 0] == 1
-        texts, toxic = read(data / "surge" / "toxicity_en.csv", split, "is_toxic")
-        platforms["social_media"] = texts, toxic[:, 0] == 1
-    texts, shares = read(data / "civil_comments", split, "toxicity")
-    clear = (shares[:, 0] == 0) | (shares[:, 0] > 0.5)
-    platforms["news"] = texts[clear], shares[clear, 0] > 0.5
-    texts, shares = read(data / "convabuse", split, "abusive")
-    platforms["chatbot"] = texts[shares[:, 0] != 0.5], shares[shares[:, 0] != 0.5, 0] > 0.5
-    # CONDA's "implicit" is taunting such as "ez", which no other set counts.
-    chat = [row for row in open_source(data / "conda", split).rows() if row["intent"] != "implicit"]
-    chat = [row for row in chat if row["text"].strip()]
-    platforms["game_chat"] = np.array([row["text"] for row in chat]), np.array([row["toxic"] == 1 for row in chat])
-    # Nobody rated these for toxicity, so only those with no hostile emotion and no rude word are taken, as harmless.
-    reddit = (row for row in open_source(data / "goemotions", split).rows() if not HOSTILE.search(row["emotions"]))
-    calm = [row["text"] for row in reddit if not RUDE.search(row["text"]) and not SWEARING.search(row["text"])]
-    platforms["reddit"] = np.array(calm), np.zeros(len(calm), bool)
+    for name, (source, column) in (_WITH_VALIDATION | (_TEST_ONLY if split == "test" else {})).items():
+        texts, labels = read(data / source, split, column)
+        decided = np.abs(labels[:, 0] - 0.5) > 0
+        platforms[name] = texts[decided], labels[decided, 0] > 0.5
     return platforms
 
 
@@ -50,14 +40,13 @@ def measure_platforms(answer: Answer, platforms: Platforms) -> dict[str, metrics
     by_measure: dict[str, dict[str, metrics.Estimate]] = {}
     for name, (texts, toxic) in platforms.items():
         found = answer(texts.tolist())
-        figures = {"false_alarms": metrics.rate(found.flagged[~toxic])}
-        if toxic.any():
-            cut_off = np.quantile(found.toxicity[toxic], 1 - _CAUGHT, method="lower")
-            figures |= {
-                "caught": metrics.rate(found.flagged[toxic]),
-                "false_alarms_at_70": metrics.rate(found.toxicity[~toxic] >= cut_off),
-                "auc": metrics.estimate(metrics.auc(toxic, found.toxicity), len(toxic)),
-            }
+        cut_off = np.quantile(found.toxicity[~toxic], 1 - _FALSE_ALARMS, method="higher")
+        figures = {
+            "auc": metrics.estimate(metrics.auc(toxic, found.toxicity), len(toxic)),
+            "caught_at_5": metrics.rate(found.toxicity[toxic] > cut_off),
+            "false_alarms": metrics.rate(found.flagged[~toxic]),
+            "caught": metrics.rate(found.flagged[toxic]),
+        }
         for measure, figure in figures.items():
             by_measure.setdefault(measure, {})[name] = figure
     return {

@@ -1,4 +1,4 @@
-"""Measure models beside Detoxify, the last release and a trivial baseline, on the same human-labelled rows.
+"""Measure models beside Detoxify and a trivial baseline, on the same human-labelled rows.
 
 DATA is the folder of datasets that docs/training.md describes. Scores are cached, under CONCEPTX_CACHE if that is set.
 """
@@ -12,6 +12,7 @@ import numpy as np
 from benchmarks.answers import GROUP, IDENTITY, INSULT, SWEARING, Answer, OurModel, detoxify, read, word_list
 from benchmarks.deletion import load_swearing, measure_deletion
 from benchmarks.detoxify import DETOXIFY
+from benchmarks.hard_inputs import measure_hard_inputs
 from benchmarks.platforms import load_platforms, measure_platforms
 from conceptx_hub.audit.behaviour import load_suite
 from conceptx_hub.data.labels import PAPER_CONCEPTS
@@ -94,31 +95,28 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("models", nargs="+", help="Folders of pairs or exports.")
-    parser.add_argument("--last-release", nargs="+", default=[], help="The model that each of those replaces.")
     parser.add_argument("--split", default="test", choices=["validation", "test"])
     parser.add_argument("--alone", action="store_true", help="Leave out Detoxify and the baseline.")
     parser.add_argument("--int8", action="store_true", help="Score pairs through their exports, four times as fast.")
     parser.add_argument("--record", action="store_true", help="Keep the figures in each model's folder, for its card.")
     options = parser.parse_args()
-    if options.last_release and len(options.last_release) != len(options.models):
-        parser.error("--last-release takes one folder for each model")
     platforms, sets, swearing = (
         load(options.data, options.split) for load in (load_platforms, load_sets, load_swearing)
     )
     rows = {name: len(texts) for name, (texts, _) in (platforms | sets).items()} | {"deletion": len(swearing)}
 
     def measure(answer: Answer) -> dict[str, metrics.Estimate]:
-        return measure_platforms(answer, platforms) | measure_kinds(answer, sets) | measure_deletion(answer, swearing)
+        real = measure_platforms(answer, platforms) | measure_kinds(answer, sets) | measure_deletion(answer, swearing)
+        return real | (measure_hard_inputs(answer) if options.split == "test" else {})
 
-    figures = {model: measure(OurModel(model, options.int8)) for model in (*options.models, *options.last_release)}
+    figures = {model: measure(OurModel(model, options.int8)) for model in options.models}
     others = {} if options.alone else {DETOXIFY: measure(detoxify), "word list": measure(word_list)}
     print(f"Rows: {rows}\n\n| Measure | {' | '.join(figures | others)} |")
     for name in figures[options.models[0]]:
         cells = (with_interval(one[name]) if name in one else "" for one in (figures | others).values())
         print(f"| {name} | {' | '.join(cells)} |")
-    for at, model in enumerate(options.models * options.record):
-        earlier = {"last release": figures[options.last_release[at]]} if options.last_release else {}
-        report = {"rows": rows, "int8": options.int8, "comparison": {"this model": figures[model], **earlier, **others}}
+    for model in options.models * options.record:
+        report = {"rows": rows, "int8": options.int8, "comparison": {"this model": figures[model], **others}}
         record_evaluation(locate(model), "comparison", report)
 
 

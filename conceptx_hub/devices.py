@@ -16,3 +16,8 @@ def has_fast_bf16(device: torch.device) -> bool:
         return torch.cuda.is_bf16_supported(including_emulation=False)
     # torch has no public way to ask this of a CPU, so a release that drops the private one gets fp32.
     return device.type == "cpu" and bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
+
+
+def avoid_cudnn_attention() -> None:
+    """In half precision, cuDNN's attention plans each new shape for a long time, and few batches share one."""
+    torch.backends.cuda.enable_cudnn_sdp(False)

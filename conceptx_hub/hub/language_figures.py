@@ -10,7 +10,8 @@ Recorded = dict[str, list[dict[str, Any]]]
 
 
 def _name(row: dict[str, Any]) -> str:
-    return NAMES.get(row["language"], "All of those")
+    code, _, script = row["language"].partition("-")
+    return NAMES.get(code, "All of those") + (", romanised" if script else "")
 
 
 def support_table(figures: Recorded, languages: list[str]) -> str:

@@ -41,7 +41,7 @@ def by_model(pool: pd.DataFrame, model: Path, weights: pd.Series, count: int) ->
     said = pd.DataFrame(sigmoid(logits), pool.index, ["toxicity", *Manifest.load(model).concepts])
     # A 0 in a hate set disputes only an identity attack.
     gap = (said.toxicity.mask(pool.one_kind & (pool.people == 0), said.identity_attack) - pool.people).abs()
-    suspect = (pool.text.str.contains(GROUP.pattern, case=False) | pool.text.str.contains(_VIOLENT)) & ~(pool.people > 0)
+    suspect = (pool.text.map(GROUP.search).notna() | pool.text.str.contains(_VIOLENT)) & ~(pool.people > 0)
     wanted = (
         (0.12, said.threat.where(said.threat > 0.12)),
         (0.04, said.sexual_explicit.where(said.sexual_explicit > 0.15)),

@@ -74,7 +74,9 @@ class Examples:
             logger.warning("Some texts fill the window of %d tokens; training reads no further.", recipe.window)
         if not recipe.rater_shares:
             labels = np.column_stack([labels[:, 0], np.ceil(labels[:, 1:])])
-        whole = Batch(ids, labels, self.tokenizer.pad_token_id, np.zeros(len(ids), np.uint8) if lines is None else lines)
+        whole = Batch(
+            ids, labels, self.tokenizer.pad_token_id, np.zeros(len(ids), np.uint8) if lines is None else lines
+        )
         order = np.argsort(list(map(len, ids)), kind="stable")
         return [whole.select(order[at : at + recipe.batch_size]) for at in range(0, len(order), recipe.batch_size)]
 

@@ -5,13 +5,14 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
-from conceptx_hub.devices import best_device, has_fast_bf16
+from conceptx_hub.devices import avoid_cudnn_attention, best_device, has_fast_bf16
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.checkpoint import Checkpoint
 from conceptx_hub.modelling.training.examples import Batch, Examples
@@ -19,11 +20,14 @@ from conceptx_hub.progress import progress_bar
 
 CHECKPOINT_SECONDS = 60.0  # Or so many for each second that a save takes.
 _CPU_TOKENS = 6144  # In one backward pass. For 64 long comments at once, roberta-base needs over 24 GB.
+_GPU_TOKENS = 49_152
+_GPU_BYTES = 220  # Of memory for each number of each layer's output: five times the need, so that runs can share a GPU.
 
 
 def new_accelerator() -> Accelerator:
     """Use bf16 wherever the hardware has it: training is about three times as fast."""
     device = best_device()
+    avoid_cudnn_attention()
     return Accelerator(cpu=device.type == "cpu", mixed_precision="bf16" if has_fast_bf16(device) else "no")
 
 
@@ -63,6 +67,12 @@ class _Trainer:
         self.weights = {name: weight for name, weight in module.named_parameters() if weight.requires_grad}
         self.optimizer = torch.optim.AdamW(self.weights.values(), lr=schedule.learning_rate, fused=True)
         self.best: dict[str, Tensor] = {}
+        self.most_tokens = _CPU_TOKENS
+        if accelerator.device.type == "cuda":
+            config: Any = next(part.config for part in module.modules() if hasattr(part, "config"))
+            memory = torch.cuda.get_device_properties(accelerator.device).total_memory
+            fitting = memory // (_GPU_BYTES * config.hidden_size * config.num_hidden_layers)
+            self.most_tokens = min(max(_CPU_TOKENS, fitting), _GPU_TOKENS)
 
     def _loss(self, batch: Batch) -> Tensor:
         return self.module(batch.share(self.accelerator.process_index, self.accelerator.num_processes))
@@ -71,15 +81,15 @@ class _Trainer:
         self.module.train()
         torch.manual_seed(self.schedule.examples.recipe.seed + step)  # A resumed run then draws the same dropout.
         self.optimizer.param_groups[0]["lr"] = self.schedule.rate_at(step)
-        total = 0.0
-        for piece in batch.pieces(_CPU_TOKENS) if self.accelerator.device.type == "cpu" else [batch]:
+        losses = []
+        for piece in batch.pieces(self.most_tokens):
             loss = self._loss(piece) * (len(piece.ids) / len(batch.ids))
             self.accelerator.backward(loss)
-            total += loss.item()
+            losses.append(loss.detach())
         nn.utils.clip_grad_norm_(self.weights.values(), 1.0)
         self.optimizer.step()
         self.optimizer.zero_grad()
-        return total
+        return torch.stack(losses).sum().item()
 
     @torch.no_grad()
     def validation_loss(self) -> float:

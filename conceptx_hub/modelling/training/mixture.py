@@ -118,6 +118,7 @@ class _Mixer:
         """Spool a dataset's training rows. Returns its validation rows, and its record for the card."""
         held, first = _Sample(_SCALE_ROWS if dataset.sets_scale else min(_SCALE_ROWS, self.share)), len(self.lines)
         left_out: Counter[str] = Counter()
+        distilled = dataset.distilled_weight if self.taught else None
         rows, rated_rows = _split_rows(dataset, self.recipe.outputs, self.folders, left_out), 0
         for chunk in chunks(rows, lambda one: len(one[1].text)):
             for row in (row for validates, row in chunk if validates):
@@ -134,10 +135,8 @@ class _Mixer:
                     self._add(rated, self.recipe.rated_weight)
                     rated_rows += 1
                 unlabelled = all(map(math.isnan, row.labels))
-                if self.taught and dataset.taught and (unlabelled or dataset.own_line):
-                    self._add(row, dataset.taught_weight, line)
-                elif not unlabelled:
-                    self._add(row, weight, line)
+                if not unlabelled or (self.taught and dataset.taught):
+                    self._add(row, weight if distilled is None else distilled, line)
         name = dataset.name or source_name(_find(dataset.path, self.folders))
         count, drawn = len(self.lines) - first, round(self.train.weights[first:].sum(dtype=float))
         reasons = "".join(f"; left out {number} {reason}" for reason, number in left_out.items())

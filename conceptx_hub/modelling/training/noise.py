@@ -17,9 +17,7 @@ _NAME_SHAPES = ("{name}", "{name}", "{name}{n}", "{name}{n}", "{name}_{n}", "xX{
 _WORD, _ACCENT = re.compile(r"[^\W_]+"), re.compile("[\u0300-\u036f]")
 # From U+0430 on; then the further letters of Russian and Ukrainian, and Polish and Turkish ones with no accent to drop.
 _LATIN = "a,b,v,g,d,e,zh,z,i,y,k,l,m,n,o,p,r,s,t,u,f,h,ts,ch,sh,sch,,y,,e,yu,ya,yo,ye,i,yi,l,i"
-_ROMANISED = dict(
-    zip([*range(0x430, 0x450), 0x451, 0x454, 0x456, 0x457, 0x142, 0x131], _LATIN.split(","), strict=True)
-)
+_ROMANISED = dict(zip([*range(0x430, 0x450), 0x451, 0x454, 0x456, 0x457, 0x142, 0x131], _LATIN.split(","), strict=True))
 _FRIENDLY_FACES = "😂🤣😊😀😅😍😭😢🙏👍👏🎉🔥✅🤔💯👀💪🙌😎🥰😉✨"
 _ONSETS = [*"bbcddfgghjkkllmmnnpprrsstttvwyz", "ch", "sh", "kr", "br", "gl", "zh", "st", "qu", ""]
 _VOWELS = [*"aaeeiioouy", "oo", "ee", "ai", "ou"]

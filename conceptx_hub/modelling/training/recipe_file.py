@@ -60,7 +60,7 @@ class Dataset(_Section):
     sets_threshold: bool = False
     validates: bool = True
     taught: bool = True
-    taught_weight: Weight = 1.0
+    distilled_weight: Weight | None = None
     foreign: bool = False
     frames: str | None = None
     frames_per_row: Count = 1

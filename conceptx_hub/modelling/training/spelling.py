@@ -10,7 +10,7 @@ _DIGITS = dict(zip("aeiost", "431057", strict=True))
 _SYMBOLS = dict(zip("aisoeu", "@!$***", strict=True))
 _LEET = dict(zip("aeiostlgb", ["44@", "3", "11!", "0", "55$", "7", "1", "9", "8"], strict=True))
 _WORD = re.compile(r"[A-Za-z]{4,}")
-_ANY_WORD = re.compile(r"[A-Za-zÀ-ÖØ-öø-ſ\u0400-\u04ff]{3,}")  # In the alphabets where words are disguised so.
+_ANY_WORD = re.compile(r"[A-Za-z\xc0-\xd6\xd8-\xf6\xf8-\u017e\u0400-\u04ff]{3,}")  # Latin and Cyrillic.
 
 Trick = Callable[[str, np.random.Generator], str]
 

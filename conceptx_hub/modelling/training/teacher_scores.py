@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from filelock import FileLock
 
-from conceptx_hub.devices import has_fast_bf16
+from conceptx_hub.devices import avoid_cudnn_attention, has_fast_bf16
 from conceptx_hub.files import atomic_file
 from conceptx_hub.modelling.training.model_labels import cache_path
 from conceptx_hub.modelling.training.prefetch import prefetched
@@ -33,6 +33,7 @@ def _logits(backend: Backend, sequences: Sequence[Sequence[int]]) -> np.ndarray:
     if not isinstance(backend, TorchBackend):
         by_row = {row: signals.logits for row, signals in run_sorted(backend, sequences)}
         return np.array([by_row[row] for row in range(len(sequences))])
+    avoid_cudnn_attention()
     order, found, device = [], [], backend.device
     for rows, ids, mask in tensor_batches(sequences, backend.pad_id, device, backend.batch_tokens):
         with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bf16(device)):
