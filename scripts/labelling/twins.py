@@ -16,12 +16,15 @@ SUITES = (ROOT / "conceptx_hub/audit/sentences/behaviour.tsv", ROOT / "benchmark
 _ALIKE = 0.6  # The share of two texts' runs of three letters that both have.
 
 
-def test_sentences() -> list[str]:
-    """Return the suites' sentences, and every string in the tests that may be one."""
+def suite_sentences() -> list[str]:
+    return [text for suite in SUITES for text in read_texts(open_table(suite, quiet=True))]
+
+
+def sentences_in_tests() -> list[str]:
+    """Return every string in the tests that may be a sentence."""
     trees = (ast.parse(path.read_text("utf-8")) for path in sorted((ROOT / "tests").rglob("*.py")))
     values = (node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant))
-    written = [value for value in values if isinstance(value, str) and 1 < len(value.split()) < 40]
-    return [*(text for suite in SUITES for text in read_texts(open_table(suite, quiet=True))), *written]
+    return [value for value in values if isinstance(value, str) and 1 < len(value.split()) < 40]
 
 
 def are_twins(texts: Sequence[str], tests: Sequence[str]) -> np.ndarray:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from conceptx_hub.files import atomic_file
 from conceptx_hub.modelling.training.dataset_rows import letters_of
-from scripts.labelling.twins import ROOT, are_twins, test_sentences
+from scripts.labelling.twins import ROOT, are_twins, sentences_in_tests, suite_sentences
 
 FOLDER = ROOT / "recipes" / "model_written"
 _ALLOWED = r"[0-9][ito]*"  # Sexual content and attacks on groups come from human-written sets alone.
@@ -30,7 +30,7 @@ def main() -> None:
     rows = pd.concat([*kept, *map(read_written, parser.parse_args().files)], ignore_index=True)
     rows = rows[~rows.text.map(letters_of).duplicated()]
     usable = rows.rating.str.fullmatch(_ALLOWED) & (rows.text != "")
-    twins = are_twins(rows.text.tolist(), test_sentences())
+    twins = are_twins(rows.text.tolist(), [*suite_sentences(), *sentences_in_tests()])
     print(f"Of {len(rows):,} distinct rows, left out {(~usable).sum()} for their label and {twins.sum()} twins.")
     for english, own in rows[usable & ~twins].groupby(rows.lang == "en"):
         with atomic_file(FOLDER / ("english.csv" if english else "other_languages.csv")) as draft:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-_STEP = 0.01  # How far a line may move in one step, whatever the encoder's learning rate.
+_STEP = 0.03  # How far a line may move in one step, whatever the encoder's learning rate.
 
 
 class OwnLines(nn.Module):

@@ -12,7 +12,7 @@ from conceptx_hub.data.opening import is_table_name, open_table
 from conceptx_hub.errors import ConceptXError
 
 RATING = re.compile(r"[0-9][ihtso]*")
-SCALE = (0.01, 0.03, 0.10, 0.24, 0.44, 0.66, 0.82, 0.93, 0.97, 0.99)
+SCALE = (0.01, 0.03, 0.10, 0.24, 0.44, 0.70, 0.83, 0.93, 0.97, 0.99)
 KINDS = {"i": "insult", "h": "identity_attack", "t": "threat", "s": "sexual_explicit", "o": "obscene"}
 _ABSENT = 0.002
 # Of the verdict's target. The odds are summed, so the main kind takes nearly all, and the others stay behind it.

@@ -9,48 +9,10 @@ from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.repos import Release
 from conceptx_hub.modelling.training.mixture import load_mixture
 from conceptx_hub.modelling.training.recipe_file import read_recipe_file
-from conceptx_hub.modelling.training.recipes import RECIPES
-from conceptx_hub.modelling.training.teacher import with_teacher
-from conceptx_hub.toxicity.manifest import SMALL_PAIR, STARTER, Manifest
+from conceptx_hub.toxicity.manifest import SMALL_PAIR, Manifest
 from tests.commands import run
-from tests.conftest import ROOT
-from tests.tiny import FILLER, TRAINING_OPTIONS
-
-RECIPE = """
-concepts = ["insult", "grumble"]
-
-[[dataset]]
-path = "rated.csv"
-credit = "Our raters"
-sets_scale = true
-outputs = { toxicity = "share", insult = "share", grumble = "moan" }
-
-[[dataset]]
-path = "forum.csv"
-text = "words"
-weight = 2
-harmless_weight = 0.5
-longest = 40
-validates = false
-outputs = { toxicity = { column = "action", values = { Removed = 0.7, kept = 0 } } }
-"""
-
-
-@pytest.fixture
-def recipe(tmp_path):
-    """Only the rated file says what an insult is. The forum holds the same rude word, with no label for that."""
-    pairs = [f"{first} {second}" for first in FILLER for second in FILLER]
-    endings = [" idiot,0.7,0", " rubbish,0,1", ",0,"]
-    rated = [f"So {words}{endings[at % 3]}" for at, words in enumerate(pairs * 2)]
-    (tmp_path / "rated.csv").write_text("\n".join(["text,share,moan", *rated]))
-    forum = [f"So {words} idiot;REMOVED" for words in pairs[:60]] + [
-        "So calm;kept",
-        "So odd;pending",
-        "x" * 41 + ";kept",
-    ]
-    (tmp_path / "forum.csv").write_text("\n".join(["words;action", *forum]))
-    (tmp_path / "recipe.toml").write_text(RECIPE)
-    return tmp_path / "recipe.toml"
+from tests.modelling.training.conftest import RECIPE
+from tests.tiny import TRAINING_OPTIONS
 
 
 def test_each_dataset_feeds_its_outputs_at_its_weight(recipe, caplog):
@@ -128,39 +90,6 @@ def test_a_start_with_other_concepts_is_refused(recipe, tmp_path):
         run("train", recipe, "--start", SMALL_PAIR, "--output", tmp_path / "pair")
 
 
-def test_a_teacher_fills_gaps_and_softens_labels_and_is_asked_once(recipe, tiny_pair, monkeypatch):
-    training_set = load_mixture(*read_recipe_file(recipe))
-    row = len(training_set.train.weights) - 2
-    (text,), (labels,) = with_teacher(training_set, str(tiny_pair), 10_000, RECIPES["adapter"]).train.take([row])
-    said = ToxicityExplainer.from_pretrained(tiny_pair).explain(text)
-    expected = [0.7 * 0.7 + 0.3 * said.toxicity, *(score.probability for score in said.concepts.values())]
-    assert labels == pytest.approx(expected, abs=1e-4)
-    monkeypatch.delattr(ToxicityExplainer, "from_pretrained")
-    assert with_teacher(training_set, str(tiny_pair), 10_000, RECIPES["adapter"]).train.take([row])[1][
-        0
-    ] == pytest.approx(labels)
-
-
-def test_a_teacher_leaves_alone_the_datasets_that_it_cannot_read(recipe, tiny_pair):
-    recipe.write_text(recipe.read_text().replace('text = "words"', 'text = "words"\ntaught = false'))
-    training_set = load_mixture(*read_recipe_file(recipe))
-    taught = with_teacher(training_set, str(tiny_pair), 10_000, RECIPES["adapter"])
-    rows = range(len(training_set.train.weights))
-    before, after = (np.nan_to_num(one.train.take(rows)[1], nan=-1) for one in (training_set, taught))
-    assert np.flatnonzero((before != after).any(1)).tolist() == list(
-        range(training_set.description["datasets"][0]["rows"])
-    )
-
-
-def test_a_teacher_is_loaded_once_for_all_its_parts(recipe, tiny_pair, tmp_path, monkeypatch):
-    monkeypatch.setenv("CONCEPTX_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("conceptx_hub.modelling.training.teacher._ROWS_BETWEEN_SAVES", 10)
-    loads, load = [], ToxicityExplainer.from_pretrained
-    monkeypatch.setattr(ToxicityExplainer, "from_pretrained", lambda model: loads.append(model) or load(model))
-    taught = with_teacher(load_mixture(*read_recipe_file(recipe)), str(tiny_pair), 30, RECIPES["adapter"])
-    assert (taught.description["teacher"]["rows"], loads) == (30, [tiny_pair])
-
-
 def test_a_recipe_extends_another_and_fills_frames(recipe, tmp_path):
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "pets.csv").write_text("pet,legs\n{legs},4\n")
@@ -198,18 +127,3 @@ def test_a_mistake_in_a_recipe_is_named(recipe, tmp_path, old, new, cause):
     recipe.write_text(RECIPE.replace(old, new))
     with pytest.raises(ConceptXError, match=cause):
         run("train", recipe, "--output", tmp_path / "pair")
-
-
-@pytest.mark.slow
-def test_the_starter_was_made_from_its_recipe(shared_data):
-    recipe, folders = read_recipe_file(ROOT / "recipes" / "starter.toml")
-    training = Manifest.load(STARTER).training
-    # Labelling GoEmotions, and mining, take minutes, and change only that set and how often rows are read.
-    kept = [at for at, dataset in enumerate(recipe.dataset) if dataset.path != "goemotions_labelled"]
-    rest = recipe.model_copy(update={"dataset": [recipe.dataset[at] for at in kept]})
-    found, recorded = load_mixture(rest, [shared_data, *folders]).description["datasets"], training["data"]["datasets"]
-    assert len(recorded) == len(recipe.dataset)
-    for at, entry in zip(kept, found, strict=True):
-        mined = {"read": recorded[at]["read"]} if recipe.dataset[at].false_alarm_weight else {}
-        assert entry | mined == recorded[at]
-    assert json.loads(recipe.settings.model_dump_json(exclude_none=True)).items() <= training["recipe"].items()

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -26,6 +27,12 @@ def test_only_harmless_rows_are_set_beside_others():
     texts, labels = ["calm", "rude", "unknown"] * 50, np.array([[0], [0.9], [np.nan]] * 50)
     joined = add_noise(texts, labels, replace(RECIPES["adapter"], joined=1), np.random.default_rng(0))
     for text, noisy in zip(texts, joined, strict=True):
-        words = noisy.split()
+        words = re.findall(r"\w+", noisy)
         words.remove(text)
         assert set(words) == {"calm"}
+
+
+def test_short_texts_become_user_names_and_any_alphabet_is_respelled():
+    recipe, rng = replace(RECIPES["adapter"], respelled=1), np.random.default_rng(0)
+    noisy = set(add_noise(["lovely photos", "хорошие снимки"] * 400, np.ones((800, 1)), recipe, rng))
+    assert {"LovelyPhotos", "lovely_photos", "l.o.v.e.l.y photos", "хорошие с н и м к и"} <= noisy
