@@ -14,6 +14,8 @@ from torch import Tensor, nn
 
 from conceptx_hub.modelling.export.quantize import (
     Channels,
+    QuantizedLinear,
+    coarse,
     product_quantize,
     quantize,
     quantize_rows,
@@ -26,6 +28,8 @@ _INT8_PRODUCT = "MatMulIntegerToFloat"
 _CENTRED_ZERO = np.uint8(128)
 _GELU_ZERO = np.uint8(32)  # GELU's outputs are barely negative, so most of the 256 levels go above zero.
 _GELU_FLOOR = -0.17
+_EXACT_NEURONS = 8
+_REPEATS = 8  # For the outputs of norms. Attention's have no huge channels.
 
 
 def _array(tensor: Tensor) -> np.ndarray:
@@ -82,24 +86,36 @@ class _Trunk:
         """Return what is taken off a layer's input before it gets there."""
         return self.channels[reader].mean if self.channels and reader else np.zeros(self.width)
 
-    def linear(self, centred: str, reader: nn.Linear, weight: np.ndarray, bias: np.ndarray) -> str:
+    def linear(self, centred: str, reader: nn.Linear, weight: np.ndarray, bias: np.ndarray, repeats: int = 0) -> str:
         """Multiply the input of `reader` by a weight, with a fixed scale for each input channel."""
         if self.channels is None:
             return self.op("Gemm", centred, weight, bias)
-        gain, layer = quantize_smoothed(weight, bias, self.channels[reader])
+        gain, repeated, layer = quantize_smoothed(weight, bias, self.channels[reader], repeats)
         levels = self.op("QuantizeLinear", self.op("Mul", centred, gain), 1.0, _CENTRED_ZERO)
-        return self.op(_INT8_PRODUCT, levels, layer.weights, 1.0, layer.scales, _CENTRED_ZERO, "", layer.bias)
+        if repeats:
+            levels = self.op("Concat", levels, self.op("Gather", levels, repeated, axis=1), axis=1)
+        return self.op(_INT8_PRODUCT, levels, layer.weights, 1.0, layer.scales, _CENTRED_ZERO, "", coarse(layer.bias))
 
-    def linear_after_gelu(self, rows: str, reader: nn.Linear, weight: np.ndarray, bias: np.ndarray) -> str:
-        """Multiply by a weight, with a scale for each token that clips nothing."""
-        if self.channels is None:
-            return self.op("Gemm", rows, weight, bias)
-        layer = quantize(weight, bias, self.channels[reader].mean)
+    def linear_after_gelu(self, rows: str, layer: QuantizedLinear) -> str:
+        """Multiply by a layer's weight, with a scale for each token that clips nothing. The bias is left to add."""
         above = self.op("Mul", self.op("ReduceMax", rows, [1], keepdims=0), 1 / (255 - int(_GELU_ZERO)))
         step = self.op("Max", above, -_GELU_FLOOR / int(_GELU_ZERO))
         levels = self.op("QuantizeLinear", rows, step, self.op("Expand", _GELU_ZERO, self.op("Shape", step)), axis=0)
         product = self.op(_INT8_PRODUCT, levels, layer.weights, 1.0, layer.scales, _GELU_ZERO)
-        return self.op("Add", self.op("Mul", product, self.op("Unsqueeze", step, [1])), layer.bias)
+        return self.op("Mul", product, self.op("Unsqueeze", step, [1]))
+
+    def feed_forward(self, rows: str, expand: nn.Linear, contract: nn.Linear) -> str:
+        (up, up_bias), (down, bias) = _side_by_side(expand), _side_by_side(contract)
+        if self.channels is None:
+            return self.op("Gemm", self.op("Gelu", self.op("Gemm", rows, up, up_bias)), down, bias)
+        # A token's largest neuron sets the step for all of its others, so those that reach furthest stay in fp32.
+        neurons, centre = self.channels[contract], self.centre(expand)
+        exact, rest = np.split(np.argsort(-neurons.reach, kind="stable"), [_EXACT_NEURONS])
+        few = self.op("Gelu", self.op("Gemm", rows, up[:, exact], coarse(up_bias + centre @ up)[exact]))
+        many = self.op("Gelu", self.linear(rows, expand, up[:, rest], up_bias[rest], _REPEATS))
+        layer = quantize(down[rest], bias + centre, neurons.mean[rest])
+        from_few = self.op("Gemm", few, down[exact], coarse(layer.bias))
+        return self.op("Add", self.linear_after_gelu(many, layer), from_few)
 
     def add_and_norm(self, update: str, rows: str, norm: nn.LayerNorm, reader: nn.Linear | None) -> str:
         weight, bias = _array(norm.weight), _array(norm.bias) - self.centre(reader)
@@ -138,7 +154,7 @@ class _Trunk:
         query, merge, head_width = attention.self.query, attention.output.dense, self.width // self.heads
         weight, bias = _side_by_side(query, attention.self.key, attention.self.value)
         bias[-self.width :] -= self.centre(merge)  # Attention averages the values, so this centres its output.
-        projected = self.op("Reshape", self.linear(rows, query, weight, bias), [-1, head_width])
+        projected = self.op("Reshape", self.linear(rows, query, weight, bias, _REPEATS), [-1, head_width])
         parts = [self.op("Gather", projected, places) for places in self.by_head]
         mixed = self.op("Reshape", self.op("Attention", *parts, self.attention_bias), [-1, head_width])
         context = self.op("Reshape", self.op("Gather", mixed, self.by_token), [-1, self.width])
@@ -148,10 +164,7 @@ class _Trunk:
     def layer(self, layer: Any, rows: str, reader: nn.Linear | None) -> str:
         expand, contract = layer.intermediate.dense, layer.output.dense
         rows = self.add_and_norm(self.attend(layer.attention, rows), rows, layer.attention.output.LayerNorm, expand)
-        expanded = self.op("Gelu", self.linear(rows, expand, *_side_by_side(expand)))
-        weight, bias = _side_by_side(contract)
-        contracted = self.linear_after_gelu(expanded, contract, weight, bias + self.centre(expand))
-        return self.add_and_norm(contracted, rows, layer.output.LayerNorm, reader)
+        return self.add_and_norm(self.feed_forward(rows, expand, contract), rows, layer.output.LayerNorm, reader)
 
 
 def trunk_graph(model: Classifier, channels: Mapping[nn.Module, Channels] | None, group: int = 1) -> GraphProto:

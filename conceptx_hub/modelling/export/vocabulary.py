@@ -12,6 +12,7 @@ from torch import nn
 from transformers import PreTrainedTokenizerFast
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.modelling.export.quantize import coarse
 from conceptx_hub.toxicity.networks.models import Networks
 
 _WORD_START = "\u2581"
@@ -20,13 +21,14 @@ _WORD_START = "\u2581"
 def _worth(pieces: list[tuple[str, float]], languages: list[str]) -> np.ndarray:
     """Rank pieces by their frequency in all languages, times the square of these languages' share of their uses."""
     detector = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    detector.nb_ptc = detector.nb_ptc.astype(float)  # In float32, near ties would fall differently on each CPU.
 
     def worth(piece: str, log_frequency: float) -> float:
         share = sum(chance for code, chance in detector.rank(piece.replace(_WORD_START, " ")) if code in languages)
         return log_frequency + 2 * np.log(share + 1e-9)
 
     # With every single character, any word can still be spelled.
-    return np.array([np.inf if len(piece) == 1 else worth(piece, score) for piece, score in pieces])
+    return coarse(np.array([np.inf if len(piece) == 1 else worth(piece, score) for piece, score in pieces]))
 
 
 def _renumbered(content: dict[str, Any], kept: list[int]) -> dict[str, Any]:

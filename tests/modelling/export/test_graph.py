@@ -1,12 +1,17 @@
+import os
 import subprocess
 import sys
 
 import numpy as np
 import onnxruntime
 import pytest
+import torch
 
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.modelling.export.graph import export_onnx
+from conceptx_hub.modelling.export.quantize import measure_channels
+from conceptx_hub.modelling.export.trunk import trunk_graph
+from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.scores import score_texts
 from conceptx_hub.toxicity.scoring.batches import pad
 
@@ -39,6 +44,27 @@ def test_the_int8_export_stays_close_on_real_comments(explainer, onnx_explainer,
     exact, fast = score_texts(explainer.scorer, real_comments), score_texts(onnx_explainer.scorer, real_comments)
     assert np.corrcoef(exact.gradients.ravel(), fast.gradients.ravel())[0, 1] >= 0.98
     assert np.abs(exact.toxicity - fast.toxicity).mean() < 0.01
+
+
+def test_the_int8_trunk_has_the_same_bytes_whatever_the_threads_and_the_order_of_sums(tiny_pair):
+    networks, before = Pair.load(tiny_pair).networks, torch.get_num_threads()
+    texts, graphs = [f"So idiot {'calm river ' * count}today" for count in range(12)], []
+    try:
+        for threads, sample in ((1, texts), (3, texts[::-1] * 2)):
+            torch.set_num_threads(threads)
+            graphs.append(trunk_graph(networks.target, measure_channels(networks, sample)).SerializeToString())
+    finally:
+        torch.set_num_threads(before)
+    assert graphs[0] == graphs[1]
+
+
+@pytest.mark.slow
+def test_an_export_has_the_same_bytes_with_another_cpus_kernels(tiny_pair, tmp_path):
+    export_onnx(Pair.load(tiny_pair), tmp_path / "here", group=2)
+    other = {"OMP_NUM_THREADS": "1", "ATEN_CPU_CAPABILITY": "default", "MKL_CBWR": "COMPATIBLE"}
+    command = [sys.executable, "-c", "from conceptx_hub.cli.main import main; main()", "export", "--group", "2"]
+    subprocess.run([*command, "--model", tiny_pair, "--output", tmp_path / "there"], env=os.environ | other, check=True)
+    assert (tmp_path / "here/model.onnx").read_bytes() == (tmp_path / "there/model.onnx").read_bytes()
 
 
 def test_the_graph_itself_gives_verdicts_and_gradients_that_ignore_padding(onnx_folder, onnx_explainer):
