@@ -32,21 +32,17 @@ $(WORK)/multilingual $(TRIALS): $(WORK)/%: | $(WORK)/teacher_english $(WORK)/tea
 trials: $(WORK)/multilingual $(TRIALS)
 	$(BIN)/python -m benchmarks.trials $(DATA_FOLDER) $^
 
-# Export, choose the thresholds, and put the models in the package
+# Export, and put the models in the package
 
 $(WORK)/%.export: | $(WORK)/%
 	$(CONCEPTX) export --model $(WORK)/$* --output $@ $(EXPORT_$*)
 
-$(WORK)/%.settled: | $(WORK)/%.export
-	$(BIN)/python -m scripts.choose_thresholds $(DATA_FOLDER) $(WORK)/$*.export $(WORK)/$*
-	touch $@
-
-$(WORK)/starter.installed: $(WORK)/starter.settled
+$(WORK)/starter.installed: | $(WORK)/starter
 	rm -rf $(SHIPPED)/starter
 	cp -R $(WORK)/starter $(SHIPPED)/starter
 	touch $@
 
-$(WORK)/small.installed $(WORK)/multilingual.installed: $(WORK)/%.installed: $(WORK)/%.settled
+$(WORK)/small.installed $(WORK)/multilingual.installed: $(WORK)/%.installed: | $(WORK)/%.export
 	rm -rf $(SHIPPED)/$* $(SHIPPED)/$*_pair
 	cp -R $(WORK)/$*.export $(SHIPPED)/$*
 	cp -R $(WORK)/$* $(SHIPPED)/$*_pair

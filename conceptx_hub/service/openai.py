@@ -118,6 +118,11 @@ def _judge(result: ToxicityResult) -> _Judgement:
     return _Judgement(scores | {"harassment": result.toxicity}, flagged | verdict, result.warnings)
 
 
+def _on_their_scale(probability: float) -> float:
+    """Double the log-odds. OpenAI's scores crowd toward 0 and 1, and its clients cut at 0.8 or 0.9."""
+    return probability**2 / (probability**2 + (1 - probability) ** 2)
+
+
 def _moderation(judgements: Sequence[_Judgement]) -> dict[str, Any]:
     """Return one result for all the texts of an input. A blank input has none, and nothing applies to it."""
     flagged = {category for one in judgements for category in one.flagged}
@@ -126,7 +131,7 @@ def _moderation(judgements: Sequence[_Judgement]) -> dict[str, Any]:
     return {
         "flagged": bool(flagged),
         "categories": {name: name in flagged for name in CATEGORIES},
-        "category_scores": {name: max(scores[name], default=0.0) for name in CATEGORIES},
+        "category_scores": {name: _on_their_scale(max(scores[name], default=0.0)) for name in CATEGORIES},
         "category_applied_input_types": {name: ["text"] if scores[name] else [] for name in CATEGORIES},
     } | ({"warnings": warnings} if warnings else {})
 

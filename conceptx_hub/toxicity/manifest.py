@@ -25,6 +25,7 @@ SMALL_PAIR = Path(__file__).parent / "small_pair"  # What `small` was exported f
 MULTILINGUAL = Path(__file__).parent / "multilingual"
 MULTILINGUAL_PAIR = Path(__file__).parent / "multilingual_pair"
 SHIPPED = (STARTER, SMALL, MULTILINGUAL)
+_SHIPPED_BEFORE = ("8cef1c4d9090b096", "6cc1e563afa96e6a")  # English models that users' learned ones began as.
 PAIR_OF = {SMALL: SMALL_PAIR, MULTILINGUAL: MULTILINGUAL_PAIR}
 
 
@@ -114,7 +115,8 @@ class Manifest:
 
 def learned_from_shipped(manifest: Manifest) -> bool:
     """Say whether this is a model of ours that has learned verdicts, and so stands in for it beside `multilingual`."""
-    return bool(manifest.learned and shipped_as(manifest.before_learning.fingerprint))
+    began_as = manifest.before_learning.fingerprint
+    return bool(manifest.learned and (began_as in _SHIPPED_BEFORE or shipped_as(began_as)))
 
 
 def shipped_as(fingerprint: str | None) -> str | None:

@@ -13,7 +13,7 @@ class ConceptScore:
     """One concept's part in a verdict."""
 
     probability: float
-    """Presence: the share of raters who would name this concept, or for some pairs the chance that any would."""
+    """Presence: how plainly the text shows this concept, or for some pairs the chance that any rater would name it."""
     present: bool
     gradient: float
     """Sensitivity: how far the verdict's log-odds move if the concept's rise a little. It is not presence."""

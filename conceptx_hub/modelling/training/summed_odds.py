@@ -35,10 +35,16 @@ def _first_token(model: Classifier, ids: Tensor, mask: Tensor) -> Tensor:
 
 
 def _likely_logits(rows: int, width: int, rng: torch.Generator) -> Tensor:
-    """Draw logits as texts give them: from calm to plain abuse, with one kind ahead or several level."""
-    level = torch.rand(rows, 1, generator=rng) * 12 - 8
-    gaps = torch.rand(rows, width, generator=rng) * (2 + (level + 8) * torch.rand(rows, 1, generator=rng) ** 0.5)
-    return level - gaps + gaps.amin(1, keepdim=True)
+    """Draw logits as texts give them: from calm to plain abuse, with one kind far ahead or several level."""
+    level, spread, depth = torch.rand(3, rows, 1, generator=rng)
+    level, gaps = level * 12 - 7, torch.rand(rows, width, generator=rng)
+    absent = torch.rand(rows, width, generator=rng) < depth
+    gaps = torch.where(absent, (level + 7) * (1 - 0.45 * gaps), gaps * (2 + (level + 7) * spread))
+    gaps.scatter_(1, torch.randint(width, (rows, 1), generator=rng), 0.0)
+    logits = level - gaps
+    # In a long run, the penalty drives the remainder far below the concepts.
+    logits[: rows * 2 // 3, 0] = -6 - 9 * torch.rand(rows * 2 // 3, generator=rng)
+    return logits
 
 
 @cache

@@ -1,7 +1,7 @@
 """Turn our probabilities into Perspective's attributes, on a scale that its clients' fixed cut-offs suit.
 
-We give the share of raters who would object, which seldom passes 0.9 even for a plain insult. An attribute's score is
-the chance that at least half would, taking "yes" and "no" as equally likely beforehand.
+An attribute's score is the chance that at least half of Civil Comments' raters, from whom Perspective learned, would
+object, taking "yes" and "no" as equally likely beforehand.
 """
 
 import logging

@@ -16,6 +16,7 @@ from tests.tiny import FILLER, TRAINING_OPTIONS
 
 def test_the_rubric_states_the_scale_that_training_uses():
     rubric = (ROOT / "docs" / "rubric.md").read_text("utf-8")
+    assert rubric.endswith((ROOT / "conceptx_hub/hub/templates/rubric.md.jinja").read_text("utf-8"))  # For the cards.
     assert tuple(map(float, re.findall(r"^\| \d \| ([\d.]+) \|", rubric, re.MULTILINE))) == SCALE
     assert dict(re.findall(r"^\| `(\w)` \| `(\w+)` \|", rubric, re.MULTILINE)) == KINDS
 

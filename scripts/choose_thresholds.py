@@ -1,1 +1,0 @@
-"""Choose a shipped model's threshold on the validation rows of places that it has not seen."""
