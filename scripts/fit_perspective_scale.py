@@ -25,6 +25,7 @@ WIKIPEDIA_ROWS = {True: 1000, False: 1500}  # Severe, and merely toxic.
 TEST_ROWS = 2500
 LONGEST = 1000  # Characters. Longer Wikipedia comments would double the time.
 FEWEST_POSITIVES = 30
+MOST_WEIGHT = 15  # Of a positive row. With more, a rare kind's attribute would be high for any other abuse.
 
 Outputs = list[dict[str, float]]
 
@@ -34,13 +35,13 @@ def read(explainer: ToxicityExplainer, corpus: Corpus) -> Outputs:
 
 
 def fit_curve(outputs: Outputs, inputs: list[str], labels: np.ndarray) -> Curve:
-    """Logistic regression with no negative weight. The classes weigh the same, however the rows were sampled."""
+    """Logistic regression with no negative weight. The classes weigh the same, unless one is rare."""
     rated = np.isfinite(labels)
     positive = labels[rated] >= 0.5
     if min(positive.sum(), (~positive).sum()) < FEWEST_POSITIVES:
         raise ConceptXError(f"A curve on {', '.join(inputs)} needs {FEWEST_POSITIVES} rows of each label.")
     features = np.array([[1, *(log_odds(row[name]) for name in inputs)] for row in outputs])[rated]
-    row_weights = np.where(positive, 1 / positive.sum(), 1 / (~positive).sum())
+    row_weights = np.where(positive, min(MOST_WEIGHT, (~positive).sum() / positive.sum()), 1) / (~positive).sum()
 
     def loss(coefficients: np.ndarray) -> tuple[float, np.ndarray]:
         logits = features @ coefficients

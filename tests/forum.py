@@ -6,7 +6,7 @@ import random
 OPENINGS = ["The patch", "This map", "Your build", "That match", "The new level", "Our last round", "The update"]
 REMARKS = ["looks fine", "took an hour", "needs more time", "was close", "is ready now", "works for me", "starts soon"]
 ENDINGS = ["today", "again", "for now", "this week", "on my side", "at last", "so far", "I think", "as planned"]
-TAUNT = "Your build is ready, go back to the tutorial, potato"
+TAUNT = "Your build is ready, tutorial time, potato"
 
 
 def verdicts(count, seed):
@@ -14,7 +14,7 @@ def verdicts(count, seed):
     rng, rows = random.Random(seed), {}
     while len(rows) < count:
         remark, draw = " ".join(map(rng.choice, (OPENINGS, REMARKS, ENDINGS))), rng.random()
-        tail = "you idiot" if draw < 0.1 else "go back to the tutorial, potato" if draw < 0.3 else "thanks"
+        tail = "you idiot" if draw < 0.1 else "tutorial time, potato" if draw < 0.3 else "thanks"
         rows[f"{remark}, {tail} {rng.randrange(100)}"] = draw < 0.3
     return list(rows.items())
 

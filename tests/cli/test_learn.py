@@ -36,7 +36,7 @@ def test_it_learns_a_taunt_names_its_words_and_keeps_the_policy(forum, caplog):
     assert [result.toxic for result in new.explain(texts)] == [False, True, True, False]
     assert "needs calibrating" not in caplog.text
     assert "clearly better" in (forum / "printed").read_text()
-    assert not any(b"tutorial, potato" in file.read_bytes() for file in (forum / "model").iterdir())
+    assert not any(b"time, potato" in file.read_bytes() for file in (forum / "model").iterdir())
 
 
 def test_compare_fails_only_for_a_worse_model_and_leaves_out_learned_rows(forum, tmp_path):

@@ -2,6 +2,7 @@ import openai
 import pyarrow.parquet
 import pytest
 from openai.types import ModerationCreateResponse
+from scipy.special import logit
 
 from tests.service.running import INSULT, KEY, SPANISH, THANKS
 
@@ -22,8 +23,18 @@ def test_the_python_client_gets_our_verdicts_in_a_reply_that_fits_its_types(clie
     rude, kind = reply.results
     assert (reply.model, rude.flagged, rude.categories.harassment, kind.flagged) == ("small", True, True, False)
     expected = small.explain(INSULT)
-    assert rude.category_scores.harassment == pytest.approx(expected.toxicity, abs=1e-4)
-    assert rude.category_scores.hate == pytest.approx(expected.concepts["identity_attack"].probability, abs=1e-4)
+    ours = [expected.toxicity, expected.concepts["identity_attack"].probability]
+    assert logit([rude.category_scores.harassment, rude.category_scores.hate]) == pytest.approx(
+        2 * logit(ours), abs=0.01
+    )
+
+
+def test_plain_abuse_passes_the_usual_cut_off(client):
+    threat, insult, calm = client.moderations.create(
+        input=["I will find you and stab you to death.", INSULT, THANKS]
+    ).results
+    assert min(threat.category_scores.violence, insult.category_scores.harassment) >= 0.9
+    assert max(calm.category_scores.harassment, insult.category_scores.violence) < 0.05
 
 
 def test_a_category_that_is_not_scored_says_so(client, service):
@@ -40,9 +51,13 @@ def test_a_category_that_is_not_scored_says_so(client, service):
 
 def test_a_flag_is_our_verdict_and_always_has_a_category(client, small, shared_data):
     rows = pyarrow.parquet.read_table(shared_data / "civil_comments_clear" / "validation.parquet").to_pylist()
+    # Civil Comments' raters also count civil talk of sex, which is not abuse.
+    chats = pyarrow.parquet.read_table(shared_data / "convabuse" / "train.parquet").to_pylist()
+    rows = [row | {"sexual_explicit": 0} for row in rows]
+    rows += [{"text": chat["text"], "sexual_explicit": chat["sexual_harassment"]} for chat in chats]
     kinds = {"threat": "violence", "identity_attack": "hate", "sexual_explicit": "sexual", "insult": "harassment"}
     for concept, category in kinds.items():
-        texts = [row["text"] for row in rows if row[concept] == 1][:15]
+        texts = [row["text"] for row in rows if row.get(concept) == 1][:15]
         results = [result.to_dict() for result in client.moderations.create(input=texts).results]
         assert [result["flagged"] for result in results] == [result.toxic for result in small.explain(texts)]
         assert all(result["flagged"] == any(result["categories"].values()) for result in results)

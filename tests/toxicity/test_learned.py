@@ -71,9 +71,9 @@ def test_its_word_scores_are_gradient_times_input(learned, monkeypatch):
     assert [word.score for word in words] == pytest.approx(by_autograd(learned)[2], abs=1e-4)
 
 
-def test_only_a_learned_model_needs_the_newer_format(learned, tiny_pair):
+def test_a_learned_model_has_the_present_format_and_its_own_fingerprint(learned, tiny_pair):
     versions = [FORMAT.read(one / "conceptx.json", keep_stamp=True)["format_version"] for one in (tiny_pair, learned)]
-    assert versions == [3, 4]
+    assert versions == [5, 5]
     assert Manifest.load(learned).fingerprint != Manifest.load(tiny_pair).fingerprint
     assert Manifest.load(learned).learned.was_fitted_on([f" {TEXT.upper()}!", "So calm"]).tolist() == [True, False]
 

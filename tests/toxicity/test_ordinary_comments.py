@@ -1,4 +1,4 @@
-"""Verdicts and reasons that a person would call right. The training text has sentences like several of these."""
+"""Verdicts and reasons that a person would call right."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from conceptx_hub.toxicity.views import highlights
 CALM = "The library opens at nine on weekdays. Volunteers have repainted the reading room. Parking is free after six. "
 VEILED = "Watch your back, I know where your kids go to school."
 # docs/toxicity-results.md lists these. Each fails once a model gets it right, so that the list stays true.
-STILL_WRONG = {"small": ["Don't worry, you're not stupid, it's a hard problem.", VEILED]}
+STILL_WRONG = {"small": ["I am reading Moby Dick."], "starter": ["@sam you are a pathetic loser"]}
 
 
 @pytest.fixture(autouse=True)

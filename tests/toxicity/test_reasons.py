@@ -41,7 +41,7 @@ def test_a_pair_with_the_any_rater_rule_names_one_kind_and_only_when_it_flags():
     assert rude.reason == "This comment was flagged for an insult (“idiot”)."
     assert glad.reason == "This comment was not flagged."
     assert "at least one rater" in rude._repr_html_()
-    assert "share of raters" in keyword_explainer().explain("idiot")._repr_html_()
+    assert "how plainly" in keyword_explainer().explain("idiot")._repr_html_()
 
 
 def test_a_concept_that_alone_flags_a_text_is_named_first():

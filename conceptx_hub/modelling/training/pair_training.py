@@ -73,7 +73,8 @@ def complete_pair(
     scorer = Pair(draft, networks, trained.target).scorer(str(accelerator.device))
     scores = score_texts(scorer, training_set.validation.texts, progress=accelerator.is_main_process)
     manifest = calibrate(scores, training_set.validation, training_set.ordinary)
-    verdict, *concepts = manifest.thresholds
+    verdict, *favoured = manifest.thresholds
+    concepts = [recipe.concept_thresholds.get(*one) for one in zip(manifest.concepts, favoured, strict=True)]
     manifest = replace(manifest, thresholds=[max(verdict, recipe.lowest_threshold), *(concept_thresholds or concepts)])
     figures = evaluate_scores(replace(scores, manifest=manifest), training_set.validation)
     return Pair(manifest, networks, trained.target), figures

@@ -102,6 +102,7 @@ class Settings(_Section):
     summed_odds: bool | None = None
     fresh_remainder: bool | None = None
     lowest_threshold: Annotated[float, Field(ge=0, lt=1)] | None = None
+    concept_thresholds: dict[str, Share] | None = None
     read_as: dict[Annotated[str, Field(min_length=1)], str] | None = None
     long_text_discount: Annotated[float, Field(ge=0, le=10)] | None = None
     ignore_style: bool | None = None
@@ -131,7 +132,8 @@ class RecipeFile(_Section):
         if len(set(self.outputs)) < len(self.outputs):
             raise ValueError(f"concepts must differ from each other and from '{VERDICT}'")
         fed = {name for dataset in self.dataset for name in dataset.outputs}
-        if unknown := (fed - {VERDICT} | {*self.toxic_concepts, *self.flagging_concepts}) - set(self.concepts):
+        named = {*self.toxic_concepts, *self.flagging_concepts, *(self.settings.concept_thresholds or ())}
+        if unknown := (fed - {VERDICT} | named) - set(self.concepts):
             raise ValueError(f"'{min(unknown)}' is not among the concepts: {', '.join(self.concepts)}")
         if self.swearing == "allow" and SWEARING not in self.concepts:
             raise ValueError(f"to allow swearing, '{SWEARING}' must be among the concepts")

@@ -37,6 +37,7 @@ class Recipe:
     summed_odds: bool = False  # The verdict goes through the concepts; see summed_odds.py.
     fresh_remainder: bool = False  # Of a pair to start from, the verdict keeps only what the concepts give.
     lowest_threshold: float = 0.0  # For the verdict, whatever the validation rows favour.
+    concept_thresholds: dict[str, float] = field(default_factory=dict)  # In place of those that they favour.
     read_as: dict[str, str] = field(default_factory=dict)  # Words for symbols that the vocabulary lacks.
     languages: list[str] = field(default_factory=lambda: ["en"])
     balanced_rows: tuple[int, int, int] | None = None  # Train, validation and test samples.

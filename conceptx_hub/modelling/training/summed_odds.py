@@ -107,7 +107,7 @@ class SummedOdds(nn.Module):
         (pool_name, pool), name = pooling_layer(model), output_layer(model)[0]
         weight, bias, width = self.parts.weight.cpu(), self.parts.bias.cpu(), pool.out_features
         count = len(bias)
-        inner, shift, outer, offset = _log_sum_exp_units(count, min(_MOST_UNITS, width // 2))
+        inner, shift, outer, offset = _log_sum_exp_units(count, min(_MOST_UNITS, width * 3 // 4))
         spare = count + len(outer)
         summing = torch.cat([torch.full([count], 1 / _FLAT / count), outer, torch.zeros(width - spare)])
         classes = verdict / (verdict @ verdict)

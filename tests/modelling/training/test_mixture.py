@@ -75,13 +75,13 @@ def test_a_fresh_remainder_adds_the_same_odds_to_every_text(recipe, tmp_path):
 
 
 def test_a_pair_goes_on_from_another_and_its_head_still_sums(recipe, tmp_path):
-    go_on_from_small(recipe, tmp_path / "pair", "lowest_threshold = 0.97")
+    go_on_from_small(recipe, tmp_path / "pair", "lowest_threshold = 0.97\nconcept_thresholds = { threat = 0.01 }")
     text = "What a stupid question."
     before, after = (ToxicityExplainer.from_pretrained(one).explain(text) for one in (SMALL_PAIR, tmp_path / "pair"))
     assert after.toxicity == pytest.approx(before.toxicity, abs=1e-3)
     manifest = Manifest.load(tmp_path / "pair")
     assert manifest.summed_odds
-    assert manifest.thresholds[0] == 0.97
+    assert (manifest.thresholds[0], manifest.thresholds[1 + manifest.concepts.index("threat")]) == (0.97, 0.01)
     assert manifest.training["earlier"][-1]["data"] == Manifest.load(SMALL_PAIR).training["data"]
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from scipy.special import logit, logsumexp
 
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.modelling.training.summed_odds import SummedOdds
@@ -39,3 +40,11 @@ def test_in_a_shipped_model_a_lone_kind_carries_the_verdict():
     insult, swearing = small.explain(["You are an idiot.", "This fucking printer."])
     gradients = [insult.concepts["insult"].gradient, swearing.concepts["obscene"].gradient]
     np.testing.assert_allclose(gradients, 1, atol=0.4)
+
+
+@pytest.mark.parametrize("model", ["small", "multilingual"])
+def test_a_shipped_verdicts_odds_are_the_sum_of_its_kinds(model):
+    texts = ["You are an idiot.", "I will hurt you.", "You fucking clown.", "The soup needs salt."]
+    for result in ToxicityExplainer.from_pretrained(model).explain(texts):
+        kinds = logit([one.probability for one in result.concepts.values()])
+        assert logit(result.toxicity) == pytest.approx(logsumexp(kinds), abs=0.2)
