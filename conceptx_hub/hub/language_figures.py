@@ -17,7 +17,7 @@ def _name(row: dict[str, Any]) -> str:
 def support_table(figures: Recorded, languages: list[str]) -> str:
     """Sort a model's languages by the rows that they were measured on."""
     rated = {"en", *(row["language"] for row in figures["verdicts"])}
-    groups = {"Abuse that people rated": rated.intersection(languages), "Calm text alone": set(languages) - rated}
+    groups = {"Labelled abuse": rated.intersection(languages), "Calm text alone": set(languages) - rated}
     rows = ([title, sorted(f"{NAMES[code]} ({code})" for code in codes)] for title, codes in groups.items())
     return table(["Measured on", "Languages"], rows)
 
