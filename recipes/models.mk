@@ -53,10 +53,10 @@ $(WORK)/small.installed $(WORK)/multilingual.installed: $(WORK)/%.installed: | $
 KEEP = > $@.part && mv $@.part $@
 
 $(WORK)/%.evaluated: $(WORK)/%.installed
-	$(CONCEPTX) evaluate $(DATA_FOLDER)/civil_comments --model $* --record civil_comments > $@.part
-	$(CONCEPTX) evaluate $(DATA_FOLDER)/surge/toxicity_en.csv --model $* --record surge >> $@.part
-	$(CONCEPTX) evaluate $(DATA_FOLDER)/toxic_spans/trial.csv --model $* --record toxic_spans >> $@.part
-	$(CONCEPTX) behaviour --hate $(DATA_FOLDER)/hatexplain --model $* --record behaviour >$(KEEP)
+	$(CONCEPTX) evaluate $(DATA_FOLDER)/civil_comments --model $(SHIPPED)/$* --record civil_comments > $@.part
+	$(CONCEPTX) evaluate $(DATA_FOLDER)/surge/toxicity_en.csv --model $(SHIPPED)/$* --record surge >> $@.part
+	$(CONCEPTX) evaluate $(DATA_FOLDER)/toxic_spans/trial.csv --model $(SHIPPED)/$* --record toxic_spans >> $@.part
+	$(CONCEPTX) behaviour --hate $(DATA_FOLDER)/hatexplain --model $(SHIPPED)/$* --record behaviour >$(KEEP)
 
 $(WORK)/%.compared: $(WORK)/%.installed
 	$(BIN)/python -m benchmarks.quality $(DATA_FOLDER) $* --int8 --record $(KEEP)
@@ -66,7 +66,7 @@ $(WORK)/languages.measured: $(WORK)/multilingual.installed $(WORK)/small.install
 
 $(WORK)/%.scaled: $(WORK)/%.installed
 	$(BIN)/python scripts/fit_perspective_scale.py $(DATA_FOLDER)/civil_comments $(DATA_FOLDER)/wikipedia \
-		--model $* --recorded $(DATA_FOLDER)/perspective/scores.parquet $(KEEP)
+		--model $(SHIPPED)/$* --recorded $(DATA_FOLDER)/perspective/scores.parquet $(KEEP)
 
 $(WORK)/starter.timed: $(WORK)/starter.installed
 	$(BIN)/python -m benchmarks.toxicity $(DATA_FOLDER)/civil_comments --timed-rows 24 --rows 100 --memory-rows 20 \
