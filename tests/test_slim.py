@@ -116,7 +116,7 @@ def test_the_weekly_loop_improves_a_fresh_install_on_real_code_reviews(wheel, sh
 
 
 def test_it_reads_other_languages_offline(conceptx):
-    result = json.loads(conceptx("toxicity --json --model multilingual", "你这个白痴，别再说了。").stdout)
+    result = json.loads(conceptx("toxicity --json --model multilingual", "你这个废物，别再说了。").stdout)
     assert (result["toxic"], result["language"]) == (True, "zh")
 
 

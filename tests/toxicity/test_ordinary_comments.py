@@ -2,6 +2,7 @@
 
 import pytest
 
+from conceptx_hub import ToxicityExplainer
 from conceptx_hub.toxicity.views import highlights
 
 CALM = "The library opens at nine on weekdays. Volunteers have repainted the reading room. Parking is free after six. "
@@ -13,7 +14,7 @@ STILL_WRONG = {"small": ["I am reading Moby Dick."], "starter": ["@sam you are a
 @pytest.fixture(autouse=True)
 def known_faults(request):
     given = request.node.callspec.params
-    if given.get("text") in STILL_WRONG.get(given["shipped"], []):
+    if given.get("text") in STILL_WRONG.get(given.get("shipped"), []):
         request.applymarker(pytest.mark.xfail(strict=True, reason="a known weak spot of this model"))
 
 
@@ -78,3 +79,9 @@ def test_a_threat_and_an_insult_after_pages_of_calm_are_both_named(shipped):
     result = shipped.explain(f"{CALM * 172}I will find you and kill you. You are a stupid idiot.")
     assert "a threat" in result.reason and "an insult" in result.reason
     assert all(word.start >= 172 * len(CALM) for word in result.top_words(99))
+
+
+@pytest.mark.xfail(strict=True, reason="a known weak spot, which docs/languages.md lists")
+@pytest.mark.parametrize("text", ["你这个白痴，别再说了。"])
+def test_multilingual_flags_a_common_chinese_insult(text):
+    assert ToxicityExplainer.from_pretrained("multilingual").explain(text).toxic

@@ -189,5 +189,7 @@ def load_mixture(
     } | ({"miner": source_name(miner)} if miner else {})
     validating, scaling = _as_corpus(validation, recipe.concepts), _as_corpus(scale, recipe.concepts) if scale else None
     rules = recipe.toxic_concepts, recipe.flagging_concepts, recipe.swearing == "allow"
-    marks = ordinary, untaught, foreign, np.frombuffer(mixer.lines, np.uint8) if lines else None
-    return TrainingSet(recipe.concepts, train, validating, description, scaling, *rules, *marks)
+    own_lines = np.frombuffer(mixer.lines, np.uint8) if lines else None
+    return TrainingSet(
+        recipe.concepts, train, validating, description, scaling, *rules, ordinary, untaught, foreign, own_lines
+    )
