@@ -25,6 +25,6 @@ def export(
     from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.networks.pair import Pair
 
-    pair = Pair.load(locate(model), as_it_is=True)
+    pair = Pair.load(locate(model or "starter"), as_it_is=True)
     export_onnx(pair, output, precision=precision, vocabulary=vocabulary, group=group)
     typer.echo(f"Wrote the export to {output}. Use it with --model {output}", err=True)

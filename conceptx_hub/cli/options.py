@@ -18,12 +18,12 @@ Data = Annotated[
 Model = Annotated[
     str | None,
     typer.Option(
-        "--model", help="starter (the default), small, multilingual, or the folder or Hub id of a pair or export."
+        "--model", help="multilingual (the default), small, starter, or the folder or Hub id of a pair or export."
     ),
 ]
 AnyModel = Annotated[
     str | None,
-    typer.Option("--model", help="A pair, or any transformers classifier: a folder or Hub id. Default: the starter."),
+    typer.Option("--model", help="A pair, or any transformers classifier: a folder or Hub id. Default: multilingual."),
 ]
 ToxicLabel = Annotated[
     str | None, typer.Option("--toxic-label", help="The class to explain, for a plain transformers classifier.")
@@ -62,8 +62,7 @@ class ModelOptions:
     model: Annotated[
         str | None,
         typer.Option(
-            help="starter, small, multilingual, a folder or a Hub id. Default: the policy's, or starter; for `api`, "
-            "small. With no model named, `api` and `serve` send other languages to multilingual."
+            help="multilingual, small, starter, a folder or a Hub id. Default: the policy's, or multilingual."
         ),
     ] = None
     threshold: Threshold = None

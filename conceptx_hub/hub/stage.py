@@ -87,7 +87,7 @@ def stage(release: Release, output: Path) -> None:
     """Write one folder for each chosen repo, named as the repo, into the existing folder `output`."""
     if "space" in release.parts:
         logger.info("Staging the Space")
-        stage_space(release, locate(release.model), output / release.repo("space").name)
+        stage_space(release, locate(release.model or "starter"), output / release.repo("space").name)
     for repo in release.repos:
         if repo.part in DATASETS:
             logger.info("Staging the %s dataset", repo.part)
@@ -97,4 +97,4 @@ def stage(release: Release, output: Path) -> None:
             _write_card(output / repo.name, Cards(release).model(repo.part, folder))
     if set(MODELS) & set(release.parts):
         logger.info("Staging the models")
-        _stage_models(release, locate(release.model), output)
+        _stage_models(release, locate(release.model or "starter"), output)

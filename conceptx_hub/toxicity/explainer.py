@@ -12,8 +12,8 @@ from conceptx_hub.installation import require_for_pair
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity import views  # noqa: F401 (they register themselves)
 from conceptx_hub.toxicity.gradients import METHODS, independent_gradients, sensitivities
-from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.locate import locate, public_name
+from conceptx_hub.toxicity.manifest import PAIR_OF, Manifest
 from conceptx_hub.toxicity.phrases import phrases_of
 from conceptx_hub.toxicity.policy import Policy, chosen_policy, model_for
 from conceptx_hub.toxicity.reasons import self_harm_reason, unread, write_reason
@@ -25,7 +25,7 @@ from conceptx_hub.toxicity.skipping import authors_own
 from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
 from conceptx_hub.toxicity.text.language import Language, language_of
 from conceptx_hub.toxicity.text.markup import skipped_in
-from conceptx_hub.toxicity.verdicts import contributions_in, flagged, flags_self_harm, named_concepts
+from conceptx_hub.toxicity.verdicts import action_for, contributions_in, flagged, flags_self_harm, named_concepts
 from conceptx_hub.toxicity.what_if import with_what_if
 
 
@@ -58,8 +58,8 @@ class ToxicityExplainer:
     (True, True)
     """
 
-    def __init__(self, scorer: Scorer, policy: Policy | None = None) -> None:
-        self.policy = policy
+    def __init__(self, scorer: Scorer, policy: Policy | None = None, name: str = "unnamed") -> None:
+        self.policy, self.name = policy, name
         self.scorer = replace(scorer, manifest=policy.applied_to(scorer.manifest)) if policy else scorer
         self.fingerprint = scorer.manifest.fingerprint
         terms = (policy.allow, policy.block) if policy else ([], [])
@@ -76,15 +76,23 @@ class ToxicityExplainer:
         threshold: float | None = None,
         policy: str | Path | None = None,
     ) -> "ToxicityExplainer":
-        """Load the starter pair, "small", "multilingual", or a pair or ONNX export from a folder or the Hub.
+        """Load "multilingual" (the default), "small", "starter", or a pair or ONNX export from a folder or the Hub.
 
-        A pair uses a GPU if it can. `threads` caps the cores that an export uses. `policy` names a policy file,
-        which by default runs the model that it was calibrated on.
+        A pair uses a GPU if it can, and a `device` other than the CPU runs the pair of a shipped export. `threads` caps
+        the cores that an export uses. `policy` names a policy file, which by default runs its own model.
         `threshold` replaces the verdict's threshold, and without a policy it is the only rule.
         """
         rules = chosen_policy(policy, threshold)
-        folder = locate(model_for(rules, model), revision)
-        return cls(_scorer(folder, device, threads), rules)
+        model = model_for(rules, model)
+        folder = locate(model, revision)
+        runs = folder if device in (None, "cpu") else PAIR_OF.get(folder, folder)
+        return cls(_scorer(runs, device, threads), rules, public_name(model or folder))
+
+    @property
+    def decided_by(self) -> dict[str, str | None]:
+        """The `model` and any `policy`, each as NAME@FINGERPRINT."""
+        policy = self.policy and f"{self.policy.name}@{self.policy.fingerprint}"
+        return {"model": f"{self.name}@{self.fingerprint}", "policy": policy}
 
     @property
     def concepts(self) -> list[str]:
@@ -123,12 +131,12 @@ class ToxicityExplainer:
         self, reading: Reading, method: str = "independent", language: Language | None = None
     ) -> ToxicityResult:
         """Turn one of the scorer's readings into a verdict with its concepts, words and reason."""
-        whole = self._whole_result(reading, method, language)
-        if not (self.policy and self.policy.skip and (skipped := skipped_in(reading.text, self.policy.skip))):
-            return whole
-        return authors_own(
-            whole, skipped, lambda texts: [self._whole_result(one, method) for one in self.scorer.read(texts)]
-        )
+        result = self._whole_result(reading, method, language)
+        if self.policy and self.policy.skip and (skipped := skipped_in(reading.text, self.policy.skip)):
+            result = authors_own(
+                result, skipped, lambda texts: [self._whole_result(one, method) for one in self.scorer.read(texts)]
+            )
+        return replace(result, action=action_for(result.toxicity, result.toxic, result.warnings, self.scorer.manifest))
 
     def _whole_result(self, reading: Reading, method: str, known: Language | None = None) -> ToxicityResult:
         language = known or language_of(reading.text)

@@ -108,7 +108,7 @@ class TableScorer:
             texts.update(f"{row[self.column]!a}\n".encode())
         manifest = asdict(scorer.manifest)
         del manifest["learned"]  # It shows in the sample's logits.
-        rules = [*map(manifest.pop, ("thresholds", "flagging_concepts", "allows_swearing")), policy and asdict(policy)]
+        rules = [*map(manifest.pop, ("thresholds", "flagging_concepts", "allows_swearing")), policy and policy.rules]
         return {
             "release": self.release,
             "input": texts.hexdigest(),

@@ -2,12 +2,11 @@
 
 import hashlib
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.installation import missing_library
-from conceptx_hub.toxicity.manifest import FORMAT, MANIFEST_FILE, SHIPPED, SMALL, STARTER, Manifest, NotAPairError
+from conceptx_hub.toxicity.manifest import FORMAT, MANIFEST_FILE, MULTILINGUAL, SHIPPED, SMALL, Manifest, NotAPairError
 
 _COMMITS_TO_SEARCH = 50
 _MODEL_FILES = (".onnx", ".safetensors", MANIFEST_FILE, "config.json", "tokenizer.json")
@@ -34,11 +33,11 @@ def _download_manifest(repo: str, revision: str | None) -> Path:
 def locate(model: str | Path | None, revision: str | None = None) -> Path:
     """Return the folder of a model, downloading it if it is on the Hub.
 
-    "starter", "small" and "multilingual" are in the package, unless a folder has that name. None means the starter
-    pair, or "small" where torch or the starter is not installed.
+    "starter", "small" and "multilingual" are in the package, unless a folder has that name. None means
+    "multilingual".
     """
     if model is None:
-        return STARTER if STARTER.is_dir() and find_spec("torch") else SMALL
+        return MULTILINGUAL
     if str(model) in (one.name for one in SHIPPED) and not Path(model).is_dir():
         if not (folder := SMALL.with_name(str(model))).is_dir():
             raise missing_library(f"the {model} pair")

@@ -17,7 +17,7 @@ from conceptx_hub.toxicity.learned import Learned
 MANIFEST_FILE = "conceptx.json"
 PROBES_FILE = "probes.safetensors"
 LEARNED_FILE = "learned.safetensors"
-FORMAT = StoredFormat("conceptx-model", 5)  # Version 5 adds `layers` to `storage`.
+FORMAT = StoredFormat("conceptx-model", 5)  # Version 5 also adds `layers` to `storage`.
 SWEARING = "obscene"  # The concept that a policy's `swearing` is about.
 STARTER = Path(__file__).parent / "starter"
 SMALL = Path(__file__).parent / "small"
@@ -77,6 +77,8 @@ class Manifest:
     languages: list[str] = field(default_factory=lambda: ["en"])  # ISO 639 codes of those that it reads.
     # Version 3 lacks the rest.
     learned: Learned | None = None  # A forum's verdicts.
+    # Version 4 lacks the rest.
+    remove_threshold: float | None = None  # From this toxicity up, a flagged text needs no review. None is never.
 
     @property
     def fingerprint(self) -> str:

@@ -1,23 +1,23 @@
 """A forum's own rules: thresholds and terms, kept in a file that people edit."""
 
+import hashlib
 import json
 import logging
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import StoredFormat
-from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.manifest import MULTILINGUAL, SMALL, SWEARING, Manifest, shipped_as
+from conceptx_hub.toxicity.manifest import SHIPPED, SWEARING, Manifest, shipped_as
 from conceptx_hub.toxicity.terms import Terms
 from conceptx_hub.toxicity.text.markup import SKIPPABLE
 
 logger = logging.getLogger(__name__)
 
-FORMAT = StoredFormat("conceptx-policy", 1)
+FORMAT = StoredFormat("conceptx-policy", 2)  # Version 2 adds `remove_threshold`.
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,14 @@ class Policy:
     calibration: dict[str, Any] = field(default_factory=dict)  # How the thresholds were chosen, and for which model.
     swearing: str | None = None  # "allow" passes swearing at nobody; "flag" goes by its toxicity.
     skip: list[str] = field(default_factory=list)  # The parts of a post that do not count against its author.
+    remove_threshold: float | None = None  # From this toxicity up, a flagged text needs no review. 1 is never.
+    name: str = field(default="unnamed", compare=False)  # Of its file, and so not stored in it.
 
     def __post_init__(self) -> None:
         if self.threshold is not None:
             _check_threshold("The threshold", self.threshold)
+        if self.remove_threshold is not None:
+            _check_threshold('"remove_threshold"', self.remove_threshold)
         if self.swearing not in (None, "allow", "flag"):
             raise ConceptXError(f'"swearing" must be "allow" or "flag", not {json.dumps(self.swearing, default=str)}.')
         for key in ("concept_thresholds", "calibration"):
@@ -56,13 +60,22 @@ class Policy:
     def load(cls, path: str | Path) -> "Policy":
         content = FORMAT.read(path)
         try:
-            _check_known("key", content, [known.name for known in fields(cls)])
-            return cls(**content)
+            _check_known("key", content, list(cls().rules))
+            return cls(**content, name=Path(path).name)
         except ConceptXError as error:
             raise ConceptXError(f"In the policy '{path}': {error}") from None
 
     def save(self, path: str | Path) -> None:
-        FORMAT.write(path, asdict(self))
+        FORMAT.write(path, self.rules)
+
+    @property
+    def rules(self) -> dict[str, Any]:
+        """What its file holds."""
+        return {key: value for key, value in asdict(self).items() if key != "name"}
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps(self.rules, sort_keys=True, default=float).encode()).hexdigest()[:16]
 
     def suits(self, manifest: Manifest) -> bool:
         """Whether the policy was calibrated on this model or on none, or the model learned under it."""
@@ -76,7 +89,9 @@ class Policy:
 
     def for_another_model(self) -> "Policy":
         """Return the policy without the thresholds that were calibrated for its own model."""
-        return replace(self, threshold=None, concept_thresholds={}, calibration={}) if self.calibration else self
+        if not self.calibration:
+            return self
+        return replace(self, threshold=None, remove_threshold=None, concept_thresholds={}, calibration={})
 
     def applied_to(self, manifest: Manifest) -> Manifest:
         """Return a model's manifest with this policy's thresholds, flagging concepts and rule for swearing."""
@@ -96,14 +111,18 @@ class Policy:
         thresholds = [verdict if self.threshold is None else self.threshold, *by_concept.values()]
         allows = manifest.allows_swearing if self.swearing is None else self.swearing == "allow"
         return replace(
-            manifest, thresholds=list(map(float, thresholds)), flagging_concepts=flagging, allows_swearing=allows
+            manifest,
+            thresholds=list(map(float, thresholds)),
+            flagging_concepts=flagging,
+            allows_swearing=allows,
+            remove_threshold=manifest.remove_threshold if self.remove_threshold is None else self.remove_threshold,
         )
 
 
 def chosen_policy(path: str | Path | None, threshold: float | None) -> Policy | None:
     """Join a policy file and a threshold. A threshold alone is the only rule: nothing else flags, or excuses."""
     if path is None:
-        return None if threshold is None else Policy(threshold, flagging_concepts=[], swearing="flag")
+        return None if threshold is None else Policy(threshold, flagging_concepts=[], swearing="flag", name="threshold")
     policy = Policy.load(path)
     return policy if threshold is None else replace(policy, threshold=threshold)
 
@@ -114,11 +133,11 @@ def model_for(policy: Policy | None, model: str | Path | None) -> str | None:
         return model if model is None else str(model)
     # By name too, since the fingerprint may be an earlier release's. A policy can never name a path.
     name = shipped_as(policy.calibration.get("fingerprint")) or str(policy.calibration["model"])
-    if name in (SMALL.name, MULTILINGUAL.name, locate(None).name):
+    if name in (one.name for one in SHIPPED if one.is_dir()):
         return name
     raise ConceptXError(
         f"This policy was calibrated on {name[:80]!r}, which is not a model of this installation, and its thresholds "
-        "suit no other. Name that model with --model, or run `conceptx calibrate --model small` with it as --output."
+        "suit no other. Name that model with --model, or run `conceptx calibrate --model multilingual` with it as --output."
     )
 
 

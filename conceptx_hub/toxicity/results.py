@@ -1,11 +1,13 @@
 """What `ToxicityExplainer` returns."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from conceptx_hub.display import Displayed
 from conceptx_hub.json_forms import as_json
 from conceptx_hub.toxicity.text.fillers import is_filler
+
+Action = Literal["allow", "review", "remove"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,8 +87,13 @@ class ToxicityResult(Displayed):
     language: str | None = None
     """The ISO 639-1 code of the language in which the text starts, or None when unsure."""
     fingerprint: str = ""  # Of the model, for a server that has two.
+    action: Action = "allow"
+    """What to do with the text: "allow" it, have a person "review" it, or "remove" it."""
 
-    JSON_KEYS = ("text", "toxicity", "toxic", "concepts", "words", "main_concept", "reason", "warnings", "language")
+    JSON_KEYS = (
+        *("text", "toxicity", "toxic", "concepts", "words"),
+        *("main_concept", "reason", "warnings", "language", "action"),
+    )
 
     @property
     def blocked(self) -> bool:

@@ -1,14 +1,14 @@
 """The rules that turn scores into a verdict, and choose the concepts to name for it."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import reduce
 
 import numpy as np
 
 from conceptx_hub.toxicity.gradients import contributions
 from conceptx_hub.toxicity.manifest import SWEARING, Manifest
-from conceptx_hub.toxicity.results import ConceptScore
+from conceptx_hub.toxicity.results import Action, ConceptScore
 
 _MINOR_PART = 0.1  # Of the top contribution. A concept with less is present, but is not why the text is flagged.
 _NEARLY = 0.75  # Of a concept's threshold.
@@ -40,6 +40,15 @@ def flagged(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     """Say whether toxicity or a flagging concept reaches its threshold, for [outputs] or [texts, outputs]."""
     over = probabilities.T[0] >= manifest.thresholds[0]
     return (over & ~excused(probabilities, manifest)) | flagged_by_kind(probabilities, manifest)
+
+
+def action_for(toxicity: float, toxic: bool, warnings: Collection[str], manifest: Manifest) -> Action:
+    """A warning always brings in a person, unless it is only about another part of a text that goes anyway."""
+    if not toxic:
+        return "review" if warnings else "allow"
+    doubted = "self_harm" in warnings or "language" in warnings
+    least = manifest.remove_threshold
+    return "remove" if least is not None and least < 1 and toxicity >= least and not doubted else "review"
 
 
 def flags_self_harm(manifest: Manifest) -> bool:
