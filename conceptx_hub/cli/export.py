@@ -5,13 +5,12 @@ from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli.options import Model
 from conceptx_hub.files import require_new_folder
 
 
 def export(
     output: Annotated[Path, typer.Option(help="A new folder for the export.")],
-    model: Model = None,
+    model: Annotated[str, typer.Option(help="starter, small, multilingual, or a pair's folder or Hub id.")] = "starter",
     precision: Annotated[str, typer.Option(help="int8 (fast) or fp32 (equal to torch).")] = "int8",
     vocabulary: Annotated[
         int | None, typer.Option(min=1, help="Keep so many tokens: those that the pair's languages use most.")
@@ -25,6 +24,6 @@ def export(
     from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.networks.pair import Pair
 
-    pair = Pair.load(locate(model or "starter"), as_it_is=True)
+    pair = Pair.load(locate(model), as_it_is=True)
     export_onnx(pair, output, precision=precision, vocabulary=vocabulary, group=group)
     typer.echo(f"Wrote the export to {output}. Use it with --model {output}", err=True)

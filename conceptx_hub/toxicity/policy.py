@@ -137,7 +137,8 @@ def model_for(policy: Policy | None, model: str | Path | None) -> str | None:
         return name
     raise ConceptXError(
         f"This policy was calibrated on {name[:80]!r}, which is not a model of this installation, and its thresholds "
-        "suit no other. Name that model with --model, or run `conceptx calibrate --model multilingual` with it as --output."
+        "suit no other. Name that model with --model, or run `conceptx calibrate --model multilingual` with it as "
+        "--output."
     )
 
 
