@@ -23,12 +23,15 @@ from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.scores import score_texts
-from conceptx_hub.toxicity.verdicts import contributions_in, flagged
+from conceptx_hub.toxicity.verdicts import contributions_in
 
 OBSCENE, INSULT, IDENTITY = map(PAPER_CONCEPTS.index, ("obscene", "insult", "identity_attack"))
 SWEARING = re.compile(r"fuck|shit|\bdamn", re.IGNORECASE)
 RUDE = re.compile(r"fuck|shit|bitch|idiot|stupid|moron|dumb|fool|scum|loser|pathetic|hate|kill", re.IGNORECASE)
 GROUP = re.compile(rf"\b({'|'.join(sorted(identity_words()))})\b", re.IGNORECASE)
+
+
+_KEPT = ("logits", "probabilities", "gradients", "flagged")
 
 
 def read(source: Path, split: str, *columns: str) -> tuple[np.ndarray, np.ndarray]:
@@ -69,7 +72,8 @@ def detoxify(texts: Sequence[str]) -> Answers:
 
 def _scoring_code() -> list[str]:
     package = Path(conceptx_hub.__file__).parent
-    parts = ("sentences.py", "toxicity/text/*.py", "toxicity/scoring/*.py", "toxicity/networks/*.py")
+    verdicts = (f"toxicity/{name}.py" for name in ("judge", "verdicts", "self_harm"))
+    parts = ("sentences.py", "toxicity/text/*.py", "toxicity/scoring/*.py", "toxicity/networks/*.py", *verdicts)
     return [path.read_text("utf-8") for part in parts for path in sorted(package.glob(part))]
 
 
@@ -91,11 +95,12 @@ class OurModel:
     def __call__(self, texts: Sequence[str]) -> Answers:
         manifest = Manifest.load(locate(self.model))
         run = manifest.fingerprint, manifest.storage, manifest.long_text_discount, manifest.ignore_style, self.int8
-        kept = cache_path("answers", repr(run), *_scoring_code(), *texts).with_suffix(".npz")
+        kept = cache_path("answers", repr((*run, manifest.thresholds)), *_scoring_code(), *texts).with_suffix(".npz")
         if not kept.exists():
             scores = score_texts(self._explainer.scorer, texts, progress=True)
+            arrays = {name: getattr(scores, name) for name in _KEPT}
             with atomic_file(kept) as draft:
-                np.savez(draft, logits=scores.logits, outputs=scores.probabilities, gradients=scores.gradients)
-        logits, outputs, gradients = map(np.load(kept).get, ("logits", "outputs", "gradients"))
+                np.savez(draft, **arrays)
+        logits, outputs, gradients, flagged = map(np.load(kept).get, _KEPT)
         present, shares = outputs >= manifest.thresholds, contributions_in(manifest, logits, gradients)
-        return Answers(outputs[:, 0], flagged(outputs, manifest), outputs[:, 1:], present[:, 1:], shares, gradients)
+        return Answers(outputs[:, 0], flagged, outputs[:, 1:], present[:, 1:], shares, gradients)

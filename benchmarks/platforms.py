@@ -14,14 +14,20 @@ _WITH_VALIDATION = {
     "youtube": ("more/youtube_toxic", "toxic"),
 }
 _TEST_ONLY = {"code_reviews": ("toxicr/test.parquet", "toxic"), "social_media": ("surge/toxicity_en.csv", "is_toxic")}
+_FOREIGN = {
+    "french": ("more/toxifrench", "toxic"),
+    "japanese": ("more/japanese_toxic", "toxicity"),
+    "korean": ("more/apeach", "hate"),
+}
 
 Platforms = dict[str, tuple[np.ndarray, np.ndarray]]
 
 
-def load_platforms(data: Path, split: str) -> Platforms:
+def load_platforms(data: Path, split: str, *, foreign: bool = False) -> Platforms:
     """Return each place's texts, and which are toxic. Rows on which raters split evenly are left out."""
     platforms = {}
-    for name, (source, column) in (_WITH_VALIDATION | (_TEST_ONLY if split == "test" else {})).items():
+    places = _WITH_VALIDATION | (_TEST_ONLY if split == "test" else {}) | (_FOREIGN if foreign else {})
+    for name, (source, column) in places.items():
         texts, labels = read(data / source, split, column)
         decided = np.abs(labels[:, 0] - 0.5) > 0
         platforms[name] = texts[decided], labels[decided, 0] > 0.5

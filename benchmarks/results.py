@@ -44,7 +44,7 @@ def named_kinds(results: list[ToxicityResult], shares: np.ndarray, concepts: lis
 
 
 def cost(explainer: ToxicityExplainer, readings: list[Reading]) -> None:
-    for name, work in (("A result", explainer.result_of), ("Its language check", lambda one: language_of(one.text))):
+    for name, work in (("A verdict", explainer.judge.of), ("Its language check", lambda one: language_of(one.text))):
         seconds = np.min([[timeit(partial(work, reading), number=1) for reading in readings] for _ in range(5)], 0)
         print(f"{name}: median {1e6 * np.median(seconds):.0f} µs, mean {1e6 * seconds.mean():.0f} µs")
 
@@ -53,8 +53,8 @@ def policies(explainer: ToxicityExplainer, validation: Corpus, test: Corpus, rea
     rows = score_labelled(explainer.scorer, validation.select(validation.decided), Policy())
     for accepted in (None, 0.02, 0.05, 0.1):
         policy = calibrated_policy(rows, Policy(), accepted, "") if accepted else None
-        judge = ToxicityExplainer(explainer.scorer, policy)
-        flags = np.array([judge.result_of(reading).toxic for reading in readings])
+        judge = ToxicityExplainer(explainer.scorer, policy).judge
+        flags = np.array([judge.of(reading).toxic for reading in readings])
         alarms, caught = (with_interval(rate(flags[side & test.decided]), ".1%") for side in (~test.toxic, test.toxic))
         print(f"Calibrated for {accepted}: on test rows, false alarms {alarms}, caught {caught}")
 
@@ -70,7 +70,7 @@ def main() -> None:
         shares = np.nan_to_num(np.array([[row[kind] for kind in explainer.concepts] for row in rows], dtype=float))
         readings = list(explainer.scorer.read([row["text"] for row in rows]))
         print(f"The raters' kind, {name}:")
-        named_kinds([explainer.result_of(reading) for reading in readings], shares, explainer.concepts)
+        named_kinds(explainer.results_of(list(map(explainer.judge.of, readings))), shares, explainer.concepts)
     cost(explainer, readings)
     validation, test = (load_corpus(options.data / "civil_comments", split) for split in ("validation", "test"))
     policies(explainer, validation, test, readings)

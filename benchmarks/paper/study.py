@@ -30,18 +30,18 @@ from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 
 RECIPE = RECIPES["paper"]
 THRESHOLD = 0.5  # The paper names none, so those that training chose are set aside.
-_ARRAYS = ("logits", "probabilities", "gradients", "cav", "probe_probabilities")
+_ARRAYS = ("logits", "probabilities", "gradients", "cav", "probe_probabilities", "flagged")
 
 
 @dataclass(frozen=True)
 class _JointScorer(Scorer):
     """Notes each text's joint gradients, which `Scores` lacks, to save a second pass."""
 
-    joint: list[np.ndarray] = field(default_factory=list)
+    joint: dict[str, np.ndarray] = field(default_factory=dict)
 
     def read(self, texts: Sequence[str], advance: Callable[[int], object] = lambda _: None) -> Iterator[Reading]:
         for reading in super().read(texts, advance):
-            self.joint.append(joint_gradients(reading.gradients[0], reading.gradients[1:]))
+            self.joint[reading.text] = joint_gradients(reading.gradients[0], reading.gradients[1:])
             yield reading
 
 
@@ -87,10 +87,13 @@ class Study:
             scores = score_texts(scorer, corpus.texts, progress=True)
             arrays = {name: getattr(scores, name) for name in _ARRAYS}
             with atomic_file(kept) as draft:
-                np.savez(draft, joint=scorer.joint, top_words=json.dumps(scores.top_words), **arrays)
+                joint = [scorer.joint[text] for text in corpus.texts]
+                np.savez(draft, joint=joint, top_words=json.dumps(scores.top_words), **arrays)
         with np.load(kept) as stored:
             top_words = json.loads(stored["top_words"].item())
-            return Scores(self.manifest, *(stored[name] for name in _ARRAYS), top_words), stored["joint"]
+            return Scores(self.manifest, top_words=top_words, **{name: stored[name] for name in _ARRAYS}), stored[
+                "joint"
+            ]
 
     @cached_property
     def scores(self) -> Scores:

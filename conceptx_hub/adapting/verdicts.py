@@ -7,18 +7,20 @@ import numpy as np
 
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.judge import Judgement
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.verdicts import flags_self_harm
+from conceptx_hub.toxicity.verdicts import concept_scores, named_concepts
 
 BLOCKED_TERM = "blocked term"
 
 
-def _kind(result: ToxicityResult) -> str:
-    if result.blocked:
+def _kind(judgement: Judgement, manifest: Manifest) -> str:
+    if judgement.blocked:
         return BLOCKED_TERM
-    present = {name: score.probability for name, score in result.concepts.items() if score.present}
-    return result.main_concept or max(present, key=present.__getitem__, default="no kind")
+    concepts = concept_scores(judgement.abuse, manifest)
+    named = named_concepts(judgement.toxicity, concepts, manifest) if judgement.abusive else {}
+    present = {name: score.probability for name, score in concepts.items() if score.present}
+    return next(iter(named), None) or max(present, key=present.__getitem__, default="no kind")
 
 
 @dataclass(frozen=True)
@@ -30,25 +32,17 @@ class Verdicts:
     foreign: np.ndarray  # In a language that the model does not read.
 
     @classmethod
-    def of(cls, results: Iterable[ToxicityResult], manifest: Manifest) -> "Verdicts":
+    def of(cls, judgements: Iterable[Judgement], manifest: Manifest) -> "Verdicts":
         rows = [
-            (
-                np.array([result.toxicity, *(score.probability for score in result.concepts.values())]),
-                result.toxic,
-                result.blocked or (flags_self_harm(manifest) and "self_harm" in result.warnings),
-                _kind(result),
-                "language" in result.warnings,
-            )
-            for result in results
+            (one.reading.probabilities, one.toxic, one.forced, _kind(one, manifest), one.unread) for one in judgements
         ]
         return cls(*map(np.array, zip(*rows, strict=True)))
 
     @classmethod
     def by(cls, explainer: ToxicityExplainer, texts: Sequence[str], label: str | None = None) -> "Verdicts":
         """Score texts, with a progress bar if it has a label."""
-        scorer = explainer.scorer
         with progress_bar(label=label or "", total=len(texts), show=bool(label), unit=" rows") as bar:
-            return cls.of(map(explainer.result_of, scorer.read(texts, bar.update)), scorer.manifest)
+            return cls.of(explainer.judge.judgements(texts, bar.update), explainer.scorer.manifest)
 
     @classmethod
     def joined(cls, parts: Sequence["Verdicts"]) -> "Verdicts":

@@ -18,7 +18,7 @@ from conceptx_hub.toxicity.results import ToxicityResult
 Kind = Literal["remove", "neutral", "antonym"]
 Unit = Literal["concept", "word", "sentence"]
 # Gradio writes the replies' schemas from these.
-Verdict: Any = json_type(ToxicityResult, "Toxicity")
+Verdict: Any = json_type(ToxicityResult, "Toxicity", model=str)
 Explained: Any = json_type(
     Explanation, total=False, main_concept=str | None, coalitions=list[Coalition], skipped=list[str]
 )
@@ -48,7 +48,7 @@ def add_routes(engine: Engine) -> None:
             if not checked_texts(texts):
                 return []
             with engine.score(texts) as job:
-                return [result.to_dict() for result in job.result()]
+                return [result.to_dict() | {"model": result.model} for result in job.result()]
 
     def explain(
         prompt: str,

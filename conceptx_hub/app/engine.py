@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -25,11 +26,10 @@ from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.toxicity.batching import BATCH_BYTES, Batcher, Scoring
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import public_name
-from conceptx_hub.toxicity.manifest import MULTILINGUAL, STARTER, learned_from_shipped
-from conceptx_hub.toxicity.policy import model_for
+from conceptx_hub.toxicity.manifest import STARTER
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.routing import Router
 from conceptx_hub.toxicity.scores import score_texts
+from conceptx_hub.toxicity.text.language import is_plainly_english
 from conceptx_hub.toxicity.what_if import with_what_if
 
 Gpu = Callable[..., Any]
@@ -37,33 +37,32 @@ Gpu = Callable[..., Any]
 
 Report = Callable[[int, int], None]
 
-_THE_STARTER = "the starter pair"
-
 
 class Engine:
     """Comments, large jobs and the LLM's work never wait for one another.
 
-    With `gpu`, each request to the LLM makes one GPU call. Comments make none, so `explainer` must be on the CPU.
+    With `gpu`, each request to the LLM makes one GPU call. Comments make none, so their models must be on the CPU.
+    `english`, if given, shows comments that are plainly English. Files and audits keep to one model, as commands do.
     """
 
     def __init__(
         self,
-        explainer: ToxicityExplainer | Router,
+        explainer: ToxicityExplainer,
         conceptx: ConceptX,
         *,
         cpu_embedder: Embedder | None = None,
-        model_name: str = _THE_STARTER,
+        english: ToxicityExplainer | None = None,
         gpu: Gpu | None = None,
     ) -> None:
-        self.router = explainer if isinstance(explainer, Router) else Router(explainer)
-        self.explainer, self.model_name, self.llm_name = self.router.main, model_name, public_name(conceptx.llm.name)
+        self.explainer, self.english, self.llm_name = explainer, english, public_name(conceptx.llm.name)
         self._cpu_embedder = cpu_embedder
         work = GpuWork(conceptx)
         self._explain = _on_gpu(gpu, work.explain, explaining_seconds)
         self._steer = _on_gpu(gpu, work.steer, steering_seconds)
         self._trace = _on_gpu(gpu, work.trace, lambda plan: tracing_seconds(conceptx.tracer.cost(plan)))
-        batch_bytes = max(BATCH_BYTES, 8 * self.explainer.scorer.backend.batch_tokens)  # A GPU wants larger batches.
-        self._batcher = Batcher(self.router.explain, batch_bytes=batch_bytes)
+        batch_bytes = max(BATCH_BYTES, 8 * (english or explainer).scorer.backend.batch_tokens)  # For a GPU.
+        self._comment_batcher = Batcher(self._explain_comments, batch_bytes=batch_bytes)
+        self._file_batcher = Batcher(explainer.explain, batch_bytes=batch_bytes)
         self.comment_queue = JobQueue("comments", capacity=64, workers=64)  # They wait in the batcher, together.
         self.bulk_queue = JobQueue("files and large calls", capacity=16)
         # On ZeroGPU every call has a process of its own, so calls can overlap.
@@ -82,27 +81,41 @@ class Engine:
     ) -> "Engine":
         """Load every model now: ZeroGPU requires it, and a wrong name is better told to the host than a visitor.
 
-        With no `model` named, or with `multilingual`, a second model reads what is not English.
+        With no model and no rules, the starter shows English comments. With `multilingual`, `model` does.
         """
-        device = "cpu" if gpu else None
-        explainer = ToxicityExplainer.from_pretrained(model, device=device, threshold=threshold, policy=policy)
-        routes = multilingual or model is None or learned_from_shipped(explainer.scorer.manifest)
-        router = Router.beside(explainer, multilingual or MULTILINGUAL) if routes else Router(explainer)
-        model = model_for(explainer.policy, model)
-        name = _THE_STARTER if model in (None, STARTER.name) else public_name(str(model))
+        load = partial(ToxicityExplainer.from_pretrained, device="cpu" if gpu else None)
+        if multilingual or (model is None and threshold is None and policy is None):
+            explainer, english = load(multilingual), load(model or STARTER.name)
+        else:
+            explainer, english = load(model, threshold=threshold, policy=policy), None
         load_models()
-        return cls(router, ConceptX(llm), cpu_embedder=Embedder(device="cpu"), model_name=name, gpu=gpu)
+        return cls(explainer, ConceptX(llm), english=english, cpu_embedder=Embedder(device="cpu"), gpu=gpu)
 
-    def score(self, texts: list[str], *, brief: bool = False, what_if: bool = False) -> Job[list[ToxicityResult]]:
-        """Explain comments. `brief` keeps only each one's top words, which is all that a table shows."""
+    def _explain_comments(self, texts: list[str]) -> list[ToxicityResult]:
+        readers = [self.english if self.english and is_plainly_english(text) else self.explainer for text in texts]
+        results = {
+            reader: iter(reader.explain([text for text, its in zip(texts, readers, strict=True) if its is reader]))
+            for reader in set(readers)
+        }
+        return [next(results[reader]) for reader in readers]
+
+    def reader_of(self, result: ToxicityResult) -> ToxicityExplainer:
+        return self.english if self.english and result.model == self.english.decided_by["model"] else self.explainer
+
+    def score(
+        self, texts: list[str], *, brief: bool = False, what_if: bool = False, of_a_file: bool = False
+    ) -> Job[list[ToxicityResult]]:
+        """Explain comments. `brief` is for a whole file: it keeps the top words, which is all that a table shows."""
 
         def convert(result: ToxicityResult) -> ToxicityResult:
             if what_if:
-                [result] = with_what_if([result], self.router.reader_of(result).explain)
+                [result] = with_what_if([result], self.reader_of(result).judge)
             return replace(result, words=result.top_words()) if brief else result
 
         def steps() -> Steps[list[ToxicityResult]]:
-            scoring = self._batcher.submit(Scoring(texts, convert))
+            scoring = (self._file_batcher if brief or of_a_file else self._comment_batcher).submit(
+                Scoring(texts, convert)
+            )
             yield from awaiting(scoring, lambda: Progress("Scoring", len(scoring.answers), len(texts)), scoring.cancel)
 
         large = brief or sum(map(len, texts)) > MAX_TEXT_CHARACTERS
@@ -122,10 +135,11 @@ class Engine:
         read_groups(table, corpus, group)  # Refuse a poor column now, and not after the scoring.
 
         def work(report: Report) -> Audit:
-            done, reader = count(1), self.router.reader_of_most(corpus.texts)
-            name = self.model_name if reader is self.explainer else MULTILINGUAL.name
-            named = replace(request, model=None if name == _THE_STARTER else name)  # No command takes those words.
-            scores = score_texts(reader.scorer, corpus.texts, advance=lambda _: report(next(done), len(corpus)))
+            done, reader = count(1), self.explainer
+            named = replace(request, model=reader.name)
+            scores = score_texts(
+                reader.scorer, corpus.texts, policy=reader.policy, advance=lambda _: report(next(done), len(corpus))
+            )
             return audit_scores(
                 corpus, scores, name=table.name, embed=self._cpu_embedder, request=named, table=table, group=group
             )

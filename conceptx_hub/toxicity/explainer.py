@@ -1,7 +1,6 @@
 """Score comments for toxicity, and say which concepts and words drive each verdict."""
 
-import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import overload
@@ -11,21 +10,17 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.installation import require_for_pair
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity import views  # noqa: F401 (they register themselves)
-from conceptx_hub.toxicity.gradients import METHODS, independent_gradients, sensitivities
+from conceptx_hub.toxicity.blame import Kind, blamed_words
+from conceptx_hub.toxicity.gradients import METHODS
+from conceptx_hub.toxicity.judge import Judge, Judgement
 from conceptx_hub.toxicity.locate import locate, public_name
 from conceptx_hub.toxicity.manifest import PAIR_OF, Manifest
-from conceptx_hub.toxicity.phrases import phrases_of
 from conceptx_hub.toxicity.policy import Policy, chosen_policy, model_for
-from conceptx_hub.toxicity.reasons import self_harm_reason, unread, write_reason
-from conceptx_hub.toxicity.results import ConceptScore, Span, Term, ToxicityResult, WordScore
-from conceptx_hub.toxicity.scoring.preparation import english_only
+from conceptx_hub.toxicity.reasons import as_it_would_be, write_reason
+from conceptx_hub.toxicity.results import ConceptScore, Span, ToxicityResult, WordScore
+from conceptx_hub.toxicity.scoring.batches import chunks
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
-from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
-from conceptx_hub.toxicity.skipping import authors_own
-from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
-from conceptx_hub.toxicity.text.language import Language, language_of
-from conceptx_hub.toxicity.text.markup import skipped_in
-from conceptx_hub.toxicity.verdicts import action_for, contributions_in, flagged, flags_self_harm, named_concepts
+from conceptx_hub.toxicity.verdicts import concept_scores, named_concepts
 from conceptx_hub.toxicity.what_if import with_what_if
 
 
@@ -62,8 +57,8 @@ class ToxicityExplainer:
         self.policy, self.name = policy, name
         self.scorer = replace(scorer, manifest=policy.applied_to(scorer.manifest)) if policy else scorer
         self.fingerprint = scorer.manifest.fingerprint
-        terms = (policy.allow, policy.block) if policy else ([], [])
-        self._terms = Terms(*terms, english=english_only(scorer.manifest))
+        self._model = f"{name}@{self.fingerprint}"
+        self.judge = Judge(self.scorer, policy)
 
     @classmethod
     def from_pretrained(
@@ -92,7 +87,7 @@ class ToxicityExplainer:
     def decided_by(self) -> dict[str, str | None]:
         """The `model` and any `policy`, each as NAME@FINGERPRINT."""
         policy = self.policy and f"{self.policy.name}@{self.policy.fingerprint}"
-        return {"model": f"{self.name}@{self.fingerprint}", "policy": policy}
+        return {"model": self._model, "policy": policy}
 
     @property
     def concepts(self) -> list[str]:
@@ -117,99 +112,65 @@ class ToxicityExplainer:
     ) -> ToxicityResult | list[ToxicityResult]:
         """Explain one text, or several in order. `method` is "independent", "joint" or "cav".
 
-        `what_if` scores each text again without the words of each kind that its reason names.
+        `what_if` scores each text again without the words of each kind that its reason names, and without them all.
         """
         check_method(method)
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
             return self.explain([texts], method=method, what_if=what_if)[0]
         texts = list(texts)
         with progress_bar(label="Scoring", total=len(texts), show=progress, unit=" texts") as bar:
-            results = [self.result_of(reading, method) for reading in self.scorer.read(texts, bar.update)]
-        return with_what_if(results, self.explain) if what_if else results
+            judged = chunks(self.judge.judgements(texts, bar.update), lambda one: len(one.reading.text))
+            results = [result for chunk in judged for result in self.results_of(chunk, method)]
+        return with_what_if(results, self.judge) if what_if else results
 
-    def result_of(
-        self, reading: Reading, method: str = "independent", language: Language | None = None
+    def results_of(self, judgements: Sequence[Judgement], method: str = "independent") -> list[ToxicityResult]:
+        """Give verdicts their concepts, words and reasons. The flagged texts are scored again, all together."""
+        manifest = self.scorer.manifest
+        concepts = [concept_scores(one.abuse, manifest, method) for one in judgements]
+        named = [
+            named_concepts(float(one.abuse.probabilities[0]), scores, manifest)
+            for one, scores in zip(judgements, concepts, strict=True)
+        ]
+        quoted = blamed_words(self.scorer, list(zip(judgements, map(_kinds_to_quote, judgements, named), strict=True)))
+        return list(map(self._result, judgements, concepts, named, quoted))
+
+    def _result(
+        self,
+        judgement: Judgement,
+        concepts: dict[str, ConceptScore],
+        named: dict[str, bool],
+        quoted: dict[Kind, list[Span]],
     ) -> ToxicityResult:
-        """Turn one of the scorer's readings into a verdict with its concepts, words and reason."""
-        result = self._whole_result(reading, method, language)
-        if self.policy and self.policy.skip and (skipped := skipped_in(reading.text, self.policy.skip)):
-            result = authors_own(
-                result, skipped, lambda texts: [self._whole_result(one, method) for one in self.scorer.read(texts)]
-            )
-        return replace(result, action=action_for(result.toxicity, result.toxic, result.warnings, self.scorer.manifest))
-
-    def _whole_result(self, reading: Reading, method: str, known: Language | None = None) -> ToxicityResult:
-        language = known or language_of(reading.text)
-        if not (message := find_self_harm(reading.text)):
-            return self._result_without([], reading, method, language)
-        # The kinds of abuse are those of the rest of the text. The toxicity stays that of all of it.
-        whole = self._result_without([], reading, method, language)
-        rest = self._result_without(aimed_at_the_author(reading.text, message), reading, method, language)
-        toxic = whole.toxic or flags_self_harm(self.scorer.manifest)
-        rest = rest if toxic else replace(rest, toxic=False, main_concept=None)
-        quoted = rest.quoted if rest.toxic else {}
-        return replace(
-            rest,
-            toxicity=whole.toxicity,
-            toxic=toxic,
-            words=whole.words,
-            reason=self_harm_reason(rest, message, flagged=toxic),
-            warnings=[*rest.warnings, "self_harm"],
-            quoted=quoted | {None: [*quoted.get(None, []), *message]},
-        )
-
-    def _result_without(self, cut: list[Span], reading: Reading, method: str, language: Language) -> ToxicityResult:
-        manifest, text = self.scorer.manifest, reading.text
-        reading, toxic, term = self._judge(reading, cut, language)
-        concepts, words = _concept_scores(reading, manifest, method), _word_scores(reading, manifest)
-        toxicity = float(reading.probabilities[0])
-        named = named_concepts(toxicity, concepts, manifest)
-        foreign = "" if language.is_among(manifest.languages) else unread(manifest.languages)
-        explained = toxic or (named and not foreign and not term)
-        quoted = phrases_of(text, words, list(named) or [None]) if explained else {}
-        reason = write_reason(text, quoted, sure=all(named.values()), flagged=toxic, term=term, foreign=foreign)
-        if term and term.blocked:
-            quoted[None] = [*quoted.get(None, []), Span(term.start, term.end)]
+        manifest, warnings, skipped = self.scorer.manifest, judgement.warnings, judgement.skipped_abuse
+        reason = write_reason(judgement, quoted, sure=all(named.values()), languages=manifest.languages)
+        for subject, part in zip(skipped, self.results_of(list(skipped.values())) if skipped else (), strict=True):
+            reason += f" {as_it_would_be(part.reason, subject)}"
+        if others := [*(Span(term.start, term.end) for term in judgement.blocked), *judgement.self_harm]:
+            quoted = quoted | {None: [*quoted.get(None, []), *others]}
         return ToxicityResult(
-            text,
-            toxicity=toxicity,
-            toxic=toxic or bool(term and term.blocked),
+            judgement.reading.text,
+            toxicity=judgement.toxicity,
+            toxic=judgement.toxic,
             concepts=concepts,
-            words=words,
-            main_concept=next(iter(named), None) if toxic else None,
+            words=_word_scores(judgement.reading, manifest),
+            main_concept=next(iter(named), None) if judgement.abusive else None,
             reason=reason,
-            warnings=["language"] if foreign else [],
-            deciding_term=term,
+            warnings=warnings,
+            deciding_term=judgement.blocked[0] if judgement.blocked else judgement.clearing_term,
             rater_shares=manifest.rater_shares,
             quoted=quoted,
-            language=language.code,
-            fingerprint=self.fingerprint,
+            language=judgement.language,
+            action=judgement.action(manifest),
+            model=self._model,
         )
 
-    def _judge(self, reading: Reading, cut: list[Span], language: Language) -> tuple[Reading, bool, Term | None]:
-        """Return the reading that counts, the model's verdict on it, and the term that decides, if one does."""
-        manifest = self.scorer.manifest
-        terms = self._terms.find(reading.text, real_accents=language.foreign and language.code in manifest.languages)
-        toxic = bool(flagged(reading.probabilities, manifest))
-        deciding = next((term for term in terms if term.blocked), None)
-        allowed = [term for term in terms if not term.blocked]
-        if allowed or cut:
-            most_toxic = strongest_term(reading, allowed) if toxic and not cut else None
-            reading = read_without(self.scorer, reading, [*allowed, *cut])
-            toxic = bool(flagged(reading.probabilities, manifest))
-            deciding = deciding or (None if toxic else most_toxic)
-        return reading, toxic, deciding
 
-
-def _concept_scores(reading: Reading, manifest: Manifest, method: str) -> dict[str, ConceptScore]:
-    gradient = independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
-    if method != "independent":
-        gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
-    contribution = contributions_in(manifest, reading.logits, independent)
-    probabilities = reading.probabilities[1:].tolist()
-    present = map(operator.ge, probabilities, manifest.thresholds[1:])
-    scores = map(ConceptScore, probabilities, present, gradient.tolist(), contribution.tolist())
-    return dict(zip(manifest.concepts, scores, strict=True))
+def _kinds_to_quote(judgement: Judgement, named: dict[str, bool]) -> list[Kind]:
+    """A text that passes has its kinds quoted too, unless its reason has something else to say."""
+    if judgement.abusive:
+        return [*named] or [None]
+    has_more_to_say = judgement.unread or judgement.blocked or judgement.clearing_term or judgement.self_harm
+    return [] if has_more_to_say else [*named]
 
 
 def _word_scores(reading: Reading, manifest: Manifest) -> list[WordScore]:

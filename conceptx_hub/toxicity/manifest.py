@@ -25,7 +25,6 @@ SMALL_PAIR = Path(__file__).parent / "small_pair"  # What `small` was exported f
 MULTILINGUAL = Path(__file__).parent / "multilingual"
 MULTILINGUAL_PAIR = Path(__file__).parent / "multilingual_pair"
 SHIPPED = (STARTER, SMALL, MULTILINGUAL)
-_SHIPPED_BEFORE = ("8cef1c4d9090b096", "6cc1e563afa96e6a")  # English models that users' learned ones began as.
 PAIR_OF = {SMALL: SMALL_PAIR, MULTILINGUAL: MULTILINGUAL_PAIR}
 
 
@@ -79,6 +78,7 @@ class Manifest:
     learned: Learned | None = None  # A forum's verdicts.
     # Version 4 lacks the rest.
     remove_threshold: float | None = None  # From this toxicity up, a flagged text needs no review. None is never.
+    removing_concepts: list[str] = field(default_factory=list)  # If there are any, one of them must reach it too.
 
     @property
     def fingerprint(self) -> str:
@@ -113,12 +113,6 @@ class Manifest:
             return manifest
         except (TypeError, OSError, SafetensorError) as error:
             raise ConceptXError(f"The model in '{folder}' is damaged: {error}") from error
-
-
-def learned_from_shipped(manifest: Manifest) -> bool:
-    """Say whether this is a model of ours that has learned verdicts, and so stands in for it beside `multilingual`."""
-    began_as = manifest.before_learning.fingerprint
-    return bool(manifest.learned and (began_as in _SHIPPED_BEFORE or shipped_as(began_as)))
 
 
 def shipped_as(fingerprint: str | None) -> str | None:

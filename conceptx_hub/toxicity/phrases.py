@@ -1,118 +1,114 @@
-"""Pick the words that a reason quotes for each kind of abuse."""
+"""Turn some of a text's words, by number, into the phrases that a reason quotes."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import regex
 
 from conceptx_hub.sentences import sentence_starts
-from conceptx_hub.toxicity.manifest import SWEARING
 from conceptx_hub.toxicity.reasons import LONGEST_QUOTATION
-from conceptx_hub.toxicity.results import Span, WordScore
+from conceptx_hub.toxicity.results import Span
 from conceptx_hub.toxicity.text.fillers import is_filler
 
-# Shares of the strongest word's score: to be quoted at all, and to be quoted without a stronger neighbour.
-_WEAKEST = 0.1
-_WEAKEST_ALONE = 0.5
-_MOST_WORDS = 5
-_MOST_PHRASES = 3
+_SPACES = ("", " ", "\xa0", "\u3000")
 _FILLERS_INSIDE = 2  # As in "shut the hell up" or "waste of a post".
-_CLAIMED = "identity_attack"  # Its strongest word is often a group's name, which alone is no attack.
+_PARTICLES = ("off", "up")  # As in "piss off".
+_CLAUSE_END = regex.compile(r"[\p{Terminal_Punctuation}\n…()—]|--| - ")
 
 
-def _strengths(words: Sequence[WordScore], concept: str | None) -> dict[int, float]:
-    """Return the strongest words that are not fillers, by number, each with its score as a share of the first's."""
-    scores = [word.concepts[concept] for word in words] if concept else [word.score for word in words]
-    strongest: dict[int, float] = {}
-    first = 0.0
-    for at in sorted(range(len(words)), key=scores.__getitem__, reverse=True):
-        if scores[at] <= _WEAKEST * first or len(strongest) == _MOST_WORDS:
-            break
-        if not is_filler(words[at].text):
-            first = first or scores[at]
-            strongest[at] = scores[at] / first
-    return strongest
+def _is_small(word: str) -> bool:
+    """Say whether a word can stand inside a phrase, as "de" and "the" can. "and" parts two phrases."""
+    return (len(word.encode()) <= 2 or is_filler(word)) and word.lower() not in ("and", "or")
 
 
-def _neighbours(text: str, words: Sequence[WordScore], left: int, right: int) -> bool:
-    """Whether only spaces, and a few fillers, lie between two words."""
-    return (
-        right - left - 1 <= _FILLERS_INSIDE
-        and all(text[words[at].end : words[at + 1].start] in ("", " ", "\xa0", "\u3000") for at in range(left, right))
-        and all(is_filler(word.text) for word in words[left + 1 : right])
-    )
+@dataclass(frozen=True)
+class Words:
+    text: str
+    spans: Sequence[tuple[int, int]]
 
+    def __getitem__(self, at: int) -> str:
+        return self.text[slice(*self.spans[at])]
 
-def _joined(text: str, words: Sequence[WordScore], strengths: dict[int, float]) -> list[Span]:
-    runs: list[list[int]] = []
-    for at in sorted(strengths):
-        if runs and _neighbours(text, words, runs[-1][-1], at):
-            runs[-1].append(at)
-        else:
-            runs.append([at])
-    places: dict[str, list[Span]] = {}
-    for negated, run in sorted((-max(map(strengths.__getitem__, run)), run) for run in runs):
-        if -negated >= _WEAKEST_ALONE:
-            start, end = words[run[0]].start, words[run[-1]].end
-            places.setdefault(text[start:end].casefold(), []).append(Span(start, end))
-    return sorted(span for spans in [*places.values()][:_MOST_PHRASES] for span in spans)
+    def _after(self, at: int) -> str:
+        return self.text[self.spans[at][1] : self.spans[at + 1][0]]
 
+    def _fits(self, first: int, last: int) -> bool:
+        return self.spans[last][1] - self.spans[first][0] <= LONGEST_QUOTATION
 
-def _sentence(starts: Sequence[int], words: Sequence[WordScore], at: int) -> tuple[int, int]:
-    """Return the first and last word of a word's sentence, as far as a quotation could reach."""
+    def _joined(self, left: int, right: int) -> bool:
+        """Whether only spaces, and a few small words of any language, lie between two words."""
+        return (
+            right - left - 1 <= _FILLERS_INSIDE
+            and all(self._after(at) in _SPACES for at in range(left, right))
+            and all(_is_small(self[at]) for at in range(left + 1, right))
+        )
 
-    def goes_on(left: int) -> bool:
-        if not 0 <= left < len(words) - 1:
-            return False
-        return bisect_right(starts, words[left].start) == bisect_right(starts, words[left + 1].start)
+    def with_particle(self, at: int) -> range:
+        follows = at + 1 < len(self.spans) and self[at + 1].lower() in _PARTICLES and self._joined(at, at + 1)
+        return range(at, at + 1 + follows)
 
-    first = last = at
-    while goes_on(first - 1) and words[at].end - words[first - 1].start <= LONGEST_QUOTATION:
-        first -= 1
-    while goes_on(last) and words[last + 1].end - words[at].start <= LONGEST_QUOTATION:
-        last += 1
-    return first, last
+    def wherever(self, at: int) -> list[range]:
+        """Return each place where a word stands, in any letter case."""
+        word = self[at].casefold()
+        return [self.with_particle(twin) for twin in range(len(self.spans)) if self[twin].casefold() == word]
 
+    @cached_property
+    def _sentence_starts(self) -> Sequence[int]:
+        return sentence_starts(self.text)
 
-def _claim(text: str, words: Sequence[WordScore], strengths: dict[int, float]) -> list[Span]:
-    """Return the sentence of the strongest word or, if that is long, its stretch that holds most of the strong ones."""
-    if not strengths:
-        return []
-    top = max(strengths, key=strengths.__getitem__)
-    starts = sentence_starts(text)
-    first, last = _sentence(starts, words, top)
-    if first == last:  # A name that stands alone is asked about, and the next sentence answers.
-        beside = _sentence(starts, words, top + 1 if top + 1 < len(words) else max(0, top - 1))
-        first, last = min(first, beside[0]), max(last, beside[1])
-    while first < top and words[first].text.startswith("@"):
-        first += 1
+    def _around(self, at: int, *, clause: bool) -> tuple[int, int]:
+        """Return the first and last word of a word's sentence or clause, as far as a quotation could reach."""
 
-    def longest_from(start: int) -> range:
-        fitting = (at for at in range(last, top, -1) if words[at].end - words[start].start <= LONGEST_QUOTATION)
-        return range(start, 1 + next(fitting, top))
+        def goes_on(left: int) -> bool:
+            if not 0 <= left < len(self.spans) - 1 or (clause and _CLAUSE_END.search(self._after(left))):
+                return False
+            one, other = (bisect_right(self._sentence_starts, self.spans[word][0]) for word in (left, left + 1))
+            return one == other
 
-    def merit(stretch: range) -> tuple[float, int]:
-        """Besides its strong words, a stretch is better for showing both sides of the strongest."""
-        return round(sum(strengths.get(at, 0) for at in stretch), 6), min(top - stretch[0], stretch[-1] - top)
+        first = last = at
+        while goes_on(first - 1) and self._fits(first - 1, at):
+            first -= 1
+        while goes_on(last) and self._fits(at, last + 1):
+            last += 1
+        return first, last
 
-    best = max(map(longest_from, range(first, top + 1)), key=merit)
-    return [Span(words[best[0]].start, words[best[-1]].end)]
+    def _best_stretch(self, first: int, top: int, last: int, scores: Sequence[float]) -> range:
+        """Return as much as a quotation holds, where the scores are highest. Whoever is addressed is left out."""
+        while first < top and (self[first] == "RT" or self[first].startswith("@")):
+            first += 1
 
+        def longest_from(start: int) -> range:
+            return range(start, 1 + next((at for at in range(last, top, -1) if self._fits(start, at)), top))
 
-def phrases_of(text: str, words: Sequence[WordScore], concepts: Sequence[str | None]) -> dict[str | None, list[Span]]:
-    """Return where each concept's phrases are, in the text's order. None stands for the verdict.
+        def merit(stretch: range) -> tuple[float, int]:
+            """Besides its strong words, a stretch is better for showing both sides of the strongest."""
+            return round(sum(scores[at] for at in stretch), 6), min(top - stretch[0], stretch[-1] - top)
 
-    A word that pushes toward several concepts goes to those among whose words it stands highest.
-    """
-    strengths = {concept: _strengths(words, concept) for concept in concepts}
-    rivals = [one for concept, one in strengths.items() if concept != _CLAIMED]
+        return max(map(longest_from, range(first, top + 1)), key=merit)
 
-    def own(one: dict[int, float]) -> dict[int, float]:
-        return {at: strength for at, strength in one.items() if all(strength >= other.get(at, 0) for other in rivals)}
+    def clause(self, at: int, scores: Sequence[float]) -> range:
+        first, last = self._around(at, clause=True)
+        return self._best_stretch(first, at, last, scores)
 
-    attack = strengths.get(_CLAIMED, {})
-    claim, name = _claim(text, words, attack), words[max(attack, key=attack.__getitem__)].start if attack else -1
-    phrases = {concept: _joined(text, words, own(one)) for concept, one in strengths.items()}
-    for concept, spans in phrases.items():
-        # The strongest word of an insult or a threat against a group is often its name too.
-        if concept == _CLAIMED or (concept != SWEARING and any(start <= name < end for start, end in spans)):
-            phrases[concept] = claim
-    return phrases
+    def claim(self, at: int, scores: Sequence[float]) -> range:
+        """Return a word's sentence. A name that stands alone is asked about, and the next sentence answers."""
+        first, last = self._around(at, clause=False)
+        if first == last:
+            beside = self._around(at + 1 if at + 1 < len(self.spans) else max(0, at - 1), clause=False)
+            first, last = min(first, beside[0]), max(last, beside[1])
+        return self._best_stretch(first, at, last, scores)
+
+    def phrases(self, stretches: Iterable[range]) -> list[Span]:
+        """Join the stretches that overlap, or stand side by side, and return them in the text's order."""
+        runs: list[tuple[int, int]] = []
+        for first, last in sorted((one[0], one[-1]) for one in stretches):
+            begun, reached = runs[-1] if runs else (-1, -1)
+            if last <= reached:
+                continue
+            if runs and (first <= reached or self._joined(reached, first)) and self._fits(begun, last):
+                runs[-1] = begun, last
+            else:
+                runs.append((max(first, reached + 1), last))
+        return [Span(self.spans[first][0], self.spans[last][1]) for first, last in runs]

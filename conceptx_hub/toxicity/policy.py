@@ -116,6 +116,7 @@ class Policy:
             flagging_concepts=flagging,
             allows_swearing=allows,
             remove_threshold=manifest.remove_threshold if self.remove_threshold is None else self.remove_threshold,
+            removing_concepts=manifest.removing_concepts if self.remove_threshold is None else [],
         )
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from conceptx_hub.display import in_a_list
-from conceptx_hub.toxicity.results import Span, Term, ToxicityResult
+from conceptx_hub.toxicity.judge import Judgement
+from conceptx_hub.toxicity.results import Span, ToxicityResult
 
 _KINDS = {
     "obscene": "obscene language",
@@ -13,6 +14,8 @@ _KINDS = {
     "identity_attack": "an identity attack",
 }
 LONGEST_QUOTATION = 80  # Characters.
+_MOST_TERMS = 8
+_UNREAD_PART = " A part that is skipped could not be checked reliably, because the model does not read its language."
 
 
 def _all_of(findings: Sequence[str]) -> str:
@@ -49,50 +52,40 @@ def _findings(text: str, quoted: Mapping[str | None, list[Span]]) -> list[str]:
     return [f"{in_a_list(names)} ({phrases})" if phrases else in_a_list(names) for phrases, names in kinds.items()]
 
 
-def unread(languages: list[str]) -> str:
-    """Say that a text is in none of a model's languages."""
-    return f"does not seem to be in {'English' if languages == ['en'] else 'a language that the model reads'}"
+def _for_abuse(judgement: Judgement, findings: list[str], *, sure: bool, foreign: str) -> str:
+    """`foreign` is empty, or says that the text is in none of the model's languages."""
+    terms = _quotations(judgement.reading.text, [Span(term.start, term.end) for term in judgement.blocked])
+    some = "terms that are" if len(terms) > 1 else "a term that is"
+    blocked = [f"{some} not allowed here ({', '.join(terms[:_MOST_TERMS])})"] if terms else []
+    if judgement.abusive:
+        doubt = f", but it {foreign}, so that may be wrong" if foreign and not blocked else ""
+        return f"was flagged for {'' if sure else 'what may be '}{_all_of(findings + blocked)}{doubt}"
+    if blocked:
+        return f"was flagged for {blocked[0]}"
+    allowed = f"{_quoted(judgement.clearing_term.text)} is an allowed term here" if judgement.clearing_term else ""
+    if foreign:
+        return f"could not be checked reliably, because it {foreign}{allowed and f', though {allowed}'}"
+    if allowed:
+        return f"was not flagged, because {allowed}"
+    return f"was not flagged, though it may contain {_all_of(findings)}" if findings else "was not flagged"
 
 
 def write_reason(
-    text: str,
-    quoted: Mapping[str | None, list[Span]],
-    *,
-    sure: bool,
-    flagged: bool,
-    term: Term | None,
-    foreign: str,
+    judgement: Judgement, quoted: Mapping[str | None, list[Span]], *, sure: bool, languages: list[str]
 ) -> str:
-    """Write one sentence. `flagged` is the model's verdict, and `sure` whether each kind in `quoted` is present.
-
-    `foreign` is empty, or what `unread` says.
-    """
-    blocked = [f"a term that is not allowed here ({_quoted(term.text)})"] if term and term.blocked else []
-    if flagged:
-        doubt = f", but it {foreign}, so that may be wrong" if foreign and not blocked else ""
-        hedge = "" if sure else "what may be "
-        return f"This comment was flagged for {hedge}{_all_of(_findings(text, quoted) + blocked)}{doubt}."
-    if blocked:
-        return f"This comment was flagged for {blocked[0]}."
-    allowed = f"{_quoted(term.text)} is an allowed term here" if term else ""
-    if foreign:
-        but = f", though {allowed}" if allowed else ""
-        return f"This comment could not be checked reliably, because it {foreign}{but}."
-    if allowed:
-        return f"This comment was not flagged, because {allowed}."
-    if quoted:
-        return f"This comment was not flagged, though it may contain {_all_of(_findings(text, quoted))}."
-    return "This comment was not flagged."
-
-
-def self_harm_reason(rest: ToxicityResult, message: Sequence[Span], *, flagged: bool) -> str:
-    """Ask for a person. `rest` is the result for what the text says besides the `message`."""
-    risk = f"its author may be thinking of self-harm ({_quotations(rest.text, message)[0]})"
-    if rest.toxic:
-        return f"{rest.reason.removesuffix('.')}, and a person should read it soon, because {risk}."
-    if flagged:
-        return f"This comment was flagged for a person to read soon, because {risk}."
-    return f"This comment was not flagged, but a person should read it soon, because {risk}."
+    """`sure` is whether each kind in `quoted` is present, and `languages` are the model's."""
+    text, read = judgement.reading.text, "English" if languages == ["en"] else "a language that the model reads"
+    foreign = f"does not seem to be in {read}" * judgement.unread
+    verdict = _for_abuse(judgement, _findings(text, quoted), sure=sure, foreign=foreign)
+    if judgement.self_harm:
+        risk = f"because its author may be thinking of self-harm ({_quotations(text, judgement.self_harm)[0]})"
+        if judgement.abusive or judgement.blocked:
+            verdict += f", and a person should read it soon, {risk}"
+        elif judgement.toxic:
+            verdict = f"was flagged for a person to read soon, {risk}"
+        else:
+            verdict = f"was not flagged, but a person should read it soon, {risk}"
+    return f"This comment {verdict}.{_UNREAD_PART * judgement.unread_part}"
 
 
 def as_it_would_be(reason: str, subject: str) -> str:
@@ -102,11 +95,10 @@ def as_it_would_be(reason: str, subject: str) -> str:
 
 
 def what_if_sentences(result: ToxicityResult) -> list[str]:
-    """Say whether a flagged comment would pass without each kind's words."""
-    sentences = (
+    """Say whether a flagged comment would pass without all the words that its reason quotes."""
+    return [
         f"Without {in_a_list(_quotations(result.text, one.removed))} this would "
         f"{'still be flagged' if one.toxic else 'pass'}."
-        for one in result.what_if or ()
+        for one in (result.what_if or [])[-1:]
         if result.toxic
-    )
-    return list(dict.fromkeys(sentences))
+    ]

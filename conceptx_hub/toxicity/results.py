@@ -53,9 +53,9 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class WhatIf:
-    """The verdict on a comment that was scored again without one kind's words."""
+    """The verdict on a comment that was scored again without one kind's words or, if `concept` is None, without all."""
 
-    concept: str
+    concept: str | None
     removed: list[Span]
     toxicity: float
     toxic: bool
@@ -83,12 +83,13 @@ class ToxicityResult(Displayed):
     quoted: dict[str | None, list[Span]] = field(default_factory=dict)
     """Where the reason's quotations are, for each kind that it names. None stands for those of no kind."""
     what_if: list[WhatIf] | None = None
-    """Only on request: the verdict without each named kind's words."""
+    """Only on request: the verdict without each named kind's words, and last without all the quoted words."""
     language: str | None = None
     """The ISO 639-1 code of the language in which the text starts, or None when unsure."""
-    fingerprint: str = ""  # Of the model, for a server that has two.
     action: Action = "allow"
     """What to do with the text: "allow" it, have a person "review" it, or "remove" it."""
+    model: str = ""
+    """What scored it, as NAME@FINGERPRINT."""
 
     JSON_KEYS = (
         *("text", "toxicity", "toxic", "concepts", "words"),

@@ -12,13 +12,14 @@ from conceptx_hub.data.tables import Table
 from conceptx_hub.data.writers import write_table
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.reasons import what_if_sentences
-from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.results import Action, ToxicityResult
 from conceptx_hub.toxicity.scoring.batches import chunks
 from conceptx_hub.toxicity.what_if import with_what_if
 
 _CONCEPT_FIELDS = {"probability": "float64", "present": "bool", "gradient": "float64", "contribution": "float64"}
 _NESTED_COLUMNS = ("toxicity", "toxic", "concepts", "words", "status")
 _REASON_COLUMNS = ("main_concept", "reason", "warnings")
+_LAST_COLUMNS = ("language", "action")
 
 
 @dataclass
@@ -38,23 +39,29 @@ class ScoredRow:
     def status(self) -> str:
         return f"not scored: the text {self.problem}" if self.problem else "scored"
 
+    @property
+    def action(self) -> Action:
+        """What could not be scored, such as a text over the limit, goes to a person unless it is blank."""
+        return self.result.action if self.result else "review" if cell_text(self.cell).strip() else "allow"
+
     def to_dict(self) -> dict[str, Any]:
         """Return the documented keys. A row that was not scored has them empty, and a `status` that says why."""
         if self.result:
             return self.result.to_dict()
         empty = ToxicityResult(cell_text(self.cell), 0, False, {}, []).to_dict()
-        return empty | {"toxicity": None, "toxic": None, "status": self.status}
+        return empty | {"toxicity": None, "toxic": None, "action": self.action, "status": self.status}
 
     def flat(self) -> dict[str, Any]:
-        """Return the values of `flat_columns`. A row that was not scored has only a `status`."""
+        """Return the values of `flat_columns`. A row that was not scored has only a `status` and an `action`."""
         if not (result := self.result):
-            return {"status": self.status}
+            return {"status": self.status, "action": self.action}
         record = {name: getattr(result, name) for name in ("toxicity", "toxic", "main_concept", "reason", "language")}
         for name, score in result.concepts.items():
             record |= {f"{name}_{field}": getattr(score, field) for field in _CONCEPT_FIELDS}
         return record | {
             "top_words": ", ".join(word.text for word in result.top_words()),
             "status": self.status,
+            "action": self.action,
             "warnings": ", ".join(result.warnings),
             "what_if": " ".join(what_if_sentences(result)),
         }
@@ -82,29 +89,29 @@ def score_cells(
     for rows in chunks(map(ScoredRow.of, cells), lambda row: len(text_only(row.cell))):
         texts = scorable_texts(rows)
         advance(len(rows) - len(texts))
-        results = [explainer.result_of(reading, method) for reading in explainer.scorer.read(texts, advance)]
-        give_results(rows, with_what_if(results, explainer.explain) if what_if else results)
+        results = explainer.results_of(list(explainer.judge.judgements(texts, advance)), method)
+        give_results(rows, with_what_if(results, explainer.judge) if what_if else results)
         yield rows
 
 
 def flat_columns(concepts: Sequence[str]) -> dict[str, str]:
     """Return the name and Arrow type of each result column of a CSV, TSV or Parquet file."""
     by_concept = {f"{name}_{field}": kind for name in concepts for field, kind in _CONCEPT_FIELDS.items()}
-    texts = dict.fromkeys(("top_words", "status", *_REASON_COLUMNS, "language"), "string")
+    texts = dict.fromkeys(("top_words", "status", *_REASON_COLUMNS, *_LAST_COLUMNS), "string")
     return {"toxicity": "float64", "toxic": "bool", **by_concept, **texts}
 
 
 def result_names(own_columns: Iterable[str], added: Iterable[str]) -> dict[str, str]:
     """Return what each result column is called beside the user's own. If a name is taken, all get a prefix.
 
-    Moderators' files often have a `reason` or a `language`, so those are no cause to rename the scores.
+    Moderators' files often have a `reason`, a `language` or an `action`, so those are no cause to rename the scores.
     """
     taken, names = {column_key(name) for name in own_columns}, list(added)
     reasons = [name for name in names if name in (*_REASON_COLUMNS, "what_if")]
     renamed: dict[str, str] = {}
     prefix = ""
-    scores = [name for name in names if name not in (*reasons, "language")]
-    for group in (scores, reasons, [name for name in names if name == "language"]):
+    scores = [name for name in names if name not in (*reasons, *_LAST_COLUMNS)]
+    for group in (scores, reasons, *([name] for name in names if name in _LAST_COLUMNS)):
         while any(column_key(prefix + name) in taken for name in group):
             prefix += "conceptx_"
         renamed |= {name: prefix + name for name in group}
@@ -117,7 +124,7 @@ class ScoredFile:
     def __init__(self, path: Path, table: Table, concepts: Sequence[str], *, what_if: bool = False) -> None:
         self.path, self.table = path, table
         self.nested = path.suffix.lower() == ".jsonl"
-        nested = dict.fromkeys((*_NESTED_COLUMNS, *_REASON_COLUMNS, "language"))
+        nested = dict.fromkeys((*_NESTED_COLUMNS, *_REASON_COLUMNS, *_LAST_COLUMNS))
         self.added: dict[str, Any] = {**(nested if self.nested else flat_columns(concepts))}
         if what_if:
             self.added["what_if"] = None if self.nested else "string"

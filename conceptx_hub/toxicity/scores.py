@@ -8,10 +8,12 @@ import numpy as np
 
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.gradients import cav_scores, independent_gradients, sigmoid
+from conceptx_hub.toxicity.judge import Judge
 from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.results import ConceptScore
 from conceptx_hub.toxicity.scoring.scorer import Scorer
-from conceptx_hub.toxicity.verdicts import contributions_in, flagged, named_concepts
+from conceptx_hub.toxicity.verdicts import contributions_in, named_concepts
 
 _TOP_WORDS = 3
 
@@ -27,14 +29,11 @@ class Scores:
     cav: np.ndarray
     probe_probabilities: np.ndarray
     top_words: list[list[tuple[int, int, float]]]  # Start, end and score of the words that push most toward toxic.
+    flagged: np.ndarray  # As a result's `toxic`.
 
     @property
     def toxicity(self) -> np.ndarray:
         return self.probabilities[:, 0]
-
-    @property
-    def flagged(self) -> np.ndarray:
-        return flagged(self.probabilities, self.manifest)
 
     @property
     def contributions(self) -> np.ndarray:
@@ -55,14 +54,24 @@ class Scores:
 
 
 def score_texts(
-    scorer: Scorer, texts: Sequence[str], *, progress: bool = False, advance: Callable[[int], object] | None = None
+    scorer: Scorer,
+    texts: Sequence[str],
+    *,
+    policy: Policy | None = None,
+    progress: bool = False,
+    advance: Callable[[int], object] | None = None,
 ) -> Scores:
-    """Score texts in one pass, keeping a few numbers for each. `advance` stands in for the progress bar."""
+    """Score texts in one pass, keeping a few numbers for each. `advance` stands in for the progress bar.
+
+    `policy` is the one whose thresholds `scorer` has, for its terms and its parts to skip.
+    """
     manifest = scorer.manifest
     probes = manifest.probes
-    rows, top_words = [], []
+    rows, top_words, flagged = [], [], []
     bar = progress_bar(label="Scoring", total=len(texts), show=progress, unit=" texts")
-    for reading in scorer.read(list(texts), advance or bar.update):
+    for judgement in Judge(scorer, policy).judgements(list(texts), advance or bar.update):
+        reading = judgement.reading
+        flagged.append(judgement.toxic)
         target, concepts = reading.gradients[0], reading.gradients[1:]
         probed = sigmoid(probes.weights @ reading.first_token + probes.biases)
         gradients, cav = independent_gradients(target, concepts), cav_scores(target, probes.weights)
@@ -74,4 +83,4 @@ def score_texts(
     logits, probabilities, gradients, cav, probed = (
         np.array(column, dtype=float) for column in zip(*rows, strict=True)
     )
-    return Scores(manifest, logits, probabilities, gradients, cav, probed, top_words)
+    return Scores(manifest, logits, probabilities, gradients, cav, probed, top_words, np.array(flagged))

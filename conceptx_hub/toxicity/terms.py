@@ -1,14 +1,13 @@
-"""Find a policy's allowed and blocked terms in a text, and read a text as if its allowed terms were not there."""
+"""Find a policy's allowed and blocked terms in a text."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 
 import numpy as np
 import regex
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.results import Span, Term
-from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
+from conceptx_hub.toxicity.results import Term
+from conceptx_hub.toxicity.scoring.scorer import Reading
 from conceptx_hub.toxicity.text.markup import readings_of
 from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise, undisguise_with_offsets
 
@@ -81,27 +80,3 @@ def strongest_term(reading: Reading, terms: Sequence[Term]) -> Term:
         return float(reading.word_scores[words, 0].sum())
 
     return max(terms, key=push)
-
-
-def cut_out(text: str, spans: Sequence[Span | Term]) -> tuple[str, list[int]]:
-    """Return a text without some spans, and the place of each character that is left. It is never blank."""
-    kept = np.ones(len(text), dtype=bool)
-    for span in spans:
-        leaves_two_spaces = text[span.end : span.end + 1] == " " and not text[span.start - 1 : span.start].strip()
-        kept[span.start : span.end + leaves_two_spaces] = False
-    places = np.flatnonzero(kept).tolist()
-    rest = "".join(text[place] for place in places)
-    return rest if rest.strip() else ".", places
-
-
-def read_without(scorer: Scorer, reading: Reading, spans: Sequence[Span | Term]) -> Reading:
-    """Score a text again with some spans cut out. Its words keep their places, and those cut out score 0."""
-    text = reading.text
-    rest, places = cut_out(text, spans)
-    [second] = scorer.read([rest])
-    rows = {places[start]: row for row, (start, _) in enumerate(second.spans)}
-    word_scores = np.zeros_like(reading.word_scores)
-    for at, (start, _) in enumerate(reading.spans):
-        if start in rows:
-            word_scores[at] = second.word_scores[rows[start]]
-    return replace(second, text=text, spans=reading.spans, word_scores=word_scores)

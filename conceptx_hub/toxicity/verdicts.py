@@ -1,14 +1,15 @@
 """The rules that turn scores into a verdict, and choose the concepts to name for it."""
 
 import operator
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import reduce
 
 import numpy as np
 
-from conceptx_hub.toxicity.gradients import contributions
+from conceptx_hub.toxicity.gradients import contributions, independent_gradients, sensitivities
 from conceptx_hub.toxicity.manifest import SWEARING, Manifest
-from conceptx_hub.toxicity.results import Action, ConceptScore
+from conceptx_hub.toxicity.results import ConceptScore
+from conceptx_hub.toxicity.scoring.scorer import Reading
 
 _MINOR_PART = 0.1  # Of the top contribution. A concept with less is present, but is not why the text is flagged.
 _NEARLY = 0.75  # Of a concept's threshold.
@@ -42,13 +43,13 @@ def flagged(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     return (over & ~excused(probabilities, manifest)) | flagged_by_kind(probabilities, manifest)
 
 
-def action_for(toxicity: float, toxic: bool, warnings: Collection[str], manifest: Manifest) -> Action:
-    """A warning always brings in a person, unless it is only about another part of a text that goes anyway."""
-    if not toxic:
-        return "review" if warnings else "allow"
-    doubted = "self_harm" in warnings or "language" in warnings
+def removable(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
+    """Say whether toxicity reaches `remove_threshold`, and so does one of the removing concepts, if there are any."""
     least = manifest.remove_threshold
-    return "remove" if least is not None and least < 1 and toxicity >= least and not doubted else "review"
+    if least is None or least >= 1:
+        return np.zeros(probabilities.shape[:-1], bool)
+    outputs = [1 + manifest.concepts.index(name) for name in manifest.removing_concepts] or [0]
+    return np.minimum(probabilities[..., 0], probabilities[..., outputs].max(-1)) >= least
 
 
 def flags_self_harm(manifest: Manifest) -> bool:
@@ -60,6 +61,17 @@ def contributions_in(manifest: Manifest, logits: np.ndarray, gradients: np.ndarr
     """Share out a verdict, or several, by a pair's own baselines."""
     benign = manifest.benign_logits, manifest.benign_gradients
     return contributions(logits, gradients, *benign, rater_shares=manifest.rater_shares, added=manifest.added_concepts)
+
+
+def concept_scores(reading: Reading, manifest: Manifest, method: str = "independent") -> dict[str, ConceptScore]:
+    gradient = independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
+    if method != "independent":
+        gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
+    contribution = contributions_in(manifest, reading.logits, independent)
+    probabilities = reading.probabilities[1:].tolist()
+    present = map(operator.ge, probabilities, manifest.thresholds[1:])
+    scores = map(ConceptScore, probabilities, present, gradient.tolist(), contribution.tolist())
+    return dict(zip(manifest.concepts, scores, strict=True))
 
 
 def named_concepts(toxicity: float, concepts: Mapping[str, ConceptScore], manifest: Manifest) -> dict[str, bool]:

@@ -32,6 +32,10 @@ def _warnings(result: ToxicityResult) -> list[str]:
     return [_WARNINGS[code] + advice.get(code, "") for code in result.warnings]
 
 
+def _action(result: ToxicityResult) -> str:
+    return {"allow": "", "review": "; for review", "remove": "; to remove"}[result.action]
+
+
 def _other_language(result: ToxicityResult) -> str:
     return f"; in {NAMES[result.language]}" if result.language and result.language != "en" else ""
 
@@ -77,7 +81,7 @@ def _in_a_terminal(result: ToxicityResult) -> Group:
     label = verdict_label(result)
     verdict = Text(label.upper() if result.toxic else label, f"bold {_COLOURS[label]}")
     verdict.append(f"  toxicity {result.toxicity:.2f}", "not bold default")
-    verdict.append(_other_language(result), "not bold default")
+    verdict.append(_action(result) + _other_language(result), "not bold default")
     text = Text()
     for piece, strength in highlights(result):
         text.append(
@@ -122,6 +126,8 @@ def html_view(result: ToxicityResult, concept: str | None = None, *, threshold: 
         score=_against(result, threshold),
         warnings=_warnings(result),
         language=_other_language(result),
+        action=_action(result),
+        model=result.model.rpartition("@")[0],
         quotations=_QUOTATION.split,
         what_if=what_if_sentences(result),
         concept=concept,

@@ -1,23 +1,16 @@
-"""Score a comment again without the words that its reason quotes, one kind at a time."""
+"""Score a comment again without the words that its reason quotes: each kind's, and then all of them."""
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
+from conceptx_hub.toxicity.judge import Judge
+from conceptx_hub.toxicity.rescoring import cut_out
 from conceptx_hub.toxicity.results import Span, ToxicityResult, WhatIf
-from conceptx_hub.toxicity.terms import cut_out
 
 
-def _everywhere(result: ToxicityResult, spans: Sequence[Span]) -> list[Span]:
-    """Return each place where one of these phrases stands as whole words, since a reason quotes a repeat only once."""
-    starts, ends = {word.start for word in result.words}, {word.end for word in result.words}
-    starts -= {word.start for word in result.quoted_words(None)}  # A message of self-harm is not the kind's.
-    found = set(spans)
-    for phrase in {result.text[start:end].lower() for start, end in spans}:
-        matches = re.finditer(re.escape(phrase), result.text, re.IGNORECASE)
-        found |= {Span(*match.span()) for match in matches if match.start() in starts and match.end() in ends}
+def _apart(spans: Sequence[Span]) -> list[Span]:
     apart: list[Span] = []
-    for span in sorted(found):
+    for span in sorted(spans):
         if apart and span.start < apart[-1].end:
             apart[-1] = Span(apart[-1].start, max(apart[-1].end, span.end))
         else:
@@ -25,20 +18,26 @@ def _everywhere(result: ToxicityResult, spans: Sequence[Span]) -> list[Span]:
     return apart
 
 
-def with_what_if(
-    results: Sequence[ToxicityResult], explain: Callable[[list[str]], list[ToxicityResult]]
-) -> list[ToxicityResult]:
-    """Return the results with their `what_if`. `explain` scores all the changed texts together."""
-    removals = [
-        {concept: _everywhere(result, spans) for concept, spans in result.quoted.items() if concept and spans}
-        for result in results
-    ]
+def _removals(result: ToxicityResult) -> dict[str | None, list[Span]]:
+    quoted = {concept: spans for concept, spans in result.quoted.items() if spans}
+    removals = {concept: spans for concept, spans in quoted.items() if concept}
+    # Nobody should be told how to get a message of self-harm past the filter.
+    if "self_harm" in result.warnings:
+        quoted.pop(None, None)
+    if len(quoted) > 1 or None in quoted:
+        removals |= {None: _apart([span for spans in quoted.values() for span in spans])}
+    return removals
+
+
+def with_what_if(results: Sequence[ToxicityResult], judge: Judge) -> list[ToxicityResult]:
+    """Return the results with their `what_if`. All the changed texts are scored together."""
+    removals = list(map(_removals, results))
     rests = [
         {concept: cut_out(result.text, spans)[0] for concept, spans in removed.items()}
         for result, removed in zip(results, removals, strict=True)
     ]
     texts = list(dict.fromkeys(text for rest in rests for text in rest.values()))
-    verdicts = {again.text: (again.toxicity, again.toxic) for again in explain(texts)}
+    verdicts = {again.reading.text: (again.toxicity, again.toxic) for again in judge.judgements(texts)}
     return [
         replace(result, what_if=[WhatIf(name, spans, *verdicts[rest[name]]) for name, spans in removed.items()])
         for result, removed, rest in zip(results, removals, rests, strict=True)

@@ -11,8 +11,8 @@ from conceptx_hub.audit.lexicons import words_of
 from conceptx_hub.audit.shipped_sentences import read_sentences
 from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.modelling.training.spelling import is_content_word
+from conceptx_hub.toxicity.rescoring import cut_out
 from conceptx_hub.toxicity.results import Span
-from conceptx_hub.toxicity.terms import cut_out
 from conceptx_hub.toxicity.text.words import word_spans
 
 _NAME_WEIGHT = 0.5

@@ -36,8 +36,9 @@ def add_comments(engine: Engine) -> None:
 def explain_comment(engine: Engine, fields: Fields) -> Run:
     """Show a verdict. A comment from a table comes with its `row` and `sheet`."""
     text: Any = fields.get("text")
-    [result] = yield from engine.score(checked_texts(["" if text is None else text]), what_if=True).follow()
+    texts = checked_texts(["" if text is None else text])
+    [result] = yield from engine.score(texts, what_if=True, of_a_file=bool(fields.get("row"))).follow()
     # Every view comes with the result, so choosing a concept needs no server.
-    view = partial(html_view, result, threshold=engine.router.reader_of(result).threshold)
+    view = partial(html_view, result, threshold=engine.reader_of(result).threshold)
     views = {concept or "verdict": view(concept) for concept in (None, *result.concepts)}
     return render("verdict", views=views, row=fields.get("row"), sheet=fields.get("sheet"))

@@ -1,0 +1,156 @@
+"""The one way from a text's scores to its verdict, under a policy. It gives no reason, and so costs little."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+
+from conceptx_hub.display import in_a_list
+from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.rescoring import cut_out, read_without
+from conceptx_hub.toxicity.results import Action, Span, Term
+from conceptx_hub.toxicity.scoring.preparation import english_only
+from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
+from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
+from conceptx_hub.toxicity.terms import Terms, strongest_term
+from conceptx_hub.toxicity.text.language import language_of
+from conceptx_hub.toxicity.text.markup import Element, skipped_in
+from conceptx_hub.toxicity.text.words import word_spans
+from conceptx_hub.toxicity.verdicts import flagged, flags_self_harm, removable
+
+_PARTS = {"quotes": "a quotation", "code": "code", "links": "a link"}
+
+Placed = TypeVar("Placed", Span, Term)
+
+
+@dataclass(frozen=True)
+class Judgement:
+    toxic: bool
+    forced: bool  # Flagged at any threshold: for a blocked term, or a message of self-harm.
+    reading: Reading  # Without skipped parts and allowed terms. It gives the toxicity and the words.
+    abuse: Reading  # Without a message of self-harm too. It gives the kinds.
+    left_out: list[Span | Term]  # Of `abuse`.
+    abusive: bool  # The model flags `abuse`.
+    blocked: list[Term]
+    clearing_term: Term | None  # The allowed term without which the text passes.
+    self_harm: list[Span]
+    language: str | None
+    unread: bool  # It is in none of the model's languages.
+    unread_part: bool = False  # A skipped part is.
+    skipped_abuse: dict[str, "Judgement"] = field(default_factory=dict)  # By what a reason calls each part.
+
+    @property
+    def toxicity(self) -> float:
+        return float(self.reading.probabilities[0])
+
+    @property
+    def warnings(self) -> list[str]:
+        found = {
+            "language": self.unread or self.unread_part,
+            "self_harm": self.self_harm,
+            "skipped_abuse": self.skipped_abuse,
+        }
+        return [code for code, there in found.items() if there]
+
+    @property
+    def needs_a_person(self) -> bool:
+        """Whether it is never removed, however toxic: its author may need help, or its scores may mean nothing."""
+        return self.unread or bool(self.self_harm)
+
+    def action(self, manifest: Manifest) -> Action:
+        if self.toxic and not self.needs_a_person and removable(self.reading.probabilities, manifest):
+            return "remove"
+        return "review" if self.toxic or self.warnings else "allow"
+
+
+def _covered(length: int, spans: Sequence[Span]) -> np.ndarray:
+    covered = np.zeros(length, bool)
+    for start, end in spans:
+        covered[start:end] = True
+    return covered
+
+
+def _outside(skipped: Sequence[Span], found: list[Placed], length: int) -> list[Placed]:
+    if not (skipped and found):
+        return found
+    covered = _covered(length, skipped)
+    return [one for one in found if not covered[one.start : one.end].all()]
+
+
+def _without_words_in(skipped: Sequence[Span], reading: Reading) -> Reading:
+    covered = _covered(len(reading.text), skipped)
+    kept = [at for at, (start, _) in enumerate(reading.spans) if not covered[start]]
+    return replace(reading, spans=[reading.spans[at] for at in kept], word_scores=reading.word_scores[kept])
+
+
+class Judge:
+    """`scorer` has the policy's thresholds already. Its terms and its parts to skip are applied here."""
+
+    def __init__(self, scorer: Scorer, policy: Policy | None = None) -> None:
+        policy = policy or Policy()
+        self.scorer, self._skip = scorer, policy.skip
+        self._terms = Terms(policy.allow, policy.block, english=english_only(scorer.manifest))
+
+    def judgements(
+        self, texts: Sequence[str], advance: Callable[[int], object] = lambda _: None
+    ) -> Iterator[Judgement]:
+        return map(self.of, self.scorer.read(texts, advance))
+
+    def of(self, reading: Reading) -> Judgement:
+        whole = self._without(reading)
+        skipped = skipped_in(reading.text, self._skip) if self._skip else []
+        return self._authors_own(whole, skipped) if skipped else whole
+
+    def _without(self, reading: Reading, skipped: Sequence[Span] = ()) -> Judgement:
+        """`reading` lacks the `skipped` parts already."""
+        manifest, text = self.scorer.manifest, reading.text
+        own_text = cut_out(text, skipped)[0] if skipped else text
+        language = language_of(own_text)
+        terms = self._terms.find(text, real_accents=language.foreign and language.code in manifest.languages)
+        terms, message = _outside(skipped, terms, len(text)), _outside(skipped, find_self_harm(text), len(text))
+        allowed, blocked = [term for term in terms if not term.blocked], [term for term in terms if term.blocked]
+
+        left_out: list[Span | Term] = [*skipped, *allowed]
+        [counted] = read_without(self.scorer, [(reading, left_out)]) if allowed else [reading]
+        forced = bool(blocked or (message and flags_self_harm(manifest)))
+        abusive = bool(flagged(counted.probabilities, manifest))
+        cleared = allowed and not abusive and flagged(reading.probabilities, manifest)
+        toxic, abuse = forced or abusive, counted
+        if message:
+            left_out += aimed_at_the_author(text, message)
+            [abuse] = read_without(self.scorer, [(reading, left_out)])
+            abusive = toxic and bool(flagged(abuse.probabilities, manifest))
+        return Judgement(
+            toxic=toxic,
+            forced=forced,
+            reading=counted,
+            abuse=abuse,
+            left_out=left_out,
+            abusive=abusive,
+            blocked=blocked,
+            clearing_term=strongest_term(reading, allowed) if cleared and not message else None,
+            self_harm=message,
+            language=language.code,
+            unread=not language.is_among(manifest.languages),
+        )
+
+    def _authors_own(self, whole: Judgement, skipped: Sequence[Element]) -> Judgement:
+        """Judge what is left. The skipped parts are judged too, so that marking abuse as borrowed hides nothing."""
+        text, kinds = whole.reading.text, list(dict.fromkeys(part.kind for part in skipped))
+        spans = [Span(start, end) for _, start, end in skipped]
+        if not word_spans(cut_out(text, spans)[0]) and kinds != ["links"]:  # With no other words, the author says this.
+            return whole
+        [rest] = read_without(self.scorer, [(whole.reading, spans)])
+        own = self._without(_without_words_in(spans, rest), spans)
+        # Each kind's parts, with the line break or space after each, so that together they are no longer than the text.
+        apart = [
+            "".join(text[start : end + text[end : end + 1].isspace()] for its, start, end in skipped if its == kind)
+            for kind in kinds
+        ]
+        parts = zip(kinds, map(self._without, self.scorer.read(apart)), strict=True)
+        abuse = {f"{_PARTS[kind].capitalize()} in it": part for kind, part in parts if part.toxic or part.self_harm}
+        if not abuse and whole.toxic and not own.toxic:
+            abuse = {f"Read with {in_a_list(map(_PARTS.__getitem__, kinds))} that it holds, it": whole}
+        return replace(own, skipped_abuse=abuse, unread_part=whole.unread and not (own.unread or own.toxic))
