@@ -16,6 +16,7 @@ from conceptx_hub.data.sources import open_source
 from conceptx_hub.display import with_interval
 from conceptx_hub.modelling.evaluation import metrics
 from conceptx_hub.modelling.evaluation.quality import read_spans
+from conceptx_hub.toxicity.rescoring import cut_out
 
 _SHORT = 200  # Characters.
 _TRAFFIC = {"Reddit": ("goemotions", 2000), "Game chat": ("conda", 1000)}
@@ -24,13 +25,15 @@ _CHUNK = 100
 
 def against_raters(explainer: ToxicityExplainer, texts: Sequence[str], marked: Sequence[set[int]]) -> None:
     short = [(text, theirs) for text, theirs in zip(texts, marked, strict=True) if len(text) <= _SHORT]
-    results = explainer.explain([text for text, _ in short], what_if=True)
-    passes, f1 = [], []
+    results = explainer.explain([text for text, _ in short])
+    rests, f1 = [], []
     for result, (_, theirs) in zip(results, short, strict=True):
         if result.toxic:
-            ours = {at for spans in result.quoted.values() for start, end in spans for at in range(start, end)}
-            passes.append(bool(result.what_if and not result.what_if[-1].toxic))
+            quoted = [span for spans in result.quoted.values() for span in spans]
+            ours = {at for start, end in quoted for at in range(start, end)}
+            rests.append(cut_out(result.text, quoted)[0])
             f1.append(2 * len(ours & theirs) / (len(ours) + len(theirs)))
+    passes = [not again.toxic for again in explainer.judge.judgements(rests)]
     print(f"{len(f1)} flagged comments of up to {_SHORT} characters, in which raters marked a span:")
     print(f"  pass without the quoted words: {with_interval(metrics.rate(np.array(passes)), '.1%')}")
     print(f"  character F1: {with_interval(metrics.estimate(metrics.mean(np.array(f1)), len(f1)), '.3f')}")

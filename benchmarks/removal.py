@@ -19,9 +19,8 @@ from conceptx_hub.toxicity.scoring.preparation import english_only
 from conceptx_hub.toxicity.verdicts import removable
 
 _PRECISION = 0.95
-_FEWEST_REMOVED = 50
-# People disagree about swearing and sexual talk, and the highest threat scores are often wrong outside English.
-_KINDS = ["insult", "identity_attack"]
+# For no other kind, nor for toxicity itself, do raters agree that often at any threshold.
+_KINDS = ["identity_attack"]
 
 Scored = dict[str, tuple[np.ndarray, np.ndarray, np.ndarray]]  # Probabilities, flags and people's labels.
 
@@ -41,11 +40,10 @@ def _removed(places: Scored, manifest: Manifest) -> dict[str, np.ndarray]:
 
 
 def chosen_rule(places: Scored, manifest: Manifest) -> Manifest:
-    """Return the manifest with the lowest threshold whose removals are right often enough, or with none."""
-    for hundredths in range(80, 100):
+    """Return the manifest with the lowest threshold at which even the interval's low end is precise enough, if any."""
+    for hundredths in range(60, 100):
         tried = replace(manifest, remove_threshold=hundredths / 100, removing_concepts=_KINDS)
-        right = _removed(places, tried)["all"]
-        if len(right) >= _FEWEST_REMOVED and right.mean() >= _PRECISION:
+        if (rate(_removed(places, tried)["all"])["low"] or 0) >= _PRECISION:
             return tried
     return replace(manifest, remove_threshold=None, removing_concepts=[])
 

@@ -19,13 +19,11 @@ def _apart(spans: Sequence[Span]) -> list[Span]:
 
 
 def _removals(result: ToxicityResult) -> dict[str | None, list[Span]]:
-    quoted = {concept: spans for concept, spans in result.quoted.items() if spans}
-    removals = {concept: spans for concept, spans in quoted.items() if concept}
-    # Nobody should be told how to get a message of self-harm past the filter.
-    if "self_harm" in result.warnings:
-        quoted.pop(None, None)
-    if len(quoted) > 1 or None in quoted:
-        removals |= {None: _apart([span for spans in quoted.values() for span in spans])}
+    removals: dict[str | None, list[Span]] = {kind: spans for kind, spans in result.quoted.items() if kind and spans}
+    if len(removals) > 1:
+        # A message of self-harm stays: nobody should be told how to get one past the filter.
+        quoted = removals if "self_harm" in result.warnings else result.quoted
+        removals[None] = _apart([span for spans in quoted.values() for span in spans])
     return removals
 
 

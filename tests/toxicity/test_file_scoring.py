@@ -66,8 +66,8 @@ def test_a_resumed_run_scores_only_the_rest_and_writes_the_same_bytes(scorer, tm
     with (tmp_path / f"{name}.resume").open("a") as journal:
         journal.write('[[1,[0.5,"cut sho')
     (tmp_path / f".0123abcd.{name}").write_text("the draft of a run that was killed")
-    scored, result_of = [], scorer.explainer.result_of
-    monkeypatch.setattr(scorer.explainer, "result_of", lambda *given: scored.append(1) or result_of(*given))
+    scored, judged = [], scorer.explainer.judge.of
+    monkeypatch.setattr(scorer.explainer.judge, "of", lambda reading: scored.append(1) or judged(reading))
     shown.clear()
     tally = scorer.write(tmp_path / name, shown.append)
     assert (tmp_path / name).read_bytes() == expected

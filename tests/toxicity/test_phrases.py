@@ -1,11 +1,11 @@
 import re
+from itertools import chain, pairwise
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conceptx_hub.toxicity.phrases import phrases_of
-from conceptx_hub.toxicity.results import WordScore
+from conceptx_hub.toxicity.phrases import Words
 from conceptx_hub.toxicity.text.words import word_spans
 from conceptx_hub.toxicity.views import highlights
 from tests.toxicity.keywords import WORDS, keyword_explainer
@@ -13,9 +13,11 @@ from tests.toxicity.keywords import WORDS, keyword_explainer
 LONG = "and then we all went on and on about the weather for the rest of the long afternoon"
 
 
-def quoted(text, concept, **scores):
-    words = [WordScore(text[a:b], a, b, 0, {concept: scores.get(text[a:b].strip("@"), 0)}) for a, b in word_spans(text)]
-    return [text[start:end] for start, end in phrases_of(text, words, [concept])[concept]]
+def claim_in(text, **scores):
+    words = Words(text, word_spans(text))
+    strengths = [scores.get(words[at], 0) for at in range(len(words.spans))]
+    [(start, end)] = words.phrases([words.claim(strengths.index(1), strengths)])
+    return text[start:end]
 
 
 @pytest.mark.parametrize(
@@ -29,23 +31,25 @@ def quoted(text, concept, **scores):
     ],
 )
 def test_an_attack_on_a_group_is_quoted_as_a_claim(text, claim):
-    assert quoted(text, "identity_attack", Martians=1) == [claim]
+    assert claim_in(text, Martians=1) == claim
 
 
 def test_a_claim_in_a_long_sentence_is_short_and_keeps_what_is_said():
-    [claim] = quoted(f"{LONG} Martians are all cheats {LONG}", "identity_attack", Martians=1, cheats=0.2)
+    claim = claim_in(f"{LONG} Martians are all cheats {LONG}", Martians=1, cheats=0.2)
     assert "Martians are all cheats" in claim and len(claim) <= 80
 
 
-def test_an_insult_inside_a_claim_shares_its_quotation():
-    text, kinds = "Martians are cheats", ["identity_attack", "insult"]
-    words = [WordScore(text[a:b], a, b, 0, dict.fromkeys(kinds, a == 0)) for a, b in word_spans(text)]
-    assert phrases_of(text, words, kinds) == {kind: [(0, len(text))] for kind in kinds}
-
-
-def test_whoever_is_addressed_is_not_quoted():
-    assert quoted("@sam you sad loser", "insult", sam=1, sad=0.2, loser=0.3) == ["sad loser"]
-    assert quoted("what an @ss", "insult", ss=1) == ["@ss"]
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 35), st.integers(1, 12)), max_size=6))
+def test_phrases_hold_every_marked_word_once_and_fit_a_quotation(marks):
+    text = f"{LONG}, {LONG}"
+    words = Words(text, word_spans(text))
+    stretches = [range(first, min(first + length, len(words.spans))) for first, length in marks]
+    phrases = words.phrases(stretches)
+    assert all(one.end < other.start for one, other in pairwise(phrases))
+    assert all(end - start <= 80 for start, end in phrases)
+    for at in chain(*stretches):
+        assert any(start <= words.spans[at][0] and words.spans[at][1] <= end for start, end in phrases)
 
 
 @pytest.mark.parametrize("word", ["id||io||t", "i.d.i.o.t", "i d i o t", "id!ot"])

@@ -14,7 +14,8 @@ from tests.toxicity.keywords import keyword_explainer
     [
         ("You IDIOT.", "insult", "flagged for an insult (“IDIOT”)."),
         ("You stupid idiot", "insult", "flagged for an insult (“stupid idiot”)."),
-        ("a waste of space", "insult", "flagged for an insult (“waste of space”)."),
+        ("a waste of a stupid day", "insult", "flagged for an insult (“waste of a stupid”)."),
+        ("stupid and a waste", "insult", "flagged for an insult (“stupid”, “waste”)."),
         ("Stupid. Idiot, idiot\nidiot", "insult", "flagged for an insult (“Stupid”, “Idiot”)."),
         ("you \uff49\uff44\uff49\uff4f\uff54", "insult", "flagged for an insult (“\uff49\uff44\uff49\uff4f\uff54”)."),
         ("Damn, what an idiot", "insult", "flagged for an insult (“idiot”) and obscene language (“Damn”)."),
@@ -22,8 +23,8 @@ from tests.toxicity.keywords import keyword_explainer
         ("Buy crypto", "off_topic", "flagged for content classed as off topic (“crypto”)."),
         ("Ugh, not this", None, "flagged for its overall tone (“Ugh”)."),
         ("Hmph, not this", "insult", "flagged for what may be an insult (“Hmph”)."),
-        ("kill the damn lights", "threat", "flagged for a threat (“kill”) and obscene language (“damn”)."),
-        ("kill it, jackass", "threat", "a threat (“kill”), and an insult and obscene language (“jackass”)."),
+        ("kill the lights, damn", "threat", "for a threat (“kill the lights”) and obscene language (“damn”)."),
+        ("kill it, jackass", "threat", "a threat (“kill it”), and an insult and obscene language (“jackass”)."),
         ("Thanks for that", None, "was not flagged."),
         ("Damn, that was good", None, "was not flagged, though it may contain obscene language (“Damn”)."),
         ("Спасибо за помощь", None, "could not be checked reliably, because it does not seem to be in English."),
@@ -54,7 +55,7 @@ def test_a_present_concept_that_lowers_the_verdict_is_not_named():
     explainer = keyword_explainer()
     [reading] = explainer.scorer.read(["crypto idiot"])
     reading.gradients[-1] = -1
-    result = explainer.result_of(reading)
+    [result] = explainer.results_of([explainer.judge.of(reading)])
     assert result.concepts["off_topic"].present
     assert result.reason == "This comment was flagged for an insult (“idiot”)."
 

@@ -77,7 +77,8 @@ def test_the_authors_own_abuse_is_flagged_in_its_place(small, text):
     result = under(small, skip=EVERYTHING).explain(text, what_if=True)
     assert result.toxic
     assert {text[word.start : word.end] for word in result.top_words()} == {"stupid", "idiot"}
-    assert [text[slice(*span)] for span in result.what_if[0].removed] == ["stupid idiot"]
+    [removed] = result.what_if[0].removed
+    assert text[slice(*removed)].removeprefix("a ") == "stupid idiot"
 
 
 def test_nothing_that_would_be_flagged_ever_gets_an_all_clear(small):

@@ -9,17 +9,19 @@ from tests.commands import run
 from tests.toxicity.keywords import keyword_explainer
 
 
-def test_each_named_kind_is_taken_out_in_turn_wherever_its_words_stand():
+def test_each_named_kind_is_taken_out_in_turn_and_then_all_together():
     text = "Damn idiot. What an IDIOT, such idiotic talk"
     result = keyword_explainer().explain(text, what_if=True)
     assert result.to_dict()["what_if"] == [
         {"concept": "insult", "removed": [{"start": 5, "end": 10}, {"start": 20, "end": 25}]}
         | {"toxicity": 0.3, "toxic": False},
         {"concept": "obscene", "removed": [{"start": 0, "end": 4}], "toxicity": 0.9, "toxic": True},
+        {"concept": None, "removed": [{"start": 0, "end": 4}, {"start": 5, "end": 10}, {"start": 20, "end": 25}]}
+        | {"toxicity": 0.01, "toxic": False},
     ]
     for view in (str(result), result._repr_html_()):
-        assert "Without “idiot” this would pass" in view
-        assert "Without “Damn” this would still be flagged" in view
+        assert "Without “Damn” and “idiot” this would pass" in view
+        assert view.count("Without") == 1
 
 
 def test_it_comes_only_on_request_and_follows_the_policy():
