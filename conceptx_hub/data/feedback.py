@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import stat
 import sys
 import time
 from collections import deque
@@ -22,12 +23,14 @@ FORMAT = StoredFormat("conceptx-feedback", 1)
 _OPENING = json.dumps({"format": FORMAT.name}).removesuffix("}").encode()
 _SUFFIXES = (".jsonl", ".ndjson")
 _OWNER_ONLY = 0o600
+MAX_ID_CHARACTERS = 256
 
 
 class Verdict(NamedTuple):
     text: str
     label: float  # From 0 to 1. Above 0.5 is toxic.
     source: str
+    id: str | int | None = None  # The site's own, by which an appeal is traced.
 
 
 class NoRoomError(ConceptXError):
@@ -101,35 +104,60 @@ def _mend(file: BinaryIO, path: Path) -> int:
 
 def _encoded(verdicts: Sequence[Verdict]) -> bytes:
     stamp = FORMAT.stamp | {"time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())}
-    rows = (stamp | {"source": source, "label": label, "text": valid_unicode(text)} for text, label, source in verdicts)
+    rows = (
+        stamp
+        | ({} if one.id is None else {"id": one.id})
+        | {"source": one.source, "label": one.label, "text": valid_unicode(one.text)}
+        for one in verdicts
+    )
     # As ASCII, so that no reader has to guess the encoding or can take a character for a line end.
     return "".join(json.dumps(row) + "\n" for row in rows).encode()
 
 
+def _is_at(file: BinaryIO, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except FileNotFoundError:
+        return False
+
+
+def _append_unless_moved(file: BinaryIO, path: Path, left: bytes, limit: int) -> bool:
+    """Lines count only if the file still has its name after they are written. Once moved, it may have been read."""
+    with _lines(file) as lines:
+        first = next(lines, b"")
+    if first and not (_is_feedback(first, path) or _is_torn(first)):
+        raise ConceptXError(f"'{path}' holds something other than feedback. Move it, or name a new file.")
+    if os.fstat(file.fileno()).st_mode & 0o077:
+        with suppress(PermissionError, FileNotFoundError):  # Another user's file is shared on purpose.
+            path.chmod(_OWNER_ONLY)
+    size = _mend(file, path)
+    if not _is_at(file, path):
+        return False
+    if left and size + len(left) > limit:
+        raise NoRoomError(size, len(left))
+    try:
+        while left:
+            left = left[file.write(left) :]
+        if _is_at(file, path):
+            os.fsync(file.fileno())
+            return True
+    except OSError:
+        file.truncate(size)
+        raise
+    file.truncate(size)
+    return False
+
+
 def append_verdicts(path: Path, verdicts: Sequence[Verdict], limit: int) -> None:
     """Put all the verdicts on the disk, or none of them. The file never grows past `limit` bytes."""
-    if path.exists() and not path.is_file():
-        raise ConceptXError(f"'{path}' is a folder or a device; name a file.")
-    with suppress(FileExistsError):  # If a file is in the folder's place, opening says so more clearly.
-        path.parent.mkdir(parents=True)
-    with _locked(path) as file:
-        with _lines(file) as lines:
-            first = next(lines, b"")
-        if first and not (_is_feedback(first, path) or _is_torn(first)):
-            raise ConceptXError(f"'{path}' holds something other than feedback. Move it, or name a new file.")
-        if os.fstat(file.fileno()).st_mode & 0o077:
-            with suppress(PermissionError, FileNotFoundError):  # Another user's file is shared on purpose.
-                path.chmod(_OWNER_ONLY)
-        size, left = _mend(file, path), _encoded(verdicts)
-        if left and size + len(left) > limit:
-            raise NoRoomError(size, len(left))
-        try:
-            while left:
-                left = left[file.write(left) :]
-            os.fsync(file.fileno())
-        except OSError:
-            file.truncate(size)
-            raise
+    with suppress(FileNotFoundError):
+        if not stat.S_ISREG(path.stat().st_mode):  # One look, since it may be moved between two.
+            raise ConceptXError(f"'{path}' is a folder or a device; name a file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lines, stored = _encoded(verdicts), False
+    while not stored:
+        with _locked(path) as file:
+            stored = _append_unless_moved(file, path, lines, limit)
 
 
 def start_feedback(path: Path) -> None:

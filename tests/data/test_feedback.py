@@ -1,5 +1,6 @@
 import gzip
 import json
+import os
 import resource
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -7,6 +8,7 @@ from contextlib import suppress
 import pytest
 
 from conceptx_hub import ConceptXError
+from conceptx_hub.adapting.learning.lesson import read_verdicts
 from conceptx_hub.data.feedback import NoRoomError, Verdict, append_verdicts, check_feedback, start_feedback
 from conceptx_hub.data.labels import load_corpus
 
@@ -82,6 +84,32 @@ def test_several_writers_keep_to_the_limit(path):
     with ThreadPoolExecutor(8) as pool:
         acknowledged = list(filter(None, pool.map(write, range(11, 50))))
     assert (path.stat().st_size, sorted(texts_in(path))) == (limit, ["Text 10", *acknowledged])
+
+
+@pytest.mark.parametrize("looks", [0, 1], ids=["before the write", "during it"])
+def test_a_verdict_that_a_move_overtakes_goes_to_the_next_file(path, monkeypatch, looks):
+    def move_at_that_look(ours, named):
+        nonlocal looks
+        looks -= 1
+        if looks == -1:
+            path.rename(moved)
+        return looks != -1 and same(ours, named)
+
+    add(path, "First")
+    moved, same = path.with_name("week.jsonl"), os.path.samestat
+    monkeypatch.setattr("os.path.samestat", move_at_that_look)
+    add(path, "Second")
+    assert (texts_in(moved), texts_in(path)) == (["First"], ["Second"])
+
+
+def test_learn_reads_lines_with_and_without_ids(path):
+    old = '{"format": "conceptx-feedback", "format_version": 1, "time": "2026-12-01T09:30:00Z", "source": "feedback", '
+    path.write_text("".join(f'{old}"label": 0.0, "text": "Old {number}"}}\n' for number in range(1500)))
+    (earlier := path.with_name("earlier.jsonl")).write_text(f'{old}"label": 0.0, "text": "Oldest"}}\n')
+    ids = [0, "comment:7", None, 2**70, ""]
+    append_verdicts(path, [Verdict(f"New {at}", 1.0, "feedback", one) for at, one in enumerate(ids)], 2**20)
+    corpus = read_verdicts([str(earlier), str(path)], "train", print)
+    assert (len(corpus), corpus.toxic.sum(), corpus.texts[0], corpus.texts[-1]) == (1506, 5, "Oldest", "New 4")
 
 
 def test_a_newer_version_is_refused_wherever_it_is(path):

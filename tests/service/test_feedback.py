@@ -1,8 +1,11 @@
 """Verdicts in both protocols, and what an operator sees when the file cannot take them."""
 
 import fcntl
+import gzip
 import json
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import pytest
 from googleapiclient.errors import HttpError
@@ -149,3 +152,34 @@ def test_a_stalled_file_holds_up_no_scoring_and_loses_no_verdict(keeping, path):
         assert not any(reply.done() for reply in replies)
     assert all(reply.result().is_success for reply in replies)
     assert sorted(labelled(path)) == [(text, 1) for text in texts]
+
+
+@pytest.mark.parametrize("compress", [False, True])
+def test_moving_the_file_while_16_clients_write_loses_and_refuses_nothing(small, tmp_path, compress):
+    path, done = tmp_path / "feedback.jsonl", Event()
+
+    def write(client):
+        statuses = {}
+        while not done.is_set():
+            text = f"Verdict {len(statuses)} of client {client}"
+            statuses[text] = send(service, text).status_code
+        return statuses
+
+    with running(small, feedback=path) as service, ThreadPoolExecutor(16) as pool:
+        clients = [pool.submit(write, client) for client in range(16)]
+        try:
+            for week in range(150):
+                wait_until(path.exists)
+                moved = path.rename(tmp_path / f"week-{week}.jsonl")
+                if compress:  # It exits with 2 if it only warns that the file changed.
+                    assert subprocess.run(["gzip", moved]).returncode in (0, 2)
+        finally:
+            done.set()
+        statuses = {text: status for client in clients for text, status in client.result().items()}
+    files = (
+        gzip.decompress(one.read_bytes()) if one.suffix == ".gz" else one.read_bytes() for one in tmp_path.iterdir()
+    )
+    stored = [json.loads(line)["text"] for content in files for line in content.splitlines()]
+    assert set(statuses.values()) == {200}
+    assert set(stored) == set(statuses)
+    assert compress or len(stored) == len(statuses)
