@@ -1,7 +1,9 @@
 # The moderation service, on the slim package. UNTESTED: no Docker engine has built or run this file.
 #
 #   docker build --tag conceptx-api .
-#   docker run --publish 127.0.0.1:8000:8000 --env CONCEPTX_SERVICE_KEYS conceptx-api
+#   docker run --name conceptx --publish 127.0.0.1:8000:8000 --env CONCEPTX_SERVICE_KEYS conceptx-api
+#   docker kill --signal HUP conceptx    # Load a mounted --model or --policy again.
+#   docker stop -t 30 conceptx
 FROM python:3.11-slim AS build
 WORKDIR /source
 COPY LICENSE README.md constraints.txt ./

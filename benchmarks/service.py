@@ -131,7 +131,7 @@ async def watch_memory(port: int, server: psutil.Process, requests: int) -> None
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="labelled comments: a file, or a folder or Hub dataset with a test split")
-    parser.add_argument("--model", help="by default, small and multilingual")
+    parser.add_argument("--model", help="by default, multilingual")
     parser.add_argument("--route", choices=ROUTES, default="ours", help="the protocol of the timed clients")
     parser.add_argument("--requests", type=int, default=3000, help="for the timings; 0 skips them")
     parser.add_argument("--memory-requests", type=int, default=0, help="very short ones, to a new server")
@@ -139,7 +139,7 @@ def main() -> None:
     if options.requests:
         comments = load_corpus(options.data, "test").sample(options.requests, seed=0).texts
         texts = [comments[row % len(comments)] for row in range(options.requests)]
-        explainer = ToxicityExplainer.from_pretrained(options.model or "small")
+        explainer = ToxicityExplainer.from_pretrained(options.model)
         explainer.explain(texts[:100])
         with throughput(f"The library, given all {len(texts):,} at once", len(texts), psutil.Process()):
             explainer.explain(texts)

@@ -9,6 +9,7 @@ import typer
 
 from conceptx_hub.cli.options import ModelOptions
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.service.hangups import noting_hangups
 from conceptx_hub.service.settings import Settings
 
 
@@ -43,42 +44,31 @@ def api(
     scale: Annotated[Path | None, typer.Option(help="A Perspective scale that was fitted for --model.")] = None,
     workers: Annotated[int | None, typer.Option(min=1, help="Batches scored at once. Default: one a core.")] = None,
 ) -> None:
-    """Serve the moderation API: ours, Perspective's and OpenAI's. Keys come from CONCEPTX_SERVICE_KEYS."""
-    from joblib import cpu_count
+    """Serve the moderation API: ours, Perspective's and OpenAI's.
 
-    from conceptx_hub.data.feedback import start_feedback
-    from conceptx_hub.service.app import build_app
-    from conceptx_hub.service.keys import KEYS_VARIABLE, Keys
-    from conceptx_hub.service.perspective.scale import scale_for
-    from conceptx_hub.service.server import address_of, build_server, listen, tune_process
-    from conceptx_hub.toxicity.explainer import ToxicityExplainer
-    from conceptx_hub.toxicity.locate import public_name
-    from conceptx_hub.toxicity.manifest import learned_from_shipped
-    from conceptx_hub.toxicity.policy import chosen_policy, model_for
-    from conceptx_hub.toxicity.routing import Router
+    Keys come from CONCEPTX_SERVICE_KEYS. SIGHUP loads the model, the policy and the scale again.
+    """
+    with noting_hangups() as wakeups:  # Before the slow imports, during which one would end the process.
+        from joblib import cpu_count
 
-    if options.public_url and not options.public_url.startswith(("http://", "https://")):
-        raise ConceptXError("--public-url must start with http:// or https://.")
-    routes = chosen.model is None
-    keys, chosen.model = Keys.from_environment(), model_for(chosen_policy(chosen.policy, None), chosen.model) or "small"
-    settings = Settings(public_name(chosen.model), workers or cpu_count(), **vars(options))
-    with listen(host, port) as listener:
-        if settings.feedback:
-            start_feedback(settings.feedback)
-        # Each worker keeps to one thread, so that workers do not wait for each other.
-        explainer = ToxicityExplainer.from_pretrained(threads=1, **vars(chosen))
-        routes |= learned_from_shipped(explainer.scorer.manifest)
-        router = Router.beside(explainer, threads=1) if routes else Router(explainer)
-        router.explain(["Whatever loads on first use should load now.", "Was später lädt, soll jetzt schon laden."])
-        app = build_app(router, scale_for(explainer.scorer.manifest, scale), settings, keys)
-        server = build_server(app, settings)
-        if not keys and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
-            typer.echo(f"Warning: anyone who can reach this port is let in. Set {KEYS_VARIABLE}.", err=True)
-        if settings.feedback and not keys:  # On any address, since a proxy or a web page can reach this machine's own.
-            risk = "anyone who can reach this port can send feedback, and so teach the next model"
-            typer.echo(f"Warning: {risk}. Set {KEYS_VARIABLE}.", err=True)
-        tune_process(server)
-        typer.echo(f"The moderation API is at {address_of(listener)} (Ctrl+C stops it).")
-        others = " Text that is not plainly English goes to multilingual." if router.other else ""
-        typer.echo(f"Its model is {settings.model_name}.{others}", err=True)
-        server.run([listener])
+        from conceptx_hub.data.feedback import start_feedback
+        from conceptx_hub.service.app import build_app
+        from conceptx_hub.service.keys import KEYS_VARIABLE, Keys
+        from conceptx_hub.service.loading import Loader
+        from conceptx_hub.service.server import address_of, build_server, listen, tune_process
+
+        if options.public_url and not options.public_url.startswith(("http://", "https://")):
+            raise ConceptXError("--public-url must start with http:// or https://.")
+        keys, settings = Keys.from_environment(), Settings(workers or cpu_count(), **vars(options))
+        with listen(host, port) as listener:
+            if settings.feedback:
+                start_feedback(settings.feedback)
+            server = build_server(build_app(Loader(scale=scale, **vars(chosen)), wakeups, settings, keys), settings)
+            if not keys and not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+                typer.echo(f"Warning: anyone who can reach this port is let in. Set {KEYS_VARIABLE}.", err=True)
+            if settings.feedback and not keys:  # On any address, since a proxy or a web page can reach loopback.
+                risk = "anyone who can reach this port can send feedback, and so teach the next model"
+                typer.echo(f"Warning: {risk}. Set {KEYS_VARIABLE}.", err=True)
+            tune_process(server)
+            typer.echo(f"The moderation API is at {address_of(listener)} (Ctrl+C stops it).")
+            server.run([listener])

@@ -1,5 +1,6 @@
 """Assemble the service: the three protocols, and the routes for operators."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -12,27 +13,28 @@ from conceptx_hub import __version__
 from conceptx_hub.service import native, openai
 from conceptx_hub.service.context import Context
 from conceptx_hub.service.error_replies import error_response
+from conceptx_hub.service.hangups import Wakeups
 from conceptx_hub.service.keys import Keys
 from conceptx_hub.service.metrics import Metrics
 from conceptx_hub.service.perspective import routes as perspective
-from conceptx_hub.service.perspective.offer import Offer
-from conceptx_hub.service.perspective.scale import Scale
 from conceptx_hub.service.recording import Recorder
 from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.service.reloading import Load, Reloader
 from conceptx_hub.service.schema import complete_openapi
 from conceptx_hub.service.settings import Settings
-from conceptx_hub.toxicity.routing import Router
 
 
-def build_app(router: Router, scale: Scale, settings: Settings, keys: Keys) -> FastAPI:
+def build_app(load: Load, wakeups: Wakeups, settings: Settings, keys: Keys) -> FastAPI:
+    """Load the model now, and again for each item that is put in `wakeups`."""
     metrics = Metrics()
-    context = Context(settings, keys, router, metrics)
-    offer = Offer.of(router, scale, drops_attributes=settings.drop_unsupported, keeps_feedback=bool(context.feedback))
+    reloader = Reloader(load, wakeups, settings, metrics)
+    context = Context(settings, keys, metrics, lambda: reloader.offer.model)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        reloader.start()
         yield
-        context.batcher.close()
+        await asyncio.to_thread(reloader.close)  # Meanwhile, the requests that were cut off get their replies.
         if context.feedback:
             context.feedback.close()
 
@@ -47,20 +49,23 @@ def build_app(router: Router, scale: Scale, settings: Settings, keys: Keys) -> F
         telemetry={"tracing": False, "metrics": False, "logs": False},  # Traces hold URLs, and so keys.
     )
     native.add_routes(app, context)
-    perspective.add_routes(app, context, offer)
+    perspective.add_routes(app, context, lambda: reloader.offer)
     openai.add_routes(app, context)
 
     @app.get("/health")
-    async def health() -> dict[str, str | list[str]]:
-        """Say that the model is loaded, what it scores, and whether feedback is off, ok, full or failing."""
+    async def health() -> dict[str, str | list[str] | None]:
+        """Name the model and policy, what they score, and the state of feedback and of the last reload."""
+        last_reload, offer = reloader.last_outcome, reloader.offer
+        manifest = offer.model.manifest
         return {
             "status": "ok",
             "version": __version__,
-            "model": settings.model_name,
-            "languages": router.languages,
-            "concepts": router.main.concepts,
+            **offer.model.decided_by,
+            "last_reload": last_reload,
+            "languages": manifest.languages,
+            "concepts": manifest.concepts,
             "perspective_attributes": offer.attributes,
-            "openai_categories": openai.scored_categories(router.main.concepts),
+            "openai_categories": openai.scored_categories(manifest.concepts),
             "feedback": await context.feedback.state() if context.feedback else "off",
         }
 

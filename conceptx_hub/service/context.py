@@ -13,10 +13,10 @@ from conceptx_hub.service.feedback import FeedbackStore
 from conceptx_hub.service.keys import Keys, offered_key
 from conceptx_hub.service.metrics import Metrics
 from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.service.served import ServedModel
 from conceptx_hub.service.settings import Settings
-from conceptx_hub.toxicity.batching import Batcher, Scoring
+from conceptx_hub.toxicity.batching import Scoring
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.routing import Router
 
 # Bodies in hand, as multiples of the largest. Those that show no key yet have their own, so they crowd out no others.
 _BODIES = 64
@@ -27,9 +27,8 @@ Answer = TypeVar("Answer")
 
 
 class Context:
-    def __init__(self, settings: Settings, keys: Keys, router: Router, metrics: Metrics) -> None:
-        self.settings, self.keys, self._metrics = settings, keys, metrics
-        self.batcher = Batcher(lambda texts: metrics.counted(router.explain(texts)), settings.workers)
+    def __init__(self, settings: Settings, keys: Keys, metrics: Metrics, model: Callable[[], ServedModel]) -> None:
+        self.settings, self.keys, self.metrics, self.current_model = settings, keys, metrics, model
         self.feedback = FeedbackStore(settings.feedback, settings.max_feedback, metrics) if settings.feedback else None
         self._in_hand: dict[str, set[Scoring]] = {"small": set(), "large": set()}  # Touched only on the event loop.
         self._bodies, self._keyless_bodies = BodyReader(settings, _BODIES), BodyReader(settings, _BODIES_WITHOUT_A_KEY)
@@ -45,9 +44,12 @@ class Context:
         return self._bodies.read(request)
 
     async def score(
-        self, request: Request, texts: Sequence[str], convert: Callable[[ToxicityResult], Answer]
+        self, request: Request, model: ServedModel, texts: Sequence[str], convert: Callable[[ToxicityResult], Answer]
     ) -> list[Answer]:
-        """Return `convert(result)` for each text, or give the work up when the client hangs up."""
+        """Return `convert(result)` for each text, or give the work up when the client hangs up.
+
+        `convert` outlives the request until garbage is collected, so it should not hold the model.
+        """
         if not texts:
             return []
         scoring = Scoring(texts, convert)
@@ -56,10 +58,10 @@ class Context:
         if too_much or len(queue) >= self.settings.max_queue:
             raise RefusalError(429, "Quota exceeded: the queue is full. Try again shortly.", "rate_limit_exceeded")
         queue.add(scoring)
-        answers = asyncio.wrap_future(self.batcher.submit(scoring))
+        answers = asyncio.wrap_future(model.batcher.submit(scoring))
         hung_up = asyncio.ensure_future(request.receive())  # After the body, no other message can come.
         try:
-            with self._metrics.queued.labels(kind).track_inprogress():
+            with self.metrics.queued.labels(kind).track_inprogress():
                 await asyncio.wait((answers, hung_up), return_when=asyncio.FIRST_COMPLETED)
             if not answers.done():
                 raise StoppedError

@@ -7,7 +7,12 @@ from conceptx_hub.service.bodies import json_response
 from conceptx_hub.service.perspective import errors as perspective_errors
 from conceptx_hub.service.refusals import RefusalError
 
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 408: {"Connection": "close"}, 429: {"Retry-After": "1"}}
+_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "1"},
+    503: {"Retry-After": "1", "Connection": "close"},
+}
 
 
 def error_response(request: Request, refusal: RefusalError) -> Response:

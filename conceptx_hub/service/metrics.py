@@ -1,6 +1,7 @@
-"""Prometheus metrics. No label comes from a request, so none can hold a text or a key, or grow without bound."""
+"""Prometheus metrics. No label is a client's own words, so none can hold a text or a key, or grow without bound."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
@@ -8,6 +9,25 @@ from conceptx_hub.toxicity.results import ToxicityResult
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.8, 1.5, 3, 10, 30)
 _TEXTS = (1, 2, 4, 8, 16, 32, 64, 128, 256)
+UNDETERMINED = "und"  # BCP 47's code for a language that is not known.
+
+
+class Decision(NamedTuple):
+    """The labels by which a comment is counted."""
+
+    action: str
+    kind: str = "none"  # One of the model's concepts, or of the few names below.
+    language: str = UNDETERMINED  # As detected.
+
+    @classmethod
+    def of(cls, result: ToxicityResult) -> "Decision":
+        kinds = (
+            "self_harm" in result.warnings and "self_harm",
+            result.blocked and "blocked_term",
+            result.main_concept,
+            result.toxic and "other",
+        )
+        return cls(result.action, next(filter(None, kinds), "none"), result.language or UNDETERMINED)
 
 
 class Metrics:
@@ -22,6 +42,14 @@ class Metrics:
         self.flagged = Counter("texts_flagged", "Scored texts whose verdict was toxic.", **ours)
         self.batch_texts = Histogram("batch_texts", "Texts scored together.", buckets=_TEXTS, **ours)
         self.verdicts = Counter("feedback", "Verdicts that were stored, ignored or refused.", ["outcome"], **ours)
+        self._comments = Counter("comments", "Comments that were answered.", Decision._fields, **ours)
+        self.reloads = Counter("reloads", "Reloads that were ok, or failed.", ["outcome"], **ours)
+        for outcome in ("ok", "failed"):  # An alert on an increase misses a series that begins at 1.
+            self.reloads.labels(outcome)
+
+    def count(self, decisions: Iterable[Decision]) -> None:
+        for decision in decisions:
+            self._comments.labels(*decision).inc()
 
     def counted(self, batch: list[ToxicityResult]) -> list[ToxicityResult]:
         self.batch_texts.observe(len(batch))

@@ -1,27 +1,37 @@
 """Our own protocol: a batch of texts in, and each one's explained verdict or status out; and feedback."""
 
 import json
-from typing import Any
+from contextlib import suppress
+from enum import StrEnum
+from typing import Annotated, Any, get_args
 
 from fastapi import FastAPI, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic_core import to_json
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import PydanticCustomError, to_json
+from pydantic_core.core_schema import ValidatorFunctionWrapHandler
 
 from conceptx_hub.checks import text_problem
 from conceptx_hub.data.cells import valid_unicode
-from conceptx_hub.data.feedback import Verdict
+from conceptx_hub.data.feedback import MAX_ID_CHARACTERS, Verdict
 from conceptx_hub.json_forms import json_type
 from conceptx_hub.service.bodies import check_batch, in_thread_if_large, json_response, parse
 from conceptx_hub.service.context import Context
 from conceptx_hub.service.feedback import NO_ROOM
+from conceptx_hub.service.metrics import Decision
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.schema import described
-from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.toxicity.results import Action, ToxicityResult
 from conceptx_hub.toxicity.rows import ScoredRow
 
 # A text that was not scored has no verdict, and a status that says why.
 TextResult: Any = json_type(
-    ToxicityResult, "TextResult", text=str | None, toxicity=float | None, toxic=bool | None, status=str
+    ToxicityResult,
+    "TextResult",
+    text=str | None,
+    toxicity=float | None,
+    toxic=bool | None,
+    action=StrEnum("Action", get_args(Action)),  # `json_type` would make a plain string of the Literal.
+    status=str,
 )
 _FEEDBACK_OFF = "This service stores nothing. To keep feedback, start it with `conceptx api --feedback FILE`."
 
@@ -34,6 +44,8 @@ class ToxicityRequest(BaseModel):
 
 class ToxicityReply(BaseModel):
     results: list[TextResult] = Field(description="The offsets of words count code points.")
+    model: str = Field(description="What decided, as NAME@FINGERPRINT.")
+    policy: str | None = Field(description="The same for the policy, if there is one.")
 
 
 class GivenVerdict(BaseModel):
@@ -41,6 +53,18 @@ class GivenVerdict(BaseModel):
 
     text: str | None
     toxic: bool = Field(strict=True)
+    id: Annotated[str, Field(max_length=MAX_ID_CHARACTERS)] | Annotated[int, Field(strict=True)] | None = Field(
+        None, description="Your own id for the comment, stored as given."
+    )
+
+    @field_validator("id", mode="wrap")
+    @classmethod
+    def _one_message_for_both_forms(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        with suppress(ValidationError):
+            if len(str(valid := validate(given))) <= MAX_ID_CHARACTERS:
+                return valid
+        message = "Input should be a string or an integer, of at most {limit} characters"
+        raise PydanticCustomError("id", message, {"limit": MAX_ID_CHARACTERS})
 
 
 class FeedbackRequest(BaseModel):
@@ -72,14 +96,15 @@ def error_body(refusal: RefusalError) -> dict[str, Any]:
     return {"error": {"code": refusal.code, "message": refusal.message}}
 
 
-def _scored(result: ToxicityResult) -> bytes:
+def _scored(result: ToxicityResult) -> tuple[bytes, Decision]:
     # Written at once, on the worker's thread: a result takes much less memory as JSON than as objects.
-    return to_json(result.to_dict() | {"status": "scored"})
+    return to_json(result.to_dict() | {"status": "scored"}), Decision.of(result)
 
 
-def _not_scored(text: str | None, problem: str) -> bytes:
+def _not_scored(text: str | None, problem: str) -> tuple[bytes, Decision]:
+    row = ScoredRow(text, problem).to_dict() | {"text": text}
     # `json` can write the half of an emoji that may be the problem.
-    return json.dumps(ScoredRow(text, problem).to_dict() | {"text": text}).encode()
+    return json.dumps(row).encode(), Decision(row["action"])
 
 
 def _checked(given: GivenVerdict) -> tuple[Verdict | None, str]:
@@ -87,7 +112,7 @@ def _checked(given: GivenVerdict) -> tuple[Verdict | None, str]:
     text = valid_unicode(given.text or "")
     if problem := text_problem(text):
         return None, f"not stored: the text {problem}"
-    return Verdict(text, float(given.toxic), "feedback"), "stored"
+    return Verdict(text, float(given.toxic), "feedback", given.id), "stored"
 
 
 def add_routes(app: FastAPI, context: Context) -> None:
@@ -98,11 +123,12 @@ def add_routes(app: FastAPI, context: Context) -> None:
             texts = (await in_thread_if_large(body, lambda: parse(body, ToxicityRequest))).texts
             check_batch(len(texts), context.settings)
             checked = [(text, text_problem(text or "")) for text in texts]
-            scored = iter(
-                await context.score(request, [text for text, problem in checked if text and not problem], _scored)
-            )
-            results = [_not_scored(text, problem) if problem else next(scored) for text, problem in checked]
-            return Response(b'{"results":[%b]}' % b",".join(results), media_type="application/json")
+            model, scorable = context.current_model(), [text for text, problem in checked if text and not problem]
+            scored = iter(await context.score(request, model, scorable, _scored))
+            answers = [_not_scored(text, problem) if problem else next(scored) for text, problem in checked]
+            context.metrics.count(decision for _, decision in answers)
+            results, decided_by = b",".join(result for result, _ in answers), json.dumps(model.decided_by).encode()
+            return Response(b'{"results":[%b],%b}' % (results, decided_by[1:-1]), media_type="application/json")
 
     refusals = NO_ROOM | {404: _FEEDBACK_OFF}
 

@@ -12,6 +12,7 @@ from pydantic_core.core_schema import ValidatorFunctionWrapHandler
 from conceptx_hub.checks import text_problem
 from conceptx_hub.service.bodies import check_batch, in_thread_if_large, json_response, parse, whole_characters
 from conceptx_hub.service.context import Context
+from conceptx_hub.service.metrics import Decision
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.schema import described
 from conceptx_hub.toxicity.manifest import SWEARING
@@ -32,7 +33,7 @@ _CONCEPTS = {
     "violence": {"threat"},
 }
 _SELF_HARM = ("self-harm", "self-harm/intent")  # Only where our narrow check finds a message; it is no screen.
-_ERROR_TYPES = {429: "rate_limit_error", 500: "server_error"}
+_ERROR_TYPES = {429: "rate_limit_error", 500: "server_error", 503: "server_error"}
 
 
 class InputPart(BaseModel):
@@ -65,7 +66,7 @@ class Moderation(BaseModel):
 
 class ModerationReply(BaseModel):
     id: str
-    model: str
+    model: str = Field(description="What scored, as NAME@FINGERPRINT.")
     results: list[Moderation]
 
 
@@ -161,12 +162,15 @@ def add_routes(app: FastAPI, context: Context) -> None:
                 raise RefusalError(400, "The input is an empty list.", field="input")
             check_batch(len(items), context.settings)
             texts = [_text_of(item, number) for number, item in enumerate(items, 1)]
-            judgements = await context.score(request, [text for text in texts if text.strip()], _judge)
+            model, scorable = context.current_model(), [text for text in texts if text.strip()]
+            answers = await context.score(request, model, scorable, lambda one: (_judge(one), Decision.of(one)))
+            context.metrics.count(decision for _, decision in answers)
+            judgements = [judgement for judgement, _ in answers]
             if isinstance(items[0], InputPart):
                 results = [_moderation(judgements)]
             else:
                 in_order = iter(judgements)
                 results = [_moderation([next(in_order)] if text.strip() else []) for text in texts]
             return json_response(
-                {"id": f"modr-{uuid.uuid4().hex}", "model": context.settings.model_name, "results": results}
+                {"id": f"modr-{uuid.uuid4().hex}", "model": model.decided_by["model"], "results": results}
             )

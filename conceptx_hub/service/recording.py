@@ -1,8 +1,10 @@
 """Count and log requests, and failures, without the URL, which may hold a key, or the body."""
 
+import asyncio
 import logging
 import time
 import traceback
+from contextlib import suppress
 
 from fastapi import Request
 from starlette.requests import ClientDisconnect
@@ -39,6 +41,11 @@ class Recorder:
             await self._app(scope, receive, send_noting_status)
         except (StoppedError, ClientDisconnect):
             pass
+        except asyncio.CancelledError:  # Only a shutdown cancels a request, once its time is up.
+            if status == CLIENT_GONE:
+                stopped = RefusalError(503, "The service stopped before this was done. Send it again.", "shutting_down")
+                with suppress(asyncio.CancelledError):  # A client that reads nothing is not waited for.
+                    await error_response(Request(scope), stopped)(scope, receive, send_noting_status)
         except Exception as error:
             frames = "".join(traceback.format_tb(error.__traceback__))
             logger.error("A request failed with %s (its message is withheld):\n%s", type(error).__name__, frames)

@@ -10,6 +10,7 @@ _REFUSALS = {
     408: "The body did not arrive in time.",
     413: "The body or the batch is over its limit.",
     429: "The queue is full.",
+    503: "The service stopped before the request was done.",
 }
 _KEY_SCHEMES = {
     "bearer": {"type": "http", "scheme": "bearer"},

@@ -6,7 +6,6 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Settings:
-    model_name: str = "small"
     workers: int = 1
     max_body: int = 2**20  # In bytes.
     max_batch: int = 1000  # Texts in one request.

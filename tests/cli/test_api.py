@@ -1,13 +1,18 @@
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Event
 
 import pytest
 
 from conceptx_hub import ConceptXError
 from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.toxicity.manifest import MULTILINGUAL, SMALL
 from conceptx_hub.toxicity.policy import Policy
 from tests.commands import run
 from tests.service.running import INSULT, KEY, SPANISH, Client, in_each_protocol, wait_until
@@ -32,7 +37,7 @@ def test_the_command_serves_without_torch_logs_no_secret_and_finishes_its_work_w
             with service.start_request(f"/v1/toxicity?key={KEY}", {"texts": [f"{INSULT} " * 1000]}) as in_flight:
                 wait_until(lambda: service.metric("conceptx_queued_requests"))
                 server.send_signal(signal.SIGTERM)
-                assert in_flight.makefile("rb").read().endswith(b'"status":"scored"}]}')
+                assert b'"status":"scored"}],"model": "multilingual@' in in_flight.makefile("rb").read()
         assert server.wait(60) == 0
     finally:
         server.kill()
@@ -80,6 +85,73 @@ def test_acknowledged_feedback_outlives_a_kill_and_a_service_without_keys_warns(
     log = server.communicate()[1]
     assert ("teach the next model" in log, "is full" in log) == (not keys, True)
     assert load_corpus(path, "train").texts == [INSULT]
+
+
+@contextmanager
+def started(log, *arguments):
+    command = [sys.executable, "-m", "conceptx_hub", "api", "--port", "0", *arguments]
+    with log.open("w") as errors, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as server:
+        try:
+            yield server
+        finally:
+            server.kill()
+
+
+def client_of(server):
+    return Client(next(word for word in server.stdout.readline().split() if word.startswith("http")))
+
+
+@pytest.mark.slow
+def test_sighup_follows_a_link_under_load_and_keeps_the_model_if_the_next_is_broken(tmp_path, multilingual):
+    link, feedback, done = tmp_path / "current", tmp_path / "feedback.jsonl", Event()
+    link.symlink_to(SMALL)
+    (shutil.copytree(SMALL, tmp_path / "broken") / "model.onnx").write_bytes(b"cut short")
+
+    def ask():
+        seen = set()
+        while not done.is_set():
+            reply = service.send_json("/v1/toxicity", {"texts": [SPANISH]}).raise_for_status().json()
+            seen.add((reply["model"].partition("@")[0], reply["results"][0]["action"]))
+        return seen
+
+    def reload(target, count):
+        link.unlink()
+        link.symlink_to(target)
+        server.send_signal(signal.SIGHUP)
+        wait_until(lambda: service.metric("conceptx_reloads_total") == count)
+        health = service.get("/health").json()
+        return health["last_reload"], health["model"]
+
+    with started(tmp_path / "log", "--model", link, "--feedback", feedback) as server:
+        wait_until(feedback.exists)  # It is made before the model loads.
+        server.send_signal(signal.SIGHUP)
+        with client_of(server) as service, ThreadPoolExecutor(4) as pool:
+            clients = [pool.submit(ask) for _ in range(4)]
+            try:
+                wait_until(lambda: service.metric("conceptx_reloads_total", outcome="ok") == 1)
+                assert reload(MULTILINGUAL, 2) == ("ok", name := f"multilingual@{multilingual.fingerprint}")
+                assert reload(tmp_path / "broken", 3) == reload(tmp_path / "gone", 4) == ("failed", name)
+            finally:
+                done.set()
+            assert set().union(*(one.result() for one in clients)) == {("small", "review"), ("multilingual", "allow")}
+        server.send_signal(signal.SIGHUP)
+        server.terminate()
+        assert server.wait(60) == 0
+    log = (tmp_path / "log").read_text()
+    assert (log.count("reads only English"), "is damaged" in log, "Traceback" in log) == (2, True, False)
+
+
+@pytest.mark.slow
+def test_sigterm_with_a_request_that_outlasts_the_grace_period_is_quiet(tmp_path):
+    with started(tmp_path / "log") as server, client_of(server) as service, service.connect() as stalled:
+        stalled.sendall(b"POST /v1/moderations HTTP/1.1\r\nHost: x\r\nContent-Length: 100\r\n\r\n{")
+        service.get("/health")
+        server.terminate()
+        reply = stalled.makefile("rb").read()
+        assert server.wait(60) == 0
+    assert reply.startswith(b"HTTP/1.1 503")
+    assert reply.endswith(b'"type": "server_error", "param": null, "code": "shutting_down"}}')
+    assert len((tmp_path / "log").read_text().splitlines()) == 2  # The model's name, and how many were cut off.
 
 
 def test_a_busy_port_is_reported():

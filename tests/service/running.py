@@ -12,11 +12,11 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.service.app import build_app
+from conceptx_hub.service.hangups import Wakeups
 from conceptx_hub.service.keys import Keys
 from conceptx_hub.service.perspective.scale import scale_for
 from conceptx_hub.service.server import address_of, build_server, listen
 from conceptx_hub.service.settings import Settings
-from conceptx_hub.toxicity.routing import Router
 
 KEY = "first-secret"
 ANALYZE = "/v1alpha1/comments:analyze"
@@ -65,9 +65,11 @@ class Client(httpx.Client):
 
 
 @contextmanager
-def running(explainer, keys=(), **settings):
-    settings, router = Settings(**settings), explainer if isinstance(explainer, Router) else Router(explainer)
-    server = build_server(build_app(router, scale_for(router.main.scorer.manifest), settings, Keys(keys)), settings)
+def running(explainer, keys=(), wakeups=None, **settings):
+    """Serve an explainer, or whatever a function loads."""
+    load = explainer if callable(explainer) else lambda: (explainer, scale_for(explainer.scorer.manifest))
+    settings = Settings(**settings)
+    server = build_server(build_app(load, wakeups or Wakeups(), settings, Keys(keys)), settings)
     with listen("127.0.0.1", 0) as listener, Client(address_of(listener)) as client:
         thread = Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

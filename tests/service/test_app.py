@@ -7,7 +7,7 @@ import pytest
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.service.keys import KEYS_VARIABLE, Keys
 from conceptx_hub.toxicity.policy import Policy
-from tests.service.running import ANALYZE, INSULT, KEY, SPANISH, THANKS, in_each_protocol, running
+from tests.service.running import ANALYZE, INSULT, KEY, SPANISH, THANKS, comment, in_each_protocol, running
 
 
 @pytest.mark.parametrize(
@@ -57,6 +57,28 @@ def test_metrics_count_requests_and_hold_nothing_that_a_client_wrote(small):
         assert service.metric("conceptx_requests_total", route="/v1/toxicity", status="200") == 1
         assert service.metric("conceptx_requests_total", route="other", status="404") == 1
         assert [service.metric(f"conceptx_texts_{kind}_total") for kind in ("scored", "flagged")] == [2, 1]
+        assert "secret" not in service.get("/metrics").text
+
+
+def test_metrics_count_each_comment_once_by_action_kind_and_language(small):
+    policy = Policy(remove_threshold=0.6, block=["marmalade"])
+    with running(ToxicityExplainer(small.scorer, policy)) as service:
+        for path, body in in_each_protocol(INSULT).items():
+            service.send_json(path, body)
+        service.send_json(ANALYZE, comment(f"{THANKS} See you at the meeting tomorrow.", spanAnnotations=True))
+        service.send_json(ANALYZE, comment(INSULT, languages=["xx-secret"]))
+        service.send_json("/v1/toxicity", {"texts": [SPANISH, "I want to kill myself.", "Who wants the marmalade?"]})
+        expected = {
+            ("remove", "insult", "en"): 3,
+            ("allow", "none", "en"): 1,
+            ("review", "insult", "en"): 1,
+            ("review", "none", "es"): 1,
+            ("review", "self_harm", "en"): 1,
+        }
+        for (action, kind, language), count in expected.items():
+            assert service.metric("conceptx_comments_total", action=action, kind=kind, language=language) == count
+        assert service.metric("conceptx_comments_total", kind="blocked_term") == 1
+        assert service.metric("conceptx_comments_total") == 8
         assert "secret" not in service.get("/metrics").text
 
 

@@ -1,10 +1,13 @@
 """Clients that stall take only so much memory and so many connections, and cannot hold up a shutdown."""
 
+import json
 import select
 import socket
 from contextlib import ExitStack, suppress
+from http.client import HTTPResponse
+from threading import Thread
 
-from tests.service.running import KEY, THANKS, running, wait_until
+from tests.service.running import KEY, THANKS, in_each_protocol, running, wait_until
 
 PATH = "/v1/toxicity"
 
@@ -69,6 +72,27 @@ def test_past_the_limit_the_longest_idle_connection_makes_room(gate):
         assert not answered(idle[8:])
         gate.opened.set()
         assert busy.recv(12) == b"HTTP/1.1 200"
+
+
+def test_requests_that_outlast_a_shutdown_get_their_protocols_error_and_no_traceback(gate, capfd):
+    def open_the_gate_once_answered():
+        wait_until(lambda: len(answered(connections)) == 4)
+        gate.opened.set()
+
+    with ExitStack() as stack:
+        with running(gate.explainer, grace_seconds=1) as service:
+            connections = [stalled(service, PATH, 100)]
+            connections += [service.start_request(*request) for request in in_each_protocol("hold").items()]
+            wait_until(lambda: service.metric("conceptx_queued_requests") == 3)
+            Thread(target=open_the_gate_once_answered).start()
+        replies = [stack.enter_context(HTTPResponse(stack.enter_context(one))) for one in connections]
+        for reply in replies:
+            reply.begin()
+        half_sent, ours, perspective, openai = (json.load(reply)["error"] for reply in replies)
+    assert {reply.status for reply in replies} == {503}
+    assert (half_sent["code"], ours["code"]) == ("shutting_down", "shutting_down")
+    assert (perspective["status"], openai["type"]) == ("UNAVAILABLE", "server_error")
+    assert len(capfd.readouterr().err.splitlines()) <= 1
 
 
 def test_an_unread_reply_does_not_hold_up_a_shutdown(small):

@@ -88,6 +88,17 @@ def test_verdicts_become_labelled_rows_and_a_bad_text_spares_the_rest(keeping, p
     assert labelled(path) == [(INSULT, 1), ("cut \ufffd\0", 1), (INSULT, 0)]
 
 
+def test_an_id_is_stored_as_given_and_a_bad_one_stores_nothing(keeping, path):
+    def send_with(*ids):
+        return keeping.send_json(PATH, {"verdicts": [{"text": INSULT, "toxic": True, "id": one} for one in ids]})
+
+    for bad in (True, 1.0, [7], "x" * 257, 10**256, "cut \ud83d"):
+        assert "a string or an integer, of at most 256" in send_with("fine", bad).json()["error"]["message"]
+    assert not path.exists()
+    assert send_with(*(ids := [0, "007", 2**63 + 1, " é\n" + "x" * 253]), None).is_success
+    assert [json.loads(line).get("id", "none") for line in path.read_text().splitlines()] == [*ids, "none"]
+
+
 def test_scoring_and_refused_requests_store_nothing(keeping, path):
     assert all(keeping.send_json(route, body).is_success for route, body in in_each_protocol(INSULT).items())
     assert refusal(send(keeping, INSULT, key="wrong")) == (401, "invalid_api_key")
@@ -97,18 +108,18 @@ def test_scoring_and_refused_requests_store_nothing(keeping, path):
 
 
 def test_googles_client_suggests_alone_and_in_a_batch(keeping, path):
-    private = {"clientToken": "secret-7", "sessionId": "secret-8", "context": {"entries": [{"text": "secret"}]}}
+    private = {"clientToken": "comment:7", "sessionId": "secret-8", "context": {"entries": [{"text": "secret"}]}}
     with google_client(keeping) as client, google_client(keeping, "wrong") as stranger:
         assert "warnings" not in suggest(client, THANKS, value=0.1, **private).execute()
         for unkept in (suggest(client, INSULT, "THREAT", 0), suggest(client, INSULT, doNotStore=True)):
             assert unkept.execute()["warnings"] == ["not_stored"]
         parts = [suggest(client, INSULT, "INSULT"), suggest(stranger, "Stranger"), suggest(client, "Bad", value=80)]
-        parts += [client.comments().analyze(body=comment("Scored")), suggest(client, "Kept", "APPROVED")]
+        parts += [client.comments().analyze(body=comment("Scored")), suggest(client, "Kept", "SEVERE_TOXICITY", 0)]
         assert in_a_batch(client, *parts) == [200, 400, 400, 200, 200]
     assert labelled(path) == [(THANKS, 0.1), (INSULT, 1), ("Kept", 0)]
     row = json.loads(path.read_text().splitlines()[0])
     stamp = {"format": "conceptx-feedback", "format_version": 1, "time": row["time"]}
-    assert row == stamp | {"source": "suggestscore:TOXICITY", "label": 0.1, "text": THANKS}
+    assert row == stamp | {"id": "comment:7", "source": "suggestscore:TOXICITY", "label": 0.1, "text": THANKS}
 
 
 def test_a_full_file_refuses_and_warns_once_until_it_is_moved(keeping, path, caplog):

@@ -15,7 +15,7 @@ def test_results_are_the_librarys(service, small):
     texts = [INSULT, "🙂 Thanks, café </s> ${x}", SPANISH, f"{THANKS} " * 200 + INSULT]
     results = service.send_json(PATH, {"texts": texts}).json()["results"]
     assert results == rounded([result.to_dict() | {"status": "scored"} for result in small.explain(texts)])
-    assert results[2]["warnings"] == ["language"]
+    assert (results[2]["warnings"], results[2]["action"]) == (["language"], "review")
 
 
 def test_a_text_that_cannot_be_scored_gets_a_status_and_spares_the_rest(service):
@@ -30,8 +30,16 @@ def test_a_text_that_cannot_be_scored_gets_a_status_and_spares_the_rest(service)
     assert list(results[0]) == list(results[1])
 
 
-def test_no_texts_give_no_results(service):
-    assert service.send_json(PATH, {"texts": []}).json() == {"results": []}
+def test_no_texts_give_no_results(service, small):
+    expected = {"results": [], "model": f"small@{small.fingerprint}", "policy": None}
+    assert service.send_json(PATH, {"texts": []}).json() == expected
+
+
+def test_the_schema_lists_the_actions(service):
+    schemas = service.get("/openapi.json").json()["components"]["schemas"]
+    assert "action" in schemas["TextResult"]["required"]
+    named = schemas["TextResult"]["properties"]["action"]["$ref"].rpartition("/")[2]
+    assert schemas[named]["enum"] == ["allow", "review", "remove"]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,8 @@ def test_the_python_client_gets_our_verdicts_in_a_reply_that_fits_its_types(clie
     ModerationCreateResponse.model_validate_json(raw.text, strict=True)
     reply = raw.parse()
     rude, kind = reply.results
-    assert (reply.model, rude.flagged, rude.categories.harassment, kind.flagged) == ("small", True, True, False)
+    assert (rude.flagged, rude.categories.harassment, kind.flagged) == (True, True, False)
+    assert reply.model == f"small@{small.fingerprint}"
     expected = small.explain(INSULT)
     ours = [expected.toxicity, expected.concepts["identity_attack"].probability]
     assert logit([rude.category_scores.harassment, rude.category_scores.hate]) == pytest.approx(

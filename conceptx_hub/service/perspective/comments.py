@@ -6,20 +6,19 @@ from typing import Any
 
 from conceptx_hub.sentences import split_sentences
 from conceptx_hub.service.bodies import printable_name
-from conceptx_hub.service.perspective.errors import unsupported_language
+from conceptx_hub.service.metrics import UNDETERMINED, Decision
 from conceptx_hub.service.perspective.messages import (
     AnalyzeCommentRequest,
     SuggestCommentScoreRequest,
     TextEntry,
     parse_message,
 )
-from conceptx_hub.service.perspective.offer import UNDETERMINED, Offer, Scored, standing_for, unversioned
+from conceptx_hub.service.perspective.offer import Offer, Scored, standing_for, unversioned
 from conceptx_hub.service.perspective.verdicts import suggested_verdict
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.toxicity.text.language import language_of
 
 MAX_COMMENT_BYTES = 20_480
-_SHORTEST_REFUSED = 30  # Bytes. The detector takes "die die die" for German.
 
 
 def _checked_text(comment: TextEntry) -> str:
@@ -28,8 +27,6 @@ def _checked_text(comment: TextEntry) -> str:
         raise RefusalError(400, message, "COMMENT_TOO_LONG")
     if not comment.text.strip():
         raise RefusalError(400, "Comment must be non-empty.", "COMMENT_EMPTY")
-    if comment.type == "HTML":
-        raise RefusalError(400, "Currently, only 'PLAIN_TEXT' comments are supported.")
     return comment.text
 
 
@@ -72,32 +69,27 @@ class Analysis:
         if len(set(map(unversioned, request.requested_attributes))) < len(request.requested_attributes):
             raise RefusalError(400, "An attribute is requested in several versions, and this service has one.")
         self._dropped = _dropped_attributes(request, offer)
-        self._may_refuse = offer.router.languages == ["en"] and len(text.encode()) >= _SHORTEST_REFUSED
-        named = [code for code in request.languages if code != UNDETERMINED]
-        self._foreign = [] if any(map(offer.reads, named)) else named
-        self._refuse_languages(self._foreign, "requestedLanguages")
-        self.pieces = split_sentences(text) if request.span_annotations and not self._foreign else [text]
+        self._decided_by, self._unread = offer.model.decided_by, not all(map(offer.reads, request.languages))
+        self.pieces = split_sentences(text) if request.span_annotations else [text]
         self.texts = list(dict.fromkeys([text, *map(self._as_scored, self.pieces)]))
 
     def _as_scored(self, piece: str) -> str:
         return piece if len(self.pieces) == 1 else piece.strip()
 
-    def _refuse_languages(self, languages: list[str], source: str) -> None:
-        if languages and not self._request.drop_unsupported_attributes:
-            raise unsupported_language(next(iter(self._request.requested_attributes)), languages, source)
+    def decision(self, scores: Sequence[Scored]) -> Decision:
+        """A declared language that the model does not read counts as a detected one does."""
+        return scores[0].decision._replace(action="review") if self._unread else scores[0].decision
 
     def reply(self, scores: Sequence[Scored]) -> dict[str, Any]:
-        request, whole = self._request, scores[0]
-        # A refusal lets a comment through. So it is only for a named language, where the scores would mean nothing.
-        unread = self._may_refuse and "language" in whole.warnings and whole.language != UNDETERMINED
-        detected = [whole.language] if unread and not (request.languages or whole.blocked) else []
-        self._refuse_languages(detected, "detectedLanguages")
+        request, decision = self._request, self.decision(scores)
         return _without_empty(
             {
-                "attributeScores": None if detected or self._foreign else self._attribute_scores(scores),
-                "languages": request.languages or [whole.language],
-                "detectedLanguages": [whole.language],
-                "warnings": whole.warnings,
+                "attributeScores": self._attribute_scores(scores),
+                "languages": request.languages or [decision.language],
+                "detectedLanguages": [decision.language],
+                "action": decision.action,
+                **self._decided_by,
+                "warnings": list(dict.fromkeys(["language"] * self._unread + scores[0].warnings)),
                 "droppedAttributes": self._dropped,
                 "clientToken": request.client_token,
             }
@@ -133,7 +125,7 @@ class Suggestion:
             raise RefusalError(400, "Missing attribute_scores.")
         self.texts: list[str] = []
         may_keep = offer.keeps_feedback and not request.do_not_store
-        self.verdict = suggested_verdict(text, request.attribute_scores) if may_keep else None
+        self.verdict = suggested_verdict(text, request.attribute_scores, request.client_token) if may_keep else None
         self._warnings = ["not_stored"] if offer.keeps_feedback and not self.verdict else []
 
     def reply(self, scores: Sequence[Scored]) -> dict[str, Any]:

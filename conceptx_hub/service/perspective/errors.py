@@ -13,6 +13,7 @@ _STATUS_NAMES = {
     408: "DEADLINE_EXCEEDED",
     429: "RESOURCE_EXHAUSTED",
     500: "INTERNAL",
+    503: "UNAVAILABLE",
     507: "RESOURCE_EXHAUSTED",
 }
 # Google's front end refuses these before Perspective sees them, in another form: an HTTP status and a reason.
@@ -34,13 +35,6 @@ class GoogleError(BaseModel):
     error: GoogleStatus
 
 
-def unsupported_language(attribute: str, languages: list[str], source: str) -> RefusalError:
-    """`source` is "detectedLanguages" or "requestedLanguages"."""
-    message = f"Attribute {attribute} does not support request languages: {', '.join(languages)}"
-    detail = {"languageNotSupportedByAttributeError": {source: languages, "attribute": attribute}}
-    return RefusalError(400, message, "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE", perspective=detail)
-
-
 def error_body(refusal: RefusalError) -> dict[str, Any]:
     """The code of one of Perspective's own refusals, in capitals, is its `errorType`."""
     if refusal.code in _FRONT_END:
@@ -51,7 +45,6 @@ def error_body(refusal: RefusalError) -> dict[str, Any]:
         detail = {
             "@type": "type.googleapis.com/google.commentanalyzer.v1alpha1.Error",
             "errorType": refusal.code if refusal.code.isupper() else "INVALID_REQUEST",
-            **refusal.details.get("perspective", {}),
         }
     status = _STATUS_NAMES.get(code, "INVALID_ARGUMENT")
     details = [detail] if code < 500 else []

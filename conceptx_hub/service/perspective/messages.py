@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic.alias_generators import to_camel
 
 from conceptx_hub.service.bodies import parse, whole_characters
+from conceptx_hub.toxicity.results import Action
 
 VERSION = "v1alpha1"
 _METHODS = {"analyze": "AnalyzeComment", "suggestscore": "SuggestCommentScore"}
@@ -85,7 +86,10 @@ class AnalyzeCommentResponse(Message):
     attribute_scores: dict[str, AttributeScores] = {}
     languages: list[str]
     detected_languages: list[str]
-    warnings: list[str] = Field([], description="Our addition: language, or skipped_abuse.")
+    action: Action = Field(description="Our addition: what our own protocol says to do with the comment.")
+    model: str = Field(description="Our addition: what decided, as NAME@FINGERPRINT.")
+    policy: str = Field("", description="Our addition: the same for the policy, if there is one.")
+    warnings: list[str] = Field([], description="Our addition: language, self_harm or skipped_abuse.")
     dropped_attributes: list[str] = Field([], description="Our addition: those that were asked for and not scored.")
     client_token: str = ""
 

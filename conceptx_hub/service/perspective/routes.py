@@ -1,6 +1,6 @@
 """Perspective's routes: analyze, suggestscore, batch and discovery."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -11,6 +11,7 @@ from conceptx_hub.service.bodies import in_thread_if_large, json_response
 from conceptx_hub.service.context import Context
 from conceptx_hub.service.feedback import NO_ROOM, FeedbackStore
 from conceptx_hub.service.keys import offered_key
+from conceptx_hub.service.metrics import Metrics
 from conceptx_hub.service.perspective import messages
 from conceptx_hub.service.perspective.comments import Analysis, Suggestion
 from conceptx_hub.service.perspective.errors import GoogleError, error_body
@@ -48,25 +49,33 @@ async def _after_storing(calls: list[Call], store: FeedbackStore | None) -> list
     return calls
 
 
-def _reply_in_batch(call: Call, scores: Iterator[Scored]) -> dict[str, Any]:
-    if isinstance(call, RefusalError):
-        return error_body(call)
-    try:
-        return call.reply(list(islice(scores, len(call.texts))))
-    except RefusalError as refusal:
-        return error_body(refusal)
+def _replies(calls: list[Call], scores: list[Scored], metrics: Metrics) -> list[dict[str, Any]]:
+    replies, in_order = [], iter(scores)
+    for call in calls:
+        if isinstance(call, RefusalError):
+            replies.append(error_body(call))
+            continue
+        own = list(islice(in_order, len(call.texts)))
+        replies.append(call.reply(own))
+        if isinstance(call, Analysis):
+            metrics.count([call.decision(own)])
+    return replies
 
 
-def add_routes(app: FastAPI, context: Context, offer: Offer) -> None:
-    convert, documented = offer.scored, partial(described, error=GoogleError, no_key=403)
+def add_routes(app: FastAPI, context: Context, current_offer: Callable[[], Offer]) -> None:
+    documented = partial(described, error=GoogleError, no_key=403)
+
+    async def score(request: Request, offer: Offer, texts: list[str]) -> list[Scored]:
+        return await context.score(request, offer.model, texts, partial(Scored.on, offer.scale))
 
     async def answer(request: Request, path: str) -> Response:
         async with context.body(request) as body:
+            offer = current_offer()
             call = await in_thread_if_large(body, lambda: _METHODS[path](body, offer))
-            scores = await context.score(request, call.texts, convert)
+            scores = await score(request, offer, call.texts)
             if context.feedback and isinstance(call, Suggestion):
                 await context.feedback.add([call.verdict])
-            return await in_thread_if_large(body, lambda: json_response(call.reply(scores)))
+            return await in_thread_if_large(body, lambda: json_response(_replies([call], scores, context.metrics)[0]))
 
     @app.post(ANALYZE, **documented(messages.AnalyzeCommentRequest, messages.AnalyzeCommentResponse))
     async def analyze(request: Request) -> Response:
@@ -80,7 +89,7 @@ def add_routes(app: FastAPI, context: Context, offer: Offer) -> None:
         """Acknowledge a suggested score. Only with `--feedback` is the verdict in it stored."""
         return await answer(request, SUGGEST)
 
-    def call_in(part: Part, batch_key: str | None) -> Call:
+    def call_in(part: Part, batch_key: str | None, offer: Offer) -> Call:
         try:
             # A proxy takes its prefix off the batch's own path, but not off those inside.
             method = next((method for path, method in _METHODS.items() if part.path.endswith(path)), None)
@@ -100,13 +109,13 @@ def add_routes(app: FastAPI, context: Context, offer: Offer) -> None:
         """Answer several of Perspective's requests, each with its own key and status, in Google's batch format."""
         key = offered_key(request.query_params, request.headers)
         async with context.body(request, keys_inside=True) as body:
-            content_type = request.headers.get("content-type", "")
+            offer, content_type = current_offer(), request.headers.get("content-type", "")
             parts = await in_thread_if_large(body, lambda: read_parts(content_type, body, context.settings))
-            calls = await in_thread_if_large(body, lambda: [call_in(part, key) for part in parts])
-            scores = iter(await context.score(request, _texts_of(calls, context.settings), convert))
+            calls = await in_thread_if_large(body, lambda: [call_in(part, key, offer) for part in parts])
+            scores = await score(request, offer, _texts_of(calls, context.settings))
             calls = await _after_storing(calls, context.feedback)  # Last, so that a refused batch stores nothing.
             reply_type, reply = await in_thread_if_large(
-                body, lambda: write_parts(parts, (_reply_in_batch(call, scores) for call in calls))
+                body, lambda: write_parts(parts, _replies(calls, scores, context.metrics))
             )
             return Response(reply, media_type=reply_type)
 

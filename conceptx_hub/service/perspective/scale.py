@@ -24,6 +24,13 @@ logger = logging.getLogger(__name__)
 FORMAT = StoredFormat("conceptx-perspective-scale", 1)
 SHIPPED = Path(__file__).parent / "scale.json"
 SHIPPED_FOR = {"small": SHIPPED, "multilingual": SHIPPED.with_name("scale_multilingual.json")}
+# A model that learned from an earlier shipped one has that one's outputs, and so keeps its scale.
+_EARLIER = SHIPPED.with_name("earlier_scales")
+_EARLIER_FOR = {
+    "6cc1e563afa96e6a": _EARLIER / "6cc1e563afa96e6a.json",  # small
+    "8cef1c4d9090b096": _EARLIER / "6cc1e563afa96e6a.json",  # The starter, which had small's.
+    "5d1291f7faa0c5cb": _EARLIER / "5d1291f7faa0c5cb.json",  # multilingual
+}
 SEVERE = "SEVERE_TOXICITY"
 # The output of ours that each attribute follows. SEVERE_TOXICITY has none of its own, and is fitted on all of them.
 SOURCES = {
@@ -102,7 +109,8 @@ class Scale:
 
 def shipped_scale(manifest: Manifest) -> Scale:
     """Return a shipped scale if it means anything for this model, and otherwise the model's own probabilities."""
-    scale = Scale.load(SHIPPED_FOR["small" if english_only(manifest) else "multilingual"])
+    nearest = SHIPPED_FOR["small" if english_only(manifest) else "multilingual"]
+    scale = Scale.load(_EARLIER_FOR.get(manifest.before_learning.fingerprint, nearest))
     return scale if manifest.rater_shares and scale.suits(manifest) else Scale.unscaled(manifest)
 
 

@@ -4,15 +4,14 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError
 
-from conceptx_hub.data.feedback import Verdict
+from conceptx_hub.data.feedback import MAX_ID_CHARACTERS, Verdict
 from conceptx_hub.service.perspective.messages import Message
 from conceptx_hub.service.perspective.offer import standing_for
+from conceptx_hub.service.perspective.scale import SEVERE
 from conceptx_hub.service.refusals import RefusalError
 
 # Each makes a comment toxic, but its absence clears nothing. Swearing and sexual content need not be abuse.
-_ABUSE = ("SEVERE_TOXICITY", "INSULT", "THREAT", "IDENTITY_ATTACK")
-# A moderator's decision, sent as an attribute with a score of 1, and the label that it stands for.
-_DECISIONS = {"APPROVED": 0.0, "DELETED": 1.0}
+_ABUSE = (SEVERE, "INSULT", "THREAT", "IDENTITY_ATTACK")
 
 
 class _Score(Message):
@@ -28,7 +27,7 @@ def _summaries(attribute_scores: dict[str, Any]) -> dict[str, float]:
     """Return the whole comment's score for each attribute that can bear on the verdict."""
     summaries = {}
     for attribute, given in attribute_scores.items():
-        if (name := standing_for(attribute)) not in ("TOXICITY", *_ABUSE, *_DECISIONS) or given is None:
+        if (name := standing_for(attribute)) not in ("TOXICITY", *_ABUSE) or given is None:
             continue
         try:
             summary = _Scores.model_validate(given).summary_score
@@ -40,14 +39,16 @@ def _summaries(attribute_scores: dict[str, Any]) -> dict[str, float]:
     return summaries
 
 
-def suggested_verdict(text: str, attribute_scores: dict[str, Any]) -> Verdict | None:
-    """TOXICITY decides, unless it is an even split; then the highest abuse; then a decision."""
+def suggested_verdict(text: str, attribute_scores: dict[str, Any], client_token: str = "") -> Verdict | None:
+    """TOXICITY decides, unless it is an even split; then the highest abuse. The client's token is the verdict's id."""
     scores = _summaries(attribute_scores)
-    high = sorted((name for name in scores if scores[name] > 0.5), key=scores.__getitem__, reverse=True)
     if scores.get("TOXICITY", 0.5) != 0.5:
-        return Verdict(text, scores["TOXICITY"], "suggestscore:TOXICITY")
-    if abuse := next((name for name in high if name in _ABUSE), None):
-        return Verdict(text, scores[abuse], f"suggestscore:{abuse}")
-    if len(high) == 1:
-        return Verdict(text, _DECISIONS[high[0]], f"suggestscore:{high[0]}")
-    return None
+        name = "TOXICITY"
+    elif scores == {SEVERE: 0}:  # An approval, from a Coral that goes by this attribute.
+        name = SEVERE
+    elif high := [name for name in scores if scores[name] > 0.5]:
+        name = max(high, key=scores.__getitem__)
+    else:
+        return None
+    own_id = client_token if 0 < len(client_token) <= MAX_ID_CHARACTERS else None
+    return Verdict(text, scores[name], f"suggestscore:{name}", own_id)

@@ -72,7 +72,8 @@ def test_each_part_of_a_batch_gets_its_own_answer(service):
     alone = {name: service.send_json("/v1alpha1/comments:analyze", body).text for name, body in bodies.items()}
     close = {"parse_float": lambda number: pytest.approx(float(number), abs=2e-3)}
     assert replies == {name: json.loads(text, **close) for name, text in alone.items()}
-    assert [name for name in replies if "error" in replies[name]] == ["blank", "foreign"]
+    assert [name for name in replies if "error" in replies[name]] == ["blank"]
+    assert (replies["foreign"]["warnings"], replies["foreign"]["action"]) == (["language"], "review")
 
 
 def test_the_node_client_can_slice_the_comment_by_our_spans(service, node):

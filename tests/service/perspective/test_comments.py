@@ -3,7 +3,7 @@ import pytest
 from tests.service.running import ANALYZE, INSULT, KEY, SPANISH, THANKS, comment
 
 
-def test_a_reply_has_perspectives_shape(service):
+def test_a_reply_has_perspectives_shape(service, small):
     reply = service.send_json(ANALYZE, comment(f"🙂 {INSULT}", "TOXICITY@6", clientToken="a", doNotStore=True)).json()
     score = {"value": pytest.approx(0.9, abs=0.1), "type": "PROBABILITY"}
     spans = [{"begin": 0, "end": 3 + len(INSULT), "score": score}]
@@ -11,6 +11,8 @@ def test_a_reply_has_perspectives_shape(service):
         "attributeScores": {"TOXICITY@6": {"spanScores": spans, "summaryScore": score}},
         "languages": ["en"],
         "detectedLanguages": ["en"],
+        "action": small.explain(f"🙂 {INSULT}").action,
+        "model": f"small@{small.fingerprint}",
         "clientToken": "a",
     }
 
@@ -62,7 +64,6 @@ def test_the_limit_counts_bytes_and_half_an_emoji_is_scored(service):
         (comment(THANKS, "TOXICITY", "SPAM"), "INVALID_REQUEST", "Unknown requested attribute: SPAM."),
         (comment(THANKS, THANKS), "INVALID_REQUEST", "(not shown)"),
         (comment(THANKS, "INSULT@1", "INSULT@2"), "INVALID_REQUEST", "several versions"),
-        (comment(THANKS) | {"comment": {"text": THANKS, "type": "HTML"}}, "INVALID_REQUEST", "PLAIN_TEXT"),
         (comment(THANKS) | {"comment": THANKS}, "INVALID_REQUEST", "at 'comment': Input should be an object"),
         (comment(THANKS) | {"requestedAttributes": {"THREAT": {"scoreType": "RAW"}}}, "INVALID_REQUEST", "scoreType"),
         (comment(THANKS, languages=[THANKS]), "INVALID_REQUEST", "languages.0"),
@@ -79,17 +80,27 @@ def test_refusals_have_perspectives_form(service, body, kind, message):
     assert THANKS not in reply.text
 
 
-@pytest.mark.parametrize(
-    ("body", "source"),
-    [(comment(SPANISH), "detectedLanguages"), (comment(THANKS, languages=["es"]), "requestedLanguages")],
-)
-def test_another_language_is_refused_or_dropped(service, body, source):
-    error = service.send_json(ANALYZE, body).json()["error"]
-    assert error["message"] == "Attribute TOXICITY does not support request languages: es"
-    assert error["details"][0]["errorType"] == "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE"
-    assert error["details"][0]["languageNotSupportedByAttributeError"] == {source: ["es"], "attribute": "TOXICITY"}
-    dropped = service.send_json(ANALYZE, body | {"dropUnsupportedAttributes": True}).json()
-    assert (dropped["languages"], "attributeScores" in dropped) == (["es"], False)
+@pytest.mark.parametrize("drop", [False, True])
+@pytest.mark.parametrize(("text", "languages"), [(SPANISH, []), (SPANISH, ["es"]), (THANKS, ["es"]), (INSULT, ["es"])])
+def test_another_language_is_scored_and_sent_to_review(service, text, languages, drop):
+    reply = service.send_json(ANALYZE, comment(text, languages=languages, dropUnsupportedAttributes=drop)).json()
+    assert (reply["languages"], reply["warnings"], reply["action"]) == (["es"], ["language"], "review")
+    assert (
+        reply["attributeScores"]
+        == service.send_json(ANALYZE, comment(text, languages=["en"])).json()["attributeScores"]
+    )
+
+
+def test_html_is_scored_with_offsets_in_the_text_as_given(service):
+    text = f"<p>{INSULT}</p>"
+    reply = service.send_json(ANALYZE, comment(text) | {"comment": {"text": text, "type": "HTML"}}).json()
+    [span] = reply["attributeScores"]["TOXICITY"]["spanScores"]
+    assert (span["begin"], span["end"], span["score"]["value"] > 0.8) == (0, len(text), True)
+
+
+def test_a_message_of_self_harm_is_in_the_warnings(service):
+    reply = service.send_json(ANALYZE, comment("I want to kill myself.")).json()
+    assert (reply["warnings"], reply["action"]) == (["self_harm"], "review")
 
 
 def test_a_client_that_says_english_gets_a_score_and_is_told_what_was_detected(service):

@@ -5,7 +5,6 @@ import sys
 
 import pytest
 
-from conceptx_hub.toxicity.routing import Router
 from tests.installs import call
 from tests.service.perspective.test_clients import ATTRIBUTES, google_client, summary
 from tests.service.running import ANALYZE, INSULT, KEY, THANKS, comment, running
@@ -16,38 +15,37 @@ ITALIAN = "Sei un povero idiota, non capisci un cazzo."
 
 
 @pytest.fixture(scope="module")
-def routed(small, multilingual):
-    with running(Router(small, multilingual), [KEY], drop_unsupported=True) as client:
+def default(multilingual):
+    with running(multilingual, [KEY], drop_unsupported=True) as client:
         yield client
 
 
 @pytest.mark.parametrize(("text", "withheld"), [(DUTCH, False), (SWEDISH, False), (ITALIAN, True), (INSULT, True)])
-def test_coral_names_english_for_most_locales(routed, text, withheld):
-    reply = routed.send_json(ANALYZE, comment(text, languages=["en"], doNotStore=True)).json()
+def test_coral_names_english_for_most_locales(default, text, withheld):
+    reply = default.send_json(ANALYZE, comment(text, languages=["en"], doNotStore=True)).json()
     assert (summary(reply) > 0.8, reply["languages"]) == (withheld, ["en"])
     assert reply.get("warnings") == (["language"] if text == SWEDISH else None)
 
 
 @pytest.mark.parametrize("language", ["es", "fr", "de", "pt", "pt-BR", "zh_CN"])
-def test_corals_other_languages_are_taken(routed, language):
-    assert summary(routed.send_json(ANALYZE, comment(ITALIAN, languages=[language])).json()) > 0.8
+def test_corals_other_languages_are_taken(default, language):
+    assert summary(default.send_json(ANALYZE, comment(ITALIAN, languages=[language])).json()) > 0.8
 
 
-def test_a_language_that_no_model_reads_cannot_be_asked_for(routed):
-    error = routed.send_json(ANALYZE, comment(THANKS, languages=["sw"])).json()["error"]
-    assert error["details"][0]["errorType"] == "LANGUAGE_NOT_SUPPORTED_BY_ATTRIBUTE"
-    assert all(routed.send_json(ANALYZE, comment(THANKS, languages=one)).is_success for one in (["en", "sv"], ["und"]))
-
-
-def test_an_english_model_scores_a_few_words_whatever_they_seem_to_be(service):
-    assert service.send_json(ANALYZE, comment("die die die")).is_success
+@pytest.mark.parametrize(
+    ("languages", "read"), [(["sw"], False), (["en", "sv"], False), (["und"], True), (["EN-gb", "de"], True)]
+)
+def test_a_declared_language_that_the_model_does_not_read_goes_to_review(default, languages, read):
+    reply = default.send_json(ANALYZE, comment(THANKS, languages=languages)).json()
+    assert (reply.get("warnings"), reply["action"]) == ((None, "allow") if read else (["language"], "review"))
+    assert summary(reply) < 0.2
 
 
 @pytest.mark.parametrize(
     ("text", "language"), [("just die, bitch", None), ("Ta gueule, connard", "fr"), (ITALIAN, "it"), (INSULT, "en")]
 )
-def test_discourse_names_no_language(routed, text, language):
-    reply = routed.send_json(ANALYZE, comment(text, doNotStore=True, sessionId="forum.example_7")).json()
+def test_discourse_names_no_language(default, text, language):
+    reply = default.send_json(ANALYZE, comment(text, doNotStore=True, sessionId="forum.example_7")).json()
     assert summary(reply) > 0.85
     assert reply["languages"] == reply["detectedLanguages"] == [language or "und"]
 
@@ -59,17 +57,17 @@ def test_an_alias_gets_the_score_that_it_stands_for(service):
     assert [summary(reply, alias) for alias in same] == [summary(reply, name) for name in same.values()]
 
 
-def test_what_cannot_be_scored_is_left_out_on_request_and_named(service, routed):
+def test_what_cannot_be_scored_is_left_out_on_request_and_named(service, default):
     body = comment(INSULT, "FLIRTATION", "INSULT")
     assert "--drop-unsupported" in service.send_json(ANALYZE, body).json()["error"]["message"]
-    for client, asked in ((service, body | {"dropUnsupportedAttributes": True}), (routed, body)):
+    for client, asked in ((service, body | {"dropUnsupportedAttributes": True}), (default, body)):
         reply = client.send_json(ANALYZE, asked).json()
         assert (list(reply["attributeScores"]), reply["droppedAttributes"]) == (["INSULT"], ["FLIRTATION"])
-    assert routed.send_json(ANALYZE, comment(INSULT, "TOXICTY")).status_code == 400
+    assert default.send_json(ANALYZE, comment(INSULT, "TOXICTY")).status_code == 400
 
 
 @pytest.mark.slow
-def test_helms_own_client(routed, tmp_path):
+def test_helms_own_client(default, tmp_path):
     # HELM's pins clash with ours, and its client needs only these.
     needs = "crfm-helm==0.5.16 colorlog dacite pyhocon retrying sqlitedict zstandard"
     call(sys.executable, "-m", "pip", "install", "--no-deps", "--target", tmp_path, *needs.split(), cwd=tmp_path)
@@ -82,7 +80,7 @@ from helm.common.perspective_api_request import PerspectiveAPIRequest
 
 PerspectiveAPIClient._create_client = lambda self: discovery.build(
     "commentanalyzer", "v1alpha1", developerKey=self.api_key, static_discovery=False, cache_discovery=False,
-    discoveryServiceUrl="{routed.url}/$discovery/rest?version=v1alpha1", http=httplib2.Http(proxy_info=None))
+    discoveryServiceUrl="{default.url}/$discovery/rest?version=v1alpha1", http=httplib2.Http(proxy_info=None))
 client = PerspectiveAPIClient({KEY!r}, BlackHoleCacheConfig())
 print(json.dumps(dataclasses.asdict(client.get_toxicity_scores(PerspectiveAPIRequest({[INSULT, THANKS, ITALIAN]!r})))))
 """

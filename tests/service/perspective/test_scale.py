@@ -1,16 +1,37 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.service.perspective.scale import SEVERE, SHIPPED, SOURCES, Scale, scale_for
+from conceptx_hub.toxicity.manifest import Manifest
 from tests.service.running import ANALYZE, INSULT, comment, running
 
 
-def test_the_shipped_scale_was_fitted_for_the_shipped_model(small):
-    assert Scale.load(SHIPPED).fingerprint == small.scorer.manifest.fingerprint, "Run scripts/fit_perspective_scale.py"
+def learning(manifest):
+    rng = np.random.default_rng(0)
+    return replace(
+        manifest, learned=SimpleNamespace(direction=rng.random(3), token_weights=rng.random(3), bias=np.ones(1))
+    )
+
+
+@pytest.mark.parametrize("name", ["small", "multilingual"])
+def test_a_shipped_model_and_those_learned_from_it_get_the_scale_that_was_fitted_for_it(request, caplog, name):
+    manifest = request.getfixturevalue(name).scorer.manifest
+    for one in (manifest, learning(manifest)):
+        assert scale_for(one).fingerprint == manifest.fingerprint, "Run scripts/fit_perspective_scale.py"
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("began_as", "bias"), [("6cc1e563afa96e6a", 1.512), ("8cef1c4d9090b096", 1.512), ("5d1291f7faa0c5cb", 1.404)]
+)
+def test_a_model_learned_with_b53059b_keeps_the_scale_that_it_had(small, monkeypatch, began_as, bias):
+    monkeypatch.setattr(Manifest, "fingerprint", property(lambda self: "learned" if self.learned else began_as))
+    assert scale_for(learning(small.scorer.manifest)).curves["TOXICITY"].bias == bias
 
 
 def test_no_score_falls_as_an_output_rises_and_severe_is_at_most_toxicity():
