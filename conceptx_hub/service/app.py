@@ -25,7 +25,7 @@ from conceptx_hub.service.settings import Settings
 
 
 def build_app(load: Load, wakeups: Wakeups, settings: Settings, keys: Keys) -> FastAPI:
-    """Load the model now, and again for each item that is put in `wakeups`."""
+    """Load the model now, and again for each "reload" that is put in `wakeups`."""
     metrics = Metrics()
     reloader = Reloader(load, wakeups, settings, metrics)
     context = Context(settings, keys, metrics, lambda: reloader.offer.model)

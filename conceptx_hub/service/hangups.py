@@ -4,18 +4,20 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from queue import SimpleQueue
+from typing import Literal
 
-Wakeups = SimpleQueue[None]  # The one kind of queue that a signal's handler may safely put to.
+# The one kind of queue that a signal's handler, or a finalizer, may safely put to.
+Wakeups = SimpleQueue[Literal["reload", "freed", "close"]]
 
 
 @contextmanager
 def noting_hangups() -> Iterator[Wakeups]:
-    """Yield a queue that gets an item at each SIGHUP, which then no longer ends the process."""
+    """Yield a queue that gets "reload" at each SIGHUP, which then no longer ends the process."""
     wakeups = Wakeups()
     if not hasattr(signal, "SIGHUP"):  # Windows has none.
         yield wakeups
         return
-    before = signal.signal(signal.SIGHUP, lambda *_: wakeups.put(None))
+    before = signal.signal(signal.SIGHUP, lambda *_: wakeups.put("reload"))
     try:
         yield wakeups
     finally:

@@ -40,6 +40,13 @@ class _Server(uvicorn.Server):
         for listener in sockets or ():
             listener.listen(socket.SOMAXCONN)  # `backlog` also shortens the system's queue, which a burst needs.
 
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().shutdown(sockets)
+        if self.force_exit:  # After a second Ctrl+C, uvicorn leaves these to end in a traceback.
+            for request in self.server_state.tasks:
+                request.cancel()
+            await self.lifespan.shutdown()
+
 
 def build_server(app: FastAPI, settings: Settings) -> uvicorn.Server:
     config = uvicorn.Config(

@@ -27,7 +27,7 @@ PATH = "/v1/toxicity"
 
 def reload(service, wakeups):
     before = service.metric("conceptx_reloads_total")
-    wakeups.put(None)
+    wakeups.put("reload")
     wait_until(lambda: service.metric("conceptx_reloads_total") > before)
     return service.get("/health").json()
 
@@ -73,11 +73,11 @@ def test_a_load_holds_up_no_request_and_wakeups_during_it_bring_one_more(small):
         return with_scale(ToxicityExplainer(small.scorer, name=name))
 
     loads, may_finish, wakeups = [], Semaphore(1), Wakeups()
-    wakeups.put(None)  # As during the start.
+    wakeups.put("reload")  # As during the start.
     with running(load, wakeups=wakeups) as service:
         wait_until(lambda: len(loads) == 2)
         for _ in range(3):
-            wakeups.put(None)
+            wakeups.put("reload")
         assert service.send_json(PATH, {"texts": [THANKS]}).json()["model"].startswith("load-0@")
         may_finish.release(9)
         wait_until(lambda: service.metric("conceptx_reloads_total", outcome="ok") == 2)
