@@ -21,13 +21,13 @@ class Decision(NamedTuple):
 
     @classmethod
     def of(cls, result: ToxicityResult) -> "Decision":
-        kinds = (
-            "self_harm" in result.warnings and "self_harm",
-            result.blocked and "blocked_term",
-            result.main_concept,
-            result.toxic and "other",
-        )
-        return cls(result.action, next(filter(None, kinds), "none"), result.language or UNDETERMINED)
+        if "self_harm" in result.warnings:
+            kind = "self_harm"
+        elif result.blocked:
+            kind = "blocked_term"
+        else:
+            kind = result.main_concept or ("other" if result.toxic else "none")
+        return cls(result.action, kind, result.language or UNDETERMINED)
 
 
 class Metrics:

@@ -102,7 +102,7 @@ def _scored(result: ToxicityResult) -> tuple[bytes, Decision]:
 
 
 def _not_scored(text: str | None, problem: str) -> tuple[bytes, Decision]:
-    row = ScoredRow(text, problem).to_dict() | {"text": text}
+    row: dict[str, Any] = ScoredRow(text, problem).to_dict() | {"text": text}
     # `json` can write the half of an emoji that may be the problem.
     return json.dumps(row).encode(), Decision(row["action"])
 
