@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from conceptx_hub.prompts.tracing.logs import read_chat, read_log
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"
 __all__ = ["ConceptX", "ConceptXError", "ToxicityExplainer", "read_chat", "read_log"]
 
 # ONNX Runtime reports to Microsoft by default, from the moment that it is imported.

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from conceptx_hub import __version__
 from conceptx_hub.checks import check_texts
 from conceptx_hub.cli.options import AsJson, Column, ModelOptions, NoHeader, print_json
 from conceptx_hub.errors import ConceptXError
@@ -63,9 +62,7 @@ def toxicity(
             raise ConceptXError(f"'{given[0]}' is a file. To score what it holds, put --file before it.")
     text_column = table.text_column(column) if file else "text"
     explainer = ToxicityExplainer.from_pretrained(**vars(chosen))
-    scorer = TableScorer(
-        explainer, table, text_column, method, progress=bool(file), release=__version__, what_if=what_if
-    )
+    scorer = TableScorer(explainer, table, text_column, method, progress=bool(file), what_if=what_if)
     if output:
         tally = scorer.write(output, _print_while_read if as_json else None)
     elif as_json:

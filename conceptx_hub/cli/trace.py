@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 
-from conceptx_hub import __version__
 from conceptx_hub.cli.llm_options import CachedLlmOptions, llm_option
 from conceptx_hub.cli.options import AsJson, MaxNewTokens, print_json
 from conceptx_hub.errors import ConceptXError
@@ -93,7 +92,7 @@ def trace(
         fail_under=fail_under,
         report=report,
         output=output,
-        made_by={"release": __version__, "model": models},
+        made_by={"model": models},
     )
     if dry_run:
         return _tell_cost(run, model, stand_in)

@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import naming, remove_drafts
+from conceptx_hub.package_digest import package_digest
 
 logger = logging.getLogger(__name__)
 
@@ -62,8 +63,8 @@ def _lock(file: BinaryIO, output: Path) -> None:
 
 
 def _start(file: BinaryIO, path: Path, depends_on: Mapping[str, Any]) -> int:
-    """Keep the file's entries if they were made from the same things. Return the length of its first line."""
-    wanted = json.loads(json.dumps(_STAMP | dict(depends_on)))
+    """Keep the file's entries if this code made them from the same things. Return the length of its first line."""
+    wanted = json.loads(json.dumps(_STAMP | {"release": package_digest()} | dict(depends_on)))
     file.seek(0)
     line = file.readline()
     if not (line.startswith(_OPENING) or _OPENING.startswith(line)):
@@ -71,7 +72,7 @@ def _start(file: BinaryIO, path: Path, depends_on: Mapping[str, Any]) -> int:
     if (found := _whole(line)) == wanted:
         return len(line)
     if found:
-        same_release = found.keys() == wanted.keys() and found.get("release") == wanted.get("release")
+        same_release = found.keys() == wanted.keys() and found["release"] == wanted["release"]
         changed = [name for name in depends_on if same_release and found[name] != wanted[name]] or ["release"]
         logger.warning("Starting again, since the unfinished run had another %s.", " and ".join(changed))
     file.truncate(0)

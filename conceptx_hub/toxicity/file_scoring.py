@@ -79,7 +79,6 @@ class TableScorer:
     column: str
     method: str = "independent"
     progress: bool = False
-    release: str = ""  # The package's version; a run does not resume another's work.
     what_if: bool = False
 
     def chunks(self, start: int = 0) -> Iterator[list[ScoredRow]]:
@@ -110,7 +109,6 @@ class TableScorer:
         del manifest["learned"]  # It shows in the sample's logits.
         rules = [*map(manifest.pop, ("thresholds", "flagging_concepts", "allows_swearing")), policy and policy.rules]
         return {
-            "release": self.release,
             "input": texts.hexdigest(),
             "model": _digest([manifest, sample.logits, sample.gradients]),
             "policy or threshold": _digest(rules),
