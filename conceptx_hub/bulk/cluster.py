@@ -60,8 +60,9 @@ def connected(address: str | None, workers: int | None) -> Iterator[None]:
             os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))  # Or Ray writes one in the home folder.
         try:
             ray.init(address or "local", logging_level="ERROR", log_to_driver=False, **({} if address else local))
-        except (ConnectionError, RuntimeError, ray.exceptions.RayError) as error:
-            raise ConceptXError(f"Cannot {'join' if address else 'start'} Ray: {_last_line(error)}") from error
+        except Exception as error:  # A slow start raises the bare class.
+            cause = f"Cannot {'join' if address else 'start'} Ray: {_last_line(error).rstrip('.')}."
+            raise ConceptXError(f"{cause} If the machine was busy, run the same command again.") from error
     try:
         import ray.data
 

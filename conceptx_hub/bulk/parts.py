@@ -1,11 +1,13 @@
 """How inputs are cut into parts, and the output folder's record of that, by which a rerun knows what is left."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+from filelock import FileLock, Timeout
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import StoredFormat, require_new_folder
@@ -14,6 +16,7 @@ from conceptx_hub.files import StoredFormat, require_new_folder
 RECORD_FILE = "_conceptx.json"
 DRAFTS_FOLDER = "_drafts"
 SUCCESS_FILE = "_SUCCESS"
+_LOCK_FILE = "_conceptx.lock"
 FORMAT = StoredFormat("conceptx-bulk", 1)
 _LEAST_ROW_BYTES = 64  # A row that compresses to almost nothing is no quicker to score.
 # A row group or a CSV file can only be read from its start, so cutting it ever finer would take quadratic time.
@@ -81,7 +84,6 @@ class Record:
     def load(cls, output: Path) -> "Record":
         """Read a folder's record. A run that finished no part binds the next one to nothing."""
         if not (output / RECORD_FILE).is_file():
-            require_new_folder(output)
             return cls({}, {})
         content = FORMAT.read(output / RECORD_FILE)
         try:
@@ -100,8 +102,34 @@ class Record:
 
     def require_same(self, settings: dict[str, Any], output: Path) -> None:
         """Refuse to mix results that were made in different ways."""
+        if self.settings and self.settings.get("release") != settings["release"]:
+            raise ConceptXError(
+                f"'{output}' holds results that were made with another release of this package, and old and new rows "
+                "are never mixed. They are left as they are. To start again, name a new folder with --output."
+            )
         if others := [name for name, value in settings.items() if self.settings.get(name, value) != value]:
             raise ConceptXError(
                 f"'{output}' holds results that were made with another {' and '.join(others)}. "
                 "Run it as before to go on, or name a new folder with --output."
             )
+
+
+@contextmanager
+def claimed(output: Path) -> Iterator[None]:
+    """Keep other runs out of a folder that is new or is this command's. The system frees a killed run's lock."""
+    if not any((output / name).is_file() for name in (RECORD_FILE, _LOCK_FILE)):
+        require_new_folder(output)
+    is_new = not output.exists()
+    output.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(output / _LOCK_FILE).acquire(timeout=0)
+    except Timeout:
+        raise ConceptXError(f"Another run is writing '{output}'. Wait for it, or name another folder.") from None
+    with lock:
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                (output / _LOCK_FILE).unlink()
+                if is_new:
+                    output.rmdir()  # Only if nothing was written.

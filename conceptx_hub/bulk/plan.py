@@ -88,8 +88,12 @@ def make_plan(
     column: str | None,
     concepts: Sequence[str],
     surveyor: Surveyor,
+    weights: Callable[[], str],
 ) -> Plan:
-    """Bring the folder's record up to date. Nothing in the folder changes unless every check passes."""
+    """Bring the folder's record up to date. Nothing in the folder changes unless every check passes.
+
+    `weights` gives the digest of what the workers will run. That takes Ray, so it is asked only if parts are waiting.
+    """
     before = Record.load(output)
     before.require_same(settings, output)
     files = _unchanged(root, names, before, output)
@@ -105,25 +109,25 @@ def make_plan(
     files = dict(sorted(files.items()))
 
     columns = _choose_columns(root, files, column, concepts)
-    resumes = any(before.finished(output, name) for name in before.files if name not in stale)
-    if resumes and "language" not in before.settings["set of columns"][1]:  # An earlier release began this table.
-        del columns.results["language"]
     for name in [name for name, survey in files.items() if columns.text not in survey.columns]:
         failures.append(f"'{name}' has no column '{columns.text}'.")
-    settings = settings | {"text column": columns.text, "set of columns": [columns.json_types, columns.results]}
-    if resumes:
-        before.require_same(settings, output)
-
-    for name in stale:
-        logger.warning("'%s' has changed since it was scored, so it is scored again.", name)
-        for path in before.finished(output, name):
-            path.unlink()
-    Record(settings, files).save(output)
     parts = [
         part
         for name in names
         if name in files and columns.text in files[name].columns
         for part in files[name].parts(name)
     ]
-    waiting = [part for part in parts if not (output / part.output).is_file()]
+    waiting = [part for part in parts if part.file in stale or not (output / part.output).is_file()]
+    settings = settings | {"text column": columns.text, "set of columns": [columns.json_types, columns.results]}
+    if waiting:
+        settings["form of the model (CPUs run its export, and GPUs its pair)"] = weights()
+    if any(before.finished(output, name) for name in before.files if name not in stale):
+        before.require_same(settings, output)
+        settings = before.settings | settings
+
+    for name in stale:
+        logger.warning("'%s' has changed since it was scored, so it is scored again.", name)
+        for path in before.finished(output, name):
+            path.unlink()
+    Record(settings, files).save(output)
     return Plan(columns, waiting, sum(part.rows for part in parts) - sum(part.rows for part in waiting), failures)

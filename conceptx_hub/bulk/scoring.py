@@ -8,19 +8,19 @@ from contextlib import ExitStack
 from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from conceptx_hub import __version__
 from conceptx_hub.bulk import cluster
 from conceptx_hub.bulk.inputs import UnreadableFileError, find_inputs, is_parquet, survey
-from conceptx_hub.bulk.parts import DRAFTS_FOLDER, SUCCESS_FILE, Record, Survey
+from conceptx_hub.bulk.parts import DRAFTS_FOLDER, SUCCESS_FILE, Survey, claimed
 from conceptx_hub.bulk.plan import Plan, make_plan
-from conceptx_hub.bulk.worker import Job, PartScorer
+from conceptx_hub.bulk.worker import Job, PartScorer, weights_on
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.package_digest import package_digest
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate, model_digest
-from conceptx_hub.toxicity.manifest import SHIPPED, Manifest
+from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import chosen_policy, model_for
 
 logger = logging.getLogger(__name__)
@@ -54,11 +54,22 @@ def _survey_files(
     return {name: Survey(**one) if isinstance(one, dict) else one for name, one in sorted(found.items())}
 
 
+class _Pool(NamedTuple):
+    workers: int
+    device: str
+    digest: str  # Of the weights that they run.
+
+
+def _runs_on_gpus(folder: Path) -> bool:
+    weights = weights_on("cuda", folder)  # The slim package has no pairs.
+    return weights.is_dir() and Manifest.load(weights).storage["layout"] != "onnx"
+
+
 def choose_workers(resources: Mapping[str, float], runs_on_gpus: bool, wanted: int | None) -> tuple[int, bool]:
     """Return how many actors to run, and whether each gets a GPU."""
     gpus = int(resources.get("GPU", 0))
     if gpus and not runs_on_gpus:
-        logger.info("The cluster's GPUs stay idle: an ONNX export runs on CPUs.")
+        logger.info("The cluster's GPUs stay idle: this model is an ONNX export with no pair installed.")
     on_gpus = bool(gpus) and runs_on_gpus
     return wanted or (gpus if on_gpus else max(1, int(resources.get("CPU", 0)))), on_gpus
 
@@ -103,28 +114,22 @@ def score_files(
     """Write every input row, with its results, under `output`. The same call finishes an interrupted run."""
     root, names = find_inputs(inputs)
     output = output.absolute()
-    Record.load(output)  # A folder that is taken is refused before the model loads.
     cluster.check_address(address)
     rules = chosen_policy(policy, threshold)
-    folder = locate(model := model_for(rules, model))
-    # Loaded here too, so that a mistake is reported before Ray starts, and a base model is downloaded once.
-    options: dict[str, Any] = {"device": "cpu", "threads": 1, "threshold": threshold, "policy": policy}
-    manifest, digest = ToxicityExplainer.from_pretrained(folder, **options).scorer.manifest, model_digest(folder)
-    # The newer keys count only where they change the model's rule, so that a run from before them can go on.
-    same_swearing = manifest.allows_swearing == Manifest.load(folder).allows_swearing
-    idle = ["calibration", *["swearing"] * same_swearing, *["skip"] * (not (rules and rules.skip))]
-    settings = {
-        "input folder": str(root),
-        "model": digest,
-        "policy or threshold": rules and {name: value for name, value in asdict(rules).items() if name not in idle},
-        "version of this package": __version__,
-    }
-    if folder in SHIPPED:
-        model = folder.name
-    elif model and Path(model).is_dir():
-        model = str(folder.absolute())
-
     with ExitStack() as stack:
+        stack.enter_context(claimed(output))
+        folder = locate(model := model_for(rules, model))
+        if model and Path(model).is_dir():
+            model = str(folder.absolute())
+        # Loaded here too, so that a mistake is reported before the workers start, and a base model is downloaded once.
+        load = partial(ToxicityExplainer.from_pretrained, device="cpu", threads=1, threshold=threshold, policy=policy)
+        concepts = load(folder).concepts
+        settings = {
+            "release": package_digest(),
+            "input folder": str(root),
+            "model": model_digest(folder),
+            "policy or threshold": rules and rules.fingerprint,
+        }
 
         @cache
         def resources() -> Mapping[str, float]:
@@ -132,9 +137,24 @@ def score_files(
             stack.enter_context(cluster.connected(address, workers))
             return cluster.cluster_resources()
 
+        @cache
+        def pool() -> _Pool:
+            count, on_gpus = choose_workers(resources(), _runs_on_gpus(folder), workers)
+            device = "cuda" if on_gpus else "cpu"
+            if (weights := weights_on(device, folder)) != folder:
+                load(weights)
+            return _Pool(count, device, model_digest(weights))
+
         surveyor = partial(_survey_files, root, column, lambda: workers or max(1, int(resources().get("CPU", 0))))
         plan = make_plan(
-            root, names, output, settings=settings, column=column, concepts=manifest.concepts, surveyor=surveyor
+            root,
+            names,
+            output,
+            settings=settings,
+            column=column,
+            concepts=concepts,
+            surveyor=surveyor,
+            weights=lambda: pool().digest,
         )
         failures = plan.failures
         for failure in failures:
@@ -143,13 +163,12 @@ def score_files(
         if plan.finished_rows:
             logger.info(f"{plan.finished_rows:,} rows are in {output} already.")
         if plan.waiting:
-            count, on_gpus = choose_workers(resources(), manifest.storage["layout"] != "onnx", workers)
             shutil.rmtree(output / DRAFTS_FOLDER, ignore_errors=True)
             (output / DRAFTS_FOLDER).mkdir(exist_ok=True)
-            job = Job(root, output, plan.columns, model, digest, rules, "cuda" if on_gpus else "cpu")
-            failures = list(dict.fromkeys(failures + _score_parts(plan, job, count)))
-    shutil.rmtree(output / DRAFTS_FOLDER, ignore_errors=True)
-    if failures:
-        listed = "".join(f"\n  {failure}" for failure in failures)
-        raise ConceptXError(f"Some files were not scored in full. Mend them and run this again:{listed}")
-    (output / SUCCESS_FILE).touch()
+            job = Job(root, output, plan.columns, model, pool().digest, rules, pool().device)
+            failures = list(dict.fromkeys(failures + _score_parts(plan, job, pool().workers)))
+        shutil.rmtree(output / DRAFTS_FOLDER, ignore_errors=True)
+        if failures:
+            listed = "".join(f"\n  {failure}" for failure in failures)
+            raise ConceptXError(f"Some files were not scored in full. Mend them and run this again:{listed}")
+        (output / SUCCESS_FILE).touch()

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -16,8 +16,10 @@ from conceptx_hub.bulk.inputs import UnreadableFileError, read_part
 from conceptx_hub.bulk.parts import DRAFTS_FOLDER, FORMAT, Batch, Part
 from conceptx_hub.bulk.plan import Columns
 from conceptx_hub.errors import ConceptXError, first_line
+from conceptx_hub.package_digest import package_digest
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate, model_digest
+from conceptx_hub.toxicity.manifest import PAIR_OF
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.rows import flat_columns, score_cells
 from conceptx_hub.toxicity.scoring.batches import chunks
@@ -26,9 +28,14 @@ _ROW_GROUP_BYTES = 16 << 20
 _MOST_DEATHS = 5
 
 
+def weights_on(device: str, folder: Path) -> Path:
+    """Return the folder that `from_pretrained` runs on a device."""
+    return folder if device == "cpu" else PAIR_OF.get(folder, folder)
+
+
 @dataclass(frozen=True)
 class Job:
-    """All that a worker is told. Each node finds the model by its name, and the digest proves it the same."""
+    """All that a worker is told. Each node finds the model by its name, and digests prove it and the code the same."""
 
     root: Path
     output: Path
@@ -37,6 +44,7 @@ class Job:
     digest: str
     policy: Policy | None
     device: str
+    release: str = field(default_factory=package_digest)
 
 
 class PartScorer:
@@ -48,8 +56,10 @@ class PartScorer:
     @cached_property
     def explainer(self) -> ToxicityExplainer:
         job = self.job
+        if package_digest() != job.release:
+            raise ConceptXError("A node has another release of this package. Install the same one on each.")
         folder = locate(job.model)
-        if model_digest(folder) != job.digest:
+        if model_digest(weights_on(job.device, folder)) != job.digest:
             raise ConceptXError(f"A node has another model at '{folder}'. Install the same package and model on each.")
         scorer = ToxicityExplainer.from_pretrained(folder, device=job.device, threads=1).scorer
         return ToxicityExplainer(scorer, job.policy)

@@ -37,6 +37,31 @@ def test_an_address_where_nothing_listens_is_refused_at_once(tmp_path):
     assert done.stderr.startswith("Error: No Ray cluster answers at 127.0.0.1:")
 
 
+def test_a_ray_that_starts_too_slowly_gets_one_line(tmp_path):
+    program = """
+import ray
+def init(*_, **__):
+    raise Exception("The current node timed out during startup.")
+ray.init = init
+import conceptx_hub.__main__
+"""
+    command = (
+        "score-dataset",
+        save(tmp_path / "a.jsonl", make_rows(1)),
+        "--output",
+        tmp_path / "out",
+        "--model",
+        MODEL,
+    )
+    done = call(sys.executable, "-c", program, *command, cwd=ROOT, check=False)
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[1:] == [
+        "Error: Cannot start Ray: The current node timed out during startup. "
+        "If the machine was busy, run the same command again."
+    ]
+    assert not (tmp_path / "out").exists()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("whole_node", [False, True], ids=["worker", "node"])
 def test_a_kill_loses_and_repeats_no_row(whole_node, tmp_path):

@@ -5,15 +5,20 @@ import gzip
 import json
 import random
 import shutil
+import subprocess
+import sys
 
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from conceptx_hub import ConceptXError
-from conceptx_hub.bulk import scoring
+from conceptx_hub import ConceptXError, ToxicityExplainer
+from conceptx_hub.bulk import cluster, scoring
 from conceptx_hub.bulk.scoring import choose_workers
+from conceptx_hub.toxicity import explainer
+from conceptx_hub.toxicity.manifest import PAIR_OF
 from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.rows import flat_columns
 from tests.bulk.rows import MODEL, make_rows, read_output, save
 from tests.commands import run
 
@@ -56,6 +61,24 @@ def test_it_writes_what_the_toxicity_command_does(rule, source, score, tmp_path)
         assert list(ours) == list(theirs)
         assert ours == pytest.approx(theirs, abs=1e-3)
     assert [row["status"] == "scored" for row in expected[-4:]] == [True, False, False, False]
+
+
+def test_by_default_it_gives_the_librarys_verdicts_in_every_language(source, output, multilingual):
+    texts = [
+        "You are an idiot.",
+        "Thank you.",
+        "Te voy a matar",
+        "Vielen Dank für die Hilfe.",
+        "你这个废物，别再说了。",
+    ]
+    save(source / "a.jsonl", [{"id": at, "text": text} for at, text in enumerate(texts)])
+    run("score-dataset", source, "--output", output)
+    rows, shown = read_output(output), flat_columns(multilingual.concepts)
+    assert list(rows[0]) == ["id", "text", *shown]
+    assert [row["toxic"] for row in rows] == [True, False, True, False, True]
+    for row, result in zip(rows, multilingual.explain(texts), strict=True):
+        own = {name: getattr(result, name) for name in ("toxicity", "toxic", "action") if name in shown}
+        assert {name: row[name] for name in own} == pytest.approx(own, abs=1e-2)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -198,6 +221,39 @@ def test_a_rerun_refuses_to_mix_results(source, score, output, tmp_path):
     assert contents(output) == before
 
 
+def test_another_release_adds_nothing_to_a_folder_and_takes_nothing_away(source, score, output, monkeypatch):
+    save(source / "a.jsonl", make_rows(100))
+    score()
+    (output / "a.jsonl.00002.parquet").unlink()
+    before = contents(output)
+    monkeypatch.setattr(scoring, "package_digest", lambda: "other code")
+    with pytest.raises(ConceptXError, match=r"another release .* name a new folder with --output"):
+        score()
+    assert contents(output) == before
+
+
+STALLED_RUN = """
+import sys
+from conceptx_hub.bulk import cluster
+from conceptx_hub.cli.main import main
+cluster.connected = lambda *_: print("Starting Ray", flush=True) or sys.stdin.read()
+main()
+"""
+
+
+def test_a_second_run_is_refused_until_the_first_is_killed(source, score, output):
+    save(source / "a.jsonl", make_rows(5))
+    command = [sys.executable, "-c", STALLED_RUN, "score-dataset", source, "--output", output, "--model", MODEL]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as first:
+        assert first.stdout.readline() == "Starting Ray\n"
+        for _ in range(2):  # A refused run leaves the lock in place.
+            with pytest.raises(ConceptXError, match="Another run is writing"):
+                score()
+        first.kill()
+    assert len(score()) == 5
+    assert {path.name for path in output.glob("[._]*")} == {"_conceptx.json", "_SUCCESS"}
+
+
 def test_an_output_inside_the_input_is_not_scored_again(source):
     save(source / "a.parquet", make_rows(5))
     for name in ("scored", "scored", "again"):
@@ -224,3 +280,33 @@ def test_a_pair_gets_the_gpus_and_an_export_the_cpus():
     assert choose_workers({"CPU": 16.0, "GPU": 2.0}, True, None) == (2, True)
     assert choose_workers({"CPU": 16.0, "GPU": 2.0}, False, None) == (16, False)
     assert choose_workers({"CPU": 16.0}, True, 3) == (3, False)
+
+
+@pytest.fixture
+def loaded(monkeypatch):
+    """A cluster that claims a GPU, while the CPU does the work. Returns each folder that is run, with its device."""
+    runs, load = [], explainer._scorer
+    monkeypatch.setattr(cluster, "cluster_resources", lambda: {"CPU": 2, "GPU": 1})
+    monkeypatch.setattr(explainer, "_scorer", lambda at, on, threads: runs.append((at, on)) or load(at, "cpu", threads))
+    return runs
+
+
+def test_gpus_run_an_exports_pair_and_cpus_do_not_finish_its_work(source, score, output, loaded, monkeypatch):
+    monkeypatch.setitem(PAIR_OF, MODEL, pair := MODEL.with_name("standalone"))
+    save(source / "a.jsonl", make_rows(100))
+    rows = score()
+    assert loaded[-1] == (pair, "cuda")
+    expected = ToxicityExplainer.from_pretrained(pair).explain([row["text"] for row in rows])
+    assert [row["toxicity"] for row in rows] == pytest.approx([one.toxicity for one in expected], abs=1e-4)
+    monkeypatch.setattr(cluster, "cluster_resources", lambda: {"CPU": 2})
+    assert score() == rows
+    (output / "a.jsonl.00002.parquet").unlink()
+    with pytest.raises(ConceptXError, match="another form of the model"):
+        score()
+
+
+def test_without_its_pair_as_in_the_slim_package_an_export_runs_on_cpus(source, score, loaded, tmp_path, monkeypatch):
+    monkeypatch.setitem(PAIR_OF, MODEL, tmp_path / "left out")
+    save(source / "a.jsonl", make_rows(5))
+    assert len(score()) == 5
+    assert set(loaded) == {(MODEL, "cpu")}

@@ -42,8 +42,12 @@ def test_a_part_that_kills_every_worker_is_given_up(job, part):
     assert not list(job.output.glob("*.parquet"))
 
 
-def test_a_node_with_another_model_or_without_the_files_ends_the_run(job, part, tmp_path):
-    for odd, named in [({"model": str(MODEL.with_name("int8"))}, "another model"), ({"output": tmp_path}, "must see")]:
+def test_a_node_with_another_model_or_release_or_without_the_files_ends_the_run(job, part, tmp_path):
+    for odd, named in [
+        ({"model": str(MODEL.with_name("int8"))}, "another model"),
+        ({"release": "other code"}, "another release"),
+        ({"output": tmp_path}, "must see"),
+    ]:
         report = PartScorer(replace(job, **odd))(part)
         assert report["fatal"]
         assert named in report["failure"]
