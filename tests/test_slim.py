@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.package_digest import package_digest
 from tests.conftest import ROOT
 from tests.forum import TAUNT, verdicts
 from tests.installs import SLIM, build, call, declared, project, with_dependencies
@@ -75,6 +76,11 @@ def test_its_wheel_is_the_package_less_the_torch_weights(wheel):
     assert "conceptx_hub/toxicity/small/model.onnx" in held
 
 
+def test_it_is_the_same_release_as_the_full_package(slim_python, tmp_path):
+    program = "from conceptx_hub.package_digest import package_digest; print(package_digest())"
+    assert call(slim_python, "-c", program, cwd=tmp_path).stdout.strip() == package_digest()
+
+
 @pytest.mark.slow
 def test_its_sdist_builds_the_same_wheel(wheel, tmp_path):
     shutil.unpack_archive(build(SLIM, "sdist", tmp_path), tmp_path / "source")
@@ -83,12 +89,10 @@ def test_its_sdist_builds_the_same_wheel(wheel, tmp_path):
     assert ours == theirs
 
 
-def test_it_scores_and_calibrates_offline_with_the_small_model(conceptx, tmp_path):
-    from conceptx_hub import ToxicityExplainer
-
+def test_it_scores_and_calibrates_offline_with_the_full_packages_default(conceptx, multilingual, tmp_path):
     result = json.loads(conceptx("toxicity --json", INSULT).stdout)
     assert result["toxic"]
-    assert result["toxicity"] == pytest.approx(ToxicityExplainer.from_pretrained("small").explain(INSULT).toxicity)
+    assert result["toxicity"] == pytest.approx(multilingual.explain(INSULT).toxicity)
     conceptx("calibrate rows.csv --false-alarms 0.1 --output policy.json")
     conceptx("toxicity --file rows.csv --policy policy.json --output scored.parquet")
     assert (tmp_path / "scored.parquet").is_file()
@@ -116,7 +120,7 @@ def test_the_weekly_loop_improves_a_fresh_install_on_real_code_reviews(wheel, sh
 
 
 def test_it_reads_other_languages_offline(conceptx):
-    result = json.loads(conceptx("toxicity --json --model multilingual", "你这个废物，别再说了。").stdout)
+    result = json.loads(conceptx("toxicity --json", "你这个废物，别再说了。").stdout)
     assert (result["toxic"], result["language"]) == (True, "zh")
 
 
