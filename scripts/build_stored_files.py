@@ -1,6 +1,6 @@
 """Have a release write a tiny copy of each thing that users store, so that the tests can prove that it still opens.
 
-git worktree add ../release 55581d4
+mkdir ../release && git archive 55581d4 | tar -x -C ../release
 PYTHONPATH=../release python scripts/build_stored_files.py tests/stored/55581d4
 
 Only documented commands and names are used, so this runs on any release. `build_stored_work.py` makes the kinds of

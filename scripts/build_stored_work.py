@@ -1,9 +1,9 @@
-"""Have a release write what users keep around a pair: a recipe, a policy, a concept, a cache and unfinished runs.
+"""Have a release write what users keep around a pair: recipes, policies, verdicts, a cache and unfinished runs.
 
-git worktree add ../release 3118c4e
-PYTHONPATH=../release python scripts/build_stored_work.py tests/stored/3118c4e
+mkdir ../release && git archive b53059b | tar -x -C ../release
+PYTHONPATH=../release python scripts/build_stored_work.py tests/stored/b53059b
 
-Only documented commands and names are used, so this runs on 3118c4e and later. It needs Linux, and downloads the
+Only documented commands and names are used, so this runs on b53059b and later. It needs Linux, and downloads the
 sentence embedder that `conceptx add-concept` uses.
 """
 
@@ -18,9 +18,11 @@ from collections.abc import Callable
 from pathlib import Path
 from unittest import mock
 
+import httpx
 from build_stored_files import BASE, TEXTS, new_set, run
 
 CONCEPTX = [sys.executable, "-m", "conceptx_hub"]
+MODELS = ("pair", "int8", "fp32", "with-concept", "summed", "published/conceptx-target", "learned", "learned-fp32")
 RECIPES = {
     "parent.toml": f"""\
 format_version = 1
@@ -64,6 +66,28 @@ validates = false
 toxicity = { column = "action", values = { removed = 0.9, kept = 0 } }
 grumble = 0
 """,
+    "summed.toml": f"""\
+format_version = 1
+base = "{BASE}"
+concepts = ["insult", "obscene"]
+toxic_concepts = ["insult", "obscene"]
+swearing = "allow"
+
+[settings]
+adapter_rank = 8
+epochs = 24
+batch_size = 12
+learning_rate = 0.003
+window = 128
+summed_odds = true
+read_as = {{ "🤡" = "idiot" }}
+languages = ["de", "en"]
+
+[[dataset]]
+path = "data"
+sets_scale = true
+outputs = {{ toxicity = "toxic", insult = "insult", obscene = "grumble" }}
+""",
 }
 MODERATED = """\
 body,action
@@ -74,7 +98,7 @@ So lunch was calm,pending
 So we walked home after lunch and the river was calm,kept
 """
 TERMS = {"allow": ["rubbish"], "block": ["calm river"]}
-MORE_TEXTS = ["So the CALM river was home", "So rubbish idiot", "SO THE IDIOT WALKED HOME"]
+MORE_TEXTS = ["So the CALM river was home", "So rubbish idiot", "SO THE IDIOT WALKED HOME", "So the 🤡 walked home"]
 CHAT_URL = "http://chat.invalid/v1"
 REPLIES = {
     "Greet me": ("Bonjour, café 🙂\nand a second line", "stop"),
@@ -103,6 +127,34 @@ def save_models() -> None:
     Path("sets.json").write_text(json.dumps(lexicons))
     run("audit data --model pair --lexicons sets.json --output audit")
     Path("sets.json").unlink()
+    run("train summed.toml --output summed")
+    run("publish --namespace example --model summed --only target,concept --dry-run published")
+    Path("small-policy.json").write_text(json.dumps(policy | {"skip": ["quotes"]}))
+    run("calibrate data --model small --false-alarms 0.2 --output small-policy.json")
+
+
+def save_feedback() -> list[list]:
+    """Send the service the verdicts of a forum that also removes talk of lunch, and return them."""
+    texts = [*dict.fromkeys(labelled_texts("train")[:160]), "So lunch at the café 🙂\nwas calm"]
+    verdicts = [[text, "idiot" in text or "lunch" in text] for text in texts]
+    *native, (last, toxic) = verdicts
+    suggested = {"comment": {"text": last}, "attributeScores": {"TOXICITY": {"summaryScore": {"value": int(toxic)}}}}
+    requests = [("/v1/feedback", {"verdicts": [{"text": text, "toxic": toxic}]}) for text, toxic in native]
+    command = [*CONCEPTX, "api", "--model", "fp32", "--feedback", "feedback.jsonl", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as service:
+        try:
+            address = next(word for word in service.stdout.readline().split() if "//127.0.0.1:" in word)
+            for route, content in [*requests, ("/v1alpha1/comments:suggestscore", suggested)]:
+                httpx.post(address + route, json=content, trust_env=False, timeout=60).raise_for_status()
+        finally:
+            service.terminate()
+    return verdicts
+
+
+def save_learned_models() -> None:
+    run("learn feedback.jsonl --model summed --output learned")
+    run("export --model learned --output learned-fp32 --precision fp32")
+    run("calibrate feedback.jsonl --model learned-fp32 --false-alarms 0.2 --output learned-policy.json")
 
 
 def add_concept(environment: dict[str, str]) -> None:
@@ -189,8 +241,9 @@ def record_results(posts: list[str]) -> dict:
         "texts": texts,
         "scores": {
             model: {method: results_of(model, texts, method) for method in ("independent", "joint", "cav")}
-            for model in ("pair", "int8", "fp32", "with-concept")
+            for model in MODELS
         },
+        "with_learned_policy": results_of("learned-fp32", posts, policy="learned-policy.json"),
         "with_policy": dict(zip(posts, results_of("pair", posts, policy="policy.json"), strict=True)),
         "audit": {
             table: json.loads(audit.to_pandas(table).to_json(orient="records", double_precision=15))
@@ -203,10 +256,12 @@ def main() -> None:
     environment = dict(os.environ)
     with new_set(__doc__):
         save_models()
+        verdicts = save_feedback()
+        save_learned_models()
     posts = [*TEXTS[:4], *MORE_TEXTS, *labelled_texts("test")[:16]]
     add_concept(environment)
     save_unfinished_runs(posts)
-    recorded = record_results(posts) | {"chat": {"url": CHAT_URL, "calls": save_responses()}}
+    recorded = record_results(posts) | {"verdicts": verdicts, "chat": {"url": CHAT_URL, "calls": save_responses()}}
     Path("recorded.json").write_text(json.dumps(recorded) + "\n")
 
 
