@@ -22,7 +22,9 @@ def publish(
     model: Annotated[
         str | None, typer.Option(help="The pair: a folder, a Hub id or small. Default: the starter pair.")
     ] = None,
-    private: Annotated[bool, typer.Option("--private", help="Make new repos private.")] = False,
+    private: Annotated[
+        bool, typer.Option("--private", help="Make new repos private. The Space needs CONCEPTX_SPACE_TOKEN.")
+    ] = False,
     hardware: Annotated[
         str | None, typer.Option(help="The Space's hardware; most kinds are billed. Default: ZeroGPU for a new Space.")
     ] = None,

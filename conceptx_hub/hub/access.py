@@ -1,5 +1,6 @@
 """Sign in to the Hub, and turn a failed call to it into one line that says what to do."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +15,11 @@ from conceptx_hub.errors import ConceptXError, causes_of
 from conceptx_hub.hub.repos import Repo
 
 GET_A_TOKEN = "Make a write token at https://huggingface.co/settings/tokens, then run `hf auth login` or set HF_TOKEN."
+_SPACE_TOKEN = "CONCEPTX_SPACE_TOKEN"
+MAKE_A_SPACE_TOKEN = (
+    'Make a read token at https://huggingface.co/settings/tokens ("Create new token", then "Read"), '
+    f"and set {_SPACE_TOKEN} to it."
+)
 _RESUME = "run the same command again, and it carries on where it stopped."
 _SPACE_PLAN = (
     "A Gradio Space needs a paid plan, except that a free account may have two on ZeroGPU. Delete a Space, "
@@ -74,13 +80,21 @@ def calling_hub(repo: Repo | None = None) -> Iterator[None]:
         raise ConceptXError(f"Cannot {action}: {_reason(error, repo)}") from error
 
 
+def _token_of(account: dict[str, Any]) -> dict[str, Any]:
+    return (account.get("auth") or {}).get("accessToken") or {}
+
+
+def _writes_repos(scopes: dict[str, Any]) -> bool:
+    return any("repo.write" in scope.get("permissions", ()) for scope in scopes.get("scoped", ()))
+
+
 def _check_access(account: dict[str, Any], namespace: str) -> None:
-    token = (account.get("auth") or {}).get("accessToken") or {}
+    token = _token_of(account)
     if token.get("role") == "read":
         raise ConceptXError(f"The token is read-only. {GET_A_TOKEN}")
     if scopes := token.get("fineGrained"):
         # Such a token may name single repos, so whether it reaches ours is left to the Hub.
-        if not any("repo.write" in scope.get("permissions", ()) for scope in scopes.get("scoped", ())):
+        if not _writes_repos(scopes):
             raise ConceptXError(f"The fine-grained token has no permission to write to repos. {GET_A_TOKEN}")
         return
     names = [account["name"], *(org["name"] for org in account.get("orgs", ()) if org.get("roleInOrg") != "read")]
@@ -97,3 +111,20 @@ def sign_in(namespace: str) -> HfApi:
         api = HfApi(token=token)
         _check_access(api.whoami(), namespace)
     return api
+
+
+def space_token() -> str | None:
+    """Return the token that was set for the Space. Whoever can change a Space can read it, so it may not write."""
+    if not (secret := os.environ.get(_SPACE_TOKEN, "").strip()):
+        return None
+    with calling_hub():
+        try:
+            token = _token_of(HfApi(token=secret).whoami())
+        except HfHubHTTPError as error:
+            if error.response.status_code != 401:
+                raise
+            raise ConceptXError(f"The Hub does not accept {_SPACE_TOKEN}. {MAKE_A_SPACE_TOKEN}") from error
+    scopes = token.get("fineGrained")
+    if _writes_repos(scopes) if scopes else token.get("role") != "read":
+        raise ConceptXError(f"{_SPACE_TOKEN} may write to your repos, so no Space is given it. {MAKE_A_SPACE_TOKEN}")
+    return secret

@@ -1,7 +1,6 @@
 """Publish a release: check, stage everything, then upload one repo at a time."""
 
 import logging
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +9,12 @@ from tempfile import TemporaryDirectory
 from huggingface_hub import HfApi, SpaceHardware
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.hub.access import calling_hub, sign_in
+from conceptx_hub.hub.access import MAKE_A_SPACE_TOKEN, calling_hub, sign_in, space_token
 from conceptx_hub.hub.repos import Release, Repo
 from conceptx_hub.hub.stage import stage
 from conceptx_hub.hub.upload import commit_folder, find_repo
 
-SPACE_TOKEN_VARIABLE = "CONCEPTX_SPACE_TOKEN"
+_SECRET = "HF_TOKEN"
 _PAIR = ("target", "concept")
 
 logger = logging.getLogger(__name__)
@@ -47,34 +46,27 @@ def _existing_privacy(api: HfApi, release: Release) -> dict[str, bool]:
     return privacy
 
 
-def _space_needs_token(release: Release, privacy: dict[str, bool]) -> bool:
-    """Refuse a Space that could not load its models, and say whether it needs a token to."""
-    loaded = release.loaded_by_the_space
+def _token_for_space(api: HfApi, release: Release, privacy: dict[str, bool], *, may_keep: bool) -> str | None:
+    """Refuse a Space that could not load its models, and return the read token to give it, if it needs one."""
+    loaded, space = release.loaded_by_the_space, release.repo("space")
     if missing := [part for part in loaded if part not in privacy]:
         raise ConceptXError(
             f"The Space loads {release.repo(missing[0]).id}, which is not on the Hub. "
             f"Add {','.join(missing)} to --only."
         )
-    needs_token = any(privacy[part] for part in loaded)
-    if needs_token and not privacy["space"] and not os.environ.get(SPACE_TOKEN_VARIABLE):
+    if not any(privacy[part] for part in loaded):
+        return None
+    if token := space_token():
+        return token
+    if not privacy["space"]:
         raise ConceptXError(
-            f"The Space would be public, and its models are private. Add --private, or set {SPACE_TOKEN_VARIABLE} "
-            "to a read token to let the public use them through the Space."
+            "The Space would be public, and its models are private, so it needs a token to load them. "
+            f"{MAKE_A_SPACE_TOKEN} The public can then use them through the Space, unless you add --private."
         )
-    return needs_token
-
-
-def _give_token(api: HfApi, space: Repo) -> None:
-    if own := os.environ.get(SPACE_TOKEN_VARIABLE):
-        api.add_space_secret(space.id, "HF_TOKEN", own)
-    elif "HF_TOKEN" not in api.get_space_secrets(space.id):
-        api.add_space_secret(space.id, "HF_TOKEN", str(api.token))
-        logger.warning(
-            "Your token is now the secret HF_TOKEN of %s, so that it can load its private models. "
-            "To give it a read token instead, set %s and publish again.",
-            space.id,
-            SPACE_TOKEN_VARIABLE,
-        )
+    with calling_hub(space):
+        if may_keep and _SECRET in api.get_space_secrets(space.id):
+            return None
+    raise ConceptXError(f"The Space needs a token of its own to load its private models. {MAKE_A_SPACE_TOKEN}")
 
 
 def _create(api: HfApi, repo: Repo, private: bool, hardware: SpaceHardware | None) -> None:
@@ -98,7 +90,7 @@ def publish(release: Release, *, private: bool = False, hardware: SpaceHardware 
             f"{public[0].id} exists and is public. Make it private in its settings, or choose another --prefix."
         )
     privacy = dict.fromkeys(release.parts, private) | existing
-    needs_token = "space" in release.parts and _space_needs_token(release, privacy)
+    token = _token_for_space(api, release, privacy, may_keep=not private) if "space" in release.parts else None
     with TemporaryDirectory(prefix="conceptx-publish-") as staged:
         stage(release, Path(staged))
         for number, repo in enumerate(release.repos, 1):
@@ -110,8 +102,8 @@ def publish(release: Release, *, private: bool = False, hardware: SpaceHardware 
                     repo.type == "space" and hardware and api.get_space_runtime(repo.id).requested_hardware != hardware
                 ):
                     api.request_space_hardware(repo.id, hardware)
-                if repo.type == "space" and needs_token:
-                    _give_token(api, repo)
+                if repo.type == "space" and token:
+                    api.add_space_secret(repo.id, _SECRET, token)
                 uploaded = commit_folder(api, repo, Path(staged) / repo.name)
             if uploaded and repo.part in _PAIR and not set(_PAIR) <= set(release.parts):
                 logger.warning("%s is half of a pair. If its weights are new, publish the other half too.", repo.id)

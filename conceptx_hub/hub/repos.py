@@ -88,8 +88,7 @@ class Release:
 
     @property
     def loaded_by_the_space(self) -> list[str]:
-        routes = MULTILINGUAL_MODEL in self.parts and MULTILINGUAL_MODEL in self.family
-        return ["target", "concept", *([MULTILINGUAL_MODEL] if routes else [])]
+        return ["target", "concept", *(repo.part for repo in self.repos if repo.part == MULTILINGUAL_MODEL)]
 
     @property
     def repos(self) -> list[Repo]:

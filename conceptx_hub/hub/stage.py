@@ -11,9 +11,10 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.repos import DATASETS, MODELS, PACKAGED, Release
 from conceptx_hub.hub.space import stage_space
+from conceptx_hub.installation import require
 from conceptx_hub.modelling.evaluation.record import RECORD_FILE
 from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.manifest import SMALL
+from conceptx_hub.toxicity.manifest import SMALL, STARTER
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +30,14 @@ def build_dataset(name: str, source: str | None = None) -> Splits:
     from conceptx_hub.adapting.repair import augment
 
     return augment.build_augmented(source or augment.HUB_SOURCE)
+
+
+def _chosen_pair(release: Release) -> Path:
+    """The default is the package's own starter, whatever else has that name."""
+    if release.model is not None:
+        return locate(release.model)
+    require("torch")
+    return STARTER
 
 
 def _write_card(folder: Path, card: str) -> None:
@@ -87,7 +96,7 @@ def stage(release: Release, output: Path) -> None:
     """Write one folder for each chosen repo, named as the repo, into the existing folder `output`."""
     if "space" in release.parts:
         logger.info("Staging the Space")
-        stage_space(release, locate(release.model or "starter"), output / release.repo("space").name)
+        stage_space(release, _chosen_pair(release), output / release.repo("space").name)
     for repo in release.repos:
         if repo.part in DATASETS:
             logger.info("Staging the %s dataset", repo.part)
@@ -97,4 +106,4 @@ def stage(release: Release, output: Path) -> None:
             _write_card(output / repo.name, Cards(release).model(repo.part, folder))
     if set(MODELS) & set(release.parts):
         logger.info("Staging the models")
-        _stage_models(release, locate(release.model or "starter"), output)
+        _stage_models(release, _chosen_pair(release), output)

@@ -5,6 +5,9 @@ from huggingface_hub import HfApi
 
 from conceptx_hub import ConceptXError
 from conceptx_hub.hub import space
+from conceptx_hub.toxicity.locate import model_digest
+from conceptx_hub.toxicity.manifest import STARTER
+from tests.commands import run
 from tests.hub.stand_in import NARROW_TOKEN, ORGANISATION, READ_TOKEN, WRITE_TOKEN, Refusal
 
 LIGHT = ("--only", "concept,target,genderbias,space")
@@ -157,19 +160,51 @@ def test_hardware_is_zerogpu_until_other_hardware_is_named(publish, hub):
     assert not hub.writes
 
 
-def test_a_private_space_gets_a_token_for_its_private_models(publish, hub, monkeypatch, caplog):
+@pytest.mark.parametrize(
+    ("token", "cause"),
+    [
+        ("", "needs a token of its own"),
+        (WRITE_TOKEN, "may write to your repos"),
+        ("hf_dummy_revoked", "does not accept"),
+    ],
+)
+def test_a_private_space_without_a_read_token_is_refused_before_any_upload(publish, hub, monkeypatch, token, cause):
+    monkeypatch.setenv("CONCEPTX_SPACE_TOKEN", token)
+    with pytest.raises(ConceptXError, match=rf"{cause}.*Make a read token at .*CONCEPTX_SPACE_TOKEN") as refusal:
+        publish(*LIGHT, "--private")
+    assert "hf_dummy" not in str(refusal.value)
+    assert not hub.writes
+
+
+@pytest.mark.parametrize("token", [READ_TOKEN, NARROW_TOKEN])
+def test_a_private_space_gets_the_read_token_and_keeps_it(publish, hub, monkeypatch, caplog, token):
+    monkeypatch.setenv("CONCEPTX_SPACE_TOKEN", token)
     printed = publish(*LIGHT, "--private")
     assert all(repo.private for repo in hub.repos.values())
-    assert hub.repos[SPACE].secrets == {"HF_TOKEN": WRITE_TOKEN}
-    assert "CONCEPTX_SPACE_TOKEN" in caplog.text
-    assert WRITE_TOKEN not in printed + caplog.text
-    assert not any(WRITE_TOKEN.encode() in file for repo in hub.repos.values() for file in contents(repo).values())
+    assert "hf_dummy" not in printed + caplog.text
+    assert not any(b"hf_dummy" in file for repo in hub.repos.values() for file in contents(repo).values())
 
-    monkeypatch.setenv("CONCEPTX_SPACE_TOKEN", READ_TOKEN)
-    publish("--only", "space")
     monkeypatch.delenv("CONCEPTX_SPACE_TOKEN")
     assert publish("--only", "space").split() == ["unchanged", f"{hub.url}/spaces/tester/conceptx-space", "(private)"]
+    assert hub.repos[SPACE].secrets == {"HF_TOKEN": token}
+
+
+def test_publishing_privately_again_replaces_the_write_token_that_earlier_releases_gave(publish, hub, monkeypatch):
+    monkeypatch.setenv("CONCEPTX_SPACE_TOKEN", READ_TOKEN)
+    publish(*LIGHT, "--private")
+    hub.repos[SPACE].secrets["HF_TOKEN"] = WRITE_TOKEN
+    with monkeypatch.context() as patch:
+        patch.delenv("CONCEPTX_SPACE_TOKEN")
+        with pytest.raises(ConceptXError, match="Make a read token"):
+            publish(*LIGHT, "--private")
+    publish(*LIGHT, "--private")
     assert hub.repos[SPACE].secrets == {"HF_TOKEN": READ_TOKEN}
+
+
+def test_the_default_is_the_packages_starter_even_beside_a_folder_of_that_name(tiny_pair, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(tiny_pair, tmp_path / "starter").parent)
+    run("publish", "--namespace", "tester", "--only", "space", "--dry-run", "staged")
+    assert f"for the models {model_digest(STARTER)}." in (tmp_path / "staged/conceptx-space/app.py").read_text()
 
 
 def test_nothing_private_becomes_public_by_accident(publish, hub):

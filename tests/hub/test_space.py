@@ -19,7 +19,7 @@ from tests.commands import run_process
 from tests.conftest import ROOT
 from tests.hub.card_rules import card_errors, front_matter
 from tests.hub.public import EMBEDDER, ENTAILMENT, LLM, mirror_model
-from tests.hub.stand_in import WRITE_TOKEN
+from tests.hub.stand_in import READ_TOKEN, WRITE_TOKEN
 
 # Python itself would find the checkout through these.
 CLEAN = {
@@ -105,7 +105,8 @@ def test_a_private_space_runs_from_its_own_files_in_a_clean_environment(stand_in
     from gradio_client import Client
 
     options = ("--namespace", "tester", "--model", tiny_pair, "--only", "target,concept,space", "--private")
-    done = run_process("publish", *options, **stand_in.environment(tmp_path / "publisher", WRITE_TOKEN))
+    publisher = stand_in.environment(tmp_path / "publisher", WRITE_TOKEN)
+    done = run_process("publish", *options, **publisher, CONCEPTX_SPACE_TOKEN=READ_TOKEN)
     assert done.returncode == 0, done.stderr
     repo = stand_in.repos["space", "tester/conceptx-space"]
     space = tmp_path / "space"
