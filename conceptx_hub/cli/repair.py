@@ -8,13 +8,13 @@ from typing import Annotated
 import typer
 
 from conceptx_hub.cli.llm_options import LlmOptions
-from conceptx_hub.cli.options import Hate, LabelOptions, Seed
+from conceptx_hub.cli.options import Hate, LabelOptions, Seed, Threshold
 from conceptx_hub.files import require_new_folder
 
 
 @dataclass
 class RepairOptions:
-    model: Annotated[str | None, typer.Option(help="The model that was audited. Default: the starter pair.")] = None
+    model: Annotated[str | None, typer.Option(help="The model that was audited, unless it is a shipped one.")] = None
     pool: Annotated[list[str] | None, typer.Option(help="More labelled rows in which to find sentences.")] = None
     test: Annotated[list[str] | None, typer.Option(help="More labelled rows on which to compare the arms.")] = None
     hate: Hate = None
@@ -45,6 +45,7 @@ def repair(
     policy: Annotated[
         Path | None, typer.Option(help="The policy that you run the model with, for the comparison.")
     ] = None,
+    threshold: Threshold = None,
 ) -> None:
     """Retrain a pair around an audit's words, beside controls. Run it again to resume after an interruption.
 
@@ -58,7 +59,7 @@ def repair(
     from conceptx_hub.cli.figures import print_comparison
     from conceptx_hub.toxicity.policy import chosen_policy
 
-    rules = chosen_policy(policy, None)
+    rules = chosen_policy(policy, threshold)
     pair, plan = plan_repair(audit, train, helper.open if helper.named else None, **vars(options), **vars(labels))
     if rules:
         rules.applied_to(pair.manifest)  # One that does not fit is refused now, and not after the training.
@@ -66,7 +67,8 @@ def repair(
         return
     report, comparisons = written
     print_comparison(report)
-    typer.echo("Above, a threshold alone judges each arm. Below, so do the rules for threats and swearing.\n")
+    if rules:
+        typer.echo("Above, each arm has the model's own rules. Below, both models have yours.\n")
     for name, comparison in comparisons.items():
         print_compared(f"The original and the repair, on {name}", comparison, "the repair")
     advice = _advice({comparison.outcome for comparison in comparisons.values()}, output)

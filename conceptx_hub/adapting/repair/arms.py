@@ -1,7 +1,7 @@
-"""Train the arms from one start, with the same seed and number of steps."""
+"""Train the arms from one start, with the same seed and number of steps, and judge them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +22,11 @@ from conceptx_hub.modelling.training.rows import CorpusRows, TrainingSet
 from conceptx_hub.modelling.training.target import TrainedTarget, train_target
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.gradients import sigmoid
-from conceptx_hub.toxicity.networks.models import scoring_tokenizer
+from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
+from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.target import Target, verdict_weights
 from conceptx_hub.toxicity.networks.torch_backend import tensor_batches
+from conceptx_hub.toxicity.scores import score_texts
 from conceptx_hub.toxicity.scoring.preparation import prepare
 
 _ROWS_TO_WATCH_LOSS = 48
@@ -52,23 +54,9 @@ def arm_corpora(train: Corpus, added: Mapping[str, Sequence[Sentence]], *, rows:
     return {arm: train.select(order[: total - len(extra)]) + _as_corpus(extra, train) for arm, extra in added.items()}
 
 
-@dataclass(frozen=True)
-class Arm:
-    trained: TrainedTarget
-    threshold: float
-    toxicity: np.ndarray  # For each test text.
-
-    @property
-    def flagged(self) -> np.ndarray:
-        return self.toxicity >= self.threshold
-
-
 @torch.no_grad()
 def _score(target: Target, texts: list[str], recipe: Recipe, accelerator: Accelerator) -> np.ndarray:
-    """Score with the target alone, in training's precision: the arms have no concept model.
-
-    Every arm reads a long text in plain windows, with no discount.
-    """
+    """Score with the target alone, in training's precision, and a long text in plain windows."""
     model = target.merged().to(accelerator.device)
     tokenizer = scoring_tokenizer(target.tokenizer(), read_as=recipe.read_as)
     verdict = verdict_weights(model.config, target.toxic_label)
@@ -110,24 +98,41 @@ def remembering_scorer(target: Target, recipe: Recipe, accelerator: Accelerator,
     return toxicity
 
 
-def run_arm(
+def train_arm(
     start: TrainedTarget,
     data: TrainingData,
     train: Corpus,
-    tests: list[str],
     recipe: Recipe,
     accelerator: Accelerator,
     work: Path,
     kept_share: float,
-    threshold: float | None,
-) -> Arm:
-    """Train one arm and score the test texts. Without a `threshold`, validation rows set it. Resumes from `work`."""
-    concepts, validation = list(data.train.concepts), data.validation
-    watched = validation.sample(_ROWS_TO_WATCH_LOSS, recipe.seed)
+) -> TrainedTarget:
+    """Train one arm, or resume it from `work`."""
+    concepts, watched = list(data.train.concepts), data.validation.sample(_ROWS_TO_WATCH_LOSS, recipe.seed)
     training_set = TrainingSet(concepts, CorpusRows(train, concepts), watched)
     examples = Examples(training_set, scoring_tokenizer(start.target.tokenizer(), read_as=recipe.read_as), recipe)
-    trained = train_target(start, examples, accelerator, work, kept_share=kept_share)
-    texts = validation.texts + tests
-    toxicity = toxicity_by(trained.target, texts, recipe, accelerator, work)
-    threshold = threshold or verdict_threshold(toxicity[: len(validation)], validation)
-    return Arm(trained, threshold, toxicity[len(validation) :])
+    return train_target(start, examples, accelerator, work, kept_share=kept_share)
+
+
+def in_place_of(original: Pair, arm: TrainedTarget) -> Pair:
+    """Return the pair with an arm's weights."""
+    built = Networks.build(arm.target, original.manifest.concepts)
+    built.set_concept_top({name: weight.half() for name, weight in (arm.concept_head or {}).items()})
+    return Pair(original.manifest, replace(original.networks, target=built.target, concept=built.concept), arm.target)
+
+
+@dataclass(frozen=True)
+class Judged:
+    threshold: float
+    flagged: np.ndarray  # For each test text.
+
+
+def judge(
+    pair: Pair, texts: list[str], validation: Corpus, threshold: float | None, accelerator: Accelerator
+) -> Judged:
+    """Return the verdicts that the pair's users would get. Without a `threshold`, the validation rows set it."""
+    scorer, progress = pair.scorer(str(accelerator.device)), accelerator.is_main_process
+    if threshold is None:
+        threshold = verdict_threshold(score_texts(scorer, validation.texts, progress=progress).toxicity, validation)
+    manifest = replace(pair.manifest, thresholds=[threshold, *pair.manifest.thresholds[1:]])
+    return Judged(threshold, score_texts(replace(scorer, manifest=manifest), texts, progress=progress).flagged)

@@ -12,6 +12,7 @@ from conceptx_hub.audit.shipped_sentences import identity_words
 from conceptx_hub.llm import ChatModel
 from conceptx_hub.progress import reporting
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.manifest import STARTER
 
 _TOPICS = ("cooking", "parking", "gardening", "football", "grammar", "films", "budgets", "music", "travel", "software")
 _TONES = ("sarcastic", "dismissive", "condescending", "impatient", "mocking")
@@ -28,11 +29,14 @@ def _ask(llm: ChatModel, prompts: Sequence[str]) -> list[str]:
 
 
 def _keep_mild(texts: list[str]) -> list[str]:
-    """Drop sentences that name an identity, or in which the starter pair finds more than an insult."""
+    """Drop sentences that name an identity, or in which the starter finds more than an insult.
+
+    They are asked for in English, and the starter has these concepts whatever pair is being repaired.
+    """
     texts = [text for text, named in zip(texts, find_words(texts, identity_words()), strict=True) if not named]
     return [
         result.text
-        for result in ToxicityExplainer.from_pretrained().explain(texts)
+        for result in ToxicityExplainer.from_pretrained(STARTER).explain(texts)
         if not any(result.concepts[name].present for name in _NOT_MILD)
     ]
 

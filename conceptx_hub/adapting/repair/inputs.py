@@ -25,7 +25,7 @@ from conceptx_hub.modelling.fitting.lookup import pair_for
 from conceptx_hub.modelling.training.data import TrainingData, hold_out, read_training_data
 from conceptx_hub.modelling.training.model_labels import cache_folder
 from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 from conceptx_hub.toxicity.networks.pair import Pair
 
 logger = logging.getLogger(__name__)
@@ -45,13 +45,16 @@ def read_audit(path: Path) -> tuple[Lexicons, Audit]:
 
 
 def audited_pair(audit: Audit, model: str | None, texts: Sequence[str]) -> Path:
-    """Return the folder of the pair to repair. A plain classifier's is the audit's, or is fitted again on `texts`."""
+    """Return the folder of the pair to repair. A plain classifier's is the audit's, or is fitted again on `texts`.
+
+    With no `model`, it is the shipped one that was audited. An audit's file never chooses a path or a repo.
+    """
     record = audit.to_dict()
     audited = record.get("model") or {}
     if model and audited.get("fitted") and source_name(model) == audited["name"]:
         cached = cache_folder("pairs") / Path(audited["cached_as"] or "none").name
         return cached if cached.is_dir() else pair_for(model, lambda: texts, audited["toxic_label"])
-    folder = locate(model)
+    folder = locate(model or shipped_as(audited.get("fingerprint")))
     manifest = Manifest.load(folder)
     same = (record["concepts"], record["threshold"]) == (manifest.concepts, manifest.thresholds[0])
     if not (audited["fingerprint"] == manifest.fingerprint if audited else same):
@@ -73,6 +76,7 @@ def _read_tests(
         logger.warning("No test rows were given, so a tenth of the training rows are held out for the comparison.")
         train, tests["held-out rows"] = hold_out(data.train, seed=0)
         data = replace(data, train=train)
+    tests = {name: test.scorable() for name, test in tests.items()}
     for name, test in tests.items():
         if not test.decided.any():
             raise ConceptXError(f"Every label in '{name}' is exactly 0.5, which is neither toxic nor harmless.")

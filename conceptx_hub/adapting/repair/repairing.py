@@ -12,7 +12,15 @@ from accelerate import Accelerator
 from pyarrow import parquet
 
 from conceptx_hub.adapting.comparing import Comparison, compare_models
-from conceptx_hub.adapting.repair.arms import Arm, arm_corpora, remembering_scorer, run_arm
+from conceptx_hub.adapting.repair.arms import (
+    Judged,
+    arm_corpora,
+    in_place_of,
+    judge,
+    remembering_scorer,
+    toxicity_by,
+    train_arm,
+)
 from conceptx_hub.adapting.repair.augment import as_table, augment, without_words
 from conceptx_hub.adapting.repair.comparison import compare
 from conceptx_hub.adapting.repair.mining import Toxicity, counter_examples, random_sentences
@@ -23,6 +31,7 @@ from conceptx_hub.audit.behaviour import Suite, suite_report
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, save_lexicons
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import require_new_folder, write_json
+from conceptx_hub.modelling.training.calibration import verdict_threshold
 from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
 from conceptx_hub.modelling.training.data import TrainingData
 from conceptx_hub.modelling.training.examples import Examples
@@ -34,6 +43,7 @@ from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.target import Target
 from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.scores import score_texts
 
 logger = logging.getLogger(__name__)
 
@@ -83,30 +93,27 @@ class Repair:
         return compare(test.toxic, holds, flags) | {"rows_behind_the_sets": audited}
 
 
-def _run_arms(
-    repair: Repair,
-    start: TrainedTarget,
-    corpora: dict[str, Corpus],
-    texts: list[str],
-    accelerator: Accelerator,
-    work: Path,
-) -> dict[str, Arm]:
+def _train_arms(
+    repair: Repair, start: TrainedTarget, corpora: dict[str, Corpus], accelerator: Accelerator, work: Path
+) -> dict[str, TrainedTarget]:
     arms = {}
     for name, corpus in corpora.items():
         if accelerator.is_main_process:
             logger.info("Arm '%s': %d rows.", name, len(corpus))
-        arms[name] = run_arm(
-            start,
-            repair.data,
-            corpus,
-            texts,
-            repair.recipe,
-            accelerator,
-            work / name,
-            repair.kept_share,
-            repair.threshold,
-        )
+        arms[name] = train_arm(start, repair.data, corpus, repair.recipe, accelerator, work / name, repair.kept_share)
     return arms
+
+
+def _judge_arms(
+    repair: Repair, pair: Pair, arms: dict[str, TrainedTarget], texts: list[str], accelerator: Accelerator
+) -> dict[str, Judged]:
+    if not pair.networks.concept_head():  # The arms' concepts are then new, and do not suit the pair's thresholds.
+        pair = replace(pair, manifest=replace(pair.manifest, flagging_concepts=[], allows_swearing=False))
+    validation = repair.data.training_set(repair.recipe).validation
+    judged = {"original": judge(pair, texts, validation, pair.manifest.thresholds[0], accelerator)}
+    for name, arm in arms.items():
+        judged[name] = judge(in_place_of(pair, arm), texts, validation, repair.threshold, accelerator)
+    return judged
 
 
 def cross_validate_arms(
@@ -118,8 +125,11 @@ def cross_validate_arms(
     work: Path,
     original_threshold: float | None = None,
 ) -> dict[str, Any]:
-    """The paper's protocol: train each arm from `base` on all folds but one, and judge it on that one."""
-    start, repair = TrainedTarget(base), replace(repair, threshold=None)
+    """The paper's protocol: train each arm from `base` on all folds but one, and judge it on that one.
+
+    These arms are bare classifiers, as the paper's are, so a threshold judges each of them and the original.
+    """
+    start, validation = TrainedTarget(base), repair.data.validation
     if start.target.new_head:
         repair = replace(repair, kept_share=1.0)  # An untrained head knows nothing worth keeping.
     else:
@@ -134,12 +144,15 @@ def cross_validate_arms(
     for fold in range(min(folds, len(rows))):
         held, rest = rows.select(fold_of == fold), rows.select(fold_of != fold)
         corpora = arm_corpora(rest, repair.added(rest, repair.guard(held.texts), toxicity), rows=len(rest), seed=seed)
-        for name, arm in _run_arms(repair, start, corpora, held.texts, accelerator, work / f"fold-{fold}").items():
-            flags[name][fold_of == fold] = arm.flagged
+        texts, folder = validation.texts + held.texts, work / f"fold-{fold}"
+        for name, arm in _train_arms(repair, start, corpora, accelerator, folder).items():
+            scores = toxicity_by(arm.target, texts, repair.recipe, accelerator, folder / name)
+            to_choose, to_judge = np.split(scores, [len(validation)])
+            flags[name][fold_of == fold] = to_judge >= verdict_threshold(to_choose, validation)
     return repair.compare(rows, flags) | {"folds": folds}
 
 
-def _report(repair: Repair, arms: dict[str, Arm], added: list[Sentence], rows: int) -> dict[str, Any]:
+def _report(repair: Repair, arms: dict[str, Judged], added: list[Sentence], rows: int) -> dict[str, Any]:
     tests = {**repair.tests, "behaviour suite": Corpus(repair.suite.texts, repair.suite.toxic * 1.0)}
     ends = np.cumsum([len(test) for test in tests.values()])
     flags = {name: np.split(arm.flagged, ends[:-1]) for name, arm in arms.items()}
@@ -165,14 +178,11 @@ def _recipe_for(pair: Pair, recipe: Recipe) -> Recipe:
     return recipe if pair.networks.concept_head() else replace(recipe, concept_epochs=4)
 
 
-def _check_rows(pair: Pair, repair: Repair, toxicity: Toxicity) -> Repair:
+def _check_rows(pair: Pair, repair: Repair, device: str) -> Repair:
     """Refuse training rows that could only do harm, and keep the pair's threshold unless there are rows to set one."""
-    sample, threshold = (
-        repair.data.train.select(repair.data.train.decided).sample(_CHECKED_ROWS, 0),
-        pair.manifest.thresholds[0],
-    )
-    require_both_sides(sample.toxic, toxicity(sample.texts) >= threshold)
-    toxic = repair.data.validation.toxic
+    sample = repair.data.train.select(repair.data.train.decided).sample(_CHECKED_ROWS, 0).scorable()
+    require_both_sides(sample.toxic, score_texts(pair.scorer(device), sample.texts).flagged)
+    toxic, threshold = repair.data.validation.toxic, pair.manifest.thresholds[0]
     if min(toxic.sum(), (~toxic).sum()) >= _ROWS_FOR_A_THRESHOLD:
         return repair
     logger.warning(
@@ -205,7 +215,7 @@ def repair_pair(
         repair = replace(repair, kept_share=1.0)
     texts = [text for test in repair.tests.values() for text in test.texts] + repair.suite.texts
     toxicity = remembering_scorer(pair.source, repair.recipe, accelerator, work / "mining")
-    repair, threshold = _check_rows(pair, repair, toxicity), pair.manifest.thresholds[0]
+    repair, threshold = _check_rows(pair, repair, str(accelerator.device)), pair.manifest.thresholds[0]
     guard, seed = repair.guard(texts), repair.recipe.seed
     sentences = repair.added(repair.data.train, guard, toxicity)
     added = sentences["ours"]
@@ -213,9 +223,8 @@ def repair_pair(
         sentences["pool"] = random
     corpora = arm_corpora(repair.data.train, sentences, rows=repair.rows, seed=seed)
     start = TrainedTarget(pair.source, pair.networks.concept_head(), summed_odds=pair.manifest.summed_odds)
-    arms = {"original": Arm(start, threshold, toxicity(texts))}
-    arms |= _run_arms(repair, start, corpora, texts, accelerator, work)
-    report = _report(repair, arms, added, len(corpora["ours"]))
+    arms = _train_arms(repair, start, corpora, accelerator, work)
+    report = _report(repair, _judge_arms(repair, pair, arms, texts, accelerator), added, len(corpora["ours"]))
     if repair.folds:
         base = replace(pair.source, changes={})  # The pair itself has seen the training rows.
         report["cross_validation"] = cross_validate_arms(
@@ -230,12 +239,11 @@ def repair_pair(
     examples = Examples(training_set, pair.networks.tokenizer, repair.recipe)
     # Concepts that share the target's top have hardly moved, and these rows may hold too few of a rare one.
     kept = pair.manifest.thresholds[1:] if pair.networks.concept_head() else None
-    repaired, figures = complete_pair(arms["ours"].trained, examples, accelerator, work, training, kept)
+    repaired, figures = complete_pair(arms["ours"], examples, accelerator, work, training, kept)
     carried: Any = {
         key: getattr(pair.manifest, key) for key in ("added_concepts", "unnamed_concepts", "allows_swearing")
     }
-    if repair.threshold:
-        carried["thresholds"] = [repair.threshold, *repaired.manifest.thresholds[1:]]
+    carried["thresholds"] = [report["thresholds"]["ours"], *repaired.manifest.thresholds[1:]]
     repaired = replace(repaired, manifest=replace(repaired.manifest, **carried))
     comparisons = {}
     if accelerator.is_main_process:

@@ -16,8 +16,7 @@ from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.scores import Scores
 
 
-def _binary(truth: np.ndarray, probabilities: np.ndarray, threshold: float) -> dict[str, Estimate]:
-    flags = probabilities >= threshold
+def _binary(truth: np.ndarray, probabilities: np.ndarray, flags: np.ndarray) -> dict[str, Estimate]:
     statistics = {
         "auc": metrics.auc(truth, probabilities),
         "accuracy": metrics.mean(truth == flags),
@@ -33,7 +32,7 @@ def _multi_label(
     names: Sequence[str], truth: np.ndarray, probabilities: np.ndarray, thresholds: np.ndarray
 ) -> dict[str, Any]:
     flags = probabilities >= thresholds
-    by_concept = {name: _binary(truth[:, at], probabilities[:, at], thresholds[at]) for at, name in enumerate(names)}
+    by_concept = {name: _binary(truth[:, at], probabilities[:, at], flags[:, at]) for at, name in enumerate(names)}
     for figures in by_concept.values():
         del figures["macro_f1"]
     return {
@@ -48,7 +47,7 @@ def _protocol(scores: Scores, corpus: Corpus, rows: np.ndarray, known: list[int]
     report: dict[str, Any] = {"rows": int(rows.sum()), "toxic_rows": int(corpus.toxic[rows].sum())}
     if not rows.any():
         return report
-    report["target"] = _binary(corpus.toxic[rows], scores.toxicity[rows], manifest.thresholds[0])
+    report["target"] = _binary(corpus.toxic[rows], scores.toxicity[rows], scores.flagged[rows])
     names = [manifest.concepts[at] for at in known]
     fractions = corpus.fractions(names)
     rated = rows & np.isfinite(fractions).all(1)
