@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 
 from conceptx_hub.data.label_rule import NOT_BLANK, NOTHING, LabelRule, distinct
 from conceptx_hub.data.label_values import (
+    is_among,
     is_missing,
     items_of,
     join_values,
     label_or_none,
     meaning_of,
     parse_label,
+    rating_of,
     ratings_in,
     seemingly_unrated,
     written,
@@ -75,7 +77,8 @@ class LabelReader:
     def _fitting_rule(self, counts: Counter[str]) -> LabelRule:
         """Drop toxic values that are all absent, as one command may read files with different labels."""
         toxic = self.rule.toxic
-        held = {meaning_of(one) for label in counts for one in (label, *(items_of(label) or ()))} if toxic else ()
+        labels = [one for label in counts for one in (label, *(items_of(label) or ()))] if toxic else []
+        held = {*map(meaning_of, labels), *map(rating_of, labels)}
         absent = [value for meaning, value in toxic.items() if meaning not in held and meaning != meaning_of(NOTHING)]
         if absent:
             self.table.note(f"No row has the label {' or '.join(map(repr, absent))}.", logging.WARNING)
@@ -95,17 +98,22 @@ class LabelReader:
             negative = distinct(one for one in rated if not read[one] and one.startswith("-"))
             if 0 < len(negative) <= _MOST_CODES:
                 self.table.note(f"Negative ratings count as harmless. {_leave_out(negative)}", logging.WARNING)
-            if rated and not any(read[label] for label in rated):
-                shares = [label_or_none(label) for label in rated]
-                if rule.cutoff > 1 and None not in shares and len(set(shares)) > 1:
-                    raise self._refusal(counts, "These run from 0 to 1, so give a --cutoff in that range, or none.")
-                self.table.note(f"No rating reaches {rule.cutoff:g}, so no row is toxic.", logging.WARNING)
+            self._check_cutoff(rule.cutoff, counts, {label: read[label] for label in rated})
         elif doubted:
             listed = _listed(Counter({label: counts[label] for label in doubted}))
             self.table.note(f"Counted as harmless: {listed}. {_leave_out(doubted)}", logging.WARNING)
         if rated and math.isnan(read.get("", 0)) and all(read[label] == 1 for label in rated):
             advice = f"If an empty cell means harmless, add --unrated {NOT_BLANK}."
             self.table.note(f"Every label is toxic or empty. {advice}", logging.WARNING)
+
+    def _check_cutoff(self, cutoff: float, counts: Counter[str], read: dict[str, float]) -> None:
+        """Refuse a cut-off that was meant for another scale."""
+        sides, ratings = set(read.values()), {rating for label in read for rating in ratings_in(label) or ()}
+        if sides == {0}:
+            remedy = f"Give a lower --cutoff or, if none is toxic, --toxic-values {NOTHING} in its place."
+            raise self._refusal(counts, f"No rating reaches {cutoff:g}. {remedy}")
+        if sides == {1} and cutoff <= 1 < max(ratings, default=0):
+            raise self._refusal(counts, f"Every rating reaches {cutoff:g}. Give a higher --cutoff.")
 
     def _refusal(self, counts: Counter[str], remedy: str) -> ConceptXError:
         return ConceptXError(f"'{self.table.name}': the column '{self.column}' holds {_listed(counts)}. {remedy}")
@@ -132,8 +140,8 @@ def _leave_out(labels: list[str]) -> str:
 
 
 def _remedy(rule: LabelRule, counts: Counter[str], unknown: list[str]) -> str:
-    present = [label for label in counts if not is_missing(label) and meaning_of(label) not in rule.unrated]
-    words = [label for label in unknown if items_of(label) is None and isinstance(meaning_of(label), str)]
+    present = [label for label in counts if not is_missing(label) and not is_among(label, rule.unrated)]
+    words = [label for label in unknown if items_of(label) is None and isinstance(rating_of(label), str)]
     rare = 2 * sum(map(counts.__getitem__, words)) < sum(map(counts.__getitem__, present))
     few = len(words) <= _VALUES_TO_LIST and all(len(word) <= 30 and word.isprintable() for word in words)
     strays = distinct([*(one for one in seemingly_unrated(present) if len(one) <= 30), *words * (rare and few)])

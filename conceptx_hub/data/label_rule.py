@@ -9,10 +9,12 @@ from statistics import fmean
 from conceptx_hub.data.label_values import (
     Meaning,
     ToxicValues,
+    is_among,
     is_missing,
     items_of,
     meaning_of,
     parse_label,
+    rating_of,
     split_values,
 )
 from conceptx_hub.display import in_a_list
@@ -53,11 +55,11 @@ class LabelRule:
         if not label and self.blank_is_harmless:
             return 0.0
         items = items_of(label)
-        if any(meaning_of(one) in self.toxic for one in (label, *(items or ()))):
+        if any(is_among(one, self.toxic) for one in (label, *(items or ()))):
             return 1.0
         parts = [label] if items is None else items
-        rated = [one for one in parts if meaning_of(one) not in self.unrated and not is_missing(one)]
-        if meaning_of(label) in self.unrated or (not rated and (parts or self.cutoff is not None)):
+        rated = [one for one in parts if not is_among(one, self.unrated) and not is_missing(one)]
+        if is_among(label, self.unrated) or (not rated and (parts or self.cutoff is not None)):
             return math.nan
         if self.toxic:
             return 0.0
@@ -87,7 +89,7 @@ class LabelRule:
 
 
 def _rating(label: str, cutoff: float) -> float:
-    if isinstance(number := meaning_of(label), float):
+    if isinstance(number := rating_of(label), float):
         return number
     if not 0 < cutoff <= 1:  # "Yes" is 1, which is low on any longer scale.
         raise ValueError(label)

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -23,7 +23,12 @@ _WORDS = dict.fromkeys(_YES, 1.0) | dict.fromkeys(_NO, 0.0) | dict.fromkeys(("",
 _WORDS["#n/a"] = math.nan
 _NO_VERDICT = re.compile(
     r"\?+|pending.*|awaiting.*|tbd|todo|skip(ped)?|un(rated|label+ed|reviewed|known|sure|clear|decided)|"
-    r"not(rated|label+ed|reviewed|sure)|(in|under|needs)review"
+    r"not(rated|label+ed|reviewed|sure)|(in|under|needs)review|do(n.t|not)know"
+)
+_POINT = r"(?P<number>[-+]?\d{1,3}(?:[.,]\d+)?)"
+_CAPTIONED = (  # As surveys write a point of a scale: "1 - not toxic", "Very toxic (5)".
+    re.compile(rf"{_POINT}[-\u2013\u2014\s:=.()]+(?P<caption>[^\W\d].*?)\)?"),
+    re.compile(rf"(?P<caption>[^\W\d].*)\({_POINT}\)"),
 )
 _NAMED = re.compile(r'\s*"((?:[^"]|"")*)"\s*(?:,|$)|([^,]+)')
 _ITEM = r""""(?:[^"\\]|\\.)*"|'[^']*'|[-+.\d][-+.\de]*+|true|false|null|none|nan"""
@@ -87,23 +92,45 @@ def is_missing(label: str) -> bool:
     return isinstance(meaning, str) and math.isnan(_WORDS.get(meaning, 0))
 
 
+def _captioned(label: str) -> re.Match[str] | None:
+    return next(filter(None, (form.fullmatch(label) for form in _CAPTIONED)), None)
+
+
+def rating_of(label: str) -> Meaning:
+    """Return a label's meaning on a scale, where "5 - very toxic" is 5."""
+    return meaning_of(found["number"] if (found := _captioned(label)) else label)
+
+
+def is_among(label: str, named: Container[Meaning]) -> bool:
+    """Tell whether the user named this label, in full or by its rating."""
+    return meaning_of(label) in named or rating_of(label) in named
+
+
 def ratings_in(label: str) -> list[float] | None:
     """Return a label's number, or a list's numbers, or None if it holds anything else."""
     items = items_of(label)
-    meanings = [meaning_of(one) for one in ([label] if items is None else items) if not is_missing(one)]
+    meanings = [rating_of(one) for one in ([label] if items is None else items) if not is_missing(one)]
     numbers = [one for one in meanings if isinstance(one, float)]
     return numbers if len(numbers) == len(meanings) else None
 
 
+def says_unrated(label: str) -> bool:
+    """Tell whether a label's words say that there is no verdict, as "pending", "?" and "9 - not sure" do."""
+    if found := _captioned(label):
+        return is_missing(found["caption"]) or says_unrated(found["caption"])
+    return bool(_NO_VERDICT.fullmatch(str(meaning_of(label))))
+
+
 def seemingly_unrated(labels: Iterable[str]) -> list[str]:
-    """Return those of a column's labels that may stand for no verdict: "pending", "?", or a lone negative like -1."""
+    """Return those of a column's labels that may stand for no verdict: by their words, or as a lone negative like -1.
+
+    Beside only one other label, as in -1 and 1, a negative is the second class.
+    """
     meanings = {label: meaning_of(label) for label in labels}
-    negatives = {one for one in meanings.values() if isinstance(one, float) and one < 0}
-    return [
-        label
-        for label, one in meanings.items()
-        if (negatives == {one} and one.is_integer() if isinstance(one, float) else _NO_VERDICT.fullmatch(one))
-    ]
+    verdicts = {rating_of(label) for label in meanings if not says_unrated(label)}
+    negatives = [one for one in verdicts if isinstance(one, float) and one < 0]
+    code = negatives[0] if len(negatives) == 1 and negatives[0].is_integer() and len(verdicts) > 2 else None
+    return [label for label, one in meanings.items() if one == code or says_unrated(label)]
 
 
 def split_values(given: ToxicValues) -> list[str]:

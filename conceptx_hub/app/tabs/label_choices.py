@@ -1,6 +1,5 @@
 """What a visitor can say of a label column, and the same as the options of a command."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass
 
@@ -14,7 +13,9 @@ from conceptx_hub.data.label_values import (
     join_values,
     label_or_none,
     meaning_of,
+    rating_of,
     ratings_in,
+    says_unrated,
     seemingly_unrated,
     split_values,
     written,
@@ -74,12 +75,13 @@ def _scale(labels: list[str], lists: bool) -> Scale | None:
     unrated = [label for label in labels if label not in ratings]
     if not numbers or len(unrated) > min(_MOST_VALUES, max(len(ratings), 2)):
         return None
-    shares = not lists and min(numbers) >= 0 and max(numbers) <= 1
+    shares = not lists and None not in map(label_or_none, ratings)
     if len(numbers) <= 2 and not lists and all(number.is_integer() for number in numbers):
         return None
-    return Scale(
-        min(numbers), max(numbers), [one for one in unrated if not shares or label_or_none(one) is None], shares
-    )
+    unrated = [one for one in unrated if not shares or label_or_none(one) is None]
+    if not doubted.issuperset(unrated) and len(labels) <= _MOST_VALUES:
+        return None  # A word among numbers may be an end of the scale, so each value is asked about.
+    return Scale(min(numbers), max(numbers), unrated, shares)
 
 
 def _values(cells: Counter[str], lists: bool) -> tuple[Value, ...]:
@@ -92,8 +94,9 @@ def _values(cells: Counter[str], lists: bool) -> tuple[Value, ...]:
     doubted = set(seemingly_unrated(rows))
     usual = {label: None if lists else _USUAL.get(label_or_none(label)) for label in rows if label not in doubted}
     known = None not in usual.values()  # Among 0, 1 and 2, nothing says that 1 is the toxic one.
-    in_order = sorted(rows, key=lambda label: (label in doubted, isinstance(key := meaning_of(label), str), key))
-    values = [Value(one, rows[one], "unrated" if one in doubted else usual[one] if known else None) for one in in_order]
+    in_order = sorted(rows, key=lambda label: (label in doubted, isinstance(key := rating_of(label), str), key))
+    starts = (usual if known else {}) | dict.fromkeys(filter(says_unrated, rows), "unrated")
+    values = [Value(one, rows[one], starts.get(one)) for one in in_order]
     # Beside a lone mark, such as "x", an empty cell may well be a verdict.
     return (*values, *[Value("", cells[""], "unrated" if len(usual) > 1 else None)] * ("" in cells))
 
@@ -124,7 +127,8 @@ def _by_cutoff(scale: Scale, fields: Fields) -> ColumnChoice:
     if scale.shares and not typed:
         return ColumnChoice(unrated=unrated)
     cutoff = meaning_of(typed)
-    if isinstance(cutoff, str) or not scale.low < cutoff <= (1 if scale.shares else math.inf):
-        limit = " and at most 1" * scale.shares
-        raise ConceptXError(f"Give the lowest rating that is toxic: a number above {scale.low:g}{limit}.")
+    if isinstance(cutoff, str) or not scale.low < cutoff <= scale.high:
+        raise ConceptXError(
+            f"Give the lowest rating that is toxic: a number above {scale.low:g} and at most {scale.high:g}."
+        )
     return ColumnChoice(cutoff=cutoff, unrated=unrated)
