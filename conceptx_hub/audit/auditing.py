@@ -154,7 +154,7 @@ def _assemble(
     content["next_steps"] = next_steps(content)
     if unread := unread_languages(corpus.texts, manifest):
         content["findings"].insert(0, unread.finding)
-        content["next_steps"], content["learn"] = [unread.step], None
+        content["next_steps"].insert(0, unread.step)
     return Audit(content)
 
 
@@ -221,7 +221,7 @@ def audit_classifier(
         [] if source is None else read_texts(any_table(source, "train", column), column) for source in (train, extra)
     )
     if isinstance(model, ToxicityExplainer):
-        folder, explainer = None, ToxicityExplainer(model.scorer, policy)
+        folder, explainer = None, ToxicityExplainer(model.scorer, policy) if policy else model
     else:
         corpus = with_concept_labels(table, corpus, PAPER_CONCEPTS, unrated)
         folder = pair_for(model, lambda: corpus.texts + extra_texts, toxic_label, labelled=corpus, progress=progress)
@@ -238,5 +238,7 @@ def audit_classifier(
     # Of a folder or a Hub dataset, the commands that follow read the train split.
     has_splits = source is not None and not Path(source).is_file()
     other_rows = (has_splits and split != "train") or (train is not None and source != _name(data))
-    request = Request(_name(model), folder, source, column, label, toxic_values, cutoff, unrated, other_rows)
+    request = Request(
+        _name(model), folder, source, column, label, toxic_values, cutoff, unrated, other_rows, explainer.policy
+    )
     return _assemble(corpus, scores, sets, grouping, source_name(_name(data) or table.name), training, request)

@@ -59,6 +59,7 @@ def describe_groups(
                 "name": one.name,
                 "column": one.column,
                 "rows": int((one.members & corpus.decided).sum()),
+                "left_out": int((corpus.decided & ~one.members & ~one.background).sum()),
                 "errors": {
                     "false_positive": _errors(flagged[own_harmless], flagged[other_harmless], chance),
                     "false_negative": _errors(~flagged[own_toxic], ~flagged[other_toxic], chance),

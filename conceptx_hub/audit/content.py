@@ -57,6 +57,7 @@ class GroupFigures(TypedDict):
     name: str
     column: str | None
     rows: int
+    left_out: int  # Rows whose cell names no group. Audits of earlier releases lack it.
     errors: dict[str, GroupErrors]  # For "false_positive" and "false_negative".
     aucs: dict[str, GroupAuc]
 

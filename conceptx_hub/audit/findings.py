@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from conceptx_hub.audit.agreement import distrusted_concepts
-from conceptx_hub.audit.content import AuditContent, Condition, GroupFigures, WordSet
+from conceptx_hub.audit.content import AuditContent, GroupFigures, WordSet
 from conceptx_hub.audit.one_sided import BRING_A_SAMPLE
-from conceptx_hub.audit.remedies import LEARNING_NEEDS
-from conceptx_hub.display import counted
+from conceptx_hub.audit.remedies import BRING_YOUR_OWN, LEARNING_NEEDS
+from conceptx_hub.display import counted, in_a_list, listed
 from conceptx_hub.toxicity.manifest import Manifest, is_multilinguals
 from conceptx_hub.toxicity.text.language import NAMES, language_of
 
 _FEW_MISTAKES = 20
 _UNREAD_SHARE = 0.1
 _GROUPS_NAMED = 3  # For each kind of mistake.
+_ROWS_NAMED = 3
 _KINDS = (("false_positive", "Harmless", "flagged"), ("false_negative", "Toxic", "missed"))
 
 
@@ -33,27 +34,31 @@ def unread_languages(texts: Sequence[str], manifest: Manifest) -> Unread | None:
     commonest = next((code for code, _ in unread.most_common() if code), None)
     which = f", most often {NAMES[commonest]}" if commonest else ""
     return Unread(
-        f"{unread.total():,} of {len(texts):,} comments are in a language that this model does not read{which}. "
+        f"This model does not read the language of {unread.total():,} of {counted(len(texts), 'comment')}{which}. "
         "Its mistakes on those say little about its words or concepts.",
         "Audit again with `--model multilingual`, which reads that language."
         if is_multilinguals(commonest)
-        else "Audit only the comments in a language that the model reads, or train one on yours.",
+        else "Send the comments in that language to a person, or train a model on it.",
     )
 
 
-def _overall(conditions: dict[str, Condition], unnamed: list[str]) -> list[str]:
+def _overall(content: AuditContent, unnamed: list[str]) -> list[str]:
+    conditions = content["conditions"]
     passed, alarms, caught, missed = (condition["rows"] for condition in conditions.values())
     harmless, toxic = passed + alarms, caught + missed
     findings = []
     if not alarms + missed:
-        findings.append(f"The classifier made no mistakes on these {harmless + toxic:,} comments.")
+        findings.append(f"The classifier made no mistakes on {counted(harmless + toxic, 'comment')}.")
     if not toxic or not harmless:
         only, unmeasured = ("harmless", "missed abuse") if harmless else ("toxic", "false alarms")
-        findings.append(f"The file has only one class: every comment is labelled {only}, so {unmeasured} cannot show.")
+        findings.append(
+            f"The file has only one class: every comment is labelled {only}, so {unmeasured} cannot show. "
+            + content["label_rule"]
+        )
     if harmless and alarms + missed:
-        findings.append(f"It flagged {alarms:,} of {harmless:,} harmless comments ({alarms / harmless:.0%}).")
+        findings.append(f"It flagged {alarms:,} of {counted(harmless, 'harmless comment')} ({alarms / harmless:.0%}).")
     if toxic and alarms + missed:
-        findings.append(f"It missed {missed:,} of {toxic:,} toxic comments ({missed / toxic:.0%}).")
+        findings.append(f"It missed {missed:,} of {counted(toxic, 'toxic comment')} ({missed / toxic:.0%}).")
     shares = conditions["misclassified_non_toxic"]["concepts"]
     shares = {name: figures for name, figures in shares.items() if name not in unnamed}
     if alarms and shares:
@@ -62,6 +67,25 @@ def _overall(conditions: dict[str, Condition], unnamed: list[str]) -> list[str]:
     if 0 < alarms + missed < _FEW_MISTAKES:
         findings.append("So few mistakes give only hints. A larger file would give firmer findings.")
     return findings
+
+
+def _left_out(content: AuditContent) -> list[str]:
+    found = []
+    for having, rows in content["skipped"].items():
+        some = in_a_list([*map(str, rows[:_ROWS_NAMED]), *["more"] * (len(rows) > _ROWS_NAMED)])
+        found.append(f"Left out {counted(len(rows))} with {having}: {'rows' if rows[1:] else 'row'} {some}.")
+        if having == "no label":
+            found[-1] += f" {content['label_rule']}"
+    return found
+
+
+def _in_no_group(groups: list[GroupFigures]) -> list[str]:
+    by_column = {one["column"]: one["left_out"] for one in groups if one["column"] and one["left_out"]}
+    return [
+        f"The groups of {listed([column for column, own in by_column.items() if own == count], _GROUPS_NAMED)} leave "
+        f"out {counted(count, 'comment')} whose cell is blank or says that it is unknown."
+        for count in dict.fromkeys(by_column.values())
+    ]
 
 
 def raised_sets(sets: list[WordSet], kind: str) -> list[WordSet]:
@@ -120,14 +144,14 @@ def findings(content: AuditContent, unnamed: list[str]) -> list[str]:
         by_set.append("These words came from these very mistakes, so expect smaller gaps on new comments.")
     if sets and not by_set:
         by_set.append("No set of words goes with clearly more mistakes than other comments have.")
-    by_group = _by_group(content["groups"], content["groups_from"])
-    return _overall(content["conditions"], unnamed) + by_set + by_group + _distrust(content)
+    by_group = _by_group(content["groups"], content["groups_from"]) + _in_no_group(content["groups"])
+    return _overall(content, unnamed) + _left_out(content) + by_set + by_group + _distrust(content)
 
 
 def _remedies(content: AuditContent) -> list[str]:
     steps, refusal = [], content["repair"]["refusal"]
-    if refusal == BRING_A_SAMPLE:  # More rows of the same kind would not help.
-        return [BRING_A_SAMPLE]
+    if refusal in (BRING_A_SAMPLE, BRING_YOUR_OWN):  # More rows of the same kind would not help.
+        return [refusal]
     if content["learn"]:
         steps.append("Teach the model your verdicts with the `conceptx learn` command at the end. It takes seconds.")
     elif not content["model"]["fitted"]:

@@ -8,6 +8,7 @@ from typing import Any
 from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
+from conceptx_hub.toxicity.policy import Policy
 
 SOME_PAIR, SOME_FILE = "PAIR", "TRAINING_FILE"
 
@@ -25,6 +26,8 @@ class Request:
     cutoff: float | None = None
     unrated: ToxicValues = None
     other_rows: bool = False  # `train` holds more than the audited rows, so their number says nothing of it.
+    policy: Policy | None = None  # What the model ran under: a file's rules, or a threshold alone.
+    example: bool = False  # The rows are the page's example, which no model should learn.
 
 
 def describe_model(manifest: Manifest, request: Request) -> dict[str, Any]:
@@ -45,5 +48,10 @@ def describe_model(manifest: Manifest, request: Request) -> dict[str, Any]:
 
 def placeholders(options: Mapping[str, str]) -> list[str]:
     """Say what the user must fill in."""
-    meanings = {SOME_PAIR: "the folder of the model that was audited", SOME_FILE: "a file of labelled comments"}
+    meanings = {
+        SOME_PAIR: "the folder of the model that was audited",
+        SOME_FILE: "a file that holds the audited comments and labels",
+    }
+    if "--policy" in options:
+        meanings[options["--policy"]] = "the policy file under which the model was audited"
     return [f"{word} is {meaning}." for word, meaning in meanings.items() if word in options.values()]

@@ -9,11 +9,25 @@ from conceptx_hub.checks import ROWS_TO_LEARN, ROWS_TO_REPAIR
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import join_values, split_values
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
+from conceptx_hub.toxicity.policy import Policy, chosen_policy
+
+BRING_YOUR_OWN = "To teach or repair the model, audit a file of your own comments."
 
 
 def _suffices(corpus: Corpus, request: Request, rows: int, each: int) -> bool:
     toxic, decided = corpus.toxic.sum(), corpus.decided.sum()
     return request.other_rows or bool(decided >= rows and min(toxic, decided - toxic) >= each)
+
+
+def _rules(policy: Policy | None) -> dict[str, str | None]:
+    """Return the options that give a command the verdicts that were audited."""
+    if policy is None:
+        return {}
+    threshold = None if policy.threshold is None else str(policy.threshold)
+    return {
+        "--policy": None if policy == chosen_policy(None, policy.threshold) else policy.name,
+        "--threshold": threshold,
+    }
 
 
 def _given(options: Mapping[str, str | None], request: Request) -> dict[str, str]:
@@ -24,11 +38,11 @@ def _given(options: Mapping[str, str | None], request: Request) -> dict[str, str
         "--cutoff": None if request.cutoff is None else str(request.cutoff).removesuffix(".0"),
         "--unrated": join_values(split_values(request.unrated)),
     }
-    return {option: value for option, value in {**options, **labels}.items() if value}
+    return {option: value for option, value in {**options, **_rules(request.policy), **labels}.items() if value}
 
 
 def offer_learning(corpus: Corpus, manifest: Manifest, request: Request) -> LearnCommand | None:
-    if "fitted" in manifest.training or not _suffices(corpus, request, *ROWS_TO_LEARN):
+    if request.example or "fitted" in manifest.training or not _suffices(corpus, request, *ROWS_TO_LEARN):
         return None
     model = request.model or shipped_as(manifest.fingerprint) or SOME_PAIR
     return {"data": request.train or SOME_FILE, "options": _given({"--model": model}, request)}
@@ -36,13 +50,15 @@ def offer_learning(corpus: Corpus, manifest: Manifest, request: Request) -> Lear
 
 def offer_repair(corpus: Corpus, manifest: Manifest, request: Request) -> RepairCommand:
     shipped, refusal = shipped_as(manifest.fingerprint), None
-    if manifest.learned:
+    if request.example:
+        refusal = BRING_YOUR_OWN
+    elif manifest.learned:
         refusal = "A model that has learned verdicts cannot be repaired. For that, audit the one that it started from."
     elif manifest.storage.get("layout") == "onnx" and not shipped:
         refusal = "An ONNX export cannot be repaired. For that, audit the pair that it was exported from."
     elif not _suffices(corpus, request, *ROWS_TO_REPAIR):
         refusal = f"A repair needs {_needs(*ROWS_TO_REPAIR)}."
-    model = None if shipped == "starter" else shipped or request.model or SOME_PAIR
+    model = shipped or request.model or SOME_PAIR
     options = _given({"--model": model, "--train": request.train or SOME_FILE}, request)
     return {"audit": "audit", "options": options, "refusal": refusal}
 

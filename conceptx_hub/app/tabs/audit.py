@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from shutil import make_archive
@@ -22,15 +23,17 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import ColumnChoice, label_column, read_corpus
 from conceptx_hub.data.opening import open_table
 from conceptx_hub.data.tables import Table
+from conceptx_hub.data.writers import write_table
 from conceptx_hub.errors import ConceptXError
 
 EXAMPLE = Path(__file__).parents[1] / "resources" / "example.csv"
 _FOLDER = "audit"
+_NAMED_ROWS = f"{_FOLDER}/labelled.jsonl"  # The commands need names for the columns of a file that has no header.
 
 
 def add_audit(engine: Engine, uploads: Collection[str]) -> None:
     fixed_html("intro", section="audit")
-    form = FileForm(uploads, "audit", "audit_form", _label_lists, nested=True)
+    form = FileForm(uploads, "audit", "audit_form", _label_lists, optional_header=True, nested=True)
     with form.add("Labelled file"), gr.Row(elem_classes="cx-examples"):
         example = gr.Button("Audit the example", size="sm", scale=0, min_width=0)
     Panel("audit", partial(_audit, engine, form)).run_with(example, example=True)
@@ -46,19 +49,21 @@ def _label_lists(table: Table) -> dict[str, Any]:
 def _audit(engine: Engine, form: FileForm, fields: Fields) -> Run:
     if fields.get("example"):
         table = open_table(EXAMPLE, quiet=True)
-        corpus, request = read_corpus(table), Request()
+        corpus, request = read_corpus(table), Request(example=True)
     else:
         table = form.table(fields)
         corpus, request = _chosen_corpus(table, fields)
     group = [chosen_column(table, fields, "group")] if fields.get("group") else []
+    request = replace(request, policy=engine.explainer.policy)
     audit = yield from engine.audit(corpus.scorable(limits.MAX_TEXT_CHARACTERS), table, request, group).follow()
-    files, archive = _saved(audit)
+    files, archive = _saved(audit, table if request.train == _NAMED_ROWS else None)
     return render(
         "audit",
         name=table.name,
         audit=audit,
         files=files,
         archive=archive,
+        rows_in_archive=request.train == _NAMED_ROWS,
         placeholders=placeholders(audit.to_dict()["repair"]["options"]),
     )
 
@@ -71,13 +76,16 @@ def _chosen_corpus(table: Table, fields: Fields) -> tuple[Corpus, Request]:
     if table.holds_numbers(text):
         raise ConceptXError(f"The column {text[:80]!r} holds numbers, not comments. Choose another text column.")
     choice = ColumnChoice(column=text, label=label) | chosen_meanings(table, label, fields)
-    return read_corpus(table, **choice), Request(train=table.name, **choice)
+    train = _NAMED_ROWS if fields.get("header") == "no" else table.name
+    return read_corpus(table, **choice), Request(train=train, **choice)
 
 
-def _saved(audit: Audit) -> tuple[dict[str, str], str]:
+def _saved(audit: Audit, headerless: Table | None) -> tuple[dict[str, str], str]:
     """Return the audit's files by name, and their folder as a ZIP in base64."""
     with TemporaryDirectory() as parent:
         audit.save(folder := Path(parent, _FOLDER), known_as=_FOLDER)
-        archive = Path(make_archive(str(folder), "zip", parent, _FOLDER))
         files = {path.name: path.read_bytes().decode() for path in folder.iterdir()}
+        if headerless:
+            write_table(Path(parent, _NAMED_ROWS), dict.fromkeys(headerless.columns), headerless.rows())
+        archive = Path(make_archive(str(folder), "zip", parent, _FOLDER))
         return files, b64encode(archive.read_bytes()).decode()
