@@ -7,12 +7,12 @@ from conceptx_hub.installation import require
 
 if TYPE_CHECKING:
     from conceptx_hub.audit.auditing import audit_classifier
+    from conceptx_hub.audit.own_concept.adding import add_concept
     from conceptx_hub.audit.report import Audit
 
 __all__ = ["Audit", "add_concept", "audit_classifier"]
 
-# `add_concept` changes a model, so it lives a layer above.
-_HOMES = {"Audit": "audit.report", "audit_classifier": "audit.auditing", "add_concept": "adapting.own_concept.adding"}
+_HOMES = {"Audit": ".report", "audit_classifier": ".auditing", "add_concept": ".own_concept.adding"}
 
 
 def __getattr__(name: str) -> Any:
@@ -20,4 +20,4 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     require("sklearn")
-    return getattr(import_module(f"conceptx_hub.{_HOMES[name]}"), name)
+    return getattr(import_module(_HOMES[name], __name__), name)

@@ -36,7 +36,7 @@ def add_concept(
     """Teach a model a concept of your own, and learn whether its verdict leans on that concept."""
     require_new_folder(output)
 
-    from conceptx_hub.adapting.own_concept import adding
+    from conceptx_hub.audit.own_concept import adding
 
     report = adding.add_concept(name, examples, output, progress=True, **vars(options))
     print(json.dumps(report) if as_json else printable("\n".join(report["findings"])))

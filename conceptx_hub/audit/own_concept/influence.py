@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 import numpy as np
 from scipy.special import stdtrit
 
-from conceptx_hub.adapting.own_concept.examples import FEWEST
+from conceptx_hub.audit.own_concept.examples import FEWEST
 from conceptx_hub.display import listed, with_interval
 
 _DRAWS = 2000

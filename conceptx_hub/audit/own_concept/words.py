@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from conceptx_hub.adapting.own_concept.examples import ConceptTexts
 from conceptx_hub.audit.lexicons import words_of
+from conceptx_hub.audit.own_concept.examples import ConceptTexts
 from conceptx_hub.audit.shipped_sentences import read_sentences
 from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.modelling.training.spelling import is_content_word

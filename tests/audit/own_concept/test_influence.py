@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from conceptx_hub.adapting.own_concept.influence import answer, by_removal
-from conceptx_hub.adapting.own_concept.words import versions_of
+from conceptx_hub.audit.own_concept.influence import answer, by_removal
+from conceptx_hub.audit.own_concept.words import versions_of
 
 NO_GRADIENT = {"value": 0.0, "random_low": -0.1, "random_high": 0.1}
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from conceptx_hub.adapting.own_concept.examples import concept_name, read_concept_texts
-from conceptx_hub.adapting.own_concept.influence import answer, by_gradient, by_removal, findings
-from conceptx_hub.adapting.own_concept.words import find_meaning, versions_of
+from conceptx_hub.audit.own_concept.examples import concept_name, read_concept_texts
+from conceptx_hub.audit.own_concept.influence import answer, by_gradient, by_removal, findings
+from conceptx_hub.audit.own_concept.words import find_meaning, versions_of
 from conceptx_hub.audit.shipped_sentences import read_sentences
 from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import ColumnChoice
@@ -58,7 +58,7 @@ def add_concept(
     given = read_concept_texts(name, any_table(examples, "train", column), counter, **choice)
 
     require("torch", "transformers")
-    from conceptx_hub.adapting.own_concept.fitting import Rows, fit_concept, with_baseline, with_heads
+    from conceptx_hub.audit.own_concept.fitting import Rows, fit_concept, with_baseline, with_heads
     from conceptx_hub.modelling.fitting.features import read_features
     from conceptx_hub.toxicity.networks.pair import Pair, pair_folder
 

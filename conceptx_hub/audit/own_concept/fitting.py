@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from conceptx_hub.adapting.own_concept.examples import FEWEST, ConceptTexts
-from conceptx_hub.adapting.own_concept.words import RANDOM_VERSIONS, Meaning, Versions
+from conceptx_hub.audit.own_concept.examples import FEWEST, ConceptTexts
+from conceptx_hub.audit.own_concept.words import RANDOM_VERSIONS, Meaning, Versions
 from conceptx_hub.modelling.evaluation.metrics import auc, estimate, rate
 from conceptx_hub.modelling.fitting.features import Features
 from conceptx_hub.modelling.training.heads import CrossValidated, Head, cross_validate, fit_head, probes_on
