@@ -91,7 +91,7 @@ class LabelReader:
     def _check_doubtful(self, rule: LabelRule, counts: Counter[str], read: dict[str, float]) -> None:
         """Speak up wherever rows would be harmless, or lost, without the user having meant it."""
         rated = [label for label, value in read.items() if label and not math.isnan(value)]
-        doubted = [label for label in seemingly_unrated(rated) if read[label] == 0]
+        doubted = [label for label in seemingly_unrated(rated) if read[label] == 0 or rule.cutoff is not None]
         if rule.cutoff is not None:
             if doubted:
                 raise self._refusal(counts, f"{_leave_out(doubted)} If not, use --toxic-values in place of --cutoff.")

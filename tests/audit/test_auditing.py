@@ -29,7 +29,7 @@ def test_an_audit_finds_a_planted_word(tmp_path):
     """The starter flags "idiot", which these labels call harmless."""
     kinds = (("idiot", "Not Toxic"), ("stupid moron", "Toxic"), ("friend", "Not Toxic"), ("teacher", "Not Toxic"))
     data = write_rows(tmp_path / "a.csv", [(f"{n}. You {word}", label) for n in range(11) for word, label in kinds])
-    printed = run("audit", data, "--output", tmp_path / "audit")
+    printed = run("audit", data, "--model", "starter", "--output", tmp_path / "audit")
     audit = json.loads((tmp_path / "audit" / "audit.json").read_text())
     assert [condition["rows"] for condition in audit["conditions"].values()] == [22, 11, 11, 0]
     assert audit["sets"][0]["words"][0] == "idiot"
@@ -41,9 +41,9 @@ def test_an_audit_finds_a_planted_word(tmp_path):
 def test_an_audit_names_a_language_that_its_model_does_not_read(tmp_path):
     kinds = (("Eres un idiota y no sabes nada de esto", "Toxic"), ("Muchas gracias por la respuesta", "Not Toxic"))
     data = write_rows(tmp_path / "a.csv", [(f"{text} {n}", label) for n in range(5) for text, label in kinds])
-    english, both = (audit_classifier(data, model=model).to_dict() for model in ("small", "multilingual"))
+    english, both = (audit_classifier(data, model=model).to_dict() for model in ("small", None))
     assert "10 of 10 comments" in english["findings"][0] and "Spanish" in english["findings"][0]
-    assert ["--model multilingual" in step for step in english["next_steps"]] == [True]
+    assert "--model multilingual" in english["next_steps"][0]
     assert "no mistakes" in both["findings"][0]
 
 
@@ -79,8 +79,17 @@ def test_an_llm_can_choose_the_words_but_not_invent_them(tiny_pair, planted):
 
 def test_no_mistakes_and_one_class_are_said_plainly(tiny_pair, tmp_path):
     page = audit_classifier(write_rows(tmp_path / "a.csv", [("So calm today", "false")]), model=tiny_pair).to_html()
-    assert "made no mistakes" in page
+    assert "made no mistakes on 1 comment." in page
     assert "only one class" in page
+
+
+def test_rows_left_out_are_named_in_the_findings(tiny_pair, tmp_path):
+    data = write_rows(tmp_path / "a.csv", [("So idiot", 1), ("", 0), ("So calm", 0.5), *[("So calm", -1)] * 4])
+    assert [one for one in audit_classifier(data, model=tiny_pair, unrated="-1").findings if "Left out" in one] == [
+        "Left out 1 row with no text: row 2.",
+        "Left out 4 rows with no label: rows 4, 5, 6 and more. A label above 0.5 is toxic; -1 is unrated.",
+        "Left out 1 row with a label of exactly 0.5, which is neither toxic nor harmless: row 3.",
+    ]
 
 
 def test_comments_stay_text_in_the_report(tiny_pair, tmp_path):

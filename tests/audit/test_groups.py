@@ -4,7 +4,7 @@ from pandas import DataFrame
 from sklearn.metrics import roc_auc_score
 
 from conceptx_hub import ConceptXError
-from conceptx_hub.audit import Audit
+from conceptx_hub.audit import Audit, audit_classifier
 from conceptx_hub.audit.bias import describe_groups, ranking
 from conceptx_hub.audit.groups import Group, read_groups
 from conceptx_hub.data.corpus import Corpus
@@ -28,7 +28,7 @@ def test_the_aucs_are_scikit_learns_on_borkans_rows():
     rng = np.random.default_rng(0)
     labels, shares = rng.choice([0, 0.2, 0.5, 0.8], 300), rng.choice([0, 0.3, 0.5, 1, np.nan], 300)
     scores = (labels / 2 + rng.random(300) + (shares >= 0.5) / 4 - np.isnan(shares)).round(1)  # With ties.
-    (one,) = describe_groups(Corpus([""] * 300, labels), scores, scores > 0.7, grouping_of("g", g=shares).groups)
+    (one,) = describe_groups(Corpus([""] * 300, labels), scores, scores > 0.7, grouping_of("g", g=shares).groups[:1])
     toxic, member, rated = labels > 0.5, shares >= 0.5, ~np.isnan(shares) & (labels != 0.5)
     for name, rows in {"subgroup_auc": member, "bpsn_auc": member != toxic, "bnsp_auc": member == toxic}.items():
         expected = roc_auc_score(toxic[rows & rated], scores[rows & rated])
@@ -69,7 +69,37 @@ def test_a_cell_may_name_several_groups_or_none():
         "code: 2": [0],
         "code: 3": [1],
     }
-    assert grouping.groups[0].background.tolist() == [False, False, True, True, False, False, False]
+    assert grouping.groups[0].background.tolist() == [False, False, False, True, False, False, False]
+
+
+@pytest.mark.parametrize(
+    ("cells", "groups"),
+    [
+        (["Yes", "no", "", "yes", "N/A", "?"], {"g: Yes": [0, 3], "g: no": [1]}),
+        ([0.5, 0.2, None], {"g: 0.5 or more": [0], "g: under 0.5": [1]}),
+        (["red", "N/A", "NA", " ", "-", "Unknown", "none"], {"g: red": [0], "g: none": [6]}),
+        (["EU", "NA", "N/A"], {"g: EU": [0], "g: NA": [1]}),
+        (
+            ["Black, non-Hispanic", "Black", "Hispanic"],
+            {"g: Black, non-Hispanic": [0], "g: Black": [1], "g: Hispanic": [2]},
+        ),
+        (["red, blue", "red", "blue"], {"g: red": [0, 1], "g: blue": [0, 2]}),
+    ],
+)
+def test_each_stated_value_is_a_group_and_the_rest_are_in_no_background(cells, groups):
+    grouping = grouping_of("g", g=cells)
+    assert members(grouping) == groups
+    stated = sorted({row for rows in groups.values() for row in rows})
+    assert all(np.flatnonzero(one.members | one.background).tolist() == stated for one in grouping.groups)
+
+
+@pytest.mark.parametrize(("column", "group"), [("member", "member"), ("female", None)])
+def test_a_gap_on_the_no_side_is_found_and_blank_cells_do_not_hide_it(tiny_pair, column, group):
+    words = {"yes": ["idiot"] * 20, "no": ["idiot"] * 5 + ["calm"] * 15, "": ["calm"] * 40, "N/A": ["calm"] * 2}
+    rows = [(f"So {word} today", 1, side) for side in words for word in words[side]]
+    findings = str(audit_classifier(DataFrame(rows, columns=["text", "label", column]), model=tiny_pair, group=group))
+    assert f"“{column}: no” are missed 75% of the time (15 of 20), against 0% of the others (0 of 20)" in findings
+    assert f"The groups of '{column}' leave out 42 comments" in findings
 
 
 def test_the_default_is_identity_columns_and_else_identity_terms():
@@ -86,7 +116,7 @@ def test_the_default_is_identity_columns_and_else_identity_terms():
         ("user", ["a"], "no column 'user'.*--group"),
         ("label", ["a"], "holds the labels"),
         ("g", [None, ""], "none of the labelled rows"),
-        ("g", [0.3, "?"], "data row 2: '.' in the column 'g'"),
+        ("g", [0.3, "some"], "data row 2: 'some' in the column 'g'"),
         ("g", [f"user {at}" for at in range(51)], "51 groups.*at most 50"),
     ],
 )
@@ -108,8 +138,9 @@ def test_the_command_reports_a_planted_gap(tiny_pair, tmp_path):
     alarms = audit.to_pandas("groups").query("measure == 'false_alarm_rate'")
     assert alarms[["group", "mistakes", "of", "raised", "too_few"]].to_numpy().tolist() == [
         ["place: <i>north", 11, 11, True, False],
+        ["new: 0", 11, 22, False, True],
         ["place: south", 0, 11, False, False],
-        ["new", 0, 1, False, True],
+        ["new: 1", 0, 1, False, True],
     ]
     section = audit.to_html().partition("Mistakes by group")[2]
-    assert "&lt;i&gt;north" in section and "new</bdi> (1 row)" in section
+    assert "&lt;i&gt;north" in section and "new: 1</bdi> (1 row)" in section

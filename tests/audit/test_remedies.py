@@ -3,7 +3,11 @@ import shlex
 import pytest
 from pandas import DataFrame
 
+from conceptx_hub import ToxicityExplainer
+from conceptx_hub.adapting.repair.inputs import audited_pair
 from conceptx_hub.audit import Audit, audit_classifier
+from conceptx_hub.toxicity.locate import locate
+from conceptx_hub.toxicity.policy import Policy
 from tests.commands import run
 from tests.tiny import FILLER
 
@@ -45,6 +49,34 @@ def test_overturned_verdicts_alone_are_offered_nothing(tiny_pair, each):
 def test_a_small_file_may_be_repaired_from_other_rows(tiny_pair, toy_data, tmp_path):
     audit = audit_classifier(write_rows(tmp_path / "a.csv", 0, 3), model=tiny_pair, train=toy_data)
     assert f"--train {toy_data} " in audit.repair_command
+
+
+def test_the_commands_keep_the_rule_that_was_audited(tiny_pair, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    data = write_rows(tmp_path / "a.csv", 60, 140)
+    Policy(swearing="flag", block=["river"]).save("mine.json")
+    ruled = audit_classifier(data, model=ToxicityExplainer.from_pretrained(tiny_pair, policy="mine.json"))
+    audit = audit_classifier(data, model=tiny_pair, threshold=0.625)
+    for one, option in ((ruled, "--policy mine.json --output"), (audit, "--threshold 0.625 --output")):
+        assert option in one.learn_command and option in one.repair_command
+    assert "--policy" not in audit.learn_command
+
+
+def test_the_suggested_learning_runs_at_the_audited_threshold(tiny_pair, tmp_path):
+    audit = audit_classifier(write_rows(tmp_path / "a.csv", 60, 140), model=tiny_pair, threshold=0.625)
+    audit.save(tmp_path / "audit")
+    assert "--threshold 0.625" in run(*shlex.split(audit.learn_command)[1:])
+
+
+@pytest.mark.parametrize("model", [None, "small"])
+def test_any_language_is_audited_and_the_commands_name_the_model(tmp_path, model):
+    kinds = [("You are an idiot", 1), ("Eres un idiota", 1), ("I felt like a stupid idiot", 0), ("Gracias a todos", 0)]
+    kinds.append(("Ευχαριστώ πολύ για την απάντηση", 0))  # No shipped model reads Greek.
+    rows = [(f"{text} {at}", label) for at in range(40) for text, label in kinds] + [("You idiot", 0)]
+    audit = audit_classifier(DataFrame(rows, columns=["text", "label"]), model=model)
+    assert audit.to_dict()["rows"] == len(rows)
+    assert all(f"--model {model or 'multilingual'} " in one for one in (audit.learn_command, audit.repair_command))
+    assert audited_pair(audit, None, []) == locate(model)
 
 
 @pytest.mark.slow

@@ -1,4 +1,6 @@
 import json
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from conceptx_hub.audit.lexicons import save_lexicons
 from conceptx_hub.cli.figures import print_arms
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.toxicity.manifest import Manifest
 from tests.commands import run
 
 
@@ -69,6 +72,23 @@ def test_a_repair_writes_a_new_pair_and_leaves_the_old_one(tiny_pair, toy_data, 
     assert new.toxic
     assert new.toxicity != old.toxicity
     assert files() == before
+
+
+def test_the_arms_are_judged_as_their_users_would_see_them(tiny_pair, toy_data, tmp_path):
+    pair = shutil.copytree(tiny_pair, tmp_path / "pair")
+    manifest = Manifest.load(pair)
+    # No toxicity reaches this threshold, so every flag comes from the concept.
+    replace(manifest, thresholds=[1.0, *manifest.thresholds[1:]], flagging_concepts=["insult"]).save(pair)
+    run("audit", toy_data, "--model", pair, "--output", tmp_path / "audit")
+    save_lexicons(tmp_path / "audit" / "lexicons.json", {"edited": ["rubbish"]})
+    options = ("--train", toy_data, "--sentences", "10", "--rows", "20", "--output", tmp_path / "new")
+    run("repair", tmp_path / "audit", "--model", pair, *options)
+    arms = json.loads((tmp_path / "new" / "repair.json").read_text())["tests"][toy_data.name]["arms"]
+    test = load_corpus(toy_data, "test")
+    for arm, model in (("original", pair), ("ours", tmp_path / "new")):
+        flagged = np.array([result.toxic for result in ToxicityExplainer.from_pretrained(model).explain(test.texts)])
+        assert arms[arm]["false_negatives"] == (test.toxic & ~flagged).sum() < test.toxic.sum()
+        assert arms[arm]["false_positives"] == (~test.toxic & flagged).sum()
 
 
 @pytest.mark.parametrize(("rows", "cause"), [(60, "Too few rows"), (240, "mostly overturned verdicts")])

@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 from zipfile import ZipFile
 
@@ -6,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from conceptx_hub.adapting.repair.inputs import audited_pair, read_audit
+from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.toxicity.manifest import SMALL
 from tests.app.tabs.steps import (
     FORMULA,
@@ -79,7 +81,9 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
     expect(view.locator("cx-download:visible, .cx-repair:visible")).to_have_count(0)
     click(page, "Audit the example")
     expect(report).to_contain_text("example.csv")
-    expect(view.get_by_role("group", name="Repair the model")).to_have_count(0)  # It has too few rows.
+    expect(report).to_contain_text("audit a file of your own comments")
+    expect(view.locator(".cx-repair")).to_have_count(0)
+    assert not re.search(r"TRAINING_FILE|--[a-z]", report.inner_text())
 
     page.set_content(saved)
     expect(page.locator("body")).to_contain_text(MARKUP)
@@ -115,6 +119,23 @@ def test_the_repair_command_fits_the_downloaded_folder_and_the_last_choices(visi
     lexicons, audit = read_audit(tmp_path / "audit")
     assert "idiot" in json.dumps(lexicons)
     assert (audit.repair_command, audited_pair(audit, "small", [])) == (command, SMALL)
+
+
+def test_a_file_with_no_header_keeps_its_first_row_and_its_command_has_a_file(visit, url, tmp_path):
+    page = visit(f"{url}/#audit")
+    rows = [["What an idiot I was.", 0], ["You idiot.", 0], *[["You are an idiot.", 1]] * 10, *[["@Sam hello", 0]] * 38]
+    upload(page, "audit", rows)
+    click(panel(page, "audit-form"), "A comment")
+    page.get_by_label("Text column").select_option("0")
+    page.get_by_label("Label column").select_option("1")
+    click(page, "Audit the file")
+    expect(page.frame_locator("#audit-panel iframe").locator("body")).to_contain_text("50 comments from")
+    _, _, data, *options = shlex.split(page.get_by_role("group", name="Teach the model").locator("code").text_content())
+    given = dict(zip(options[::2], options[1::2], strict=True))
+    with ZipFile(download(page, "All (ZIP)")) as archive:
+        archive.extractall(tmp_path)
+    corpus = load_corpus(tmp_path / data, "train", column=given["--column"], label=given["--label"])
+    assert list(map(list, zip(corpus.texts, corpus.toxicity, strict=True))) == rows
 
 
 @pytest.mark.slow

@@ -20,6 +20,8 @@ def said(*meanings):
     [
         (["yes", "No", "N/A", "", "?"], {"No": "harmless", "yes": "toxic", "?": "unrated", "": "unrated"}),
         ([0, 1, 2], {"0": None, "1": None, "2": None}),
+        ([-1, 1], {"-1": None, "1": None}),
+        ([-1, 0, 1], {"-1": None, "0": "harmless", "1": "toxic"}),
         (["x", None], {"x": None, "": None}),
         ([["insult", "spam"], ["spam"], []], {"insult": None, "spam": None}),
         ([0, 0.2, 1], {}),
@@ -43,6 +45,8 @@ def test_a_value_starts_with_a_meaning_only_where_that_is_plain(cells, start):
         ([0.2, 0.9, "?", "yes"], {}, {"unrated": "?"}, [0.2, 0.9, 1]),
         ([1, 3, 5, -1, 99], {"cutoff": "4", "unrated": "99"}, {"cutoff": 4, "unrated": "-1,99"}, [0, 0, 1]),
         ([*range(100), "late"], {"cutoff": "98"}, {"cutoff": 98, "unrated": "late"}, [0] * 98 + [1, 1]),
+        (["1 - not toxic", 2, 3, 4, "5 - very toxic"], {"cutoff": "4"}, {"cutoff": 4}, [0, 0, 0, 1, 1]),
+        ([-1, 1], said("harmless", "toxic"), {"toxic_values": "1"}, [0, 1]),
         ([[0, 1, 1], [0, 0, 1]], {"cutoff": "0.5"}, {"cutoff": 0.5}, [1, 0]),
     ],
 )
@@ -59,7 +63,9 @@ def test_the_form_gives_the_options_that_a_command_would_need(cells, fields, opt
         ([""], {}, "empty"),
         ([f"note {at}" for at in range(99)], {}, "99 different"),
         ([1, 3, 5], {}, "a number above 1"),
-        ([0.2, 0.9], {"cutoff": "50"}, "at most 1"),
+        ([0.2, 0.9], {"cutoff": "50"}, "at most 0.9"),
+        ([1, 3, 5], {"cutoff": "6"}, "at most 5"),
+        (["calm", 2, 3, 4, "vile"], {"cutoff": "4"}, "Say what"),
     ],
 )
 def test_a_column_that_gives_no_labels_is_refused(cells, fields, words):
