@@ -75,7 +75,8 @@ def _is_yes_or_no(shares: NDArray[np.float64]) -> bool:
 
 def _both_sides(column: str, cells: Sequence[str | None], shares: NDArray[np.float64]) -> list[Group]:
     high, low = shares >= 0.5, shares < 0.5
-    names = (cells[high.argmax()], cells[low.argmax()]) if _is_yes_or_no(shares) else ("0.5 or more", "under 0.5")
+    spelled = [cells[int(side.argmax())] for side in (high, low)]
+    names = spelled if _is_yes_or_no(shares) else ["0.5 or more", "under 0.5"]
     sides = Group(f"{column}: {names[0]}", column, high, low), Group(f"{column}: {names[1]}", column, low, high)
     return [side for side in sides if side.members.any()]
 

@@ -6,7 +6,7 @@ import pytest
 from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.audit import add_concept
 from conceptx_hub.audit.shipped_sentences import read_sentences
-from conceptx_hub.toxicity.manifest import SMALL_PAIR
+from conceptx_hub.toxicity.manifest import MULTILINGUAL_PAIR, SMALL_PAIR
 from tests.commands import run
 from tests.tiny import FILLER
 
@@ -35,7 +35,8 @@ def with_word(word):
 
 @pytest.mark.parametrize("model", [SMALL_PAIR, pytest.param(None, marks=pytest.mark.slow)], ids=["small", "default"])
 def test_a_concept_is_learned_and_changes_nothing_else(model, tmp_path):
-    explainer, chosen = ToxicityExplainer.from_pretrained(model), ("--model", model) if model else ()
+    explainer = ToxicityExplainer.from_pretrained(model or MULTILINGUAL_PAIR)
+    chosen = ("--model", model) if model else ()
     (tmp_path / "faith.txt").write_text("\n".join(FAITH))
     printed = run(
         "add-concept", "Religion", *chosen, "--examples", tmp_path / "faith.txt", "--output", tmp_path / "pair"
