@@ -9,8 +9,8 @@ import regex
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.results import Span, Term
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
-from conceptx_hub.toxicity.text.markup import readings_of
-from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise, undisguise_with_offsets
+from conceptx_hub.toxicity.text.markup import as_typed, readings_of, unseen_readings_of
+from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 # A word, or any other character but those that part words. "don't" is one word, and "noob's" holds "noob".
@@ -24,8 +24,8 @@ def _key(term: str, english: bool) -> tuple[str, ...]:
 class Terms:
     """Terms match whole words, in any letter case, through Unicode disguises and markup.
 
-    For an `english` model an accent is a disguise. For another it is part of a term, and of a text in a language that
-    it reads: Turkish and Spanish have harmless words that are an accent away from rude ones.
+    For an `english` model an accent is a disguise. For another it is part of a term, and of any word that is not
+    English without it: Turkish and Spanish have harmless words that are an accent away from rude ones.
     """
 
     def __init__(self, allow: Iterable[str], block: Iterable[str], *, english: bool = True) -> None:
@@ -45,16 +45,14 @@ class Terms:
 
     def find(self, text: str, *, real_accents: bool = False) -> list[Term]:
         """Return the terms in a text, in order, less any that lie inside a longer one that is allowed."""
+        del real_accents  # A detected language chooses nothing.
         if not self._blocked:
             return []
-        ways = [False] if real_accents else {True, self._english}
-        readings = {
-            read.plain: read
-            for english in ways
-            # As typed too, since a term may hold a mark itself.
-            for read in (undisguise_with_offsets(text, english=english), *readings_of(text, english=english))
-        }
-        matches = {term for read in readings.values() for term in self._matches(read)}
+        english = self._english
+        # As typed too, since a term may hold a mark itself.
+        seen = {read.plain: read for read in (as_typed(text, english=english), *readings_of(text, english=english))}
+        readings = [*seen.values(), *unseen_readings_of(text, english=english)]
+        matches = {term for read in readings for term in self._matches(read)}
         found, allowed_until = [], 0
         for term in sorted(matches, key=lambda term: (term.start, -term.end, term.blocked)):
             if term.end > allowed_until:

@@ -1,7 +1,8 @@
 """The one way from a text to its tokens, so that training, repair, added concepts and scoring read the same."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -15,7 +16,7 @@ from conceptx_hub.toxicity.scoring.windows import (
     sentence_windows,
     sliding_windows,
 )
-from conceptx_hub.toxicity.text.markup import readings_of
+from conceptx_hub.toxicity.text.markup import readings_of, unseen_readings_of
 from conceptx_hub.toxicity.text.undisguise import Undisguised
 
 
@@ -46,6 +47,7 @@ class Encoded:
     offsets: np.ndarray  # [tokens, 2], in code points
     parts: list[Part]
     sentences: list[int]  # Their edges, for a long text that is read by sentence; otherwise empty.
+    unseen: bool = False  # It is what HTML keeps out of sight.
 
     def ids_of(self, part: Part) -> list[int]:
         return [self.ids[0], *self.ids[part[0] + 1 : part[1] + 1], self.ids[-1]]
@@ -56,9 +58,12 @@ class Encoded:
 
 
 def prepare(tokenizer: Tokenizer, given: str, rules: TextRules, *, by_sentence: bool = False) -> list[Encoded]:
-    """Tokenize each reading of a text. Nearly every text has only one, and of two the more toxic counts."""
-    readings = readings_of(given, english=english_only(rules)) if rules.undisguise else [Undisguised(given, given)]
-    return [_encoded(tokenizer, text, rules, by_sentence) for text in readings]
+    """Tokenize each reading of a text. Nearly every text has only one, and of several the most toxic counts."""
+    encoded, english = partial(_encoded, tokenizer, rules=rules, by_sentence=by_sentence), english_only(rules)
+    if not rules.undisguise:
+        return [encoded(Undisguised(given, given))]
+    unseen = (replace(encoded(text), unseen=True) for text in unseen_readings_of(given, english=english))
+    return [*map(encoded, readings_of(given, english=english)), *unseen]
 
 
 def _encoded(tokenizer: Tokenizer, text: Undisguised, rules: TextRules, by_sentence: bool) -> Encoded:

@@ -16,6 +16,7 @@ from conceptx_hub.toxicity.scoring.windows import Part, discount_share, long_tex
 from conceptx_hub.toxicity.text.words import word_spans
 
 _SUSPECT_LOGIT = -2.5  # A kind that is this likely in a window may be plain in one sentence of it.
+_UNSEEN_COUNTS_FROM = 0.5  # Below this toxicity, an address or a class would only add noise to a text's score.
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,16 @@ class _Tally:
         size = long_text_window(self.manifest.window)
         return [sentence_around(self.encoded.sentences, token, size) for token in tokens]
 
+    def weight(self) -> float:
+        """Of a text's readings, the one with the most counts."""
+        toxicity = float(self.highest[0])
+        return -1 if self.encoded.unseen and toxicity < _UNSEEN_COUNTS_FROM else toxicity
+
     def reading(self) -> Reading:
         worst, spans = self.worst, word_spans(self.text.plain)
         assert worst is not None
         word_scores = _sum_by_word(self.token_scores, self.encoded.offsets, spans) / np.maximum(self.highest, 1e-30)
-        if self.text.origins is not None:
+        if not self.text.keeps_offsets:
             spans = [self.text.given_span(*span) for span in spans]
         ids = self.encoded.ids_of(self.worst_part)[1:-1]
         return Reading(
@@ -150,4 +156,4 @@ class Scorer:
             count_off(tally)
         for tally, _, _ in self._run(list(sentences)):
             count_off(tally)
-        return [max(map(readings.__getitem__, own), key=lambda one: one.probabilities[0]) for own in by_text]
+        return [readings[max(own, key=_Tally.weight)] for own in by_text]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import regex
 
 from conceptx_hub.sentences import split_sentences
-from conceptx_hub.toxicity.text.markup import without_marks
+from conceptx_hub.toxicity.text.markup import visible_text
 from conceptx_hub.toxicity.text.undisguise import undisguise
 
 # The detector knows many more. Dialects and rare neighbours would only share out a short text's few clues.
@@ -71,7 +71,7 @@ def _detect(prose: str) -> Language:
 
 def language_of(text: str) -> Language:
     """Return the language in which a text starts."""
-    given = without_marks(text.lstrip()[:_SAMPLE_CHARACTERS])
+    given = visible_text(text, _SAMPLE_CHARACTERS)
     as_english = _NOT_PROSE.sub("", undisguise(given))
     if not _ANY_WORD.search(as_english):
         return Language(None, False)

@@ -1,17 +1,20 @@
-"""Read a post as its readers see it: through the marks of Markdown and spoilers, and with its borrowed parts known."""
+"""Read a post as its readers see it: through HTML, Markdown and spoilers, and with its borrowed parts known."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyromark
 
-from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise_with_offsets
+from conceptx_hub.toxicity.text.html import Element, Excerpt, Html, Stretch, html_in
+from conceptx_hub.toxicity.text.undisguise import Undisguised, spellings_of, undisguise_with_offsets
 
 SKIPPABLE = ("quotes", "code", "links")
 
 _ANY_MARK = re.compile(r"[*_~`]|\|\||>!|\[spoiler", re.IGNORECASE)
+_TWO_OF_A_WORD = re.compile(r"[0-9A-Za-z\x80-\U0010ffff]{2}")  # Loosely, since its letters may be disguised.
 _NOT_ASCII = re.compile(r"[^\0-\x7f]")
 # Markdown has none of these. They are Discord's, Reddit's and Discourse's.
 _SPOILER = re.compile(r"(?i)(\|\|)[^|\n]*+(\|\|)|(>!)[^<>\n]*?(!<)|(\[spoiler])[^\[]*+(\[/spoiler])")
@@ -21,14 +24,6 @@ _QUOTED_LINE = re.compile(r"^[ \t]*>(?!!).*", re.MULTILINE)
 # Chat lets a fence close at the end of a line of code, which Markdown does not.
 _CLOSED_FENCE = re.compile(r"(```|~~~).*\n[ \t>]*[`~]*\1\s*\Z|```[^\n]*+\n.*?```", re.DOTALL)
 _ADDRESS = re.compile(r"(?i)\b(?:https?://|www\.)(?:[^\s<>()—]|\([^\s<>()]*+\))++")
-
-Stretch = tuple[int, int]
-
-
-class Element(NamedTuple):
-    kind: str
-    start: int
-    end: int
 
 
 def _elements(text: str) -> Iterator[Element]:
@@ -74,16 +69,56 @@ def _marks(text: str) -> tuple[list[Stretch], list[Stretch]]:
     return unseen, doubtful
 
 
-def readings_of(given: str, *, english: bool = True) -> list[Undisguised]:
-    """Return a text without its disguises and marks. If a mark is inside a word, there are two readings."""
-    text = undisguise_with_offsets(given, english=english)
+def _unmarked(text: Undisguised) -> list[Undisguised]:
     if not _ANY_MARK.search(text.plain):
         return [text]
     unseen, doubtful = _marks(text.plain)
     return [text.without(unseen), *([text.without(unseen + doubtful)] if doubtful else [])]
 
 
-def without_marks(text: str) -> str:
+def _cuts_a_word(shown: Excerpt, place: int) -> bool:
+    """Say whether a tag at this place of the text as given stands inside a word of what is shown."""
+    at = bisect_left(shown.starts, place)
+    return at > 0 and bool(_TWO_OF_A_WORD.match(shown.text, at - 1))
+
+
+def _shown(given: str, html: Html | None) -> list[str | Excerpt]:
+    """What only looks like a tag stays. If it stands inside a word, the text is also read without it."""
+    if not html:
+        return [given]
+    if not html.doubtful:
+        return [html.shown()]
+    joined = html.shown_by_a_browser()
+    joins = any(_cuts_a_word(joined, start) for start, _ in html.doubtful)
+    return [html.shown(), *[joined] * joins]
+
+
+def _read(sources: Iterable[str | Excerpt], english: bool) -> list[Undisguised]:
+    return [one for source in sources for text in spellings_of(source, english=english) for one in _unmarked(text)]
+
+
+def readings_of(given: str, *, english: bool = True) -> list[Undisguised]:
+    """Return what readers see of a text, without its disguises and markup. Nearly every text has one reading.
+
+    Markup inside a word adds one that joins the word, and so may a disguise in a text that need not be `english`.
+    """
+    return _read(_shown(given, html_in(given)), english)
+
+
+def unseen_readings_of(given: str, *, english: bool = True) -> list[Undisguised]:
+    """Return what a text's HTML keeps out of sight: comments, scripts, addresses, and the words of attributes."""
+    html = html_in(given)
+    return _read((one for one in html.out_of_sight() if one.text), english) if html and html.unseen else []
+
+
+def as_typed(given: str, *, english: bool = True) -> Undisguised:
+    """Return a text without its disguises and HTML, but with its other marks."""
+    return undisguise_with_offsets(_shown(given, html_in(given))[0], english=english)
+
+
+def visible_text(given: str, most: int | None = None) -> str:
+    """Return what readers see of a text, or of its first `most` characters that are not HTML."""
+    text = (html.shown().text if (html := html_in(given)) else given).lstrip()[:most]
     return Undisguised(text, text).without([*chain(*_marks(text))]).plain if _ANY_MARK.search(text) else text
 
 
@@ -106,6 +141,12 @@ def _tagged_quotes(text: str) -> Iterator[Element]:
 
 
 def _borrowed(text: str) -> Iterator[Element]:
+    if html := html_in(text):
+        shown = html.shown()
+        for part in html.borrowed:
+            if part.kind != "code" or not (_cuts_a_word(shown, part.start) or _cuts_a_word(shown, part.end)):
+                yield part
+        text = html.masked()
     yield from _tagged_quotes(text)
     yield from (Element("links", *found.span()) for found in _ADDRESS.finditer(text))
     quoted_until = 0

@@ -7,10 +7,12 @@ the accented letters of real alphabets stay too.
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import regex
 
+from conceptx_hub.toxicity.text.english import WORD, among_english, is_english
+from conceptx_hub.toxicity.text.html import Excerpt
 from conceptx_hub.toxicity.text.letters import unstyled
 from conceptx_hub.toxicity.text.look_alikes import find_look_alikes
 
@@ -32,6 +34,7 @@ _MARKED_LETTER = regex.compile(r"(?V1)[\p{L}--\p{Latin}][\p{M}--\p{Default_Ignor
 _MAYBE_ACCENTED = regex.compile(r"(?V1)\p{Latin}\p{M}+|[\p{Latin}--\p{ASCII}]")
 # The letters of Europe's alphabets, Turkish and Vietnamese.
 _REAL_ACCENTED = regex.compile(r"[\xaa\xba\xc0-\u017e\u01a0\u01a1\u01af\u01b0\u0218-\u021b\u1e9e\u1ea0-\u1ef9]")
+_FEWEST_IN_A_STYLE = 3  # Different words.
 _ATTACHED = regex.compile(r"\p{Grapheme_Extend}*")
 
 
@@ -39,17 +42,26 @@ _ATTACHED = regex.compile(r"\p{Grapheme_Extend}*")
 class Undisguised:
     """A text as given, and as it reads."""
 
-    given: str
+    source: str | Excerpt  # The text, or what its HTML stands for.
     plain: str
-    origins: Sequence[int] | None = None  # Each plain character's place in `given`, then its end. None if they agree.
+    origins: Sequence[int] | None = None  # Each plain character's place in `source`, then its end. None if they agree.
+
+    @property
+    def given(self) -> str:
+        return self.source if isinstance(self.source, str) else self.source.given
+
+    @property
+    def keeps_offsets(self) -> bool:
+        return self.origins is None and isinstance(self.source, str)
 
     def given_span(self, start: int, end: int) -> tuple[int, int]:
         """Return the span of `given` that reads as `plain[start:end]`, with the marks on its last letter."""
-        if self.origins is None:
-            return start, end
-        last = self.origins[end - 1] + 1
-        attached = _ATTACHED.match(self.given, last, max(last, self.origins[end]))
-        return self.origins[start], attached.end() if attached else last
+        source, origins = self.source, self.origins
+        if origins is not None:
+            last = origins[end - 1] + 1
+            attached = _ATTACHED.match(_text_of(source), last, max(last, origins[end]))
+            start, end = origins[start], attached.end() if attached else last
+        return (start, end) if isinstance(source, str) else (source.starts[start], source.ends[end - 1])
 
     def without(self, marks: Sequence[tuple[int, int]]) -> "Undisguised":
         """Return the text with some stretches of `plain` left out, unless nothing else is there."""
@@ -58,7 +70,11 @@ class Undisguised:
         if not (plain := "".join(self.plain[at] for at in kept)).strip():
             return self
         origins = self.origins or range(len(self.plain) + 1)
-        return Undisguised(self.given, plain, [*(origins[at] for at in kept), origins[-1]])
+        return replace(self, plain=plain, origins=[*(origins[at] for at in kept), origins[-1]])
+
+
+def _text_of(source: str | Excerpt) -> str:
+    return source if isinstance(source, str) else source.text
 
 
 def _emoji_spans(text: str) -> Iterator[tuple[int, int]]:
@@ -73,12 +89,9 @@ def _origins(pieces: Sequence[str]) -> list[int]:
     return [*(at for at, piece in enumerate(pieces) for _ in piece), len(pieces)]
 
 
-def undisguise_with_offsets(given: str, *, english: bool = True) -> Undisguised:
-    """Return the plain text, with the way back to offsets in the text as given."""
-    text = given if given.isascii() else given.translate(_TYPOGRAPHIC)
-    if not _UNUSUAL.search(text):
-        return Undisguised(given, text)
-    pieces = list(map(unstyled, text))  # What each character reads as.
+def _pieces(text: str, english: bool) -> list[str]:
+    """Return what each character reads as."""
+    pieces = list(map(unstyled, text))
     for start, end in _emoji_spans(text):
         pieces[start:end] = text[start:end]
     origins = _origins(pieces)
@@ -90,7 +103,46 @@ def undisguise_with_offsets(given: str, *, english: bool = True) -> Undisguised:
     for match in _MARKED_LETTER.finditer(text):
         if not pieces[match.start()].isascii():  # A real letter of another script keeps its marks.
             pieces[match.start() : match.end()] = match[0]
-    return Undisguised(given, "".join(pieces), _origins(pieces))
+    return pieces
+
+
+def _joined(source: str | Excerpt, pieces: list[str]) -> Undisguised:
+    return Undisguised(source, "".join(pieces), _origins(pieces))
+
+
+def _plainest(source: str | Excerpt) -> str:
+    text = _text_of(source)
+    return text if text.isascii() else text.translate(_TYPOGRAPHIC)
+
+
+def undisguise_with_offsets(source: str | Excerpt, *, english: bool = True) -> Undisguised:
+    """Return the plain text, with the way back to offsets in the text as given."""
+    if not _UNUSUAL.search(text := _plainest(source)):
+        return Undisguised(source, text)
+    return _joined(source, _pieces(text, english))
+
+
+def spellings_of(source: str | Excerpt, *, english: bool = True) -> list[Undisguised]:
+    """Return the plain text and, if it need not be `english`, the same with any words that are English in disguise.
+
+    The Turkish "sık" and the Spanish "año" are not, since no English word comes of them.
+    """
+    if english or (text := _plainest(source)).isascii():
+        return [undisguise_with_offsets(source)]
+    pieces, bare = _pieces(text, english=False), _pieces(text, english=True)
+    as_written = _joined(source, pieces)
+    if pieces == bare:
+        return [as_written]
+    origins, words = _origins(bare), list(WORD.finditer("".join(bare)))
+    known, respelled = [is_english(word[0]) for word in words], []
+    for at, word in enumerate(words):
+        letters = slice(origins[word.start()], origins[word.end()])
+        if pieces[letters] != bare[letters] and among_english(known, at):
+            pieces[letters] = bare[letters]
+            respelled.append(word[0])
+    if len(set(respelled)) >= max(_FEWEST_IN_A_STYLE, len({word[0] for word in words}) / 2):
+        return [_joined(source, bare)]  # No language is written so: the whole text is in disguise.
+    return [as_written, _joined(source, pieces)] if respelled else [as_written]
 
 
 def undisguise(text: str, *, english: bool = True) -> str:
