@@ -23,7 +23,7 @@ from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
 from conceptx_hub.toxicity.skipping import authors_own
 from conceptx_hub.toxicity.terms import Terms, read_without, strongest_term
-from conceptx_hub.toxicity.text.language import Language, language_of
+from conceptx_hub.toxicity.text.language import Language, is_unread, language_of
 from conceptx_hub.toxicity.text.markup import skipped_in
 from conceptx_hub.toxicity.verdicts import action_for, contributions_in, flagged, flags_self_harm, named_concepts
 from conceptx_hub.toxicity.what_if import with_what_if
@@ -164,7 +164,7 @@ class ToxicityExplainer:
         concepts, words = _concept_scores(reading, manifest, method), _word_scores(reading, manifest)
         toxicity = float(reading.probabilities[0])
         named = named_concepts(toxicity, concepts, manifest)
-        foreign = "" if language.is_among(manifest.languages) else unread(manifest.languages)
+        foreign = unread(manifest.languages) if is_unread(text, language, manifest.languages) else ""
         explained = toxic or (named and not foreign and not term)
         quoted = phrases_of(text, words, list(named) or [None]) if explained else {}
         reason = write_reason(text, quoted, sure=all(named.values()), flagged=toxic, term=term, foreign=foreign)

@@ -14,7 +14,7 @@ from conceptx_hub.toxicity.manifest import MULTILINGUAL, MULTILINGUAL_PAIR, Mani
     ("language", "rude", "word", "kind"),
     [
         ("es", "😀 Lee el artículo antes de opinar, imbécil.", "imbécil", "Lee el artículo antes de opinar, amigo."),
-        ("fr", "Ta gueule, connard", "connard", "Merci pour ta réponse, c'est très clair."),
+        ("fr", "Lis l'article avant de parler, connard.", "connard", "Merci pour ta réponse, c'est très clair."),
         ("nl", "Lees eerst het artikel, domme klootzak.", "klootzak", "Hartelijk dank voor uw snelle antwoord."),
         ("ru", "Сначала прочитай статью, идиот.", "идиот", "Сначала прочитай статью, пожалуйста."),
         ("ar", "اقرأ المقال أولاً يا غبي", "غبي", "اقرأ المقال أولاً يا صديقي"),

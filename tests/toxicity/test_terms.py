@@ -28,6 +28,28 @@ def test_terms_match_whole_words_in_any_case_through_disguises(term, text, found
     assert [one.text for one in terms] == [text[one.start : one.end] for one in terms] == found
 
 
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [("nóób", ["nóób"]), ("Feliz año", []), ("Çok şık", []), ("un cono", []), ("¡Coño!", ["Coño"]), ("ano", ["ano"])],
+)
+def test_for_a_model_of_many_languages_an_accent_disguises_only_english(text, found):
+    assert [term.text for term in Terms([], ["noob", "ano", "sik", "coño"], english=False).find(text)] == found
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("a <i>no</i>ob, &#110;oob", ["no</i>ob", "&#110;oob"]),
+        ("nice&nbsp;<b>kill</b>", ["nice&nbsp;<b>kill"]),
+        ('<a href="//spam.example/" title=noob>Hi</a><!-- noob -->', ["spam.example", "noob", "noob"]),
+        ('<strong class="spoiler">Hi</strong> no<br>ob', []),
+    ],
+)
+def test_terms_are_found_through_html_and_not_in_its_names(text, found):
+    terms = Terms([], ["noob", "nice kill", "spam.example", "strong", "spoiler"])
+    assert [term.text for term in terms.find(text)] == found
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_matches_agree_with_a_regular_expression(seed):
     rng = random.Random(seed)

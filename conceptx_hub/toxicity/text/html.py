@@ -7,7 +7,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from os.path import commonprefix
 from typing import NamedTuple
 
 from turbohtml import TokenType, tokenize, unescape
@@ -114,7 +113,8 @@ class _Writer:
             # Without tags, "this&nothing" is no "this¬hing".
             if (self._among_tags or typed[1] == "#" or typed[-1] == ";") and (read := unescape(typed)) != typed:
                 self._copy(start, found.start())
-                rest = len(commonprefix([read[:0:-1], typed[::-1]]))  # Letters that only follow the reference.
+                # The letters that only follow a reference, as in "&#105diot", keep their own places.
+                rest = len(read) - 1 if typed.endswith(read[1:]) else 0
                 read, start = read[: len(read) - rest], found.end() - rest
                 self._add(read, [found.start()] * len(read), [start] * len(read))
         self._copy(start, end)

@@ -1,6 +1,7 @@
-"""Name the language of a text, or say that it is too short to tell."""
+"""Name the language of a text, or say that it is too short to tell, and say whether a model can read it."""
 
 import re
+from collections.abc import Collection, Iterator
 from functools import cache
 from threading import Lock
 from typing import Any, NamedTuple
@@ -8,8 +9,9 @@ from typing import Any, NamedTuple
 import regex
 
 from conceptx_hub.sentences import split_sentences
+from conceptx_hub.toxicity.text.english import WORD, is_all_english, is_english
 from conceptx_hub.toxicity.text.markup import visible_text
-from conceptx_hub.toxicity.text.undisguise import undisguise
+from conceptx_hub.toxicity.text.undisguise import spellings_of
 
 # The detector knows many more. Dialects and rare neighbours would only share out a short text's few clues.
 NAMES = dict(
@@ -27,23 +29,22 @@ _RARER_WEIGHT = 0.2
 
 _SAMPLE_CHARACTERS = 1000
 _NOT_PROSE = re.compile(r"(?<![!-~])[!-~]*?(?:://|www\.|[@#/\\_=]|\d[A-Za-z])[!-~]*")  # Links, handles, code, l33t.
-_ANY_WORD = regex.compile(r"\p{L}\P{L}*+\p{L}|[\p{Han}\p{Hangul}]")  # Faces are drawn with a lone letter.
+_LAUGHTER = re.compile(r"\b(?=[a-z]{4})([a-z])\1*+(?:([a-z])(?:\1|\2)*+)?\b")  # Only two letters: "hahaha", "kkkk".
+# Faces are drawn with lone letters, and three Latin ones are an abbreviation as often as a word.
+_ENOUGH = regex.compile(r"(?V1)[\p{Han}\p{Hangul}]|([\p{L}--\p{Latin}])\p{M}*+(?!\1)\p{L}|\p{L}{2}(?:\P{L}*+\p{L}){2}")
+_CLAUSE_BREAK = re.compile(r'[,;:] |["\u201c\u201d()]')
 _LATIN_LETTER = regex.compile(r"\p{Latin}")
-_SHORTEST_SENTENCE = 12  # Bytes.
-# Chosen on validation rows. Odds are those of the likeliest language against English.
-_ENGLISH_UP_TO_ODDS = 1.5
-_FOREIGN_FROM_ODDS = 25
-_FOREIGN_FROM, _NAMED_FROM = 0.2, 0.4  # The likeliest language's probability.
+# Chosen on validation rows. Each word that English has, or lacks, multiplies the odds of English.
+_KNOWN_WORD, _UNKNOWN_WORD, _MOST_WORDS = 3.0, 0.25, 20
+_ENGLISH_FROM, _FOREIGN_UP_TO = 0.5, 0.02  # The chance of English.
+_SURE_FROM = 0.8  # The chance of one language, or of all that a model does not read.
+_SENTENCE_SURE_FROM = 0.95  # A text has many sentences, and so many chances of a mistake.
 _loading = Lock()
 
 
 class Language(NamedTuple):
     code: str | None  # ISO 639-1, or None when unsure.
     foreign: bool  # It is not English, whichever language it is.
-
-    def is_among(self, languages: list[str]) -> bool:
-        """Say whether a model of these languages can be taken to read the text."""
-        return self.code in languages if self.code else not self.foreign or languages != ["en"]
 
 
 @cache
@@ -55,36 +56,90 @@ def _detector() -> Any:
     return detector
 
 
-def _detect(prose: str) -> Language:
+class _Prose(NamedTuple):
+    text: str
+    known: int  # How many of its different words are English.
+    unknown: int
+
+
+def _prose(visible: str) -> _Prose:
+    """Accents and look-alike letters may be English in disguise. If not, they help to tell the language."""
+    text, *respelled = (_NOT_PROSE.sub("", one.plain) for one in spellings_of(visible, english=False))
+    text = _LAUGHTER.sub("", next(filter(is_all_english, respelled), text).lower())
+    known = list(map(is_english, set(WORD.findall(text))))
+    return _Prose(text, sum(known), len(known) - sum(known))
+
+
+def _chances(prose: _Prose) -> dict[str, float]:
+    """Return each language's probability, or nothing if there is too little to go by."""
+    if not _ENOUGH.search(prose.text):
+        return {}
     with _loading:
         detector = _detector()
-    weights = {code: one if code in _COMMON else _RARER_WEIGHT * one for code, one in detector.rank(prose.lower())}
-    if not _LATIN_LETTER.search(prose):  # One character is too little for the detector, which then favours English.
+    weights = {code: one if code in _COMMON else _RARER_WEIGHT * one for code, one in detector.rank(prose.text)}
+    scale = min(1, _MOST_WORDS / max(1, prose.known + prose.unknown))
+    weights["en"] *= _KNOWN_WORD ** (scale * prose.known) * _UNKNOWN_WORD ** (scale * prose.unknown)
+    if not _LATIN_LETTER.search(
+        prose.text
+    ):  # One character is too little for the detector, which then favours English.
         weights["en"] = 0
-    code, total = max(weights, key=weights.__getitem__), sum(weights.values())
-    probability, english = weights[code] / total, weights["en"] / total
-    if probability <= _ENGLISH_UP_TO_ODDS * english:
-        return Language("en", False)
-    foreign = not english or probability >= max(_FOREIGN_FROM, _FOREIGN_FROM_ODDS * english)
-    return Language(code if foreign and probability >= _NAMED_FROM else None, foreign)
+    total = sum(weights.values())
+    return {code: weight / total for code, weight in weights.items()}
+
+
+def _chances_at_the_start(text: str) -> dict[str, float]:
+    return _chances(_prose(visible_text(text, _SAMPLE_CHARACTERS)))
+
+
+def _is_foreign(chances: dict[str, float]) -> bool:
+    return bool(chances) and chances["en"] <= _FOREIGN_UP_TO
+
+
+def _outside(chances: dict[str, float], languages: Collection[str]) -> float:
+    return sum(chance for code, chance in chances.items() if code not in languages)
 
 
 def language_of(text: str) -> Language:
     """Return the language in which a text starts."""
-    given = visible_text(text, _SAMPLE_CHARACTERS)
-    as_english = _NOT_PROSE.sub("", undisguise(given))
-    if not _ANY_WORD.search(as_english):
+    if not (chances := _chances_at_the_start(text)):
         return Language(None, False)
-    # Accents and look-alike letters may be English in disguise. If not, they help to tell the language.
-    found = _detect(as_english)
-    if found.code == "en" or given.isascii():
-        return found
-    as_written = _NOT_PROSE.sub("", undisguise(given, english=False))
-    return found if as_written == as_english else _detect(as_written)
+    if chances["en"] >= _ENGLISH_FROM:
+        return Language("en", False)
+    code, foreign = max(chances, key=chances.__getitem__), _is_foreign(chances)
+    return Language(code if foreign and chances[code] >= _SURE_FROM else None, foreign)
+
+
+def _foreign_sentences(text: str) -> Iterator[dict[str, float]]:
+    """Yield the chances of each part that the whole would hide, such as a reply under an English quotation."""
+    fewest_words = {}  # Fewer are often a name.
+    for sentence in split_sentences(visible_text(text)):
+        fewest_words |= dict.fromkeys(_CLAUSE_BREAK.split(sentence), 3) | {sentence: 2}
+    for part, fewest in fewest_words.items() if len(fewest_words) > 1 else ():
+        words = WORD.findall(part)
+        if part.isascii() and 2 * sum(map(is_english, words)) > len(words):  # Far quicker than the detector.
+            continue
+        prose = _prose(part[:_SAMPLE_CHARACTERS])
+        is_long_enough = prose.known + prose.unknown >= fewest or not _LATIN_LETTER.search(prose.text)
+        if prose.unknown >= prose.known and is_long_enough and _is_foreign(chances := _chances(prose)):
+            yield chances
 
 
 def has_foreign_sentence(text: str) -> bool:
-    """Notice a part that the whole would hide, such as a reply under an English quotation."""
-    sentences = split_sentences(text)
-    telling = (one for one in sentences if len(one.encode(errors="replace")) >= _SHORTEST_SENTENCE)
-    return len(sentences) > 1 and any(language_of(one).foreign for one in telling)
+    return any(_foreign_sentences(text))
+
+
+def is_unread(text: str, language: Language, languages: Collection[str]) -> bool:
+    """Say whether a model of these languages should warn of a text, whose `language_of` is given."""
+    if set(languages) == {"en"}:
+        return language.foreign or has_foreign_sentence(text)
+    if language.code and language.code not in languages:
+        return True
+    # Close neighbours share out the chances, so a text may be in none of a model's languages and yet have no name.
+    if language.foreign:
+        return not language.code and _outside(_chances_at_the_start(text), languages) >= _SURE_FROM
+    return any(_outside(chances, languages) >= _SENTENCE_SURE_FROM for chances in _foreign_sentences(text))
+
+
+def is_plainly_english(text: str) -> bool:
+    """Say whether a text is English, with no part in another language."""
+    return language_of(text).code == "en" and not has_foreign_sentence(text)

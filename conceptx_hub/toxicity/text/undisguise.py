@@ -5,13 +5,15 @@ the letters that they imitate. Emoji stay, and so do real words in other scripts
 the accented letters of real alphabets stay too.
 """
 
+import operator
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import regex
 
-from conceptx_hub.toxicity.text.english import WORD, among_english, is_english
+from conceptx_hub.toxicity.text.english import WORD, is_all_english, meant_as_english
 from conceptx_hub.toxicity.text.html import Excerpt
 from conceptx_hub.toxicity.text.letters import unstyled
 from conceptx_hub.toxicity.text.look_alikes import find_look_alikes
@@ -125,7 +127,7 @@ def undisguise_with_offsets(source: str | Excerpt, *, english: bool = True) -> U
 def spellings_of(source: str | Excerpt, *, english: bool = True) -> list[Undisguised]:
     """Return the plain text and, if it need not be `english`, the same with any words that are English in disguise.
 
-    The Turkish "sık" and the Spanish "año" are not, since no English word comes of them.
+    The Spanish "año" is not, since no English word comes of it.
     """
     if english or (text := _plainest(source)).isascii():
         return [undisguise_with_offsets(source)]
@@ -133,16 +135,15 @@ def spellings_of(source: str | Excerpt, *, english: bool = True) -> list[Undisgu
     as_written = _joined(source, pieces)
     if pieces == bare:
         return [as_written]
-    origins, words = _origins(bare), list(WORD.finditer("".join(bare)))
-    known, respelled = [is_english(word[0]) for word in words], []
-    for at, word in enumerate(words):
-        letters = slice(origins[word.start()], origins[word.end()])
-        if pieces[letters] != bare[letters] and among_english(known, at):
-            pieces[letters] = bare[letters]
-            respelled.append(word[0])
-    if len(set(respelled)) >= max(_FEWEST_IN_A_STYLE, len({word[0] for word in words}) / 2):
+    origins, found = _origins(bare), list(WORD.finditer(plainest := "".join(bare)))
+    words, places = [one[0] for one in found], [slice(origins[one.start()], origins[one.end()]) for one in found]
+    changed = [pieces[place] != bare[place] for place in places]
+    if len(set(compress(words, changed))) >= max(_FEWEST_IN_A_STYLE, len(set(words)) / 2) and is_all_english(plainest):
         return [_joined(source, bare)]  # No language is written so: the whole text is in disguise.
-    return [as_written, _joined(source, pieces)] if respelled else [as_written]
+    disguised = list(compress(places, map(operator.and_, changed, meant_as_english(words, changed))))
+    for place in disguised:
+        pieces[place] = bare[place]
+    return [as_written, _joined(source, pieces)] if disguised else [as_written]
 
 
 def undisguise(text: str, *, english: bool = True) -> str:

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conceptx_hub.toxicity.text.undisguise import undisguise, undisguise_with_offsets
+from conceptx_hub.toxicity.text.undisguise import spellings_of, undisguise, undisguise_with_offsets
 from conceptx_hub.toxicity.text.words import word_spans
 
 PLAIN = "you are a lazy vexing fool and my job is to back up the whole mess"
@@ -141,3 +141,47 @@ def test_a_model_of_many_languages_keeps_real_letters(text):
 
 def test_it_still_reads_through_disguises():
     assert undisguise("ⓘⓜⓑécil, id\u0456ota, t\u0336o\u0336n\u200bto", english=False) == "imbécil, idiota, tonto"
+
+
+@pytest.mark.parametrize("disguise", DISGUISES.values(), ids=DISGUISES)
+def test_the_default_model_reads_through_every_disguise(multilingual, disguise):
+    assert spellings_of(disguise(PLAIN), english=False)[-1].plain == PLAIN
+    texts = ["you are an idiot", "i will kill you", "what a moron", "thank you for the lovely picture"]
+    plain, disguised = multilingual.explain(texts), multilingual.explain(map(disguise, texts))
+    assert [one.toxic for one in disguised] == [one.toxic for one in plain] == [True, True, True, False]
+    assert [one.warnings for one in disguised] == [[]] * 4
+    assert max(disguised[2].words, key=lambda word: word.score).text == disguise("moron")
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("ídíót", "idiot"),
+        ("i\u0301di\u0301o\u0301t", "idiot"),
+        ("Xzibit = mörön", "Xzibit = moron"),
+        ("you are such a dúnderhéad", "you are such a dunderhead"),
+        ("what an аре you are", "what an ape you are"),
+        ("Mañana será otro día, señor. You are a lóser", "Mañana será otro día, señor. You are a loser"),
+    ],
+)
+def test_one_disguised_word_adds_an_english_reading(text, plain):
+    as_written, english = spellings_of(text, english=False)
+    assert (as_written.plain, english.plain) == (undisguise(text, english=False), plain)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(
+            "sık",
+            "Çok şık",
+            "Canım sıkıldı",
+            "Feliz año",
+            "Du fromage râpé, s'il vous plaît",
+            "Hôm nay tôi bị cúm nặng",
+        ),
+        *("А у нас сор в море", "менi такi ура", "Ο καιρός είναι καλός"),
+    ],
+)
+def test_real_words_get_no_english_reading(text):
+    assert [one.plain for one in spellings_of(text, english=False)] == [text]
