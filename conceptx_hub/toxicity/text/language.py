@@ -111,7 +111,7 @@ def language_of(text: str) -> Language:
 
 def _foreign_sentences(text: str) -> Iterator[dict[str, float]]:
     """Yield the chances of each part that the whole would hide, such as a reply under an English quotation."""
-    fewest_words = {}  # Fewer are often a name.
+    fewest_words: dict[str, int] = {}  # Fewer are often a name.
     for sentence in split_sentences(visible_text(text)):
         fewest_words |= dict.fromkeys(_CLAUSE_BREAK.split(sentence), 3) | {sentence: 2}
     for part, fewest in fewest_words.items() if len(fewest_words) > 1 else ():
