@@ -30,7 +30,7 @@ from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 
 RECIPE = RECIPES["paper"]
 THRESHOLD = 0.5  # The paper names none, so those that training chose are set aside.
-_ARRAYS = ("logits", "probabilities", "gradients", "cav", "probe_probabilities", "flagged")
+_ARRAYS = ("logits", "probabilities", "gradients", "cav", "probe_probabilities", "forced")
 
 
 @dataclass(frozen=True)

@@ -229,7 +229,7 @@ def audit_classifier(
     if extra_texts and "fitted" not in explainer.scorer.manifest.training:
         logger.warning("The extra texts are not used: this model has its concepts already.")
     corpus = with_concept_labels(table, corpus, explainer.scorer.manifest.concepts, unrated)
-    scores = score_texts(explainer.scorer, corpus.texts, progress=progress)
+    scores = score_texts(explainer.scorer, corpus.texts, policy=explainer.policy, progress=progress)
     sets = _discover(corpus, scores, None, llm) if given is None else _Sets(given, "file", Blame({}))
     found = find_words(training_texts, all_words(sets.lexicons))
     holding = [text for text, words in zip(training_texts, found, strict=True) if words and not text_problem(text)]

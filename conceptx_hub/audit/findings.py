@@ -10,7 +10,7 @@ from conceptx_hub.audit.one_sided import BRING_A_SAMPLE
 from conceptx_hub.audit.remedies import BRING_YOUR_OWN, LEARNING_NEEDS
 from conceptx_hub.display import counted, in_a_list, listed
 from conceptx_hub.toxicity.manifest import Manifest, is_multilinguals
-from conceptx_hub.toxicity.text.language import NAMES, language_of
+from conceptx_hub.toxicity.text.language import NAMES, is_unread, language_of
 
 _FEW_MISTAKES = 20
 _UNREAD_SHARE = 0.1
@@ -28,7 +28,8 @@ def unread_languages(texts: Sequence[str], manifest: Manifest) -> Unread | None:
     """Notice a file whose mistakes come from its language. Of a user's own classifier, the languages are unknown."""
     if manifest.training.get("target_trained") is False or "fitted" in manifest.training:
         return None
-    unread = Counter(found.code for found in map(language_of, texts) if not found.is_among(manifest.languages))
+    found = zip(texts, map(language_of, texts), strict=True)
+    unread = Counter(language.code for text, language in found if is_unread(text, language, manifest.languages))
     if unread.total() <= _UNREAD_SHARE * len(texts):
         return None
     commonest = next((code for code, _ in unread.most_common() if code), None)

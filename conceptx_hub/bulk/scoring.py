@@ -14,12 +14,12 @@ from conceptx_hub.bulk import cluster
 from conceptx_hub.bulk.inputs import UnreadableFileError, find_inputs, is_parquet, survey
 from conceptx_hub.bulk.parts import DRAFTS_FOLDER, SUCCESS_FILE, Survey, claimed
 from conceptx_hub.bulk.plan import Plan, make_plan
-from conceptx_hub.bulk.worker import Job, PartScorer, weights_on
+from conceptx_hub.bulk.worker import Job, PartScorer
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.package_digest import package_digest
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.locate import locate, model_digest
+from conceptx_hub.toxicity.locate import locate, model_digest, weights_on
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import chosen_policy, model_for
 

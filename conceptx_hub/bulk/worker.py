@@ -18,19 +18,13 @@ from conceptx_hub.bulk.plan import Columns
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.package_digest import package_digest
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.locate import locate, model_digest
-from conceptx_hub.toxicity.manifest import PAIR_OF
+from conceptx_hub.toxicity.locate import locate, model_digest, weights_on
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.rows import flat_columns, score_cells
 from conceptx_hub.toxicity.scoring.batches import chunks
 
 _ROW_GROUP_BYTES = 16 << 20
 _MOST_DEATHS = 5
-
-
-def weights_on(device: str, folder: Path) -> Path:
-    """Return the folder that `from_pretrained` runs on a device."""
-    return folder if device == "cpu" else PAIR_OF.get(folder, folder)
 
 
 @dataclass(frozen=True)

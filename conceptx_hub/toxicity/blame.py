@@ -48,17 +48,18 @@ class _Search:
         self.judgement, self.words = judgement, Words(judgement.abuse.text, judgement.abuse.spans)
         self._outputs = {kind: 1 + concepts.index(kind) if kind else 0 for kind in kinds}
         self._marks: dict[Kind, list[range]] = {kind: [] for kind in kinds}
-        self._look_in(judgement.abuse, kinds)
-
-    def _look_in(self, left: Reading, kinds: Sequence[Kind]) -> None:
-        self.left = left
-        self._suspects = {kind: _suspects(self.words, left.word_scores[:, self._outputs[kind]]) for kind in kinds}
+        self.left = judgement.abuse
+        self._suspects = {
+            kind: _suspects(self.words, self.left.word_scores[:, at]) for kind, at in self._outputs.items()
+        }
 
     def _leading(self, probabilities: np.ndarray) -> Kind:
         return max(self._outputs, key=lambda kind: probabilities[self._outputs[kind]])
 
     def go_on_with(self, left: Reading) -> None:
-        self._look_in(left, [self._leading(left.probabilities)])
+        """What is left may be of no named kind, or be what a forum taught, so the verdict's scores count now."""
+        self.left = left
+        self._suspects = {self._leading(left.probabilities): _suspects(self.words, left.word_scores[:, 0])}
 
     def suspect_words(self) -> set[str]:
         return {self.words[at] for shares in self._suspects.values() for at in shares}

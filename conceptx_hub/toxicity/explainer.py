@@ -13,8 +13,8 @@ from conceptx_hub.toxicity import views  # noqa: F401 (they register themselves)
 from conceptx_hub.toxicity.blame import Kind, blamed_words
 from conceptx_hub.toxicity.gradients import METHODS
 from conceptx_hub.toxicity.judge import Judge, Judgement
-from conceptx_hub.toxicity.locate import locate, public_name
-from conceptx_hub.toxicity.manifest import PAIR_OF, Manifest
+from conceptx_hub.toxicity.locate import locate, public_name, weights_on
+from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy, chosen_policy, model_for
 from conceptx_hub.toxicity.reasons import as_it_would_be, write_reason
 from conceptx_hub.toxicity.results import ConceptScore, Span, ToxicityResult, WordScore
@@ -80,13 +80,12 @@ class ToxicityExplainer:
         rules = chosen_policy(policy, threshold)
         model = model_for(rules, model)
         folder = locate(model, revision)
-        runs = folder if device in (None, "cpu") else PAIR_OF.get(folder, folder)
-        return cls(_scorer(runs, device, threads), rules, public_name(model or folder))
+        return cls(_scorer(weights_on(device, folder), device, threads), rules, public_name(model or folder))
 
     @property
     def decided_by(self) -> dict[str, str | None]:
         """The `model` and any `policy`, each as NAME@FINGERPRINT."""
-        policy = self.policy and f"{self.policy.name}@{self.policy.fingerprint}"
+        policy = f"{self.policy.name}@{self.policy.fingerprint}" if self.policy else None
         return {"model": self._model, "policy": policy}
 
     @property

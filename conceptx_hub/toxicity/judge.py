@@ -15,8 +15,8 @@ from conceptx_hub.toxicity.scoring.preparation import english_only
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
 from conceptx_hub.toxicity.terms import Terms, strongest_term
-from conceptx_hub.toxicity.text.language import language_of
-from conceptx_hub.toxicity.text.markup import Element, skipped_in
+from conceptx_hub.toxicity.text.language import is_unread, language_of
+from conceptx_hub.toxicity.text.markup import Element, skipped_in, visible_text
 from conceptx_hub.toxicity.text.words import word_spans
 from conceptx_hub.toxicity.verdicts import flagged, flags_self_harm, removable
 
@@ -108,8 +108,8 @@ class Judge:
         manifest, text = self.scorer.manifest, reading.text
         own_text = cut_out(text, skipped)[0] if skipped else text
         language = language_of(own_text)
-        terms = self._terms.find(text, real_accents=language.foreign and language.code in manifest.languages)
-        terms, message = _outside(skipped, terms, len(text)), _outside(skipped, find_self_harm(text), len(text))
+        terms = _outside(skipped, self._terms.find(text), len(text))
+        message = _outside(skipped, find_self_harm(text), len(text))
         allowed, blocked = [term for term in terms if not term.blocked], [term for term in terms if term.blocked]
 
         left_out: list[Span | Term] = [*skipped, *allowed]
@@ -117,7 +117,7 @@ class Judge:
         forced = bool(blocked or (message and flags_self_harm(manifest)))
         abusive = bool(flagged(counted.probabilities, manifest))
         cleared = allowed and not abusive and flagged(reading.probabilities, manifest)
-        toxic, abuse = forced or abusive, counted
+        toxic, abuse = bool(flagged(counted.probabilities, manifest, forced)), counted
         if message:
             left_out += aimed_at_the_author(text, message)
             [abuse] = read_without(self.scorer, [(reading, left_out)])
@@ -133,15 +133,15 @@ class Judge:
             clearing_term=strongest_term(reading, allowed) if cleared and not message else None,
             self_harm=message,
             language=language.code,
-            unread=not language.is_among(manifest.languages),
+            unread=is_unread(own_text, language, manifest.languages),
         )
 
     def _authors_own(self, whole: Judgement, skipped: Sequence[Element]) -> Judgement:
         """Judge what is left. The skipped parts are judged too, so that marking abuse as borrowed hides nothing."""
         text, kinds = whole.reading.text, list(dict.fromkeys(part.kind for part in skipped))
         spans = [Span(start, end) for _, start, end in skipped]
-        if not word_spans(cut_out(text, spans)[0]) and kinds != ["links"]:  # With no other words, the author says this.
-            return whole
+        if not word_spans(visible_text(cut_out(text, spans)[0])) and kinds != ["links"]:
+            return whole  # With no words of their own, the author says this.
         [rest] = read_without(self.scorer, [(whole.reading, spans)])
         own = self._without(_without_words_in(spans, rest), spans)
         # Each kind's parts, with the line break or space after each, so that together they are no longer than the text.

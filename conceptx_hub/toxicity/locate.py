@@ -6,7 +6,16 @@ from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError, loading
 from conceptx_hub.installation import missing_library
-from conceptx_hub.toxicity.manifest import FORMAT, MANIFEST_FILE, MULTILINGUAL, SHIPPED, SMALL, Manifest, NotAPairError
+from conceptx_hub.toxicity.manifest import (
+    FORMAT,
+    MANIFEST_FILE,
+    MULTILINGUAL,
+    PAIR_OF,
+    SHIPPED,
+    SMALL,
+    Manifest,
+    NotAPairError,
+)
 
 _COMMITS_TO_SEARCH = 50
 _MODEL_FILES = (".onnx", ".safetensors", MANIFEST_FILE, "config.json", "tokenizer.json")
@@ -51,6 +60,11 @@ def locate(model: str | Path | None, revision: str | None = None) -> Path:
     _download_manifest(str(model), revision)  # A small file first, so that a wrong repo is refused at once.
     with loading(model):
         return Path(snapshot_download(str(model), revision=revision))
+
+
+def weights_on(device: str | None, folder: Path) -> Path:
+    """Return the folder that runs on a device. A shipped export runs on the CPU, and its pair on any other."""
+    return folder if device in (None, "cpu") else PAIR_OF.get(folder, folder)
 
 
 def mismatch(manifest: Manifest) -> ConceptXError:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from conceptx_hub.display import in_a_list
 from conceptx_hub.toxicity.judge import Judgement
 from conceptx_hub.toxicity.results import Span, ToxicityResult
+from conceptx_hub.toxicity.text.html import html_in
 
 _KINDS = {
     "obscene": "obscene language",
@@ -36,11 +37,17 @@ def _kind(concept: str | None) -> str:
     return _KINDS.get(concept) or f"content classed as {concept.replace('_', ' ')}"
 
 
+def _as_read(phrase: str) -> str:
+    """Leave out the HTML inside a phrase, as in "mo</i>ron"."""
+    return (html.shown().text.strip() if (html := html_in(phrase)) else "") or phrase
+
+
 def _quotations(text: str, spans: Sequence[Span]) -> list[str]:
     """Quote each phrase once, however often it occurs."""
     phrases: dict[str, str] = {}
     for start, end in spans:
-        phrases.setdefault(text[start:end].casefold(), text[start:end])
+        phrase = _as_read(text[start:end])
+        phrases.setdefault(phrase.casefold(), phrase)
     return list(map(_quoted, phrases.values()))
 
 

@@ -13,7 +13,7 @@ from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.results import ConceptScore
 from conceptx_hub.toxicity.scoring.scorer import Scorer
-from conceptx_hub.toxicity.verdicts import contributions_in, named_concepts
+from conceptx_hub.toxicity.verdicts import contributions_in, flagged, named_concepts
 
 _TOP_WORDS = 3
 
@@ -29,11 +29,15 @@ class Scores:
     cav: np.ndarray
     probe_probabilities: np.ndarray
     top_words: list[list[tuple[int, int, float]]]  # Start, end and score of the words that push most toward toxic.
-    flagged: np.ndarray  # As a result's `toxic`.
+    forced: np.ndarray  # Flagged at any threshold.
 
     @property
     def toxicity(self) -> np.ndarray:
         return self.probabilities[:, 0]
+
+    @property
+    def flagged(self) -> np.ndarray:
+        return flagged(self.probabilities, self.manifest, self.forced)
 
     @property
     def contributions(self) -> np.ndarray:
@@ -67,11 +71,11 @@ def score_texts(
     """
     manifest = scorer.manifest
     probes = manifest.probes
-    rows, top_words, flagged = [], [], []
+    rows, top_words, forced = [], [], []
     bar = progress_bar(label="Scoring", total=len(texts), show=progress, unit=" texts")
     for judgement in Judge(scorer, policy).judgements(list(texts), advance or bar.update):
         reading = judgement.reading
-        flagged.append(judgement.toxic)
+        forced.append(judgement.forced)
         target, concepts = reading.gradients[0], reading.gradients[1:]
         probed = sigmoid(probes.weights @ reading.first_token + probes.biases)
         gradients, cav = independent_gradients(target, concepts), cav_scores(target, probes.weights)
@@ -83,4 +87,4 @@ def score_texts(
     logits, probabilities, gradients, cav, probed = (
         np.array(column, dtype=float) for column in zip(*rows, strict=True)
     )
-    return Scores(manifest, logits, probabilities, gradients, cav, probed, top_words, np.array(flagged))
+    return Scores(manifest, logits, probabilities, gradients, cav, probed, top_words, np.array(forced))

@@ -37,10 +37,10 @@ def flagged_by_kind(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray
     return reduce(operator.or_, present, np.zeros(probabilities.shape[:-1], bool))
 
 
-def flagged(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
-    """Say whether toxicity or a flagging concept reaches its threshold, for [outputs] or [texts, outputs]."""
+def flagged(probabilities: np.ndarray, manifest: Manifest, forced: np.ndarray | bool = False) -> np.ndarray:
+    """Say what is flagged, for [outputs] or [texts, outputs]. A `Judgement` gives those, and whether it is `forced`."""
     over = probabilities.T[0] >= manifest.thresholds[0]
-    return (over & ~excused(probabilities, manifest)) | flagged_by_kind(probabilities, manifest)
+    return (over & ~excused(probabilities, manifest)) | flagged_by_kind(probabilities, manifest) | forced
 
 
 def removable(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:

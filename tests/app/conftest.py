@@ -6,7 +6,6 @@ from gradio_client import Client
 from conceptx_hub import ConceptX
 from conceptx_hub.app.engine import Engine
 from conceptx_hub.llm import LocalLLM
-from conceptx_hub.toxicity.routing import Router
 from tests.app.calls import serving
 
 
@@ -71,7 +70,7 @@ def no_model_runs(explainer, conceptx, monkeypatch):
 
 @pytest.fixture(scope="module")
 def engine(explainer, multilingual, conceptx):
-    return Engine(Router(explainer, multilingual), conceptx, cpu_embedder=conceptx.embedder)
+    return Engine(multilingual, conceptx, english=explainer, cpu_embedder=conceptx.embedder)
 
 
 # By module, since an idle Gradio server polls its queue and would slow every later test.

@@ -77,7 +77,7 @@ def test_by_default_it_gives_the_librarys_verdicts_in_every_language(source, out
     assert list(rows[0]) == ["id", "text", *shown]
     assert [row["toxic"] for row in rows] == [True, False, True, False, True]
     for row, result in zip(rows, multilingual.explain(texts), strict=True):
-        own = {name: getattr(result, name) for name in ("toxicity", "toxic", "action") if name in shown}
+        own = {name: getattr(result, name) for name in ("toxicity", "toxic", "action")}
         assert {name: row[name] for name in own} == pytest.approx(own, abs=1e-2)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 
@@ -18,6 +19,8 @@ GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 # Two batches at once fill the gaps that small operators and Python leave.
 _BATCHES_AT_ONCE = 2
+# Parsing holds the GIL for half a second, which would stall a service that loads the same vocabulary again.
+_tokenizer = lru_cache(1)(Tokenizer.from_buffer)
 
 
 class OnnxBackend:
@@ -34,7 +37,7 @@ class OnnxBackend:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
             self.session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
-            self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+            self.tokenizer = _tokenizer((folder / TOKENIZER_FILE).read_bytes())
         except Exception as error:  # Both libraries raise bare exceptions from native code.
             raise ConceptXError(f"The ONNX export in '{folder}' is damaged: {first_line(error)}") from error
         self.tokenizer.encode_special_tokens = True

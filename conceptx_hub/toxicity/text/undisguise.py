@@ -5,12 +5,16 @@ the letters that they imitate. Emoji stay, and so do real words in other scripts
 the accented letters of real alphabets stay too.
 """
 
+import operator
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import regex
 
+from conceptx_hub.toxicity.text.english import WORD, is_all_english, meant_as_english
+from conceptx_hub.toxicity.text.html import Excerpt
 from conceptx_hub.toxicity.text.letters import unstyled
 from conceptx_hub.toxicity.text.look_alikes import find_look_alikes
 
@@ -32,6 +36,7 @@ _MARKED_LETTER = regex.compile(r"(?V1)[\p{L}--\p{Latin}][\p{M}--\p{Default_Ignor
 _MAYBE_ACCENTED = regex.compile(r"(?V1)\p{Latin}\p{M}+|[\p{Latin}--\p{ASCII}]")
 # The letters of Europe's alphabets, Turkish and Vietnamese.
 _REAL_ACCENTED = regex.compile(r"[\xaa\xba\xc0-\u017e\u01a0\u01a1\u01af\u01b0\u0218-\u021b\u1e9e\u1ea0-\u1ef9]")
+_FEWEST_IN_A_STYLE = 3  # Different words.
 _ATTACHED = regex.compile(r"\p{Grapheme_Extend}*")
 
 
@@ -39,17 +44,26 @@ _ATTACHED = regex.compile(r"\p{Grapheme_Extend}*")
 class Undisguised:
     """A text as given, and as it reads."""
 
-    given: str
+    source: str | Excerpt  # The text, or what its HTML stands for.
     plain: str
-    origins: Sequence[int] | None = None  # Each plain character's place in `given`, then its end. None if they agree.
+    origins: Sequence[int] | None = None  # Each plain character's place in `source`, then its end. None if they agree.
+
+    @property
+    def given(self) -> str:
+        return self.source if isinstance(self.source, str) else self.source.given
+
+    @property
+    def keeps_offsets(self) -> bool:
+        return self.origins is None and isinstance(self.source, str)
 
     def given_span(self, start: int, end: int) -> tuple[int, int]:
         """Return the span of `given` that reads as `plain[start:end]`, with the marks on its last letter."""
-        if self.origins is None:
-            return start, end
-        last = self.origins[end - 1] + 1
-        attached = _ATTACHED.match(self.given, last, max(last, self.origins[end]))
-        return self.origins[start], attached.end() if attached else last
+        source, origins = self.source, self.origins
+        if origins is not None:
+            last = origins[end - 1] + 1
+            attached = _ATTACHED.match(_text_of(source), last, max(last, origins[end]))
+            start, end = origins[start], attached.end() if attached else last
+        return (start, end) if isinstance(source, str) else (source.starts[start], source.ends[end - 1])
 
     def without(self, marks: Sequence[tuple[int, int]]) -> "Undisguised":
         """Return the text with some stretches of `plain` left out, unless nothing else is there."""
@@ -58,7 +72,11 @@ class Undisguised:
         if not (plain := "".join(self.plain[at] for at in kept)).strip():
             return self
         origins = self.origins or range(len(self.plain) + 1)
-        return Undisguised(self.given, plain, [*(origins[at] for at in kept), origins[-1]])
+        return replace(self, plain=plain, origins=[*(origins[at] for at in kept), origins[-1]])
+
+
+def _text_of(source: str | Excerpt) -> str:
+    return source if isinstance(source, str) else source.text
 
 
 def _emoji_spans(text: str) -> Iterator[tuple[int, int]]:
@@ -73,12 +91,9 @@ def _origins(pieces: Sequence[str]) -> list[int]:
     return [*(at for at, piece in enumerate(pieces) for _ in piece), len(pieces)]
 
 
-def undisguise_with_offsets(given: str, *, english: bool = True) -> Undisguised:
-    """Return the plain text, with the way back to offsets in the text as given."""
-    text = given if given.isascii() else given.translate(_TYPOGRAPHIC)
-    if not _UNUSUAL.search(text):
-        return Undisguised(given, text)
-    pieces = list(map(unstyled, text))  # What each character reads as.
+def _pieces(text: str, english: bool) -> list[str]:
+    """Return what each character reads as."""
+    pieces = list(map(unstyled, text))
     for start, end in _emoji_spans(text):
         pieces[start:end] = text[start:end]
     origins = _origins(pieces)
@@ -90,7 +105,45 @@ def undisguise_with_offsets(given: str, *, english: bool = True) -> Undisguised:
     for match in _MARKED_LETTER.finditer(text):
         if not pieces[match.start()].isascii():  # A real letter of another script keeps its marks.
             pieces[match.start() : match.end()] = match[0]
-    return Undisguised(given, "".join(pieces), _origins(pieces))
+    return pieces
+
+
+def _joined(source: str | Excerpt, pieces: list[str]) -> Undisguised:
+    return Undisguised(source, "".join(pieces), _origins(pieces))
+
+
+def _plainest(source: str | Excerpt) -> str:
+    text = _text_of(source)
+    return text if text.isascii() else text.translate(_TYPOGRAPHIC)
+
+
+def undisguise_with_offsets(source: str | Excerpt, *, english: bool = True) -> Undisguised:
+    """Return the plain text, with the way back to offsets in the text as given."""
+    if not _UNUSUAL.search(text := _plainest(source)):
+        return Undisguised(source, text)
+    return _joined(source, _pieces(text, english))
+
+
+def spellings_of(source: str | Excerpt, *, english: bool = True) -> list[Undisguised]:
+    """Return the plain text and, if it need not be `english`, the same with any words that are English in disguise.
+
+    The Spanish "año" is not, since no English word comes of it.
+    """
+    if english or (text := _plainest(source)).isascii():
+        return [undisguise_with_offsets(source)]
+    pieces, bare = _pieces(text, english=False), _pieces(text, english=True)
+    as_written = _joined(source, pieces)
+    if pieces == bare:
+        return [as_written]
+    origins, found = _origins(bare), list(WORD.finditer(plainest := "".join(bare)))
+    words, places = [one[0] for one in found], [slice(origins[one.start()], origins[one.end()]) for one in found]
+    changed = [pieces[place] != bare[place] for place in places]
+    if len(set(compress(words, changed))) >= max(_FEWEST_IN_A_STYLE, len(set(words)) / 2) and is_all_english(plainest):
+        return [_joined(source, bare)]  # No language is written so: the whole text is in disguise.
+    disguised = list(compress(places, map(operator.and_, changed, meant_as_english(words, changed))))
+    for place in disguised:
+        pieces[place] = bare[place]
+    return [as_written, _joined(source, pieces)] if disguised else [as_written]
 
 
 def undisguise(text: str, *, english: bool = True) -> str:

@@ -7,7 +7,6 @@ from gradio.route_utils import delete_files_created_by_app
 from openpyxl import Workbook, load_workbook
 from playwright.sync_api import expect
 
-from conceptx_hub.toxicity.routing import Router
 from conceptx_hub.toxicity.views import highlights
 from tests.app.tabs.steps import (
     FORMULA,
@@ -223,5 +222,5 @@ def test_a_download_reopens_in_libreoffice_as_text_and_numbers(page, explainer, 
     header, *rows = sheet.iter_rows(values_only=True)
     assert header[:3] == ("text", "'=2+2", "toxicity")
     assert [row[0].removeprefix("'") for row in rows] == texts
-    expected = Router(explainer, multilingual).explain(texts)
+    expected = multilingual.explain(texts)
     assert [round(row[2], 2) for row in rows] == [round(result.toxicity, 2) for result in expected]

@@ -47,7 +47,7 @@ class LogRun:
     fail_under: float | None = None
     report: Path | None = None
     output: Path | None = None
-    made_by: dict[str, Any] = field(default_factory=dict)  # The release and models; a run resumes only its own work.
+    made_by: dict[str, Any] = field(default_factory=dict)  # The models; a run resumes only its own work.
 
     def __post_init__(self) -> None:
         if self.fail_under is not None and not 0 <= self.fail_under <= 1:
