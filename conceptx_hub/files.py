@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.text_files import TextFile
 
 
 def _sibling(path: Path) -> Path:
@@ -113,8 +112,9 @@ class StoredFormat(NamedTuple):
     def read(self, path: str | Path, *, keep_stamp: bool = False) -> dict[str, Any]:
         """Return a file's content, refusing another kind of file or a newer version."""
         try:
-            with TextFile(Path(path)).open() as text:
-                content = json.load(text, object_pairs_hook=_without_repeats)
+            content = json.loads(Path(path).read_bytes(), object_pairs_hook=_without_repeats)
+        except UnicodeError as error:
+            raise ConceptXError(f"Cannot read '{path}': its encoding is not UTF-8. Save it as UTF-8.") from error
         except (OSError, ValueError, RecursionError) as error:
             raise ConceptXError(f"Cannot read '{path}': {error}") from error
         if not isinstance(content, dict) or content.get("format", self.name) != self.name:

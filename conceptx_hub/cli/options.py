@@ -1,16 +1,19 @@
 """Options that several commands share. A dataclass of them is one argument of a command."""
 
+import codecs
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
 from functools import wraps
-from inspect import Signature, signature
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from conceptx_hub.data.writers import json_line
+from conceptx_hub.errors import ConceptXError
 from conceptx_hub.source import VARIABLE
+from conceptx_hub.text_files import naming_encoding
 
 Data = Annotated[
     str, typer.Argument(help="A labelled file, a folder of train, validation and test files, or a Hub dataset.")
@@ -55,6 +58,10 @@ SourceUrl = Annotated[
 Hate = Annotated[
     str | None, typer.Option("--hate", help="Labelled hate speech for the behaviour suite, such as HateXplain's.")
 ]
+Encoding = Annotated[
+    str | None, typer.Option("--encoding", help="The encoding of files that are not in Unicode, such as cp1250.")
+]
+_READS_FILES = {"file", "column", "hate", "alpaca"}  # A command that has one of these gets --encoding.
 
 
 @dataclass
@@ -81,20 +88,34 @@ class LabelOptions:
     unrated: Unrated = None
 
 
+def _codec(name: str) -> str:
+    try:
+        "".encode(name)  # Unlike `lookup`, this refuses codecs that are not for text, such as zip.
+    except (LookupError, ValueError) as error:
+        raise ConceptXError(f"Unknown encoding {name[:40]!r}. Name one such as cp1250, cp1254 or mac-roman.") from error
+    return codecs.lookup(name).name
+
+
 def with_groups_opened(command: Callable[..., None]) -> Callable[..., None]:
-    """Return a command as Typer needs it, with the fields of each dataclass in place of that argument."""
+    """Return a command as Typer needs it, with the fields of each dataclass in place of that argument.
+
+    One that reads files also gets `--encoding`, which holds for every file that it opens.
+    """
     own = signature(command).parameters
     groups: dict[str, Any] = {name: one.annotation for name, one in own.items() if is_dataclass(one.annotation)}
     opened = [
         one for name in own for one in (signature(groups[name]).parameters.values() if name in groups else [own[name]])
     ]
+    if reads_files := any(one.name in _READS_FILES for one in opened):
+        opened.append(Parameter("encoding", Parameter.KEYWORD_ONLY, default=None, annotation=Encoding))
 
     @wraps(command)
-    def run(**given: Any) -> None:
+    def run(encoding: str | None = None, **given: Any) -> None:
         closed = {
             name: group(**{one.name: given.pop(one.name) for one in fields(group)}) for name, group in groups.items()
         }
-        command(**given, **closed)
+        with naming_encoding(_codec(encoding) if encoding else "" if reads_files else None):
+            command(**given, **closed)
 
     run.__signature__ = Signature([one.replace(kind=one.KEYWORD_ONLY) for one in opened])  # type: ignore[attr-defined]
     run.__annotations__ = {one.name: one.annotation for one in opened}

@@ -12,6 +12,9 @@ TEXT_COLUMNS = (
     *("text", "comment_text", "comment", "comments", "sentence", "message", "content", "body", "post", "tweet"),
     *("comment_body", "message_text", "full_text", "tweet_text", "post_text", "review_text", "review"),
     *("text_original", "text_display", "selftext", "contents", "msg"),
+    *("comentario", "comentário", "commentaire", "commento", "kommentar", "komentarz", "komentar", "reactie", "yorum"),
+    *("texto", "texte", "testo", "tekst", "teks", "metin"),
+    *("комментарий", "коментар", "текст", "تعليق", "टिप्पणी", "コメント", "댓글", "评论"),
 )
 _NO_WORDS = {"", "-", "na", "n/a", "nan", "null", "none"}
 _FLAGS_AND_KINDS = {"true", "false", "yes", "no", "comment", "post", "reply", "message", "tweet", "review"}

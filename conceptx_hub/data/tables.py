@@ -1,6 +1,7 @@
 """A checked table that streams its rows, knows its text column, and says how it was read."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 _ROWS_TO_SAMPLE = 1000
 _LEAST_SHARE_OF_TEXT = 0.1  # A column of counts may hold a stray "hidden".
+_DECIMAL = re.compile(r"-?\d+([.,])(\d\d?|\d{4,})")  # Three digits may be thousands.
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Table:
     quiet: bool = False  # Keep the notes out of the log, as they quote the file.
     separator: str = ","  # Between the cells, in a file that has one.
     sheet_rows: Callable[[], Iterable[int]] | None = None  # Each row's number in a spreadsheet or an editor.
+    gaps: Callable[[], Iterable[int]] = tuple  # How many empty rows, which are not data, lie just above each row.
 
     @property
     def may_lack_header(self) -> bool:
@@ -40,6 +43,15 @@ class Table:
         return bool(self.sheet_rows) and any(
             len(name.split()) > 3 or name[-1] in ".!?" or is_number(name) for name in self.columns
         )
+
+    @property
+    def decimal_mark(self) -> str:
+        """That of the spreadsheet which saved the file. Its own numbers show it, or else its semicolons do."""
+        if self.separator == ",":
+            return "."
+        cells = (cell or "" for row in islice(self.rows(), _ROWS_TO_SAMPLE) for cell in row.values())
+        marks = Counter(found[1] for cell in cells if (found := _DECIMAL.fullmatch(cell)))
+        return max(",." if self.separator == ";" else ".,", key=marks.__getitem__)
 
     def note(self, sentence: str, level: int = logging.INFO) -> None:
         """Tell the user something about this table, once."""

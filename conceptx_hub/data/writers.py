@@ -5,6 +5,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Mapping
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,14 @@ def spreadsheet_cell(cell: Any) -> str:
     """Return a cell that a spreadsheet will show rather than run: a would-be formula gets a leading apostrophe."""
     text = _as_text(cell) or ""
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def spreadsheet_number(number: float, mark: str, *, reached: bool | None = None) -> str:
+    """Return a score to four places. Rounding never takes it across a threshold that it `reached`, or did not."""
+    rounding = {True: ROUND_CEILING, False: ROUND_FLOOR, None: ROUND_HALF_EVEN}[reached]
+    if not math.isfinite(number):
+        return ""
+    return f"{Decimal(str(number)).quantize(Decimal('0.0001'), rounding):zf}".replace(".", mark)
 
 
 def check_writable(path: str | Path) -> None:

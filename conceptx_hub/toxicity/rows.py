@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from conceptx_hub.checks import MAX_CHARACTERS, text_problem
 from conceptx_hub.data.cells import Row, cell_text, other_than_text, text_only
 from conceptx_hub.data.columns import column_key
 from conceptx_hub.data.tables import Table
-from conceptx_hub.data.writers import write_table
+from conceptx_hub.data.writers import spreadsheet_number, write_table
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.reasons import what_if_sentences
 from conceptx_hub.toxicity.results import ToxicityResult
@@ -127,9 +128,27 @@ class ScoredFile:
         record = row.to_dict() | {"status": row.status} if self.nested else row.flat()
         return [record.get(name) for name in self.added]
 
-    def write(self, rows: Iterable[tuple[Row, list[Any]]], separator: str = ",") -> None:
-        """Write each row of the table with its `values`."""
+    def write(self, rows: Iterable[tuple[Row, list[Any]]]) -> None:
+        """Write each row of the table with its `values`, and the empty rows between them, so that the files line up."""
         table, names = self.table, result_names(self.table.columns, self.added).values()
         own = {name: table.schema.field(name).type if table.schema else None for name in table.columns}
-        joined = (row | dict(zip(names, values, strict=True)) for row, values in rows)
+        mark = table.decimal_mark if self.path.suffix.lower() in (".csv", ".tsv") else None
+        empty = dict.fromkeys(own), self.values(ScoredRow.of(""))
+
+        def lined_up() -> Iterator[tuple[Row, list[Any]]]:
+            for row, gap in zip(rows, chain(table.gaps(), repeat(0)), strict=False):
+                yield from repeat(empty, gap)
+                yield row
+
+        def shown(values: list[Any]) -> Iterator[Any]:
+            record = dict(zip(self.added, values, strict=True))
+            for name, value in record.items():
+                if mark and isinstance(value, float):
+                    verdict = "toxic" if name == "toxicity" else f"{name.removesuffix('_probability')}_present"
+                    yield spreadsheet_number(value, mark, reached=record.get(verdict))
+                else:
+                    yield value
+
+        joined = (row | dict(zip(names, shown(values), strict=True)) for row, values in lined_up())
+        separator = ";" if table.separator == ";" or mark == "," else ","
         write_table(self.path, own | dict(zip(names, self.added.values(), strict=True)), joined, separator)

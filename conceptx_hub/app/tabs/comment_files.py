@@ -42,6 +42,8 @@ def add_comment_files(engine: Engine, uploads: Collection[str]) -> None:
 def _score_file(engine: Engine, form: FileForm, fields: Fields) -> Run:
     table = form.table(fields)
     column = chosen_column(table, fields, "text")
+    if (empty := sum(table.gaps())) > limits.MAX_ROWS:  # The download keeps them.
+        raise ConceptXError(f"The file has {empty:,} empty rows, over the limit of {limits.MAX_ROWS:,}.")
     rows = [ScoredRow.of(row[column], limits.MAX_TEXT_CHARACTERS) for row in table.rows()]
     if not (texts := scorable_texts(rows)):
         raise ConceptXError(f"No row of the column {column[:80]!r} can be scored: the first {rows[0].problem}.")
@@ -92,7 +94,7 @@ def _download(table: Table, rows: list[ScoredRow], concepts: list[str]) -> dict[
     with TemporaryDirectory() as folder:
         output = ScoredFile(Path(folder, f"results.{kind}"), table, concepts)
         scored = list(zip(table.rows(), map(output.values, rows), strict=True))
-        output.write(scored, table.separator)
+        output.write(scored)
         cells = chain(table.columns, *(chain(row.values(), values) for row, values in scored))
         guarded = any(spreadsheet_cell(cell) == f"'{cell_text(cell)}" for cell in cells)
         return {"kind": kind, "content": output.path.read_bytes().decode(), "guarded": guarded}

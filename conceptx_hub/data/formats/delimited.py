@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 from conceptx_hub.data.cells import is_number
@@ -22,15 +22,16 @@ from conceptx_hub.data.formats.grid import (
 from conceptx_hub.data.formats.lines import unfenced
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.text_files import TextFile
+from conceptx_hub.text_files import LONGEST_LINE, TextFile, too_long
 
 _SEPARATORS = (",", "\t", ";", "|")
 _WHOLE_LINE = "\x1f"  # A separator that text does not hold, for a file with one column.
 _NOTE_FOR_EXCEL = re.compile(r'"?sep=.?"?\s*')  # It names the separator, and is not shown as a row.
 _MARKDOWN_RULE = re.compile(r"[\s:|]*-[\s:|-]*")
+_LINE_ENDS = re.compile(r"[\r\n]+")
 _SPACES_AFTER_A_QUOTE = re.compile(r'(?<=") +(?=[\r\n]*$)')
 
-csv.field_size_limit(2**31 - 1)
+csv.field_size_limit(LONGEST_LINE)
 
 
 class _QuotingError(ConceptXError):
@@ -47,32 +48,42 @@ class _Dialect:
     trailing_spaces: bool = False
 
     def lines(self, *, strict: bool) -> Iterator[Line]:
-        with self.file.open() as text:
-            source: Iterable[str] = unfenced(text)
-            if self.trailing_spaces:
-                source = (_SPACES_AFTER_A_QUOTE.sub("", line) for line in source)
-            reader = csv.reader(
-                source,
-                delimiter=self.separator,
-                quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
-                escapechar="\\" if self.backslashes else None,
-                skipinitialspace=self.spaced,
-                strict=strict,
-            )
-            finished = hidden = 0
-            try:
-                for row, cells in enumerate(reader, 1):
-                    if row == 1 and _NOTE_FOR_EXCEL.fullmatch(self.separator.join(cells)):
-                        hidden = 1
-                    # A lone "" is how one-column files spell an empty cell; other blank rows are only spacing.
-                    elif any(map(str.strip, cells)) or (cells == [""] and self.separator == _WHOLE_LINE):
-                        yield Line(finished + 1, reader.line_num, row - hidden, cells)
-                    finished = reader.line_num
-            except csv.Error as error:
-                raise _QuotingError(
-                    f"'{self.file.path.name}', line {finished + 1}: a quoted cell is not closed properly. "
-                    'Write a quote mark inside a cell as "".'
-                ) from error
+        source: Iterable[str] = unfenced(self.file.lines())
+        if self.trailing_spaces:
+            source = (_SPACES_AFTER_A_QUOTE.sub("", line) for line in source)
+        reader = csv.reader(
+            source,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
+            escapechar="\\" if self.backslashes else None,
+            skipinitialspace=self.spaced,
+            strict=strict,
+        )
+        finished = hidden = 0
+        try:
+            for row, cells in enumerate(reader, 1):
+                if row == 1 and _NOTE_FOR_EXCEL.fullmatch(self.separator.join(cells)):
+                    hidden = 1
+                # A lone "" is how one-column files spell an empty cell; other blank rows are only spacing.
+                elif any(map(str.strip, cells)) or (cells == [""] and self.separator == _WHOLE_LINE):
+                    yield Line(finished + 1, reader.line_num, row - hidden, cells)
+                finished = reader.line_num
+        except csv.Error as error:
+            if "field limit" in str(error):
+                raise too_long(self.file.path, f"line {finished + 1}: a quoted cell") from error
+            raise _QuotingError(
+                f"'{self.file.path.name}', line {finished + 1}: a quoted cell is not closed properly. "
+                'Write a quote mark inside a cell as "".'
+            ) from error
+
+    def opening(self) -> list[Line]:
+        """Return the first rows, and fewer of them if they are huge."""
+        lines, size = [], 0
+        for line in islice(self.lines(strict=False), ROWS_TO_INSPECT):
+            lines.append(line)
+            if (size := size + len(line.cells) + sum(map(len, line.cells))) > LONGEST_LINE:
+                break
+        return lines
 
     def body(self, header: Line) -> Iterator[Line]:
         width = len(header.cells)
@@ -104,8 +115,7 @@ def _find_opening(file: TextFile, names: TextNames) -> _Opening:
     found = []
     for separator in _SEPARATORS:
         dialect = _Dialect(file, separator)
-        lines = list(islice(dialect.lines(strict=False), ROWS_TO_INSPECT))
-        if lines:
+        if lines := dialect.opening():
             at = find_header(lines, names)
             found.append(_Opening(dialect, lines[at], lines[at + 1 :], titled=at > 0))
     if not found:
@@ -124,7 +134,7 @@ def _without_header(file: TextFile, names: TextNames) -> _Opening:
     If the user names a later column than the first, there are several, so the rows may also be of unequal lengths.
     """
     dialects = (_Dialect(file, separator) for separator in (*_SEPARATORS, _WHOLE_LINE))
-    *cut, whole = ((dialect, list(islice(dialect.lines(strict=False), ROWS_TO_INSPECT))) for dialect in dialects)
+    *cut, whole = ((dialect, dialect.opening()) for dialect in dialects)
     if not whole[1]:
         raise ConceptXError(f"'{file.path.name}' is empty.")
     wide = [(dialect, lines) for dialect, lines in cut if any(len(line.cells) > 1 for line in lines)]
@@ -140,11 +150,18 @@ def _without_header(file: TextFile, names: TextNames) -> _Opening:
 
 def _may_be_several_rows(line: Line, separator: str) -> bool:
     """Tell whether each line of a multi-line row would be a row like the others, were its quote marks only text."""
-    parts = [part.split(separator) for part in re.split(r"[\r\n]+", separator.join(line.cells))]
-    numbers = [at for at, cell in enumerate(line.cells) if is_number(cell) and "\n" not in cell]
-    return bool(numbers or separator == "\t") and all(
-        len(cells) == len(line.cells) and all(is_number(cells[at]) for at in numbers) for cells in parts
-    )
+    width = len(line.cells)
+    parts = [part.split(separator) for part in _LINE_ENDS.split(separator.join(line.cells))]
+    if width == 1 or any(len(cells) < width for cells in parts):
+        return False
+    # A text may hold separators of its own, so the cells that follow it are counted from the end.
+    text = next((at for at, cell in enumerate(line.cells) if _LINE_ENDS.search(cell)), 0)
+    around = [*range(text), *range(text + 1 - width, 0)]
+    if numbers := [at for at in around if is_number(line.cells[at])]:
+        return all(is_number(cells[at]) or not cells[at] for cells in parts for at in numbers)
+    # A space follows the commas of a sentence, and not those between cells.
+    starts = [at + (at >= 0) for at in around]
+    return separator == "\t" or not any(cells[at].startswith(" ") for cells in parts for at in starts)
 
 
 def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Table:
@@ -156,7 +173,8 @@ def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Table:
             if line.last > line.first:
                 doubtful = _may_be_several_rows(line, dialect.separator)
                 multi_line[doubtful] += 1
-                if doubtful and not doubts:
+                # With one column, nothing tells a stray mark from a comment of several lines.
+                if (doubtful or len(header.cells) == 1) and not doubts:
                     doubts.append(line)
             yield line
 
@@ -196,8 +214,7 @@ def _read_table(opening: _Opening) -> Table:
 
 
 def _escapes_quotes(file: TextFile) -> bool:
-    with file.open() as text:
-        return any('\\"' in line for line in text)
+    return any('\\"' in line for line in file.lines())
 
 
 def read_delimited(path: Path, names: TextNames) -> Table:
@@ -226,8 +243,8 @@ def read_text(path: Path, names: TextNames) -> Table:
         return _read_table(opening)
 
     def lines() -> Iterator[tuple[int, str]]:
-        with file.open() as text:
-            yield from ((number, line.rstrip("\r\n")) for number, line in enumerate(unfenced(text), 1) if line.strip())
+        numbered = enumerate(unfenced(file.lines()), 1)
+        return ((number, line.rstrip("\r\n")) for number, line in numbered if line.strip())
 
     return Table(
         path.name,
@@ -237,4 +254,5 @@ def read_text(path: Path, names: TextNames) -> Table:
         one_text_a_line=True,
         notes=file.notes,
         sheet_rows=lambda: (number for number, _ in lines()),
+        gaps=lambda: (number - above - 1 for (above, _), (number, _) in pairwise(chain([(0, "")], lines()))),
     )

@@ -1,6 +1,7 @@
 """Rows of cells under a header, as CSV files and spreadsheets hold them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from conceptx_hub.data.cells import Row, is_number
@@ -64,14 +65,15 @@ def _is_under_a_title(opening: Sequence[Line], at: int, names: TextNames) -> boo
     one_cell = all(len(line.filled) == 1 and line.cells[0].strip() for line in above)
     signs = signs_of_header(row, below)
     named = [cell for cell in row.filled if cell in names]
+    # In a file with one column, a text's unquoted commas also make a row wider than those above it.
+    table_follows = narrower and not row.spaced and all(len(line.cells) == len(row.cells) for line in below[:3])
     if not named:
         # The user will be asked for the column, and should be shown the right ones to choose from.
-        titled = (narrower or (set_apart and signs)) and all(line.cells[0].strip() for line in above)
+        titled = (table_follows or (signs and (narrower or set_apart))) and all(line.cells[0].strip() for line in above)
         return titled and not any(cell in names for line in opening for cell in line.filled)
     named_above = {spelling(cell) for line in above for cell in line.filled if cell in names}
     technical = any(is_technical(cell, names) and spelling(cell) not in named_above for cell in named)
     if one_cell and (narrower or set_apart):
-        table_follows = narrower and not row.spaced and all(len(line.cells) == len(row.cells) for line in below[:3])
         if named_above:  # A title such as "Comments", or the header of a file with one column.
             return signs or (at == 1 and (technical or (table_follows and "text" not in named_above)))
         return signs or table_follows or (technical and (narrower or at <= 2)) or (at == 1 and set_apart)
@@ -117,8 +119,18 @@ def grid_table(header: Line, body: Callable[[], Iterable[Line]], *, titled: bool
         for *_, cells in lines():
             yield {name: cells[at] if at < len(cells) else None for name, at in positions.items()}
 
+    def gaps() -> Iterator[int]:
+        return (line.row - above.row - 1 for above, line in pairwise(chain([header], lines())))
+
     notes = [f"The header is on line {header.first}; the lines above it are not data."] * titled
     notes += [f"Lines that repeat the header are not data: {repeats:,}."] * bool(repeats)
     return Table(
-        "", columns, length, rows, repeated=repeated, notes=notes, sheet_rows=lambda: (line.row for line in lines())
+        "",
+        columns,
+        length,
+        rows,
+        repeated=repeated,
+        notes=notes,
+        sheet_rows=lambda: (line.row for line in lines()),
+        gaps=gaps,
     )

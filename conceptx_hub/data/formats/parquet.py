@@ -10,7 +10,7 @@ from conceptx_hub.data.cells import Row
 from conceptx_hub.data.columns import TextNames, distinct_names
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError, first_line
-from conceptx_hub.text_files import open_bytes
+from conceptx_hub.text_files import LONGEST_LINE, check_held_size, open_bytes, too_long
 
 
 @contextmanager
@@ -28,7 +28,12 @@ def _opened(path: Path) -> Iterator[Any]:
 def parquet_layout(path: Path) -> tuple[Any, list[int]]:
     """Return a file's Arrow schema, and the rows in each of its row groups."""
     with _opened(path) as file:
-        return file.schema_arrow, [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
+        schema, groups = file.schema_arrow, [file.metadata.row_group(at) for at in range(file.num_row_groups)]
+    for group in groups:
+        if group.total_byte_size > LONGEST_LINE * max(1, group.num_rows):
+            raise too_long(path, "a row")
+        check_held_size(path, group.total_byte_size)
+    return schema, [group.num_rows for group in groups]
 
 
 def parquet_batches(path: Path, start: int, stop: int) -> Iterator[Any]:

@@ -2,18 +2,20 @@
 
 import datetime
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 from conceptx_hub.data.cells import Row
 from conceptx_hub.data.columns import TextNames, distinct_names, kind_of_cell
 from conceptx_hub.data.formats.grid import ROWS_TO_INSPECT, Line, absent_header, find_header, grid_table
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError, first_line
-from conceptx_hub.text_files import open_bytes
+from conceptx_hub.text_files import check_held_size, open_bytes
 
 
 def _shown(cell: Any) -> str:
@@ -40,13 +42,24 @@ def _read_sheet(sheet: Any, names: TextNames) -> Table | None:
     return grid_table(opening[at], lambda: islice(lines(), at + 1, None), titled=at > 0)
 
 
+def _content(path: Path) -> BytesIO:
+    """Return a workbook's bytes, unless they or the parts that are zipped in them unpack to too much."""
+    content = BytesIO()
+    with open_bytes(path) as file:
+        while content.write(file.read(2**20)):
+            check_held_size(path, content.tell())
+    with suppress(BadZipFile):  # An .xls is no archive, and the reader names other faults.
+        check_held_size(path, sum(part.file_size for part in ZipFile(content).infolist()))
+    content.seek(0)
+    return content
+
+
 def _read_sheets(path: Path, names: TextNames) -> tuple[dict[str, Table], list[str]]:
     """Return the visible sheets that hold anything, and the names of the hidden ones."""
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
     try:
-        with open_bytes(path) as file:
-            book = CalamineWorkbook.from_filelike(BytesIO(file.read()))
+        book = CalamineWorkbook.from_filelike(_content(path))
         listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         hidden = [sheet.name for sheet in listed if sheet.visible != SheetVisibleEnum.Visible]
         sheets = {sheet.name: book.get_sheet_by_name(sheet.name) for sheet in listed if sheet.name not in hidden}
@@ -80,7 +93,10 @@ def _joined(sheets: dict[str, Table]) -> Table:
     def sheet_rows() -> Iterator[int]:
         return (number for sheet in sheets.values() if sheet.sheet_rows for number in sheet.sheet_rows())
 
-    return Table("", list(empty), length, rows, repeated=repeated, notes=notes, sheet_rows=sheet_rows)
+    def gaps() -> Iterator[int]:
+        return (gap for sheet in sheets.values() for gap in sheet.gaps())
+
+    return Table("", list(empty), length, rows, repeated=repeated, notes=notes, sheet_rows=sheet_rows, gaps=gaps)
 
 
 def read_workbook(path: Path, names: TextNames) -> Table:
