@@ -16,7 +16,7 @@ import chardet
 from conceptx_hub.errors import ConceptXError
 
 LONGEST_LINE = 32_000_000  # Characters, also of a cell or a JSON text. A log's line may hold a picture.
-_MOST_PACKING = 50  # Real exports and workbooks shrink far less than this.
+_MOST_PACKING = 30  # Real comments shrink far less than this.
 
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _READ_UNASKED = ("cp1252", "cp1251", "cp1253", "cp1256", "cp932", "cp949", "gb18030")
@@ -51,7 +51,7 @@ def check_held_size(path: Path, size: int) -> None:
     if size > LONGEST_LINE and size > _MOST_PACKING * path.stat().st_size:
         raise ConceptXError(
             f"'{path.name}' unpacks to over {_MOST_PACKING} times its size, and over the limit of "
-            f"{LONGEST_LINE // 10**6} MB in one piece. If it is sound, save it as CSV or JSON lines."
+            f"{LONGEST_LINE // 10**6} MB in one piece. If it is sound, unpack it or save it as CSV."
         )
 
 
@@ -104,7 +104,7 @@ class TextFile:
             return self.named
         as_utf8 = sample.decode(errors="replace")
         if not found or 2 * as_utf8.count("\ufffd") <= sum(not letter.isascii() for letter in as_utf8):
-            raise self._refusal("is not text in UTF-8 or another usual encoding, or it mixes them")
+            return "utf-8"  # Mostly that, or no code page at all: reading refuses the first byte that is not.
         if sample.decode(found, "replace") == sample.decode("cp1252", "replace"):  # Many share its quote marks.
             return "cp1252"
         if found not in _READ_UNASKED:
@@ -130,7 +130,8 @@ class TextFile:
             try:
                 yield text
             except UnicodeError as error:
-                raise self._refusal(f"is in another encoding than {self.encoding}, or it mixes them") from error
+                cause = f"is not text in {self.encoding.upper()}: it has another encoding, or mixes them"
+                raise self._refusal(cause) from error
 
     def lines(self) -> Iterator[str]:
         with self.open() as text:

@@ -34,3 +34,9 @@ def test_a_full_disk_is_reported_with_the_path(tmp_path, atomic):
     with pytest.raises(OSError, match=r"No space left on device: '.*/out'"), atomic(tmp_path / "out"):
         raise OSError(errno.ENOSPC, "No space left on device")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_stored_file_in_a_code_page_is_refused(tmp_path):
+    (tmp_path / "a.json").write_text('{"format": "mine", "format_version": 1, "block": ["głupi"]}', "cp1250")
+    with pytest.raises(ConceptXError, match="Save it as UTF-8"):
+        StoredFormat("mine", 1).read(tmp_path / "a.json")

@@ -12,6 +12,7 @@ from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.data.journal import journal_for
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.opening import open_table
+from conceptx_hub.text_files import naming_encoding
 from conceptx_hub.toxicity.file_scoring import TableScorer
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.scoring import batches
@@ -101,6 +102,15 @@ def test_a_change_starts_the_run_again(scorer, tiny, tmp_path, caplog, change):
     scorer.write(tmp_path / "out.csv")
     assert change in caplog.text
     assert (tmp_path / "out.csv").read_bytes() == unbroken(scorer, tmp_path / "out.csv")
+
+
+def test_another_encoding_starts_the_run_again(scorer, tmp_path, caplog):
+    (tmp_path / "in.csv").write_text("text\n" + "Proszę o więcej zdjęć\n" * ROWS, "cp1250")
+    with naming_encoding("cp1252"):
+        interrupt(replace(scorer, table=open_table(tmp_path / "in.csv")), tmp_path / "out.csv")
+    with naming_encoding("cp1250"):
+        replace(scorer, table=open_table(tmp_path / "in.csv")).write(tmp_path / "out.csv")
+    assert "Starting again" in caplog.text
 
 
 def test_an_input_that_changes_under_a_run_is_never_joined_to_old_scores(scorer, tmp_path):

@@ -23,9 +23,10 @@ class _Cursor:
         self.held, self.at, self.lines_before = "", 0, 0
 
     def _read_more(self) -> bool:
-        more = self.text.read(max(_BLOCK, 3 * (len(self.held) - self.at)))
+        size = len(self.held) - self.at
+        more = self.text.read(max(_BLOCK, 3 * size))
         if more:
-            check_held_size(self.path, len(self.held) - self.at + len(more))
+            check_held_size(self.path, size + len(more))
             self.lines_before += self.held.count("\n", 0, self.at)
             self.held, self.at = self.held[self.at :] + more, 0
         return bool(more)

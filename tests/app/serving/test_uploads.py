@@ -101,3 +101,9 @@ def test_a_file_near_the_limits_is_read_whole(tmp_path, suffix, caplog):
     path.unlink()
     assert texts == [row["Note"] for row in table.rows()]
     assert (table.text_column("note"), caplog.text) == ("Note", "")
+
+
+def test_a_doubtful_encoding_is_refused_with_a_remedy_that_needs_no_flag(tmp_path):
+    (tmp_path / "a.csv").write_text("text\nProszę o więcej zdjęć, świetny pomysł", "cp1250")
+    with pytest.raises(ConceptXError, match=r"its encoding .* CSV UTF-8\)\.$"):
+        read_upload(tmp_path / "a.csv")

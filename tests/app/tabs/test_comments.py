@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import subprocess
@@ -167,6 +168,7 @@ def test_rows_and_downloads_match_the_visitors_own_file(page):
         with page.expect_download() as started:
             content = downloaded(page, f"Download the results ({name[-3:].upper()})")
         assert (started.value.suggested_filename, content[: len(start)]) == (name, start)
+        assert [row[0] for row in csv.reader(io.StringIO(content), delimiter=separator)][1:] == ["-1", "", "2", "3"]
         assert note.is_visible() == ("'@name hi" in content) == (separator == ";")
 
     book, saved = Workbook(), io.BytesIO()

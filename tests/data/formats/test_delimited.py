@@ -200,3 +200,38 @@ def test_a_column_of_a_file_with_no_header_is_found_or_refused(tmp_path):
     path.write_text("You fool\nThanks\n")
     with pytest.raises(ConceptXError, match="no column 'column_2'"):
         open_table(path, column="column_2", no_header=True).text_column("column_2")
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Muchas gracias", "Vaya, qué tonto", "Bien hecho", "Sí, claro"],
+        ["Vaya, qué tonto", "Sí, claro", "No, gracias"],
+        ["Muchas gracias", "Vaya,qué tonto", "Bien hecho", "Uno; dos", "Fin"],
+    ],
+)
+def test_unquoted_commas_do_not_split_a_lone_column(tmp_path, texts):
+    assert texts_in(tmp_path, "\r\n".join(["\ufeffComentario", *texts])) == texts
+    assert table_of(tmp_path, "\r\n".join(["Opinión", *texts])).columns == ["Opinión"]
+    assert texts_in(tmp_path, None, column="Opinión") == texts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'id,text\n1,"Fine, he said\n2,You fool\n3,A pipe of 5"\n',
+        'author,text\nann,"Fine he said\nbob,You fool\ncat,A pipe of 5"\n',
+        'text,label\n"Fine, he said,keep\nYou fool,remove\nA pipe of 5",keep\n',
+        'id;text;likes\n1;"Fine;3\n2;You fool;\n3;A pipe of 5";0\n',
+    ],
+)
+def test_rows_that_a_stray_quote_joins_are_refused_whatever_their_columns(tmp_path, content):
+    with pytest.raises(ConceptXError, match="lines 2 to 4: a quote mark joins"):
+        texts_in(tmp_path, content)
+
+
+@pytest.mark.parametrize("row", ['author,text\nann,"{}"', 'text,label\n"{}",keep', 'id,text\n1,"{}"', 'text\n"{}"'])
+def test_a_comment_of_several_lines_with_commas_is_one_row(tmp_path, row):
+    text = "Well, hello\nThanks, and bye"
+    assert texts_in(tmp_path, row.format(text)) == [text]
+    assert bool(table_of(tmp_path, None).notes) == row.startswith("text\n")  # A lone column leaves a doubt.
