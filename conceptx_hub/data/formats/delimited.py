@@ -86,10 +86,13 @@ class _Dialect:
         return lines
 
     def body(self, header: Line) -> Iterator[Line]:
-        width = len(header.cells)
+        named = max((at for at, cell in enumerate(header.cells, 1) if cell.strip()), default=len(header.cells))
         for line in self.lines(strict=True):
             if line.last <= header.last:
                 continue
+            # Under a header that ends in a comma, the rest of a sentence would pass for a column with no name.
+            spills = self.separator == "," and len(line.cells) > named and line.cells[named].startswith(" ")
+            width = named if spills else len(header.cells)
             if len(line.cells) > width and any(map(str.strip, line.cells[width:])):
                 raise _QuotingError(
                     f"'{self.file.path.name}', line {line.last}: {len(line.cells)} cells under a header of {width}. "

@@ -143,6 +143,7 @@ def test_plain_lines_are_all_read(tmp_path, lines):
         ("id,text\n", "no rows"),
         ("Hello there.\nBye now.\n", "if it has no header"),
         ("id,text\n1,x\n2,one, two\n", "line 3: 3 cells"),
+        ("id,text,\n1,x,\n2,one, two,\n", "line 3: 4 cells under a header of 2"),
         ('id,text\n1,"open\n2,x\n', "line 2: a quoted cell"),
         ("id,text\n1,one\\, two\n", "line 2: 3 cells"),
     ],
