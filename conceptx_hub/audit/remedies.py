@@ -8,6 +8,7 @@ from conceptx_hub.audit.provenance import SOME_FILE, SOME_PAIR, Request
 from conceptx_hub.checks import ROWS_TO_LEARN, ROWS_TO_REPAIR
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import join_values, split_values
+from conceptx_hub.text_files import named_encoding
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 from conceptx_hub.toxicity.policy import Policy, chosen_policy
 
@@ -32,6 +33,7 @@ def _rules(policy: Policy | None) -> dict[str, str | None]:
 
 def _given(options: Mapping[str, str | None], request: Request) -> dict[str, str]:
     labels = {
+        "--encoding": named_encoding(),
         "--column": request.column,
         "--label": request.label,
         "--toxic-values": join_values(split_values(request.toxic_values)),

@@ -14,6 +14,7 @@ from conceptx_hub.data.columns import TEXT_COLUMNS, TextNames
 from conceptx_hub.data.formats.parquet import cells_of, parquet_batches, parquet_layout
 from conceptx_hub.data.opening import READERS, format_suffix, is_table_name
 from conceptx_hub.errors import ConceptXError, first_line
+from conceptx_hub.text_files import named_encoding
 
 logger = logging.getLogger(__name__)
 
@@ -99,6 +100,8 @@ def _survey_parquet(path: Path, part_bytes: int) -> Survey:
 
 def _survey_json(path: Path, part_bytes: int, column: str | None) -> Survey:
     """Only flat JSON lines can be cut by byte, and go on past a bad line. Any other shape is a table."""
+    if named_encoding() and is_table_name(path):
+        return tables.survey(path, part_bytes, column)
     try:
         lines = json_lines.survey(path, part_bytes)
     except ConceptXError:

@@ -18,6 +18,7 @@ from conceptx_hub.bulk.worker import Job, PartScorer
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.package_digest import package_digest
 from conceptx_hub.progress import progress_bar
+from conceptx_hub.text_files import named_encoding, naming_encoding
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate, model_digest, weights_on
 from conceptx_hub.toxicity.manifest import Manifest
@@ -34,7 +35,9 @@ class _FileSurveyor:
 
     def __call__(self, item: dict[str, Any]) -> dict[str, str]:
         try:
-            return {"name": item["name"], "found": json.dumps(asdict(survey(self.root, **item)))}
+            with naming_encoding(item["encoding"]):
+                found = survey(self.root, item["name"], item["part_bytes"], item["column"])
+            return {"name": item["name"], "found": json.dumps(asdict(found))}
         except UnreadableFileError as error:
             return {"name": item["name"], "found": json.dumps(str(error))}
 
@@ -42,7 +45,8 @@ class _FileSurveyor:
 def _survey_files(
     root: Path, column: str | None, cpus: Callable[[], int], names: list[str], part_bytes: int
 ) -> dict[str, Survey | str]:
-    items = [{"name": name, "part_bytes": part_bytes, "column": column or ""} for name in names]
+    shared = {"part_bytes": part_bytes, "column": column or "", "encoding": named_encoding() or ""}
+    items = [{"name": name, **shared} for name in names]
     text_bytes = sum((root / name).stat().st_size for name in names if not is_parquet(name) and (root / name).is_file())
     long = text_bytes > SURVEY_HERE_BYTES
     if long and len(names) > 1:
@@ -127,6 +131,7 @@ def score_files(
         settings = {
             "release": package_digest(),
             "input folder": str(root),
+            "encoding": named_encoding() or "",
             "model": model_digest(folder),
             "policy or threshold": rules and rules.fingerprint,
         }

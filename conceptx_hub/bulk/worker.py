@@ -17,6 +17,7 @@ from conceptx_hub.bulk.parts import DRAFTS_FOLDER, FORMAT, Batch, Part
 from conceptx_hub.bulk.plan import Columns
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.package_digest import package_digest
+from conceptx_hub.text_files import named_encoding, naming_encoding
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate, model_digest, weights_on
 from conceptx_hub.toxicity.policy import Policy
@@ -39,6 +40,7 @@ class Job:
     policy: Policy | None
     device: str
     release: str = field(default_factory=package_digest)
+    encoding: str | None = field(default_factory=named_encoding)
 
 
 class PartScorer:
@@ -61,7 +63,7 @@ class PartScorer:
     def _with_results(self, batch: Batch) -> pa.RecordBatch:
         records = [row.flat() for rows in score_cells(self.explainer, batch.cells) for row in rows]
         for at, problem in batch.problems.items():
-            records[at]["status"] = f"not scored: {problem}"
+            records[at] |= {"status": f"not scored: {problem}", "action": "review"}
         rows = batch.rows.replace_schema_metadata({key: str(value) for key, value in FORMAT.stamp.items()})
         kinds = flat_columns(self.explainer.concepts)
         for name, column in self.job.columns.results.items():
@@ -109,6 +111,7 @@ class PartScorer:
         part = Part(**fields)
         report = {"rows": part.rows, "unscored": 0, "failure": "", "fatal": False}
         try:
-            return report | {"unscored": self.score(part)}
+            with naming_encoding(self.job.encoding):
+                return report | {"unscored": self.score(part)}
         except (ConceptXError, OSError) as error:
             return report | {"failure": first_line(error), "fatal": not isinstance(error, UnreadableFileError)}

@@ -15,7 +15,7 @@ from typing import Any, BinaryIO, NamedTuple
 from conceptx_hub.data.cells import valid_unicode
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import StoredFormat
-from conceptx_hub.text_files import open_bytes
+from conceptx_hub.text_files import bounded_lines, open_bytes
 
 logger = logging.getLogger(__name__)
 
@@ -180,7 +180,7 @@ def check_feedback(source: str | Path) -> None:
         return
     found, line = False, b""
     with open_bytes(path) as lines:
-        for line in lines:  # Every one, as files of several releases may have been joined.
+        for line in bounded_lines(lines, path):  # Every one, as files of several releases may have been joined.
             found |= _is_feedback(line, path)
     if _is_torn(line) and (found or line.startswith(_OPENING)) and path.suffix.lower() in _SUFFIXES:
         try:

@@ -149,6 +149,14 @@ def test_any_table_is_read_as_the_other_commands_read_it(source, score, scored_p
     assert (len(score()), scored_parts) == (120, [])
 
 
+@pytest.mark.parametrize(("name", "row"), [("a.csv", "id;text\n1;%s"), ("a.jsonl", '{"id": 1, "text": "%s"}')])
+def test_a_named_encoding_is_used_and_never_mixed_with_another(source, score, name, row):
+    (source / name).write_text(row % "Proszę o więcej zdjęć", "cp1250")
+    assert [row["text"] for row in score("--encoding", "cp1250")] == ["Proszę o więcej zdjęć"]
+    with pytest.raises(ConceptXError, match="another encoding"):
+        score("--encoding", "cp1252")
+
+
 def test_a_bad_line_gets_a_status_and_stops_nothing(source, output):
     good = [json.dumps(row).encode() for row in make_rows(40)]
     odd = [b'{"id": 40, "text": "caf\xe9"}', b"", b"[1]", b'{"id": 41, "text": ["a"]}', b'{"id": 42, "te']

@@ -33,7 +33,7 @@ _NAMED_ROWS = f"{_FOLDER}/labelled.jsonl"  # The commands need names for the col
 
 def add_audit(engine: Engine, uploads: Collection[str]) -> None:
     fixed_html("intro", section="audit")
-    form = FileForm(uploads, "audit", "audit_form", _label_lists, optional_header=True, nested=True)
+    form = FileForm(uploads, "audit", "audit_form", _label_lists, nested=True)
     with form.add("Labelled file"), gr.Row(elem_classes="cx-examples"):
         example = gr.Button("Audit the example", size="sm", scale=0, min_width=0)
     Panel("audit", partial(_audit, engine, form)).run_with(example, example=True)

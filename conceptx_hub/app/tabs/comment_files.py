@@ -28,7 +28,7 @@ _SHOWN_OF_UNSCORED = 300
 
 def add_comment_files(engine: Engine, uploads: Collection[str]) -> None:
     fixed_html("intro", section="file")
-    form = FileForm(uploads, "scores", "scores_form", optional_header=True)
+    form = FileForm(uploads, "scores", "scores_form")
     form.add("File of comments")
     with gr.Row():
         with gr.Column(scale=6, min_width=420):

@@ -25,15 +25,13 @@ _ASKS_FOR_NAME = " with --column."
 class FileForm:
     """`template` holds the form's own fields and its button, which runs the panel named `runs`.
 
-    With `optional_header`, the visitor can say that the first row is data. With `nested`, the fields of objects are
-    columns too.
+    The visitor can say that the first row is data. With `nested`, the fields of objects are columns too.
     """
 
     uploads: Collection[str]
     runs: str
     template: str
     choices: Callable[[Table], dict[str, Any]] = lambda _: {}
-    optional_header: bool = False
     nested: bool = False
 
     def add(self, label: str) -> gr.Column:
@@ -50,7 +48,7 @@ class FileForm:
         """Read the file that a form was made for."""
         path = uploaded_path(fields.get("file"), self.uploads)
         named = optional_text("column's name", fields.get("named"))
-        table = read_upload(path, named, no_header=self.optional_header and fields.get("header") == "no")
+        table = read_upload(path, named, no_header=fields.get("header") == "no")
         if not self.nested:
             return table
         rows = list((table := with_fields(table)).rows())
@@ -66,10 +64,10 @@ class FileForm:
         except ConceptXError as error:
             if str(error).endswith(_ASKS_FOR_NAME):
                 return render("name_column", question=str(error).removesuffix(_ASKS_FOR_NAME), **asking)
-            if self.optional_header and self._reads_the_other_way(given):
+            if self._reads_the_other_way(given):
                 return render("first_row", problem=str(error), **asking)
             raise
-        if self.optional_header and table.may_lack_header and not given["header"]:
+        if table.may_lack_header and not given["header"]:
             return render("first_row", problem="", columns=table.columns, **asking)
         return render(
             self.template,

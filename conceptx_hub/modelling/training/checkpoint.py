@@ -1,6 +1,7 @@
 """An unfinished run's state."""
 
 import json
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,9 @@ from torch import Tensor
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_file
+from conceptx_hub.package_digest import package_digest
+
+logger = logging.getLogger(__name__)
 
 
 def checkpoint_folder(output: Path) -> Path:
@@ -26,8 +30,9 @@ class Checkpoint:
     run: str
 
     def save(self, tensors: dict[str, Tensor], step: int, losses: list[float]) -> None:
+        notes = {"release": package_digest(), "run": self.run, "step": str(step), "losses": json.dumps(losses)}
         with atomic_file(self.path) as draft:
-            save_file(tensors, draft, {"run": self.run, "step": str(step), "losses": json.dumps(losses)})
+            save_file(tensors, draft, notes)
 
     def load(self) -> tuple[dict[str, Tensor], int, list[float]]:
         if not self.path.exists():
@@ -37,6 +42,9 @@ class Checkpoint:
                 notes = stored.metadata() or {}
         except SafetensorError as error:
             raise ConceptXError(f"The checkpoint '{self.path}' is damaged. Delete it to start afresh.") from error
+        if notes.get("release") != package_digest():
+            logger.warning("Starting again, since the unfinished run had another release.")
+            return {}, 0, []
         if notes.get("run") != self.run:
             raise ConceptXError(
                 f"'{self.path.parent}' holds an unfinished run with other data or settings. "
