@@ -48,10 +48,8 @@ class _Search:
         self.judgement, self.words = judgement, Words(judgement.abuse.text, judgement.abuse.spans)
         self._outputs = {kind: 1 + concepts.index(kind) if kind else 0 for kind in kinds}
         self._marks: dict[Kind, list[range]] = {kind: [] for kind in kinds}
-        self.left = judgement.abuse
-        self._suspects = {
-            kind: _suspects(self.words, self.left.word_scores[:, at]) for kind, at in self._outputs.items()
-        }
+        self.left, scores = judgement.abuse, judgement.abuse.word_scores
+        self._suspects = {kind: _suspects(self.words, scores[:, output]) for kind, output in self._outputs.items()}
 
     def _leading(self, probabilities: np.ndarray) -> Kind:
         return max(self._outputs, key=lambda kind: probabilities[self._outputs[kind]])
@@ -128,5 +126,5 @@ def blamed_words(scorer: Scorer, cases: Sequence[tuple[Judgement, Sequence[Kind]
         going = [one for one in going if rounds < _ROUNDS and rounds * len(one.words.text) <= _MOST_CHARACTERS]
         for search, left in zip(going, read_without(scorer, ((one.left, one.cut()) for one in going)), strict=True):
             search.go_on_with(left)
-        going = [search for search in going if flagged(search.left.probabilities, scorer.manifest)]
+        going = [one for one in going if one.suspect_words() and flagged(one.left.probabilities, scorer.manifest)]
     return [search.quoted() for search in searches]

@@ -11,6 +11,7 @@ from conceptx_hub.sentences import sentence_starts
 from conceptx_hub.toxicity.reasons import LONGEST_QUOTATION
 from conceptx_hub.toxicity.results import Span
 from conceptx_hub.toxicity.text.fillers import is_filler
+from conceptx_hub.toxicity.text.html import without_html
 
 _SPACES = ("", " ", "\xa0", "\u3000")
 _FILLERS_INSIDE = 2  # As in "shut the hell up" or "waste of a post".
@@ -32,7 +33,8 @@ class Words:
         return self.text[slice(*self.spans[at])]
 
     def _after(self, at: int) -> str:
-        return self.text[self.spans[at][1] : self.spans[at + 1][0]]
+        """Return what readers see between a word and the next."""
+        return without_html(f"x{self.text[self.spans[at][1] : self.spans[at + 1][0]]}x")[1:-1]
 
     def _fits(self, first: int, last: int) -> bool:
         return self.spans[last][1] - self.spans[first][0] <= LONGEST_QUOTATION

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from conceptx_hub.display import in_a_list
 from conceptx_hub.toxicity.judge import Judgement
 from conceptx_hub.toxicity.results import Span, ToxicityResult
-from conceptx_hub.toxicity.text.html import html_in
+from conceptx_hub.toxicity.text.html import without_html
 
 _KINDS = {
     "obscene": "obscene language",
@@ -37,16 +37,11 @@ def _kind(concept: str | None) -> str:
     return _KINDS.get(concept) or f"content classed as {concept.replace('_', ' ')}"
 
 
-def _as_read(phrase: str) -> str:
-    """Leave out the HTML inside a phrase, as in "mo</i>ron"."""
-    return (html.shown().text.strip() if (html := html_in(phrase)) else "") or phrase
-
-
 def _quotations(text: str, spans: Sequence[Span]) -> list[str]:
     """Quote each phrase once, however often it occurs."""
     phrases: dict[str, str] = {}
     for start, end in spans:
-        phrase = _as_read(text[start:end])
+        phrase = without_html(text[start:end]).strip() or text[start:end]
         phrases.setdefault(phrase.casefold(), phrase)
     return list(map(_quoted, phrases.values()))
 

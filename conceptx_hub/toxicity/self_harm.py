@@ -3,7 +3,8 @@
 import re
 
 from conceptx_hub.toxicity.results import Span
-from conceptx_hub.toxicity.text.markup import readings_of
+from conceptx_hub.toxicity.text.markup import readings_of, unseen_readings_of
+from conceptx_hub.toxicity.text.undisguise import Undisguised
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -53,7 +54,11 @@ _CLUES = ("self", "kms", "life", "it all", "suicid", "slit", "dead", "die", "liv
 
 def find_self_harm(text: str) -> list[Span]:
     """Return where a text says that its author wants to die, or to be hurt."""
-    read = readings_of(text)[-1]
+    readings = (readings_of(text)[-1], *unseen_readings_of(text))
+    return sorted({span for read in readings for span in _messages_in(read)})
+
+
+def _messages_in(read: Undisguised) -> list[Span]:
     plain, lowered = read.plain, read.plain.lower()
     if not any(clue in lowered for clue in _CLUES):  # Far quicker than the search.
         return []

@@ -92,6 +92,19 @@ def test_the_default_model_quotes_the_abuse_whole(multilingual, text, needed, no
     assert not result.what_if[-1].toxic
 
 
+@pytest.mark.parametrize(
+    ("text", "phrases"),
+    [
+        ("You <i>mo</i>ron", ["moron"]),
+        ("<p>You <b>stupid</b>&nbsp;&#105;diot</p>", ["stupid idiot"]),
+        ("<p>You are stupid</p><p>Idiot</p>", ["stupid", "Idiot"]),
+    ],
+)
+def test_a_reason_quotes_html_as_it_is_shown(multilingual, text, phrases):
+    result = multilingual.explain(text, what_if=True)
+    assert (quotations(result), result.what_if[-1].toxic) == (phrases, False)
+
+
 def test_real_comments_pass_without_what_is_quoted(multilingual, shared_data):
     rows = open_source(shared_data / "civil_comments_clear", "validation").rows()
     texts = [row["text"] for row in rows if row["insult"] == 1 and len(row["text"]) < 160]

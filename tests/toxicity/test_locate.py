@@ -1,7 +1,7 @@
 import sys
 
 from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.manifest import SMALL, STARTER
+from conceptx_hub.toxicity.manifest import MULTILINGUAL, SMALL
 
 
 def test_small_is_the_packaged_export_unless_a_folder_has_that_name(tmp_path, monkeypatch):
@@ -11,7 +11,7 @@ def test_small_is_the_packaged_export_unless_a_folder_has_that_name(tmp_path, mo
     assert locate("small").resolve() == tmp_path.resolve() / "small"
 
 
-def test_the_default_is_small_only_without_torch(monkeypatch):
-    assert locate(None) == STARTER
+def test_the_default_is_the_same_with_and_without_torch(monkeypatch):
+    assert locate(None) == MULTILINGUAL
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert locate(None) == SMALL
+    assert locate(None) == MULTILINGUAL

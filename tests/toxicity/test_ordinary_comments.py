@@ -8,7 +8,7 @@ from conceptx_hub.toxicity.views import highlights
 CALM = "The library opens at nine on weekdays. Volunteers have repainted the reading room. Parking is free after six. "
 VEILED = "Watch your back, I know where your kids go to school."
 # docs/toxicity-results.md lists these. Each fails once a model gets it right, so that the list stays true.
-STILL_WRONG = {"small": ["I am reading Moby Dick."], "starter": ["@sam you are a pathetic loser"]}
+STILL_WRONG = {"small": ["I am reading Moby Dick."]}
 
 
 @pytest.fixture(autouse=True)

@@ -55,7 +55,7 @@ def test_results_and_arrays_follow_one_rule(tmp_path, content, threshold, flags)
         ({"block": [69]}, "quoted texts"),
         ({"allow": [" "]}, "holds no word"),
         ({"allow": ["Noob"], "block": ["noob"]}, "both allowed and blocked"),
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 3}, "Upgrade"),
     ],
 )
 def test_a_slip_in_a_policy_is_named(tmp_path, content, cause):

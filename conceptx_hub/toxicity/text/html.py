@@ -218,3 +218,7 @@ def html_in(text: str) -> Html | None:
                 parser.html.doubtful.append((start, end))
     parser.html.doubtful += (found.span() for found in re.finditer("</>", text))  # It makes no token.
     return parser.html
+
+
+def without_html(text: str) -> str:
+    return html.shown().text if (html := html_in(text)) else text

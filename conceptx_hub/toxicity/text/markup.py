@@ -8,7 +8,7 @@ from typing import Any
 
 import pyromark
 
-from conceptx_hub.toxicity.text.html import Element, Excerpt, Html, Stretch, html_in
+from conceptx_hub.toxicity.text.html import Element, Excerpt, Html, Stretch, html_in, without_html
 from conceptx_hub.toxicity.text.undisguise import Undisguised, spellings_of, undisguise_with_offsets
 
 SKIPPABLE = ("quotes", "code", "links")
@@ -118,7 +118,7 @@ def as_typed(given: str, *, english: bool = True) -> Undisguised:
 
 def visible_text(given: str, most: int | None = None) -> str:
     """Return what readers see of a text, or of its first `most` characters that are not HTML."""
-    text = (html.shown().text if (html := html_in(given)) else given).lstrip()[:most]
+    text = without_html(given).lstrip()[:most]
     return Undisguised(text, text).without([*chain(*_marks(text))]).plain if _ANY_MARK.search(text) else text
 
 
