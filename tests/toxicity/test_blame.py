@@ -19,10 +19,11 @@ def quotations(result):
 
 def without_its_quotations(result):
     """Delete them as a reader of the reason would, with none of the product's code."""
-    text = result.text
-    for phrase in sorted(quotations(result), key=len, reverse=True):
-        text = re.sub(rf"(?<!\w){re.escape(phrase)}(?!\w)", "", text, flags=re.IGNORECASE)
-    return " ".join(text.split()) or "."
+    letters = list(result.text)
+    for phrase in quotations(result):
+        for found in re.finditer(rf"(?i)(?<!\w)(?=({re.escape(phrase)})(?!\w))", result.text):
+            letters[slice(*found.span(1))] = [""] * len(found[1])
+    return " ".join("".join(letters).split()) or "."
 
 
 class Counting(KeywordScorer):
@@ -96,7 +97,7 @@ def test_the_default_model_quotes_the_abuse_whole(multilingual, text, needed, no
     ("text", "phrases"),
     [
         ("You <i>mo</i>ron", ["moron"]),
-        ("<p>You <b>stupid</b>&nbsp;&#105;diot</p>", ["stupid idiot"]),
+        ("<p>You <b>stupid</b>&nbsp;&#105;diot</p>", ["stupid\xa0idiot"]),
         ("<p>You are stupid</p><p>Idiot</p>", ["stupid", "Idiot"]),
     ],
 )
