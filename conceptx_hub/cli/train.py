@@ -8,7 +8,7 @@ import typer
 from conceptx_hub.cli.options import LabelOptions, Seed
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import require_new_folder
-from conceptx_hub.modelling.training.recipes import DEFAULT_BASE, changed, choose_recipe
+from conceptx_hub.modelling.training.recipes import DEFAULT_BASE, changed, choose_recipe, going_on
 
 
 def train(
@@ -20,12 +20,16 @@ def train(
     recipe: Annotated[
         str, typer.Option(help="adapter (fits a CPU) or paper (full fine-tuning, for a GPU).")
     ] = "adapter",
-    base: Annotated[str | None, typer.Option(help=f"The encoder to train. Default: {DEFAULT_BASE}.")] = None,
+    base: Annotated[
+        str | None, typer.Option(help=f"A fresh encoder to train, such as {DEFAULT_BASE}. It needs many rows.")
+    ] = None,
     target: Annotated[
         str | None, typer.Option(help="A trained classifier to keep as it is and fit concepts to.")
     ] = None,
     toxic_label: Annotated[str | None, typer.Option(help="With --target, the class to explain.")] = None,
-    start: Annotated[str | None, typer.Option(help="A pair to go on training, in place of a fresh encoder.")] = None,
+    start: Annotated[
+        str | None, typer.Option(help="A pair to go on training. Default for one dataset: multilingual.")
+    ] = None,
     miner: Annotated[
         str | None, typer.Option(help="The model whose false alarms a recipe's false_alarm_weight stresses.")
     ] = None,
@@ -58,7 +62,16 @@ def train(
     settings = choose_recipe(recipe)
     require_new_folder(output)
 
-    if data.lower().endswith(".toml"):
+    from conceptx_hub.modelling.training.starting import load_start
+    from conceptx_hub.toxicity.locate import locate
+    from conceptx_hub.toxicity.manifest import Manifest
+    from conceptx_hub.toxicity.networks.pair import pair_folder
+
+    is_recipe_file = data.lower().endswith(".toml")
+    # A few thousand rows cannot teach a fresh encoder to tell the concepts apart.
+    afresh = not start and (is_recipe_file or base or target or teacher or concept_epochs or recipe != "adapter")
+    start_folder = None if afresh else pair_folder(locate(start))
+    if is_recipe_file:
         from conceptx_hub.modelling.training.mixture import load_mixture
         from conceptx_hub.modelling.training.recipe_file import read_recipe_file
 
@@ -66,19 +79,28 @@ def train(
             raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
         mixture, folders = read_recipe_file(Path(data))
         settings = changed(changed(settings, **dict(mixture.settings)), **changes)
+        earlier = load_start(start_folder) if start_folder else None
         training_set = load_mixture(mixture, [*filter(None, [data_folder]), *folders], miner, taught=bool(teacher))
         base = base or mixture.base
     else:
-        from conceptx_hub.modelling.training.data import read_training_data, with_concepts
+        from conceptx_hub.data.labels import usual_name
+        from conceptx_hub.modelling.training.data import read_training_data, training_set_from, with_concepts
 
         if miner:
             raise ConceptXError("--miner serves a recipe's false_alarm_weight, so it needs a .toml file.")
         if data_folder:
             raise ConceptXError("--data-folder says where a recipe file's datasets are, so it needs a .toml file.")
-        settings = changed(settings, **changes)
-        names = [name.strip() for name in concepts.split(",") if name.strip()] if concepts else None
+        settings = changed(going_on(settings, Manifest.load(start_folder)) if start_folder else settings, **changes)
+        names = [usual_name(name.strip()) for name in concepts.split(",") if name.strip()] if concepts else None
         labelled = read_training_data(data, settings, extra=extra or (), rows=rows, concepts=names, **vars(labels))
-        training_set = with_concepts(labelled, settings, names).training_set(settings)
+        earlier = load_start(start_folder) if start_folder else None
+        if start_folder:
+            typer.echo(
+                f"Going on from {start or 'multilingual'}. To train a fresh encoder, name it with --base.", err=True
+            )
+            training_set = training_set_from(start_folder, labelled, settings, names)
+        else:
+            training_set = with_concepts(labelled, settings, names).training_set(settings)
     if teacher:
         from conceptx_hub.modelling.training.teacher import with_teachers
 
@@ -90,10 +112,8 @@ def train(
     )
 
     from conceptx_hub.modelling.training.pair_training import train_pair
-    from conceptx_hub.toxicity.locate import locate
-    from conceptx_hub.toxicity.networks.pair import Pair
     from conceptx_hub.toxicity.networks.target import Target
 
     fresh = Target.from_classifier(target, toxic_label) if target else Target(base or DEFAULT_BASE)
-    if train_pair(training_set, output, settings, Pair.load(locate(start)) if start else fresh, standalone=standalone):
+    if train_pair(training_set, output, settings, earlier or fresh, standalone=standalone):
         typer.echo(f"Wrote the pair to {output}. Use it with --model {output}", err=True)

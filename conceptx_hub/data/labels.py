@@ -23,6 +23,7 @@ from conceptx_hub.errors import ConceptXError
 _PLAIN_LABEL_COLUMNS = ("toxicity", "toxic", "is_toxic", "label", "labels")
 LABEL_COLUMNS = (*_PLAIN_LABEL_COLUMNS, "target", "hate", "class")  # These three often mean something else.
 PAPER_CONCEPTS = ("obscene", "threat", "sexual_explicit", "insult", "identity_attack")
+_USUAL_NAMES = {"identity_hate": "identity_attack"}  # The first is in Jigsaw's Wikipedia comments.
 _NOT_CONCEPTS = {*LABEL_COLUMNS, "severe_toxicity", "severe_toxic", "id", "idx", "index"}
 _RESULT_FIELDS = ("probability", "present", "gradient", "contribution")
 _ROWS_TO_SAMPLE = 1000
@@ -87,13 +88,26 @@ def label_column(table: Table, chosen: str | None = None) -> str:
     return found
 
 
+def usual_name(concept: str) -> str:
+    """Return our name for a concept that some datasets call by another."""
+    return _USUAL_NAMES.get(column_key(concept), concept)
+
+
+def concept_column(table: Table, concept: str) -> str | None:
+    """Return the column of a concept's own name, or else one of its other names."""
+    usual = usual_name(concept)
+    return table.find([concept, usual, *(other for other, ours in _USUAL_NAMES.items() if ours == usual)])
+
+
 def _guessed_concepts(readers: dict[str, ConceptReader]) -> dict[str, np.ndarray]:
-    concepts = {}
+    concepts, keys = {}, set(map(column_key, readers))
     for column, reader in readers.items():
-        if reader.all_known or column_key(column) in PAPER_CONCEPTS:
+        key = column_key(column)
+        name = key if usual_name(key) in keys else usual_name(key)
+        if reader.all_known or name in PAPER_CONCEPTS:
             values = reader.values()
             if (values > 0).any() and (values == 0).any():
-                concepts[column_key(column)] = values
+                concepts[name] = values
     return {name: concepts[name] for name in (*PAPER_CONCEPTS, *concepts) if name in concepts}
 
 
@@ -109,7 +123,7 @@ def read_corpus(table: Table, *, concepts: Sequence[str] | None = (), **choice: 
         taken = {text_column, toxicity.column, *_result_columns(table)}
         wanted = {name: name for name in plain_columns if name not in taken and column_key(name) not in _NOT_CONCEPTS}
     else:
-        wanted = {name: found for name in concepts if (found := table.find([name]))}
+        wanted = {name: found for name in concepts if (found := concept_column(table, name))}
     readers = {name: ConceptReader(table, found, rule) for name, found in wanted.items()}
     texts, every_reader = [], list[LabelReader | ConceptReader]([toxicity, *readers.values()])
     for row in table.rows():

@@ -9,12 +9,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.data.labels import ColumnChoice, load_corpus, read_corpus
+from conceptx_hub.data.labels import ColumnChoice, load_corpus, read_corpus, usual_name
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.model_labels import rows_to_label, with_model_labels
 from conceptx_hub.modelling.training.recipes import Recipe
 from conceptx_hub.modelling.training.rows import VALIDATION_ROWS, CorpusRows, TrainingSet
+from conceptx_hub.modelling.training.teacher import held_near
 from conceptx_hub.toxicity.manifest import STARTER, Manifest
 
 logger = logging.getLogger(__name__)
@@ -51,14 +52,16 @@ class TrainingData:
         )
         return replace(self, train=train, validation=validation, model_labelled=True)
 
-    def training_set(self, recipe: Recipe) -> TrainingSet:
-        concepts = list(self.train.concepts)
+    def training_set(self, recipe: Recipe, first: Sequence[str] = ()) -> TrainingSet:
+        """The concepts begin with `first`, whether or not the rows have labels for those."""
+        concepts = list(dict.fromkeys([*first, *self.train.concepts]))
+        flagging = _FLAGGING_CONCEPTS if recipe.rater_shares else ()
         return TrainingSet(
             concepts,
             CorpusRows(self.train, concepts),
             self.validation.sample(VALIDATION_ROWS, recipe.seed),
             self.describe(),
-            flagging_concepts=[name for name in concepts if name in _FLAGGING_CONCEPTS and recipe.rater_shares],
+            flagging_concepts=[name for name in concepts if usual_name(name) in flagging],
         )
 
 
@@ -112,11 +115,15 @@ def read_training_data(
     return data
 
 
+def _require_columns(data: TrainingData, concepts: Sequence[str] | None, known: Sequence[str] = ()) -> None:
+    if missing := [name for name in concepts or () if name not in (*data.train.concepts, *known)]:
+        raise ConceptXError(f"The training data has no column '{missing[0]}'.")
+
+
 def with_concepts(data: TrainingData, recipe: Recipe, concepts: Sequence[str] | None = None) -> TrainingData:
     """Check that the data has these concepts. If it has none at all, the starter labels its own."""
     known = [] if data.train.concepts else Manifest.load(STARTER).concepts
-    if missing := [name for name in concepts or () if name not in (*data.train.concepts, *known)]:
-        raise ConceptXError(f"The training data has no column '{missing[0]}'.")
+    _require_columns(data, concepts, known)
     if not known:
         return data
 
@@ -125,3 +132,25 @@ def with_concepts(data: TrainingData, recipe: Recipe, concepts: Sequence[str] | 
         "The data has no concept columns, so the starter labels %d rows: they are model-labelled.", len(rows)
     )
     return data.labelled_by(STARTER, concepts or known, rows, rater_shares=recipe.rater_shares)
+
+
+def _named_as_in(corpus: Corpus, known: Sequence[str]) -> Corpus:
+    """Give a corpus's concepts the names that a pair has for them."""
+    theirs = {usual_name(name): name for name in known if name not in corpus.concepts}
+    names = (name if name in known else theirs.get(name, name) for name in corpus.concepts)
+    return replace(corpus, concepts=dict(zip(names, corpus.concepts.values(), strict=True)))
+
+
+def training_set_from(
+    pair: Path, data: TrainingData, recipe: Recipe, concepts: Sequence[str] | None = None
+) -> TrainingSet:
+    """Return the rows on which to train a pair further. It keeps its concepts, and gains the data's others."""
+    known = Manifest.load(pair).concepts
+    _require_columns(data, concepts, known)
+    data = replace(data, train=_named_as_in(data.train, known), validation=_named_as_in(data.validation, known))
+    if not recipe.rater_shares:  # A pair's scores cannot stand in for whether any one rater chose a concept.
+        _require_columns(data, known)
+        return data.training_set(recipe, known)
+    if missing := [name for name in known if name not in data.train.concepts]:
+        logger.warning("With no column in the data, these are model-labelled by the pair: %s.", ", ".join(missing))
+    return held_near(pair, replace(data, model_labelled=bool(missing)).training_set(recipe, known), recipe)

@@ -54,7 +54,7 @@ def cross_validate(vectors: np.ndarray, shares: np.ndarray, groups: np.ndarray |
 
     variance = max(float(vectors.var(0).mean()), 1e-4)  # With less, the weights would outgrow half precision.
     tried = {strength / variance: held_out(strength / variance) for strength in _STRENGTHS}
-    best = min(tried, key=lambda strength: (np.logaddexp(0, tried[strength]) - shares * tried[strength]).sum())
+    best = min(tried, key=lambda strength: np.nansum(np.logaddexp(0, tried[strength]) - shares * tried[strength]))
     return CrossValidated(fit_head(vectors, shares, best), tried[best], best)
 
 

@@ -145,6 +145,11 @@ class _Mixer:
         )
         if not count and (dataset.outputs or dataset.rating):
             raise ConceptXError(f"'{name}' gives no training row with a text and a label{reasons}.")
+        if not count and "outputs" not in dataset.model_fields_set:
+            raise ConceptXError(
+                f"'{name}' gives no training row: it has no `outputs`, and no teacher or `ratings` label its rows"
+                f'{reasons}. Add `outputs`, such as {{ toxicity = "COLUMN" }}, or give --teacher.'
+            )
         outputs = self.recipe.outputs if dataset.rating else list(dataset.outputs)
         record = {"name": name, "rows": count, "read": drawn, "outputs": outputs}
         record |= {"rated": rated_rows} if rated_rows else {}

@@ -1,5 +1,6 @@
 """Train a whole pair."""
 
+import logging
 import shutil
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -11,6 +12,7 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
+from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_folder, require_new_folder
@@ -25,24 +27,32 @@ from conceptx_hub.modelling.training.loop import new_accelerator
 from conceptx_hub.modelling.training.recipes import Recipe, settings_for_scoring
 from conceptx_hub.modelling.training.rows import TrainingSet
 from conceptx_hub.modelling.training.scale import rescaled
+from conceptx_hub.modelling.training.starting import (
+    begin_from,
+    check_concepts,
+    earlier_trainings,
+    kept_thresholds,
+)
 from conceptx_hub.modelling.training.target import TrainedTarget, train_target
+from conceptx_hub.modelling.training.unlearned import unlearned_concepts, without_reasons_for
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
 from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.target import Target
-from conceptx_hub.toxicity.scores import score_texts
+from conceptx_hub.toxicity.scores import Scores, score_texts
+
+logger = logging.getLogger(__name__)
 
 
-def complete_pair(
+def _scored_pair(
     trained: TrainedTarget,
     examples: Examples,
     accelerator: Accelerator,
     work: Path,
     training: dict[str, Any],
     concept_thresholds: list[float] | None = None,
-) -> tuple[Pair, dict[str, Any]]:
-    """Give a trained target its concept model and thresholds. Returns the pair and its validation figures."""
+) -> tuple[Pair, Scores]:
     recipe, training_set = examples.recipe, examples.training_set
     if trained.concept_head and training_set.scale:
         trained = rescaled(trained, training_set.scale, examples, accelerator)
@@ -76,20 +86,37 @@ def complete_pair(
     verdict, *favoured = manifest.thresholds
     concepts = [recipe.concept_thresholds.get(*one) for one in zip(manifest.concepts, favoured, strict=True)]
     manifest = replace(manifest, thresholds=[max(verdict, recipe.lowest_threshold), *(concept_thresholds or concepts)])
-    figures = evaluate_scores(replace(scores, manifest=manifest), training_set.validation)
-    return Pair(manifest, networks, trained.target), figures
+    return Pair(manifest, networks, trained.target), replace(scores, manifest=manifest)
 
 
-def _begin_from(pair: Pair, training_set: TrainingSet) -> tuple[TrainedTarget, list[dict[str, Any]]]:
-    """Return what a pair has learned, and the record of each training that it has had."""
-    manifest, head = pair.manifest, pair.networks.concept_head()
-    if not (head and pair.source.is_adapter and manifest.concepts == training_set.concepts) or manifest.added_concepts:
-        raise ConceptXError(
-            "--start takes a pair with an adapter, whose concepts were trained with its verdict and are the data's: "
-            f"{', '.join(training_set.concepts)}."
+def complete_pair(
+    trained: TrainedTarget,
+    examples: Examples,
+    accelerator: Accelerator,
+    work: Path,
+    training: dict[str, Any],
+    concept_thresholds: list[float] | None = None,
+) -> tuple[Pair, dict[str, Any]]:
+    """Give a trained target its concept model and thresholds. Returns the pair and its validation figures."""
+    pair, scores = _scored_pair(trained, examples, accelerator, work, training, concept_thresholds)
+    return pair, evaluate_scores(scores, examples.training_set.validation)
+
+
+def _checked(scores: Scores, validation: Corpus, before: Manifest | None, *, tell: bool) -> Manifest:
+    """Return the manifest of a pair whose reasons name only the concepts that it has learned."""
+    manifest, known = scores.manifest, set()
+    if before:
+        known = set(before.concepts) - set(before.unnamed_concepts)
+        added = before.added_concepts + len(manifest.concepts) - len(before.concepts)
+        manifest = replace(manifest, added_concepts=added)
+    faults = unlearned_concepts(scores, validation, known)
+    if faults and tell:
+        logger.warning(
+            "These concepts were not learned, so no reason names them, and they flag nothing by themselves:\n%s\n"
+            "More rows may help. To teach a shipped model your verdicts and keep its reasons, use `conceptx learn`.",
+            "\n".join(f"  {name}: {fault}" for name, fault in faults.items()),
         )
-    own = {key: value for key, value in manifest.training.items() if key != "earlier"}
-    return TrainedTarget(pair.source, head, (), manifest.summed_odds), [*manifest.training.get("earlier", []), own]
+    return without_reasons_for(faults, manifest)
 
 
 def train_pair(
@@ -101,31 +128,35 @@ def train_pair(
     """
     require_new_folder(output)
     if isinstance(start, Pair):
-        trained, earlier = _begin_from(start, training_set)
+        check_concepts(start, training_set.concepts, recipe)
+        earlier, start = start, start.source
+        thresholds = kept_thresholds(earlier.manifest, training_set) | recipe.concept_thresholds
+        recipe = replace(recipe, adapter_rank=start.adapter_rank, concept_thresholds=thresholds)
     else:
-        trained, earlier = TrainedTarget(replace(start.pinned(), layers=recipe.layers if start.new_head else None)), []
-    recipe = replace(recipe, layers=trained.target.layers)
-    work, accelerator, start = checkpoint_folder(output), new_accelerator(), trained.target
-    if recipe.concept_epochs and (recipe.summed_odds or trained.summed_odds):
+        earlier, start = None, replace(start.pinned(), layers=recipe.layers if start.new_head else None)
+    recipe, before = replace(recipe, layers=start.layers), earlier.manifest if earlier else None
+    work, accelerator = checkpoint_folder(output), new_accelerator()
+    if recipe.concept_epochs and (recipe.summed_odds or (before and before.summed_odds)):
         raise ConceptXError("With summed_odds the concepts are trained with the verdict, so drop --concept-epochs.")
     torch.manual_seed(recipe.seed)
     check_splits_cleanly(start.merged())
     tokenizer = scoring_tokenizer(start.tokenizer(), read_as=recipe.read_as)
     recipe = replace(recipe, window=min(recipe.window, tokenizer.model_max_length))
-    if earlier:  # An adapter keeps its rank.
-        recipe = replace(recipe, adapter_rank=start.adapter_rank)
     if not start.new_head:  # Its verdicts must stay its own.
         recipe = replace(recipe, undisguise=False, long_text_discount=0.0, ignore_style=False, read_as={})
         training_set = replace(training_set, flagging_concepts=[], allows_swearing=False)
     training = {"base": source_name(start.base), "target_trained": start.new_head, "recipe": asdict(recipe)}
     training |= {"data": training_set.description, "processes": accelerator.num_processes}
     training |= {key: value for key, value in training_set.description.items() if key == "concept_labels"}
-    training |= {"earlier": earlier} if earlier else {}
+    training |= {"earlier": earlier_trainings(before)} if before else {}
     examples = Examples(training_set, tokenizer, recipe)
+    trained = begin_from(earlier, examples, accelerator.device) if earlier else TrainedTarget(start)
     if start.new_head:
         trained = train_target(trained, examples, accelerator, work)
         training["target_validation_losses"] = np.round(trained.losses, 4).tolist()
-    pair, figures = complete_pair(trained, examples, accelerator, work, training)
+    pair, scores = _scored_pair(trained, examples, accelerator, work, training)
+    pair = replace(pair, manifest=_checked(scores, training_set.validation, before, tell=accelerator.is_main_process))
+    figures = evaluate_scores(replace(scores, manifest=pair.manifest), training_set.validation)
     save = partial(pair.save, standalone=standalone or not start.new_head)
     return finish_run(output, save, figures, accelerator)
 

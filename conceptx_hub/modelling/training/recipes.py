@@ -7,6 +7,8 @@ from conceptx_hub.errors import ConceptXError
 
 DEFAULT_BASE = "FacebookAI/roberta-base"
 
+_RATE_FROM_A_PAIR = 2e-4  # At a fresh adapter's rate, a small file undoes what the pair knew.
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -88,6 +90,12 @@ RECIPES = {
 def changed(recipe: Recipe, **changes: Any) -> Recipe:
     """Return the recipe with each setting that is not None changed."""
     return replace(recipe, **{key: value for key, value in changes.items() if value is not None})
+
+
+def going_on(recipe: Recipe, manifest: Any) -> Recipe:
+    """Return the recipe for training a pair further on one dataset: gently, and reading texts as that pair does."""
+    settings = settings_for_scoring(manifest) | {"rater_shares": recipe.rater_shares}
+    return replace(recipe, learning_rate=min(recipe.learning_rate, _RATE_FROM_A_PAIR), **settings)
 
 
 def choose_recipe(name: str) -> Recipe:

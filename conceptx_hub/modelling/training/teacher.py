@@ -3,9 +3,11 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
+from conceptx_hub.data.labels import usual_name
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.recipes import Recipe
@@ -29,7 +31,7 @@ class TaughtRows:
         at = np.minimum(np.searchsorted(self._taught, rows), len(self._taught) - 1)
         scores = self._scores[at]
         blended = np.where(np.isnan(labels), scores, labels + self._shares[at, None] * (scores - labels))
-        return texts, np.where((self._taught[at] == rows)[:, None], blended, labels)
+        return texts, np.where((self._taught[at] == rows)[:, None] & np.isfinite(scores), blended, labels)
 
     def digest(self) -> str:
         return self._rows.digest() + hashlib.sha256(self._scores.tobytes()).hexdigest()
@@ -45,15 +47,15 @@ def _first_read(training_set: TrainingSet, recipe: Recipe, count: int) -> np.nda
 
 
 def _outputs_of(teacher: str, manifest: Manifest, concepts: list[str]) -> list[int]:
-    if missing := [name for name in concepts if name not in manifest.concepts]:
+    outputs = {usual_name(name): at for at, name in enumerate(manifest.concepts, 1)}
+    outputs |= {name: at for at, name in enumerate(manifest.concepts, 1)}
+    if missing := [name for name in concepts if name not in outputs]:
         raise ConceptXError(f"The teacher '{teacher}' does not know the concept '{missing[0]}'.")
     if not manifest.rater_shares:
         raise ConceptXError(
             f"The teacher '{teacher}' gives the chance that any rater names a concept, not their share."
         )
-    if manifest.learned:
-        raise ConceptXError(f"The teacher '{teacher}' has learned a forum's verdicts. Use the model that it began as.")
-    return [0, *(1 + manifest.concepts.index(name) for name in concepts)]
+    return [0, *(outputs[name] for name in concepts)]
 
 
 def with_teachers(training_set: TrainingSet, teachers: Sequence[str], count: int, recipe: Recipe) -> TrainingSet:
@@ -80,3 +82,15 @@ def with_teachers(training_set: TrainingSet, teachers: Sequence[str], count: int
     described = {"teacher": {"name": " and ".join(map(source_name, teachers)), "base": bases, "rows": len(taught)}}
     train = TaughtRows(training_set.train, taught, scores, shares)
     return replace(training_set, train=train, lines=lines, description=training_set.description | described)
+
+
+def held_near(pair: Path, training_set: TrainingSet, recipe: Recipe) -> TrainingSet:
+    """Make the pair that a run starts from the teacher of every row, for its own outputs, which come first.
+
+    On a small file's labels alone, it would forget the kinds that are rare there.
+    """
+    train, rows = training_set.train, np.arange(len(training_set.train.weights))
+    logits = teacher_logits(pair, lambda at: train.take(at.tolist())[0], rows)
+    scores = np.full((len(rows), 1 + len(training_set.concepts)), np.nan, np.float32)
+    scores[:, : logits.shape[1]] = sigmoid(logits)
+    return replace(training_set, train=TaughtRows(train, rows, scores, np.full(len(rows), recipe.teachers_share)))

@@ -16,11 +16,12 @@ from conceptx_hub.modelling.training.prefetch import prefetched
 from conceptx_hub.modelling.training.ratings import text_key
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.locate import model_digest
 from conceptx_hub.toxicity.networks.architecture import run_trunk
 from conceptx_hub.toxicity.networks.torch_backend import TorchBackend, tensor_batches
-from conceptx_hub.toxicity.scoring.batches import Backend, run_sorted
+from conceptx_hub.toxicity.scoring.batches import run_sorted
 from conceptx_hub.toxicity.scoring.preparation import first_window
+from conceptx_hub.toxicity.scoring.scorer import Scorer
 
 _ROWS_BETWEEN_SAVES = 8192
 
@@ -28,11 +29,16 @@ Texts = Callable[[np.ndarray], list[str]]  # The texts of some row numbers.
 
 
 @torch.no_grad()
-def _logits(backend: Backend, sequences: Sequence[Sequence[int]]) -> np.ndarray:
-    """A pair skips its gradients, and runs its trunk in bf16 where that is quick."""
-    if not isinstance(backend, TorchBackend):
-        by_row = {row: signals.logits for row, signals in run_sorted(backend, sequences)}
-        return np.array([by_row[row] for row in range(len(sequences))])
+def _logits(scorer: Scorer, sequences: Sequence[Sequence[int]]) -> np.ndarray:
+    """A pair with no learned term skips its gradients, and runs its trunk in bf16 where that is quick."""
+    backend, learned = scorer.backend, scorer.manifest.learned
+    if learned or not isinstance(backend, TorchBackend):
+        logits = np.zeros((len(sequences), len(scorer.manifest.thresholds)), np.float32)
+        for row, signals in run_sorted(backend, sequences):
+            logits[row] = signals.logits
+            if learned:
+                logits[row, 0] += learned.term(signals.first_token, learned.pushes(sequences[row][1:-1]))
+        return logits
     avoid_cudnn_attention()
     order, found, device = [], [], backend.device
     for rows, ids, mask in tensor_batches(sequences, backend.pad_id, device, backend.batch_tokens):
@@ -51,7 +57,7 @@ def _ask(teacher: Path, texts: Texts, parts: list[np.ndarray]) -> Iterator[np.nd
     scorer = ToxicityExplainer.from_pretrained(teacher).scorer
     tokenize = partial(first_window, scorer.backend.tokenizer, rules=scorer.manifest)
     for sequences in prefetched(tokenize, map(texts, progress_bar(parts, label=f"Asking {teacher.name}"))):
-        yield _logits(scorer.backend, sequences)
+        yield _logits(scorer, sequences)
 
 
 def _stored(cache: Path, part: str) -> list[np.ndarray]:
@@ -61,8 +67,7 @@ def _stored(cache: Path, part: str) -> list[np.ndarray]:
 def teacher_logits(teacher: Path, texts: Texts, rows: np.ndarray) -> np.ndarray:
     """Return [rows, the teacher's outputs], for each text as far as training reads it."""
     keys = np.concatenate([np.array([int(text_key(one), 16) for one in texts(part)], "u8") for part in _parts(rows)])
-    manifest = Manifest.load(teacher)
-    cache = cache_path("teachers", manifest.fingerprint, manifest.storage["layout"])
+    cache = cache_path("teachers", model_digest(teacher))
     cache.mkdir(exist_ok=True)
     with FileLock(cache / "lock"):
         distinct, first = np.unique(keys, return_index=True)

@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import onnxruntime
@@ -11,9 +13,11 @@ from conceptx_hub import ToxicityExplainer
 from conceptx_hub.modelling.export.graph import export_onnx
 from conceptx_hub.modelling.export.quantize import measure_channels
 from conceptx_hub.modelling.export.trunk import trunk_graph
+from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.scores import score_texts
 from conceptx_hub.toxicity.scoring.batches import pad
+from tests.commands import run
 
 
 def every_number(result):
@@ -85,3 +89,10 @@ def test_scoring_an_export_never_imports_torch(tiny_export):
     )
     arguments = ["toxicity", "So idiot", "--model", tiny_export]
     assert "TOXIC" in subprocess.check_output([sys.executable, "-c", script, *arguments], text=True)
+
+
+def test_an_export_keeps_the_remove_threshold(tiny_pair, tmp_path):
+    pair = shutil.copytree(tiny_pair, tmp_path / "pair")
+    replace(Manifest.load(pair), remove_threshold=0.9).save(pair)
+    run("export", "--model", pair, "--precision", "fp32", "--output", tmp_path / "onnx")
+    assert Manifest.load(tmp_path / "onnx").remove_threshold == 0.9

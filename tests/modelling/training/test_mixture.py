@@ -86,8 +86,15 @@ def test_a_pair_goes_on_from_another_and_its_head_still_sums(recipe, tmp_path):
 
 
 def test_a_start_with_other_concepts_is_refused(recipe, tmp_path):
-    with pytest.raises(ConceptXError, match="insult, grumble"):
+    with pytest.raises(ConceptXError, match=r"must begin with .*: obscene, .* They are: insult, grumble"):
         run("train", recipe, "--start", SMALL_PAIR, "--output", tmp_path / "pair")
+
+
+@pytest.mark.parametrize(("keys", "taught"), [("", False), ("taught = false", True)])
+def test_a_dataset_that_nothing_labels_is_refused(recipe, keys, taught):
+    recipe.write_text(RECIPE.rpartition("outputs =")[0] + keys)
+    with pytest.raises(ConceptXError, match=r"'forum\.csv' gives no training row: it has no `outputs`"):
+        load_mixture(*read_recipe_file(recipe), taught=taught)
 
 
 def test_a_recipe_extends_another_and_fills_frames(recipe, tmp_path):

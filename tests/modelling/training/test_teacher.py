@@ -6,10 +6,13 @@ import pytest
 from scipy.special import expit, logit
 
 from conceptx_hub import ToxicityExplainer
+from conceptx_hub.adapting.learning.learning import save_learned
 from conceptx_hub.modelling.training.mixture import load_mixture
 from conceptx_hub.modelling.training.recipe_file import read_recipe_file
 from conceptx_hub.modelling.training.recipes import RECIPES
 from conceptx_hub.modelling.training.teacher import with_teachers
+from conceptx_hub.modelling.training.teacher_scores import teacher_logits
+from conceptx_hub.toxicity.learned import Learned, text_hashes
 from conceptx_hub.toxicity.manifest import Manifest
 from tests.commands import run
 from tests.modelling.training.conftest import RECIPE
@@ -79,7 +82,28 @@ def test_teachers_share_the_rows_that_they_can_read_and_replace_an_own_line(reci
 
 
 def test_rows_with_no_label_are_read_only_with_a_teacher(recipe, tiny_pair):
-    recipe.write_text(RECIPE.rpartition("outputs =")[0])
+    recipe.write_text(RECIPE.rpartition("outputs =")[0] + "outputs = {}")
     assert len(load_mixture(*read_recipe_file(recipe)).description["datasets"]) == 1
     text, labels = forum_row(taught(recipe, tiny_pair))
     assert labels == pytest.approx(said(tiny_pair, text), abs=2e-3)
+
+
+@pytest.mark.parametrize("kind", ["tiny_pair", "tiny_export"])
+def test_a_teacher_teaches_the_verdicts_that_it_has_learned(recipe, kind, request, tmp_path):
+    model, rng = request.getfixturevalue(kind), np.random.default_rng(0)
+    weights = (rng.normal(0, spread, size).astype(np.float32) for spread, size in ((0.1, 32), (1, 1500)))
+    term = Learned(*weights, np.float32([2]), text_hashes(["So calm"]))
+    save_learned(replace(Manifest.load(model), learned=term, training={"learned": {}}), model, tmp_path / "learned")
+    recipe.write_text(RECIPE.rpartition("outputs =")[0])
+    training_set = taught(recipe, tmp_path / "learned")
+    text, labels = forum_row(training_set)
+    assert logit(labels) == pytest.approx(logit(said(tmp_path / "learned", text)), abs=0.02)
+    assert abs(logit(labels[0]) - logit(said(model, text)[0])) > 0.2
+
+
+def test_two_exports_of_a_pair_do_not_share_their_scores(tiny_pair, tiny_export, tmp_path, monkeypatch):
+    run("export", "--model", tiny_pair, "--output", rounded := tmp_path / "int8")
+    monkeypatch.setenv("CONCEPTX_CACHE", str(tmp_path / "cache"))
+    texts = ["So the idiot walked home", "So calm", "So the river was rubbish"]
+    exact, other = (teacher_logits(one, lambda _: texts, np.arange(3)) for one in (tiny_export, rounded))
+    assert (exact != other).any()
