@@ -98,7 +98,7 @@ def train(
             typer.echo(
                 f"Going on from {start or 'multilingual'}. To train a fresh encoder, name it with --base.", err=True
             )
-            training_set = training_set_from(start_folder, labelled, settings, names)
+            training_set = training_set_from(start_folder, labelled, settings, names, taught=bool(teacher))
         else:
             training_set = with_concepts(labelled, settings, names).training_set(settings)
     if teacher:

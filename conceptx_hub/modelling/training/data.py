@@ -62,6 +62,7 @@ class TrainingData:
             self.validation.sample(VALIDATION_ROWS, recipe.seed),
             self.describe(),
             flagging_concepts=[name for name in concepts if usual_name(name) in flagging],
+            flagging_guessed=True,
         )
 
 
@@ -142,14 +143,18 @@ def _named_as_in(corpus: Corpus, known: Sequence[str]) -> Corpus:
 
 
 def training_set_from(
-    pair: Path, data: TrainingData, recipe: Recipe, concepts: Sequence[str] | None = None
+    pair: Path, data: TrainingData, recipe: Recipe, concepts: Sequence[str] | None = None, *, taught: bool = False
 ) -> TrainingSet:
-    """Return the rows on which to train a pair further. It keeps its concepts, and gains the data's others."""
+    """Return the rows on which to train a pair further. It keeps its concepts, and gains the data's others.
+
+    Unless they will be `taught` by others, the pair is their teacher.
+    """
     known = Manifest.load(pair).concepts
     _require_columns(data, concepts, known)
     data = replace(data, train=_named_as_in(data.train, known), validation=_named_as_in(data.validation, known))
     if not recipe.rater_shares:  # A pair's scores cannot stand in for whether any one rater chose a concept.
         _require_columns(data, known)
+    if taught or not recipe.rater_shares:
         return data.training_set(recipe, known)
     if missing := [name for name in known if name not in data.train.concepts]:
         logger.warning("With no column in the data, these are model-labelled by the pair: %s.", ", ".join(missing))

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 
-from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_folder, require_new_folder
@@ -34,7 +33,7 @@ from conceptx_hub.modelling.training.starting import (
     kept_thresholds,
 )
 from conceptx_hub.modelling.training.target import TrainedTarget, train_target
-from conceptx_hub.modelling.training.unlearned import unlearned_concepts, without_reasons_for
+from conceptx_hub.modelling.training.unlearned import describe_unlearned, unlearned_concepts, without_reasons_for
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
 from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
@@ -102,21 +101,15 @@ def complete_pair(
     return pair, evaluate_scores(scores, examples.training_set.validation)
 
 
-def _checked(scores: Scores, validation: Corpus, before: Manifest | None, *, tell: bool) -> Manifest:
+def _checked(scores: Scores, training_set: TrainingSet, before: Manifest | None) -> Manifest:
     """Return the manifest of a pair whose reasons name only the concepts that it has learned."""
     manifest, known = scores.manifest, set()
     if before:
         known = set(before.concepts) - set(before.unnamed_concepts)
         added = before.added_concepts + len(manifest.concepts) - len(before.concepts)
         manifest = replace(manifest, added_concepts=added)
-    faults = unlearned_concepts(scores, validation, known)
-    if faults and tell:
-        logger.warning(
-            "These concepts were not learned, so no reason names them, and they flag nothing by themselves:\n%s\n"
-            "More rows may help. To teach a shipped model your verdicts and keep its reasons, use `conceptx learn`.",
-            "\n".join(f"  {name}: {fault}" for name, fault in faults.items()),
-        )
-    return without_reasons_for(faults, manifest)
+    faults = unlearned_concepts(scores, training_set.validation, known)
+    return without_reasons_for(faults, manifest, keep_flagging=not training_set.flagging_guessed)
 
 
 def train_pair(
@@ -155,7 +148,9 @@ def train_pair(
         trained = train_target(trained, examples, accelerator, work)
         training["target_validation_losses"] = np.round(trained.losses, 4).tolist()
     pair, scores = _scored_pair(trained, examples, accelerator, work, training)
-    pair = replace(pair, manifest=_checked(scores, training_set.validation, before, tell=accelerator.is_main_process))
+    pair = replace(pair, manifest=_checked(scores, training_set, before))
+    if pair.manifest.unnamed_concepts and accelerator.is_main_process:
+        logger.warning("%s", describe_unlearned(pair.manifest))
     figures = evaluate_scores(replace(scores, manifest=pair.manifest), training_set.validation)
     save = partial(pair.save, standalone=standalone or not start.new_head)
     return finish_run(output, save, figures, accelerator)

@@ -94,7 +94,8 @@ def changed(recipe: Recipe, **changes: Any) -> Recipe:
 
 def going_on(recipe: Recipe, manifest: Any) -> Recipe:
     """Return the recipe for training a pair further on one dataset: gently, and reading texts as that pair does."""
-    settings = settings_for_scoring(manifest) | {"rater_shares": recipe.rater_shares}
+    settings = settings_for_scoring(manifest)
+    del settings["rater_shares"]  # The recipe decides what the labels mean.
     return replace(recipe, learning_rate=min(recipe.learning_rate, _RATE_FROM_A_PAIR), **settings)
 
 

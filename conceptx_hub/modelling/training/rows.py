@@ -108,3 +108,4 @@ class TrainingSet:
     untaught: list[range] = field(default_factory=list)  # Training rows that are kept from teachers.
     foreign: list[range] = field(default_factory=list)  # Training rows that an English teacher cannot read.
     lines: np.ndarray | None = None  # Each training row's line (see own_lines.py), if any set draws its own.
+    flagging_guessed: bool = False  # By the concepts' names, where no recipe file chose them.

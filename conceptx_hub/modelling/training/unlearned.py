@@ -79,11 +79,20 @@ def unlearned_concepts(scores: Scores, held_out: Corpus, known: Collection[str] 
     }
 
 
-def without_reasons_for(faults: dict[str, str], manifest: Manifest) -> Manifest:
-    """Such a concept flags nothing by itself either, since a reason would then have to name it."""
+def without_reasons_for(faults: dict[str, str], manifest: Manifest, *, keep_flagging: bool) -> Manifest:
+    """Unless the user chose that it should, such a concept flags nothing by itself: a reason would have to name it."""
     return replace(
         manifest,
         unnamed_concepts=list(faults),
-        flagging_concepts=[name for name in manifest.flagging_concepts if name not in faults],
+        flagging_concepts=[name for name in manifest.flagging_concepts if keep_flagging or name not in faults],
         training=manifest.training | ({"unlearned": faults} if faults else {}),
     )
+
+
+def describe_unlearned(manifest: Manifest) -> str:
+    lines = ["These concepts were not learned, so reasons leave them out:"]
+    for name, fault in manifest.training["unlearned"].items():
+        flags = " It still flags texts, and is named then, until you take it out of the recipe's flagging_concepts."
+        lines.append(f"  {name}: {fault}.{flags if name in manifest.flagging_concepts else ''}")
+    advice = "More rows may help. To teach a shipped model your verdicts and keep its reasons, use `conceptx learn`."
+    return "\n".join([*lines, advice])
