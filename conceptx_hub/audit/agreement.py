@@ -12,18 +12,17 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_readers import ConceptReader
 from conceptx_hub.data.label_rule import LabelRule
 from conceptx_hub.data.label_values import ToxicValues
+from conceptx_hub.data.labels import concept_column
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.evaluation.metrics import estimate
 from conceptx_hub.modelling.fitting.trust import LEAST_CORRELATION, correlation, enough_labels
 from conceptx_hub.toxicity.scores import Scores
 
-_OTHER_NAMES = {"identity_attack": ["identity_hate"]}  # As Jigsaw's Wikipedia comments have it.
-
 
 def with_concept_labels(table: Table, corpus: Corpus, concepts: Sequence[str], unrated: ToxicValues) -> Corpus:
     """Add the labels that the table has for these concepts. The audit can do without a column that is unreadable."""
-    named = {name: table.find([name, *_OTHER_NAMES.get(name, ())]) for name in concepts if name not in corpus.concepts}
+    named = {name: concept_column(table, name) for name in concepts if name not in corpus.concepts}
     columns = {name: column for name, column in named.items() if column}
     cells, labels = cells_of(table, corpus, list(columns.values())), {}
     for name, column in columns.items():

@@ -16,7 +16,7 @@ from conceptx_hub.data.splits import Splits
 from conceptx_hub.hub import language_figures
 from conceptx_hub.hub.figures import Figures
 from conceptx_hub.hub.markdown import table, text
-from conceptx_hub.hub.repos import MULTILINGUAL_MODEL, PACKAGED, Release, Repo
+from conceptx_hub.hub.repos import PACKAGED, Release, Repo
 from conceptx_hub.modelling.evaluation.record import recorded_evaluations
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 from conceptx_hub.toxicity.scoring.preparation import english_only
@@ -98,9 +98,10 @@ class Cards:
         base = self.release.repo("target").id if part == "onnx" else training.get("base", "")
         sources = ["google/civil_comments"] if shipped else training.get("data", {}).get("sources", [])
         datasets = [name for name in sources if _HUB_ID.fullmatch(name) and not is_table_name(name)]
-        # TextDetox, from which the multilingual model learned, passes on its limits of use.
         own_licence = self.release.license or ("mit" if shipped else "unknown")
-        license_id = "openrail++" if shipped == MULTILINGUAL_MODEL else own_licence
+        # TextDetox passes on its limits of use to the multilingual model, and so to all that go on from it.
+        sets = [row for one in (*training.get("earlier", []), training) for row in _datasets(one)]
+        license_id = "openrail++" if any("OpenRAIL++" in str(row[3]) for row in sets) else own_licence
         metadata = {
             "library_name": "onnx" if graph else "transformers",
             "pipeline_tag": "text-classification",

@@ -8,6 +8,7 @@ from conceptx_hub.errors import ConceptXError
 DEFAULT_BASE = "FacebookAI/roberta-base"
 
 _RATE_FROM_A_PAIR = 2e-4  # At a fresh adapter's rate, a small file undoes what the pair knew.
+_OF_ITS_THRESHOLD = 0.75  # A few validation rows can favour one so low that it flags much else in other places.
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,8 @@ def going_on(recipe: Recipe, manifest: Any) -> Recipe:
     """Return the recipe for training a pair further on one dataset: gently, and reading texts as that pair does."""
     settings = settings_for_scoring(manifest)
     del settings["rater_shares"]  # The recipe decides what the labels mean.
-    return replace(recipe, learning_rate=min(recipe.learning_rate, _RATE_FROM_A_PAIR), **settings)
+    rate, lowest = min(recipe.learning_rate, _RATE_FROM_A_PAIR), _OF_ITS_THRESHOLD * manifest.thresholds[0]
+    return replace(recipe, learning_rate=rate, lowest_threshold=lowest, **settings)
 
 
 def choose_recipe(name: str) -> Recipe:
