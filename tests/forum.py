@@ -2,6 +2,8 @@
 
 import csv
 import random
+import re
+from collections import Counter
 
 OPENINGS = ["The patch", "This map", "Your build", "That match", "The new level", "Our last round", "The update"]
 REMARKS = ["looks fine", "took an hour", "needs more time", "was close", "is ready now", "works for me", "starts soon"]
@@ -23,3 +25,10 @@ def save(path, rows):
     with path.open("w", newline="") as file:
         csv.writer(file).writerows([("text", "label"), *((text, int(toxic)) for text, toxic in rows)])
     return path
+
+
+def printed_actions(printed):
+    """Return the new side of the last table of actions, as a count for each action and label."""
+    rows = re.findall(r"^(allow|review|remove) .* (\S+) harmless, (\S+) toxic *$", printed, re.MULTILINE)
+    counts = {(action, label): int(row[label].replace(",", "")) for action, *row in rows for label in (False, True)}
+    return +Counter(counts)

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 
+from conceptx_hub.adapting.actions import actions_of
+from conceptx_hub.adapting.removals import accepted_wrong_removals, clearly_over
 from conceptx_hub.adapting.samples import (
     language_cautions,
     sample_cautions,
@@ -18,11 +20,11 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.evaluation import metrics
 from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate, rate
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.results import Action
 
 Outcome = Literal["better", "worse", "mixed", "unclear"]
 
 _LEAST_AUC_CHANGE = 0.005  # Rounding alone, as in an export, can move AUC by less and still be "certain".
-_MOST_F1_SLIP = 0.02
 
 
 def _side(change: Estimate, least: float = 0.0) -> int:
@@ -38,10 +40,16 @@ class Comparison:
     old: Verdicts
     new: Verdicts
     measures: dict[str, dict[str, Estimate]]  # For each: "old", "new", and their paired "change".
+    actions: tuple[np.ndarray, np.ndarray]  # The old model's, and the new one's.
+    accepted: float  # The share of removed comments that may be harmless.
 
     @classmethod
-    def of(cls, corpus: Corpus, old: Verdicts, new: Verdicts) -> "Comparison":
+    def of(
+        cls, corpus: Corpus, old: Verdicts, new: Verdicts, actions: tuple[np.ndarray, np.ndarray], accepted: float
+    ) -> "Comparison":
         toxic, rows = corpus.toxic, len(corpus)
+        removed = dict(zip(("old", "new"), (one == "remove" for one in actions), strict=True))
+        wrong_removals = metrics.change(*(metrics.share_among(~toxic, one) for one in removed.values()))
 
         def scores(before: metrics.Statistic, after: metrics.Statistic) -> dict[str, Estimate]:
             statistics = {"old": before, "new": after, "change": metrics.change(before, after)}
@@ -57,8 +65,10 @@ class Comparison:
             "false_alarms": shares(old.flagged[~toxic], new.flagged[~toxic]),
             "caught": shares(old.flagged[toxic], new.flagged[toxic]),
             "wrong": shares(old.flagged != toxic, new.flagged != toxic),
+            "wrong_removals": {side: rate(~toxic[one]) for side, one in removed.items()}
+            | {"change": estimate(wrong_removals, rows)},
         }
-        return cls(corpus, old, new, measures)
+        return cls(corpus, old, new, measures, actions, accepted)
 
     @property
     def verdicts_changed(self) -> set[int]:
@@ -66,17 +76,31 @@ class Comparison:
         return {_side(self.measures["f1"]["change"]), -_side(self.measures["wrong"]["change"])} - {0}
 
     @property
+    def removes_worse(self) -> bool:
+        """Whether the new one's share of wrong removals is clearly over both the old one's and the accepted one."""
+        most = max(self.accepted, self.measures["wrong_removals"]["old"]["value"] or 0)
+        return clearly_over(~self.corpus.toxic[self.actions[1] == "remove"], most)
+
+    @property
     def outcome(self) -> Outcome:
-        """Verdicts come first, since a model that ranks well can still flag everything. AUC then settles a tie."""
+        """Only verdicts can make a model better, since users get nothing from a ranking. It can lose in any way."""
         sides, toxic = self.verdicts_changed, self.corpus.toxic
-        if sides != {-1}:
-            sides = (sides | {_side(self.measures["auc"]["change"], _LEAST_AUC_CHANGE)}) - {0}
-        if -1 in sides:
+        if -1 in sides or self.removes_worse or _side(self.measures["auc"]["change"], _LEAST_AUC_CHANGE) < 0:
             return "mixed" if 1 in sides else "worse"
         # Flagging nothing would win on harmless rows, and doing the opposite on overturned ones.
         can_judge = toxic.any() and not toxic.all() and not mostly_overturned(toxic, self.old.flagged)
-        slipping = not self.verdicts_changed and (self.measures["f1"]["change"]["value"] or 0) < -_MOST_F1_SLIP
-        return "better" if sides and can_judge and not slipping else "unclear"
+        return "better" if sides and can_judge else "unclear"
+
+    def action_counts(self) -> dict[str, dict[str, dict[str, int]]]:
+        """Count the harmless and the toxic rows that get each action, from the "old" model and from the "new"."""
+        classes = {"harmless": ~self.corpus.toxic, "toxic": self.corpus.toxic}
+        return {
+            action: {
+                side: {name: int((actions[rows] == action).sum()) for name, rows in classes.items()}
+                for side, actions in zip(("old", "new"), self.actions, strict=True)
+            }
+            for action in get_args(Action)
+        }
 
     def differences(self) -> list[dict[str, Any]]:
         """Return the rows that changed sides, those whose score moved most first."""
@@ -107,7 +131,8 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         counts = {"harmless_rows": int((~self.corpus.toxic).sum()), "toxic_rows": int(self.corpus.toxic.sum())}
-        return {"outcome": self.outcome, **counts, "measures": self.measures, "changed": self.changed_kinds()}
+        tables = {"measures": self.measures, "actions": self.action_counts(), "changed": self.changed_kinds()}
+        return {"outcome": self.outcome, **counts, **tables}
 
 
 def compare_models(corpus: Corpus, old: ToxicityExplainer, new: ToxicityExplainer) -> tuple[Comparison, list[str]]:
@@ -115,5 +140,7 @@ def compare_models(corpus: Corpus, old: ToxicityExplainer, new: ToxicityExplaine
     decided, notes = without_even_splits(corpus.scorable())
     corpus, seen = unseen_rows(decided, old.scorer.manifest, new.scorer.manifest)
     before, after = Verdicts.by(old, corpus.texts, "Old"), Verdicts.by(new, corpus.texts, "New")
-    notes += seen + sample_cautions(corpus.toxic, before.flagged) + language_cautions(before.foreign | after.foreign)
-    return Comparison.of(corpus, before, after), notes
+    notes += seen + sample_cautions(corpus.toxic, before.flagged)
+    notes += language_cautions(before.foreign | after.foreign, old.scorer.manifest, new.scorer.manifest)
+    actions = actions_of(old, corpus.texts, before), actions_of(new, corpus.texts, after)
+    return Comparison.of(corpus, before, after, actions, accepted_wrong_removals(new.policy)), notes

@@ -20,7 +20,7 @@ def choices_table(rows: ScoredRows, accepted: float) -> Table:
     for name, rate, choice in [*choices, ("uncalibrated", 1.0, rows.choice_at(0))]:
         if choice is None:
             too_few = (~rows.toxic).sum() < fewest_harmless_rows(rate)
-            table.add_row(name, "", "too few rows" if too_few else "blocked terms flag more")
+            table.add_row(name, "", "too few rows" if too_few else "terms and threats flag more")
         else:
             figures = (with_interval(figure, ".1%") for figure in (choice.false_alarms, choice.caught))
             chosen = rate == accepted

@@ -2,11 +2,11 @@
 
 One number, the strictness, moves the whole rule: it is added to the log-odds of the verdict's threshold and, when it
 is positive, to those of the flagging concepts. So the rules are nested, and split conformal prediction applies.
+A threat's threshold stops rising before a plain threat would pass.
 """
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from conceptx_hub.toxicity.scoring.scorer import Scorer
 from conceptx_hub.toxicity.verdicts import flagged, flagging_outputs
 
 _STRICTEST = 15.0
+_PLAIN_THREAT = 0.7  # Most plain threats score over 0.9, and terse ones less. Few harmless comments reach this.
 _STEPS = 10_000  # Thresholds have four decimals.
 _ENOUGH_FALSE_ALARMS = 10  # With fewer, the rate's interval reaches about twice the rate.
 _ENOUGH_TOXIC_ROWS = 50
@@ -72,6 +73,8 @@ class ScoredRows:
         thresholds = list(self.manifest.thresholds)
         for output in flagging_outputs(self.manifest) if strictness > 0 else [0]:
             moved = sigmoid(log_odds(thresholds[output]) + strictness)
+            if output and self.manifest.concepts[output - 1] == "threat":
+                moved = min(moved, max(_PLAIN_THREAT, thresholds[output]))
             thresholds[output] = math.ceil(moved * _STEPS - 1e-6) / _STEPS
         return thresholds
 
@@ -124,16 +127,24 @@ def check_enough_rows(corpus: Corpus, accepted: float) -> list[str]:
 
 
 def calibrated_policy(rows: ScoredRows, earlier: Policy, accepted: float, model: str) -> Policy:
-    """Return a policy with new thresholds for whatever flags a text, and all else as the earlier one has it."""
+    """Return a policy with new thresholds for whatever flags a text, and all else as the earlier one has it.
+
+    A concept gets a threshold only if it moved, or the earlier policy gave it the one that still holds.
+    """
     choice, manifest = rows.choice_for(accepted), rows.manifest
     if choice is None:
+        always = rows.choice_at(_STRICTEST).false_alarms["value"] or 0
         raise ConceptXError(
-            f"No threshold keeps false alarms to {100 * accepted:g}%: the blocked terms alone flag "
-            f"{rows.verdicts.blocked[~rows.toxic].sum():,} of {(~rows.toxic).sum():,} harmless rows, counting any "
-            "message of self-harm. Block fewer terms, or accept a higher rate."
+            f"No threshold keeps false alarms to {100 * accepted:g}%: blocked terms, plain threats and messages of "
+            f"self-harm are always flagged, and they alone are {round(always * (~rows.toxic).sum()):,} of "
+            f"{(~rows.toxic).sum():,} harmless rows. Block less, allow your own phrases, or accept a higher rate."
         )
     verdict, *by_concept = choice.thresholds
-    thresholds = dict(zip(manifest.concepts, by_concept, strict=True))
+    thresholds = {
+        name: new
+        for name, own, new in zip(manifest.concepts, manifest.thresholds[1:], by_concept, strict=True)
+        if new != own or earlier.concept_thresholds.get(name) == new
+    }
     calibration = {
         "model": model,
         "fingerprint": manifest.fingerprint,
@@ -143,6 +154,4 @@ def calibrated_policy(rows: ScoredRows, earlier: Policy, accepted: float, model:
         "false_alarms": choice.false_alarms,
         "caught": choice.caught,
     }
-    swearing = "allow" if manifest.allows_swearing else "flag"
-    rules: Any = {"flagging_concepts": manifest.flagging_concepts, "swearing": swearing, "calibration": calibration}
-    return replace(earlier, threshold=verdict, concept_thresholds=thresholds, **rules)
+    return replace(earlier, threshold=verdict, concept_thresholds=thresholds, calibration=calibration)

@@ -8,6 +8,7 @@ from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.evaluation.metrics import rate
 from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.scoring.preparation import english_only
 
 _MOST_FALSE_ALARMS = 0.3  # No forum runs a model that flags more of its harmless comments.
 FEWEST_UNSEEN_ROWS = 30
@@ -57,7 +58,10 @@ def without_even_splits(corpus: Corpus) -> tuple[Corpus, list[str]]:
     return corpus.select(corpus.decided), [f"Left out {counted(even)} on which the raters split evenly."] * bool(even)
 
 
-def language_cautions(foreign: np.ndarray) -> list[str]:
-    if foreign.mean() <= 0.1:
+def language_cautions(foreign: np.ndarray, *models: Manifest) -> list[str]:
+    """Say what becomes of the rows that a model cannot read. They count like any others, as they are served."""
+    if not foreign.any():
         return []
-    return [f"Warning: {foreign.sum():,} of these rows are in a language that a model does not read. Try multilingual."]
+    unread = f"{foreign.sum():,} of these rows seem to be in a language that a model does not read"
+    advice = " For other languages than English, use multilingual." * any(map(english_only, models))
+    return [f"{unread}. They count here, and go to review whatever their score.{advice}"]

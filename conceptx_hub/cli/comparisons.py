@@ -14,6 +14,7 @@ _MEASURES = {
     "caught": ("Caught", ".1%"),
     "wrong": ("Wrong verdicts", ".1%"),
     "f1": ("F1", ".3f"),
+    "wrong_removals": ("Wrong removals", ".1%"),
 }
 _OUTCOMES = {
     "better": "On these rows, {new} is clearly better.",
@@ -38,6 +39,11 @@ def print_compared(title: str, comparison: "Comparison", new: str = "the new mod
     )
     heading = f"{title}: {(~toxic).sum():,} harmless and {counted(int(toxic.sum()), 'toxic row')}, with 95% intervals"
     print_table(heading, ["", "Old", "New", "Change"], rows)
+    actions = (
+        [action, *(f"{one['harmless']:,} harmless, {one['toxic']:,} toxic" for one in sides.values())]
+        for action, sides in comparison.action_counts().items()
+    )
+    print_table("What becomes of these rows", ["Action", "Old", "New"], actions)
     if differences := comparison.differences():
         kinds = (one.values() for one in comparison.changed_kinds())
         print_table(
@@ -48,7 +54,9 @@ def print_compared(title: str, comparison: "Comparison", new: str = "the new mod
                 print(f"Now {now}, {'rightly' if right else 'wrongly'}: {_example(one['text'])}")
         print()
     outcome = _OUTCOMES[comparison.outcome]
-    if comparison.outcome in ("better", "worse") and not comparison.verdicts_changed:
+    if comparison.removes_worse:
+        outcome += " Too many of the comments that it removes are harmless."
+    elif comparison.outcome == "worse" and not comparison.verdicts_changed:
         outcome += " That is in how it ranks them: its verdicts have not clearly changed."
     elif toxic.all() or not toxic.any():
         outcome += f" They are all of one class, so they cannot show {'false alarms' if toxic.all() else 'catches'}."

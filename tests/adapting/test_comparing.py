@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score, roc_auc_score
@@ -18,6 +20,14 @@ def model(skill, threshold):
     return Verdicts(scores[:, None], scores >= threshold, none, np.where(TOXIC, "insult", "no kind"), none)
 
 
+def compared(corpus, old, new, remove_from=(9, 9)):
+    actions = (
+        np.select([one.toxicity >= least, one.flagged], ["remove", "review"], "allow")
+        for one, least in zip((old, new), remove_from, strict=True)
+    )
+    return Comparison.of(corpus, old, new, tuple(actions), 0.05)
+
+
 @pytest.mark.parametrize(
     ("new", "outcome"),
     [
@@ -30,16 +40,33 @@ def model(skill, threshold):
     ],
 )
 def test_the_outcome(new, outcome):
-    assert Comparison.of(CORPUS, model(2, 1.5), new).outcome == outcome
+    assert compared(CORPUS, model(2, 1.5), new).outcome == outcome
+
+
+def test_a_better_ranking_is_no_gain_if_the_only_verdicts_that_change_go_wrong():
+    old = model(2, 1.5)
+    lost = np.isin(np.arange(1000), np.flatnonzero(old.flagged & TOXIC)[:2])
+    comparison = compared(CORPUS, old, replace(model(3, 1.5), flagged=old.flagged & ~lost))
+    assert comparison.measures["auc"]["change"]["low"] > 0.02
+    assert comparison.outcome == "unclear"
+
+
+def test_removing_too_many_harmless_rows_is_a_loss():
+    old, new = model(2, 1.5), model(3, 1.5)
+    assert compared(CORPUS, old, new, (3, 3)).outcome == "better"
+    assert compared(CORPUS, old, new, (3, 1.5)).outcome == "mixed"
+    same_verdicts = compared(CORPUS, old, old, (3, 1.5))
+    assert same_verdicts.outcome == "worse"
+    assert same_verdicts.action_counts()["remove"]["new"]["harmless"] == (NOISE[~TOXIC] >= 1.5).sum()
 
 
 def test_better_verdicts_with_a_worse_ranking_are_mixed():
-    assert Comparison.of(CORPUS, model(3, -1), model(2, 1.5)).outcome == "mixed"
+    assert compared(CORPUS, model(3, -1), model(2, 1.5)).outcome == "mixed"
 
 
 def test_the_figures_equal_scikit_learns_and_the_intervals_are_paired():
     old, new = model(2, 1.5), model(2.2, 1.7)
-    comparison = Comparison.of(CORPUS, old, new)
+    comparison = compared(CORPUS, old, new)
     auc, f1 = comparison.measures["auc"], comparison.measures["f1"]
     assert auc["change"]["value"] == pytest.approx(
         roc_auc_score(TOXIC, new.toxicity) - roc_auc_score(TOXIC, old.toxicity), abs=1e-4
@@ -53,7 +80,7 @@ def test_the_figures_equal_scikit_learns_and_the_intervals_are_paired():
 
 
 def test_two_models_that_flag_no_harmless_row_cannot_be_told_apart():
-    comparison = Comparison.of(CORPUS.select(~TOXIC), model(2, 9).select(~TOXIC), model(3, 9).select(~TOXIC))
+    comparison = compared(CORPUS.select(~TOXIC), model(2, 9).select(~TOXIC), model(3, 9).select(~TOXIC))
     assert (comparison.outcome, comparison.measures["auc"]["change"]["value"]) == ("unclear", None)
 
 
@@ -69,5 +96,5 @@ def test_rows_that_the_models_own_verdicts_picked_are_recognised():
 def test_no_model_is_better_on_one_class_or_on_overturned_verdicts():
     old, nothing = model(2, 1.5), model(2, 9)
     for rows in (~TOXIC, old.flagged != TOXIC):
-        comparison = Comparison.of(CORPUS.select(rows), old.select(rows), nothing.select(rows))
+        comparison = compared(CORPUS.select(rows), old.select(rows), nothing.select(rows))
         assert (comparison.verdicts_changed, comparison.outcome) == ({1}, "unclear")

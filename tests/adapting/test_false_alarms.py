@@ -9,9 +9,11 @@ from conceptx_hub.toxicity.policy import Policy
 from tests.toxicity.keywords import KeywordScorer, keyword_explainer, keyword_manifest
 
 
-def harmless_rows(probabilities):
+def harmless_rows(probabilities, flagging="threat"):
     none = np.zeros(len(probabilities), dtype=bool)
-    return ScoredRows(keyword_manifest(), none, Verdicts(probabilities, none, none, none, none))
+    return ScoredRows(
+        keyword_manifest(flagging_concepts=[flagging]), none, Verdicts(probabilities, none, none, none, none)
+    )
 
 
 @pytest.mark.parametrize("accepted", [0.02, 0.2])
@@ -19,9 +21,18 @@ def test_the_rate_holds_on_new_rows_for_the_whole_rule(accepted):
     """Scores are u to the fourth for a uniform u, so a rule's true rate is known."""
     rng, true_rates = np.random.default_rng(0), []
     for _ in range(150):
-        verdict, _, threat, *_ = harmless_rows(rng.random((149, 5)) ** 4).choice_for(accepted).thresholds
-        true_rates.append(1 - (verdict * threat) ** 0.25)
+        verdict, _, _, insult, _ = harmless_rows(rng.random((149, 5)) ** 4, "insult").choice_for(accepted).thresholds
+        true_rates.append(1 - (verdict * insult) ** 0.25)
     assert np.mean(true_rates) == pytest.approx(accepted, abs=3 * np.std(true_rates) / 150**0.5)
+
+
+def test_a_strict_rate_lets_no_plain_threat_through():
+    probabilities = np.full((200, 5), 0.01)
+    probabilities[:10, 0] = 0.99
+    verdict, _, threat, *_ = harmless_rows(probabilities).choice_for(0.02).thresholds
+    assert (verdict > 0.99, threat) == (True, 0.7)
+    probabilities[:10, 2] = 0.9
+    assert harmless_rows(probabilities).choice_for(0.02) is None
 
 
 def test_a_lax_rate_leaves_the_concepts_thresholds_alone():
@@ -39,7 +50,7 @@ def test_the_reported_figures_are_those_of_the_explainer_under_the_policy():
     assert policy.calibration["false_alarms"]["value"] == flags[:200].mean() == 0.02
     assert policy.calibration["caught"]["value"] == flags[200:].mean() == 0.75
     assert (policy.allow, policy.block, policy.concept_thresholds["obscene"]) == (["nice kill"], ["spoiler"], 0.9)
-    with pytest.raises(ConceptXError, match="blocked terms alone flag 1 of 200"):
+    with pytest.raises(ConceptXError, match=r"blocked terms.* alone are 1 of 200"):
         calibrated_policy(rows, earlier, 0.005, "keywords")
 
 
