@@ -1,4 +1,4 @@
-"""Measure what `conceptx learn` gains on platforms that `small` has not seen, and what it loses elsewhere.
+"""Measure what `conceptx learn` gains on platforms that a model has not seen, and what it loses elsewhere.
 
     python -m benchmarks.learning DATA --plot docs/images/learning.png
 
@@ -79,6 +79,7 @@ class Bench:
             "social media": rows_of(data / "surge" / "toxicity_en.csv", "test"),
             "Wikipedia": rows_of(data / "wikipedia", "test", 1000),
             "game chat": rows_of(data / "conda", "test"),
+            "other languages": rows_of(data / "multilingual" / "jigsaw" / "test.parquet", "test"),
         }
 
     def probabilities(self, corpus: Corpus, manifest: Manifest | None = None) -> np.ndarray:
@@ -179,7 +180,7 @@ def main(data: Path, model: str, draws: int, picture: Path | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="small")
+    parser.add_argument("--model", default="multilingual")
     parser.add_argument("--draws", type=int, default=5)
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from conceptx_hub.cli.options import LabelOptions, Split
+from conceptx_hub.cli.outputs import require_writable_folder
 from conceptx_hub.files import require_new_folder
 
 
@@ -15,13 +16,14 @@ def learn(
     output: Annotated[Path, typer.Option(help="A new folder for the model.")],
     labels: LabelOptions,
     model: Annotated[
-        str | None, typer.Option(help="The model that you run now. Default: the policy's, or small.")
+        str | None, typer.Option(help="The model that you run now. Default: the policy's, or multilingual.")
     ] = None,
     policy: Annotated[Path | None, typer.Option(help="The policy that you run it with.")] = None,
     split: Split = "train",
 ) -> None:
     """Teach a model your forum's verdicts, in seconds. It is written only if it does better on rows held out."""
     require_new_folder(output)
+    require_writable_folder(output.resolve())
 
     from conceptx_hub.adapting.learning.learning import save_learned
     from conceptx_hub.adapting.learning.lesson import learn_verdicts, read_verdicts
@@ -33,7 +35,7 @@ def learn(
 
     rules = chosen_policy(policy, None)
     corpus = read_verdicts(data, split, typer.echo, **vars(labels))
-    folder = locate(model_for(rules, model) or "small")
+    folder = locate(model_for(rules, model))
     lesson = learn_verdicts(corpus, ToxicityExplainer.from_pretrained(folder).scorer, rules, typer.echo, print_compared)
     save_learned(lesson.manifest, folder, output)
     typer.echo("Each row was judged by a model that had not been fitted on it.\n")
@@ -45,5 +47,10 @@ def learn(
             "Your moderators remove swearing at nobody, so the new model no longer excuses it. "
             'To keep excusing it, learn with a policy that has "swearing": "allow".'
         )
+    if rules and rules.remove_threshold is not None:
+        if rules.remove_threshold < 1:
+            typer.echo("Your policy's remove_threshold was chosen for other scores. Calibrate again on the new model.")
+    elif (least := lesson.manifest.remove_threshold) != record["before"]["remove_threshold"]:
+        typer.echo(f"Its remove_threshold is raised to {least:g}, so that no larger a share of its removals is wrong.")
     options = shlex.join(["--model", str(output), *(["--policy", str(policy)] if policy else [])])
     typer.echo(f"Learned from {record['rows']:,} rows, at strength {record['strength']:g}. Use it with {options}")

@@ -1,29 +1,37 @@
 import json
 import random
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
-from conceptx_hub.adapting.learning.forgetting import Sentences
+from conceptx_hub.adapting.learning.forgetting import Sentences, identity_ids
+from conceptx_hub.adapting.learning.learning import unlearned
 from conceptx_hub.adapting.learning.lesson import read_verdicts
 from conceptx_hub.cli.main import app
 from conceptx_hub.data.opening import open_table
+from conceptx_hub.toxicity.manifest import MULTILINGUAL, Manifest
 from conceptx_hub.toxicity.policy import Policy
 from tests.commands import run
 from tests.forum import TAUNT, save, verdicts
 
+FOREIGN = [
+    ("Muchas gracias por la respuesta, me ha ayudado mucho con el trabajo.", False),
+    ("Du bist wirklich ein Idiot, und jeder hier weiß das.", True),
+    ("Asante sana kwa jibu lako, limenisaidia sana katika kazi yangu ya wiki hii.", False),
+]
+
 
 @pytest.fixture(scope="module")
 def forum(tmp_path_factory):
-    """A folder with a policy that was calibrated on `small`, and a model that has learned under it."""
+    """A folder with a policy that was calibrated on `multilingual`, and a model that has learned under it."""
     folder = tmp_path_factory.mktemp("forum")
-    fingerprint = ToxicityExplainer.from_pretrained("small").fingerprint
-    Policy(0.4, block=["marmalade"], calibration={"model": "small", "fingerprint": fingerprint}).save(
-        folder / "policy.json"
-    )
-    rows, options = save(folder / "rows.csv", verdicts(100, 0)), ("--policy", folder / "policy.json")
+    calibration = {"model": "multilingual", "fingerprint": Manifest.load(MULTILINGUAL).fingerprint}
+    Policy(0.4, block=["marmalade"], calibration=calibration).save(folder / "policy.json")
+    rows, options = save(folder / "rows.csv", verdicts(100, 0) + FOREIGN), ("--policy", folder / "policy.json")
     (folder / "printed").write_text(run("learn", rows, *options, "--output", folder / "model"))
     return folder
 
@@ -39,17 +47,65 @@ def test_it_learns_a_taunt_names_its_words_and_keeps_the_policy(forum, caplog):
     assert not any(b"time, potato" in file.read_bytes() for file in (forum / "model").iterdir())
 
 
+def test_it_uses_the_verdicts_in_every_language_and_keeps_the_others(forum):
+    new = ToxicityExplainer.from_pretrained(forum / "model")
+    assert new.scorer.manifest.learned.was_fitted_on([text for text, _ in FOREIGN]).all()
+    assert "Learned from 103 rows" in (forum / "printed").read_text()
+    texts = ["Te voy a matar", "Tu es un crétin.", "Mis vecinos son musulmanes."]
+    assert [result.toxic for result in new.explain(texts)] == [True, True, False]
+
+
+def test_no_piece_of_an_identitys_name_can_be_learned(multilingual):
+    tokenizer = multilingual.scorer.backend.tokenizer
+    ignored = identity_ids(tokenizer, multilingual.scorer.manifest.languages)
+    assert set(tokenizer.encode("jews mexicans judíos Frauen 穆斯林", add_special_tokens=False).ids) <= ignored
+    assert len(ignored) < tokenizer.get_vocab_size() / 100
+
+
+def test_calibrating_refuses_the_rows_that_the_model_learned(forum, tmp_path):
+    with pytest.raises(ConceptXError, match="rows that you kept apart"):
+        run("calibrate", forum / "rows.csv", "--model", forum / "model", "--output", tmp_path / "policy.json")
+
+
+def test_after_calibrating_it_still_learns_that_swearing_is_removed(tmp_path):
+    rows = [(text.replace("tutorial time, potato", "holy shit"), toxic) for text, toxic in verdicts(100, 0)]
+    file, policy = save(tmp_path / "rows.csv", [*rows, ("What a stupid idea.", False)]), tmp_path / "policy.json"
+    run("calibrate", file, "--output", policy)
+    assert "no longer excuses it" in run("learn", file, "--policy", policy, "--output", tmp_path / "model")
+    old, new = (ToxicityExplainer.from_pretrained(one, policy=policy) for one in (None, tmp_path / "model"))
+    assert [one.explain("This is fucking brilliant").toxic for one in (old, new)] == [False, True]
+
+
+def taunts_that_are_sometimes_kept():
+    return [(text, toxic and ("idiot" in text or at % 4 > 0)) for at, (text, toxic) in enumerate(verdicts(160, 0))]
+
+
+@pytest.mark.slow
+def test_learning_does_not_make_removals_less_precise(tmp_path):
+    rows = [(text.replace("tutorial time", "oh shit"), toxic) for text, toxic in taunts_that_are_sometimes_kept()]
+    file = save(tmp_path / "rows.csv", rows)
+    Policy(remove_threshold=0.52).save(tmp_path / "policy.json")
+    with pytest.raises(ConceptXError, match="would remove too many harmless comments"):
+        run("learn", file, "--policy", tmp_path / "policy.json", "--output", tmp_path / "model")
+
+    eager = shutil.copytree(MULTILINGUAL, tmp_path / "eager")
+    replace(Manifest.load(eager), remove_threshold=0.52).save(eager)
+    assert "remove_threshold is raised" in run("learn", file, "--model", eager, "--output", tmp_path / "model")
+    assert unlearned(Manifest.load(tmp_path / "model")).remove_threshold == 0.52
+    texts = ["Your build is ready, oh shit, potato", "Te voy a matar"]
+    results = ToxicityExplainer.from_pretrained(tmp_path / "model").explain(texts)
+    assert [result.action for result in results] == ["review", "remove"]
+
+
 def test_compare_fails_only_for_a_worse_model_and_leaves_out_learned_rows(forum, tmp_path):
     rows = save(tmp_path / "rows.csv", [*verdicts(100, 0)[:7], *verdicts(60, 1)])
-    found = json.loads(run("compare", rows, "small", forum / "model", "--json", "--output", tmp_path / "differ.csv"))
+    found = json.loads(run("compare", rows, forum / "model", "--json", "--output", tmp_path / "differ.csv"))
     assert (found["outcome"], found["harmless_rows"] + found["toxic_rows"]) == ("better", 60)
     assert [row["text"] for row in open_table(tmp_path / "differ.csv").rows()] == [
         one["text"] for one in found["differences"]
     ]
     Policy(0.001).save(tmp_path / "everything.json")
-    result = CliRunner().invoke(
-        app, ["compare", str(rows), "small", "small", "--new-policy", str(tmp_path / "everything.json")]
-    )
+    result = CliRunner().invoke(app, ["compare", str(rows), "--new-policy", str(tmp_path / "everything.json")])
     assert (result.exit_code, "clearly WORSE" in result.stdout) == (1, True)
 
 
@@ -91,10 +147,12 @@ def test_the_last_verdict_on_a_text_counts(tmp_path):
     assert said == ["Left out 1 row whose text comes again: its last verdict counts."]
 
 
-@pytest.mark.parametrize("case", ["everyday", "identity_mention", "plain_insult"])
-def test_a_model_that_has_forgotten_is_refused(case):
-    sentences = Sentences.load()
-    before = sentences.cases == "plain_insult"
+@pytest.mark.parametrize("english", [True, False])
+@pytest.mark.parametrize("case", ["everyday", "identity_mention", "plain_insult", "plain_threat"])
+def test_a_model_that_has_forgotten_is_refused(case, english):
+    sentences = Sentences.load(Manifest.load(MULTILINGUAL).languages)
+    before = np.isin(sentences.cases, ["plain_insult", "plain_threat"])
     assert sentences.flagged(before, before)["plain insults"] == {"sentences": 50, "old": 50, "new": 50}
-    with pytest.raises(ConceptXError, match="Nothing was written"):
-        sentences.flagged(before, before ^ ((sentences.cases == case) & (np.arange(len(before)) % 4 == 0)))
+    changed = (sentences.cases == case) & (sentences.english == english) & (np.arange(len(before)) % 4 == 0)
+    with pytest.raises(ConceptXError, match="Nothing was written" if english else "in other languages"):
+        sentences.flagged(before, before ^ changed)

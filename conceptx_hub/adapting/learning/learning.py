@@ -7,11 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from conceptx_hub.adapting.actions import actions_of, actions_under, warnings_of
 from conceptx_hub.adapting.comparing import Comparison
 from conceptx_hub.adapting.false_alarms import ScoredRows
 from conceptx_hub.adapting.learning.forgetting import Sentences, identity_ids
 from conceptx_hub.adapting.learning.regression import Features
 from conceptx_hub.adapting.learning.tuning import FOLDS, folds_of, tune
+from conceptx_hub.adapting.removals import Removals, accepted_wrong_removals
 from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_folder
@@ -38,13 +40,20 @@ class Read:
         return Read(self.features.select(mask), self.verdicts.select(mask))
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    comparison: Comparison  # Of the model before any learning, and after.
+    remove_threshold: float | None  # The new model's own.
+
+
 def unlearned(manifest: Manifest) -> Manifest:
     """Return a model as it was before it learned. Each lesson starts there, so that none drifts on from the last."""
     if not manifest.learned:
         return manifest
     before = manifest.training["learned"]["before"]
     thresholds = [before["threshold"], *manifest.thresholds[1:]]
-    return replace(manifest, learned=None, thresholds=thresholds, allows_swearing=before["allows_swearing"])
+    rules = {"allows_swearing": before["allows_swearing"], "remove_threshold": before.get("remove_threshold")}
+    return replace(manifest, learned=None, thresholds=thresholds, **rules)
 
 
 class Learner:
@@ -54,8 +63,10 @@ class Learner:
         self._scorer, self._policy = replace(scorer, manifest=unlearned(scorer.manifest)), policy
         self._suits = policy.identity if policy and policy.suits(scorer.manifest) else None
         self._before = self.explainer(self._scorer.manifest)
-        self._ignored_ids, self._sentences = identity_ids(scorer.backend.tokenizer), Sentences.load()
+        self._ignored_ids = identity_ids(scorer.backend.tokenizer, scorer.manifest.languages)
+        self._sentences = Sentences.load(scorer.manifest.languages)
         self._elsewhere = self.read(self._sentences.texts)
+        self._groups = self._sentences.groups(self._elsewhere.features)
 
     def explainer(self, manifest: Manifest) -> ToxicityExplainer:
         # Whether the policy suits the model was said when it was loaded.
@@ -78,8 +89,9 @@ class Learner:
         """Return the model's manifest with a learned term, which changes sides at the threshold that is in force."""
         own, ruling = self._scorer.manifest, self._before.scorer.manifest
         now, free = ScoredRows(ruling, toxic, rows.verdicts), not (self._policy and self._policy.swearing)
-        tuned = tune(rows.features, now, self._elsewhere.features, self._sentences.wanted, may_flag_swearing=free)
+        tuned = tune(rows.features, now, self._groups, may_flag_swearing=free)
         before = {"threshold": own.thresholds[0], "allows_swearing": own.allows_swearing}
+        before |= {"remove_threshold": own.remove_threshold}
         record = {"rows": len(toxic), "toxic_rows": int(toxic.sum()), "strength": tuned.strength, "before": before}
         return replace(
             own,
@@ -89,18 +101,35 @@ class Learner:
             training=own.training | {"learned": record | {"policy": self._suits}},
         )
 
-    def held_out(self, corpus: Corpus, rows: Read, *, progress: bool = False) -> Comparison:
+    def held_out(self, corpus: Corpus, rows: Read, *, progress: bool = False) -> HeldOut:
         """Judge each row by a model that chose its strength, weights and rules without it."""
-        folds, parts = folds_of(corpus.toxic), []
+        folds, parts, warned = folds_of(corpus.toxic), [], []
         for fold in progress_bar(range(FOLDS), label="Cross-validating", show=progress, unit=" folds"):
-            manifest = self.fit(rows.select(folds != fold), corpus.toxic[folds != fold])
-            parts.append(Verdicts.by(self.explainer(manifest), corpus.select(folds == fold).texts))
+            explainer = self.explainer(self.fit(rows.select(folds != fold), corpus.toxic[folds != fold]))
+            texts = corpus.select(folds == fold).texts
+            parts.append(Verdicts.by(explainer, texts))
+            warned.append(warnings_of(explainer, texts, parts[-1]))
         in_order = np.argsort(np.argsort(folds, kind="stable"))
-        return Comparison.of(corpus, rows.verdicts, Verdicts.joined(parts).select(in_order))
+        new, warnings = Verdicts.joined(parts).select(in_order), np.concatenate(warned)[in_order]
+        least = self._remove_threshold(corpus.toxic, rows.verdicts, new, warnings)
+        ruling = self.explainer(replace(self._scorer.manifest, remove_threshold=least)).scorer.manifest
+        actions = actions_of(self._before, corpus.texts, rows.verdicts), actions_under(ruling, new, warnings)
+        return HeldOut(Comparison.of(corpus, rows.verdicts, new, actions, accepted_wrong_removals(self._policy)), least)
 
-    def finish(self, corpus: Corpus, rows: Read) -> tuple[Manifest, dict[str, dict[str, int]]]:
+    def _remove_threshold(self, toxic: np.ndarray, old: Verdicts, new: Verdicts, warnings: np.ndarray) -> float | None:
+        """Learning moves the scores, so raise the model's own until no larger a share of its removals is wrong."""
+        own = self._scorer.manifest
+        if own.remove_threshold is None:
+            return None
+        least = max(own.remove_threshold, self._before.threshold)
+        wrong = ~toxic[actions_under(own, old, warnings) == "remove"]
+        removals = Removals.of(replace(own, remove_threshold=least), new, warnings, toxic)
+        return removals.keeping(wrong.sum() / max(len(wrong), 1), least)
+
+    def finish(self, held_out: HeldOut, rows: Read) -> tuple[Manifest, dict[str, dict[str, int]]]:
         """Fit every row, and check what is forgotten. Returns the manifest, and the flags on the built-in sentences."""
-        manifest = self.fit(rows, corpus.toxic)
+        corpus = held_out.comparison.corpus
+        manifest = replace(self.fit(rows, corpus.toxic), remove_threshold=held_out.remove_threshold)
         assert manifest.learned
         explainer = self.explainer(manifest)
         after = Verdicts.by(explainer, self._sentences.texts)

@@ -6,10 +6,12 @@ from typing import Unpack
 
 import numpy as np
 
+from conceptx_hub.adapting.actions import actions_of
 from conceptx_hub.adapting.comparing import Comparison
 from conceptx_hub.adapting.learning.learning import Learner
 from conceptx_hub.adapting.samples import (
     FEWEST_UNSEEN_ROWS,
+    language_cautions,
     require_both_sides,
     require_enough_rows,
     without_even_splits,
@@ -71,7 +73,8 @@ def _out_of_reach(comparison: Comparison, ruling: Manifest, policy: Policy | Non
         )
     if swearing >= _FEWEST_TO_MENTION and policy and policy.swearing == "allow":
         notes.append(
-            f'{swearing:,} toxic rows pass because your policy has "swearing": "allow". "flag" would catch them.'
+            f'{swearing:,} toxic rows pass because your policy has "swearing": "allow". '
+            "Without that line, the model can learn what your moderators do."
         )
     return notes
 
@@ -87,16 +90,32 @@ def _new_rows(earlier: Learned, corpus: Corpus) -> np.ndarray:
     return unseen
 
 
+def _require_sound_removals(comparison: Comparison, policy: Policy | None) -> None:
+    """A policy's `remove_threshold` overrides the one that learning chooses, and means something else afterwards."""
+    if comparison.removes_worse and policy and policy.remove_threshold is not None:
+        raise ConceptXError(
+            f"Nothing was written: at your policy's remove_threshold of {policy.remove_threshold:g}, the new model "
+            "would remove too many harmless comments. Delete that line, learn again, and calibrate on the new model."
+        )
+
+
 def _check_against_current(
     current: ToxicityExplainer, fresh: Comparison, unseen: np.ndarray, show: Callable[[str, Comparison], object]
 ) -> None:
     """More rows are seldom a clear gain in one week, so a model that keeps the old rows need only be no worse."""
     earlier, corpus = current.scorer.manifest.learned, fresh.corpus.select(unseen)
     assert earlier
-    latest = Comparison.of(corpus, Verdicts.by(current, corpus.texts), fresh.new.select(unseen))
+    old = Verdicts.by(current, corpus.texts)
+    actions = actions_of(current, corpus.texts, old), fresh.actions[1][unseen]
+    latest = Comparison.of(corpus, old, fresh.new.select(unseen), actions, fresh.accepted)
     show("Your model and the new one, on the rows that are new to yours", latest)
+    _require_sound_removals(latest, current.policy)
     if latest.outcome in ("worse", "mixed"):
         raise ConceptXError("Nothing was written, since your model does better in some way. Keep it.")
+    if latest.outcome != "better" and (latest.measures["wrong"]["change"]["value"] or 0) > 0:
+        raise ConceptXError(
+            "Nothing was written, since the new model gives more wrong verdicts than yours. Keep yours."
+        )
     missing = int((~np.isin(earlier.rows, text_hashes(fresh.corpus.texts))).sum())
     if missing > len(corpus) / 10 and latest.outcome != "better":
         raise ConceptXError(
@@ -116,21 +135,19 @@ def learn_verdicts(
     require_enough_rows(corpus.toxic, ROWS_TO_LEARN)
     current, learner, earlier = ToxicityExplainer(scorer, policy), Learner(scorer, policy), scorer.manifest.learned
     rows = learner.read(corpus.texts, progress=True)
-    if (foreign := rows.verdicts.foreign).any():
-        say(f"Left out {counted(int(foreign.sum()))} in a language that the model does not read.")
-        corpus, rows = corpus.select(~foreign), rows.select(~foreign)
-        advice = "For other languages, give --model multilingual."
-        require_enough_rows(corpus.toxic, ROWS_TO_LEARN, advice)
     require_both_sides(corpus.toxic, rows.verdicts.flagged & ~rows.verdicts.blocked)
     unseen = _new_rows(earlier, corpus) if earlier else None
 
-    fresh = learner.held_out(corpus, rows, progress=True)
+    held_out = learner.held_out(corpus, rows, progress=True)
+    fresh, ruling = held_out.comparison, current.scorer.manifest
     show("Before any learning, and after" if earlier else "Before and after", fresh)
-    for note in _out_of_reach(fresh, current.scorer.manifest, policy):
+    for note in language_cautions(rows.verdicts.foreign, ruling) + _out_of_reach(fresh, ruling, policy):
         say(note)
+    if 1 in fresh.verdicts_changed:
+        _require_sound_removals(fresh, policy)
     if fresh.outcome != "better":
-        found = "no clear gain" if fresh.outcome == "unclear" else "a loss"
+        found = "no clear gain in its verdicts" if fresh.outcome == "unclear" else "a loss"
         raise ConceptXError(f"Nothing was written, since these rows show {found}. {_BRING_MORE}")
     if unseen is not None:
         _check_against_current(current, fresh, unseen, show)
-    return Lesson(*learner.finish(corpus, rows))
+    return Lesson(*learner.finish(held_out, rows))

@@ -1,5 +1,6 @@
 """Choose, by cross-validation, how strongly to learn and where the new verdict changes sides."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,8 +19,17 @@ _MOST_DRIFT, _MOST_DRIFT_HERE = 0.15, 0.9
 _SHARPNESS = 2.3  # A forum's yes and no are sharper than a share of raters: log-odds for one spread of the verdict.
 _SHIFTS = np.linspace(-4, 4, 401)
 _SMOOTHING = 0.1  # Rows this near the threshold, in log-odds, count in part, so that no lucky gap is chosen.
-_CALM_LOST, _ABUSE_LOST = 0.02, 0.08  # Shares of the built-in sentences that a shift may take across the threshold.
+_CALM_LOST = 0.02  # The share of the harmless built-in sentences that a shift may take across the threshold.
 _FEWEST_SWEARING_ROWS = 3
+
+
+@dataclass(frozen=True)
+class Elsewhere:
+    """A group of built-in sentences."""
+
+    features: Features
+    wanted: np.ndarray  # 1 for those that any forum would flag, and -1 for those that none would.
+    abuse_lost: float  # The share of the former that a shift may take across the threshold.
 
 
 @dataclass(frozen=True)
@@ -35,14 +45,21 @@ def folds_of(toxic: np.ndarray, seed: int = 0) -> np.ndarray:
     return np.argsort(shuffled[np.argsort(toxic[shuffled], kind="stable")]) % FOLDS
 
 
-def _bounded_term(rows: Features, toxic: np.ndarray, strength: float, elsewhere: Features, cut: float) -> Learned:
-    term = fit_term(rows, toxic, strength, slope=_SHARPNESS / elsewhere.logits.std(), cut=cut)
-    limits = ((elsewhere, _MOST_DRIFT), (rows, _MOST_DRIFT_HERE))
-    kept = min(1.0, *(float(most * elsewhere.logits.std() / (one.terms(term).std() + 1e-12)) for one, most in limits))
+def _bounded_term(
+    rows: Features, toxic: np.ndarray, strength: float, elsewhere: Sequence[Elsewhere], cut: float
+) -> Learned:
+    spread = elsewhere[0].features.logits.std()
+    term = fit_term(rows, toxic, strength, slope=_SHARPNESS / spread, cut=cut)
+    # Together, so that one language cannot be moved as a whole against another.
+    outside = np.concatenate([group.features.terms(term) for group in elsewhere])
+    limits = ((outside, _MOST_DRIFT), (rows.terms(term), _MOST_DRIFT_HERE))
+    kept = min(1.0, *(float(most * spread / (terms.std() + 1e-12)) for terms, most in limits))
     return Learned(kept * term.direction, kept * term.token_weights, kept * term.bias, term.rows)
 
 
-def _held_out_terms(rows: Features, toxic: np.ndarray, strength: float, elsewhere: Features, cut: float) -> np.ndarray:
+def _held_out_terms(
+    rows: Features, toxic: np.ndarray, strength: float, elsewhere: Sequence[Elsewhere], cut: float
+) -> np.ndarray:
     terms, folds = np.zeros(len(toxic)), folds_of(toxic, seed=1)
     for held in (folds == fold for fold in range(FOLDS)):
         terms[held] = rows.select(held).terms(_bounded_term(rows.select(~held), toxic[~held], strength, elsewhere, cut))
@@ -64,11 +81,15 @@ def _counts(rows: ScoredRows, terms: np.ndarray, shifts: np.ndarray) -> np.ndarr
     return np.array([(one @ ~rows.toxic, one @ rows.toxic) for one in flags]).T
 
 
-def _safe_shifts(margins: np.ndarray, terms: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+def _safe_shifts(term: Learned, elsewhere: Sequence[Elsewhere], cut: float) -> np.ndarray:
     """Return the shifts that leave the sentences which the model got right on their side of the threshold."""
-    calm, abuse = ((margins + terms)[(wanted == side) & (side * margins > 0)] for side in (-1, 1))
-    highest = -np.quantile(calm, 1 - _CALM_LOST) if len(calm) else np.inf
-    lowest = -np.quantile(abuse, _ABUSE_LOST) if len(abuse) else -np.inf
+    lowest, highest = -np.inf, np.inf
+    for group in elsewhere:
+        margins = group.features.logits - cut
+        moved = margins + group.features.terms(term)
+        calm, abuse = (moved[(group.wanted == side) & (side * margins > 0)] for side in (-1, 1))
+        highest = min(highest, -np.quantile(calm, 1 - _CALM_LOST) if len(calm) else np.inf)
+        lowest = max(lowest, -np.quantile(abuse, group.abuse_lost) if len(abuse) else -np.inf)
     return np.unique(np.clip(_SHIFTS, min(lowest, highest), highest))
 
 
@@ -91,10 +112,10 @@ def removes_swearing(rows: ScoredRows) -> bool:
     return bool(toxic.sum() >= max(_FEWEST_SWEARING_ROWS, 2 * (~toxic).sum()))
 
 
-def tune(rows: Features, now: ScoredRows, elsewhere: Features, wanted: np.ndarray, *, may_flag_swearing: bool) -> Tuned:
+def tune(rows: Features, now: ScoredRows, elsewhere: Sequence[Elsewhere], *, may_flag_swearing: bool) -> Tuned:
     """Fit a term to the rows. `now` holds their labels, and what the model makes of them before it learns.
 
-    `wanted` is 1 for the sentences from `elsewhere` that any forum would flag, and -1 for those that none would.
+    The first group from `elsewhere` gives the verdict's spread.
     """
     toxic, cut = now.toxic, float(log_odds(now.manifest.thresholds[0]))
     held_out = {strength: _held_out_terms(rows, toxic, strength, elsewhere, cut) for strength in _STRENGTHS}
@@ -102,6 +123,6 @@ def tune(rows: Features, now: ScoredRows, elsewhere: Features, wanted: np.ndarra
     allows = now.manifest.allows_swearing and not (may_flag_swearing and removes_swearing(now))
     new = replace(now, manifest=replace(now.manifest, allows_swearing=allows))
     term = _bounded_term(rows, toxic, strength, elsewhere, cut)
-    shifts = _safe_shifts(elsewhere.logits - cut, elsewhere.terms(term), wanted)
+    shifts = _safe_shifts(term, elsewhere, cut)
     shift = _best_shift(now, new, held_out[strength], shifts)
     return Tuned(replace(term, bias=term.bias + shift), strength, allows)

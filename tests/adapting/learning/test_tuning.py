@@ -3,7 +3,7 @@ import pytest
 
 from conceptx_hub.adapting.false_alarms import ScoredRows
 from conceptx_hub.adapting.learning.regression import Features
-from conceptx_hub.adapting.learning.tuning import tune
+from conceptx_hub.adapting.learning.tuning import Elsewhere, tune
 from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.toxicity.gradients import log_odds, sigmoid
 from tests.toxicity.keywords import keyword_manifest
@@ -24,7 +24,18 @@ def test_no_forum_takes_the_built_in_sentences_across_the_threshold(line):
     probabilities = np.column_stack([sigmoid(logits), np.zeros((300, 4))])
     now = ScoredRows(MANIFEST, logits > CUT + line, Verdicts(probabilities, logits > CUT, none, none, none))
     rows, elsewhere = features(logits, rng), features(CUT + wanted * rng.uniform(1, 3, 200), rng)
-    learned = tune(rows, now, elsewhere, wanted, may_flag_swearing=False).learned
+    learned = tune(rows, now, [Elsewhere(elsewhere, wanted, 0.08)], may_flag_swearing=False).learned
     assert np.sign(elsewhere.logits + elsewhere.terms(learned) - CUT) @ wanted >= 200 - 2 * 10
     assert elsewhere.terms(learned).std() <= 0.151 * elsewhere.logits.std()
     assert -np.sign(line) * rows.terms(learned).mean() > 0.5
+
+
+def test_a_small_group_of_sentences_is_not_given_up_for_a_large_one():
+    rng, none = np.random.default_rng(0), np.zeros(300, dtype=bool)
+    logits, wanted = CUT + rng.uniform(-5, 5, 300), np.repeat([-1, 1], 100)
+    probabilities = np.column_stack([sigmoid(logits), np.zeros((300, 4))])
+    now = ScoredRows(MANIFEST, logits > CUT + 3, Verdicts(probabilities, logits > CUT, none, none, none))
+    large = Elsewhere(features(CUT + wanted * rng.uniform(2, 4, 200), rng), wanted, 0.08)
+    small = Elsewhere(features(np.full(5, CUT + 0.5), rng), np.ones(5), 0)
+    learned = tune(features(logits, rng), now, [large, small], may_flag_swearing=False).learned
+    assert (small.features.logits + small.features.terms(learned) >= CUT - 1e-6).all()
