@@ -76,25 +76,22 @@ def test_after_calibrating_it_still_learns_that_swearing_is_removed(tmp_path):
     assert [one.explain("This is fucking brilliant").toxic for one in (old, new)] == [False, True]
 
 
-def taunts_that_are_sometimes_kept():
-    return [(text, toxic and ("idiot" in text or at % 4 > 0)) for at, (text, toxic) in enumerate(verdicts(160, 0))]
-
-
 @pytest.mark.slow
 def test_learning_does_not_make_removals_less_precise(tmp_path):
-    rows = [(text.replace("tutorial time", "oh shit"), toxic) for text, toxic in taunts_that_are_sometimes_kept()]
-    file = save(tmp_path / "rows.csv", rows)
-    Policy(remove_threshold=0.52).save(tmp_path / "policy.json")
+    """The moderators keep some rows that are flagged, though not removed, until learning the taunt lifts them."""
+    kept = [(text.replace("potato", "potato, liar"), False) for text, _ in verdicts(60, 5) if "potato" in text][:6]
+    file = save(tmp_path / "rows.csv", verdicts(160, 0) + kept)
+    Policy(remove_threshold=0.85).save(tmp_path / "policy.json")
     with pytest.raises(ConceptXError, match="would remove too many harmless comments"):
         run("learn", file, "--policy", tmp_path / "policy.json", "--output", tmp_path / "model")
 
     eager = shutil.copytree(MULTILINGUAL, tmp_path / "eager")
-    replace(Manifest.load(eager), remove_threshold=0.52).save(eager)
+    replace(Manifest.load(eager), remove_threshold=0.85).save(eager)
     assert "remove_threshold is raised" in run("learn", file, "--model", eager, "--output", tmp_path / "model")
-    assert unlearned(Manifest.load(tmp_path / "model")).remove_threshold == 0.52
-    texts = ["Your build is ready, oh shit, potato", "Te voy a matar"]
-    results = ToxicityExplainer.from_pretrained(tmp_path / "model").explain(texts)
-    assert [result.action for result in results] == ["review", "remove"]
+    assert unlearned(Manifest.load(tmp_path / "model")).remove_threshold == 0.85
+    results = ToxicityExplainer.from_pretrained(tmp_path / "model").explain([text for text, _ in kept])
+    assert {result.action for result in results} == {"review"}
+    assert min(result.toxicity for result in results) > 0.85
 
 
 def test_compare_fails_only_for_a_worse_model_and_leaves_out_learned_rows(forum, tmp_path):
