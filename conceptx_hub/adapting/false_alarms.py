@@ -25,7 +25,7 @@ _STRICTEST = 15.0
 _PLAIN_THREAT = 0.7  # Most plain threats score over 0.9, and terse ones less. Few harmless comments reach this.
 _STEPS = 10_000  # Thresholds have four decimals.
 _ENOUGH_FALSE_ALARMS = 10  # With fewer, the rate's interval reaches about twice the rate.
-_ENOUGH_TOXIC_ROWS = 50
+_FEWEST_TOXIC_ROWS, _ENOUGH_TOXIC_ROWS = 10, 50
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,11 @@ class ScoredRows:
         def holds(strictness: float) -> bool:
             return bool(self._flags(self._thresholds(strictness))[~self.toxic].sum() <= allowed)
 
-        low, high = -_STRICTEST, _STRICTEST
+        # Where the model's own thresholds miss nothing, lower ones would only add false alarms.
+        caught = self._flags(self.manifest.thresholds)[self.toxic]
+        low, high = 0.0 if len(caught) >= _FEWEST_TOXIC_ROWS and caught.all() else -_STRICTEST, _STRICTEST
+        if holds(low):
+            return self.choice_at(low)
         if not holds(high):
             return None
         while high - low > 1e-5:

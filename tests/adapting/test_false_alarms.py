@@ -40,6 +40,14 @@ def test_a_lax_rate_leaves_the_concepts_thresholds_alone():
     assert (verdict, concepts) == (pytest.approx(0.3, abs=0.02), [0.4] * 4)
 
 
+@pytest.mark.parametrize(("lowest_toxic", "threshold"), [(0.6, 0.5), (0.4, 0.0101)])
+def test_the_threshold_is_lowered_only_if_something_is_missed(lowest_toxic, threshold):
+    probabilities, none = np.full((120, 5), 0.01), np.zeros(120, dtype=bool)
+    probabilities[:20, 0] = np.linspace(lowest_toxic, 0.9, 20)
+    rows = ScoredRows(keyword_manifest(), np.arange(120) < 20, Verdicts(probabilities, none, none, none, none))
+    assert rows.choice_for(0.05).thresholds[0] == threshold
+
+
 def test_the_reported_figures_are_those_of_the_explainer_under_the_policy():
     harmless = ["hello"] * 180 + ["nice kill"] * 10 + ["ugh"] * 6 + ["kill it"] * 2 + ["spoiler", "stupid me"]
     corpus = Corpus([*harmless, "idiot", "nice kill idiot", "ugh", "a spoiler"], np.array([0.0] * 200 + [1.0] * 4))
