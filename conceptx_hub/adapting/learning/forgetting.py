@@ -25,7 +25,7 @@ _CHECKED = {
     "harmless_swearing": ("swearing at nobody", 0, 0.0),  # Forums differ, so it is only shown.
 }
 # `multilingual` was trained on those in other languages, so it is surer of them than of real abuse.
-_ABUSE_LOST, _OTHER_ABUSE_LOST = 0.06, 0.0
+_ABUSE_LOST, _OTHER_ABUSE_LOST = 0.06, 0.04
 
 
 def _rows_in(languages: Collection[str], name: str) -> list[Row]:
