@@ -16,7 +16,7 @@ from conceptx_hub.modelling.evaluation.metrics import rate
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import PAIR_OF, Manifest
 from conceptx_hub.toxicity.scoring.preparation import english_only
-from conceptx_hub.toxicity.verdicts import removable
+from conceptx_hub.toxicity.verdicts import actions
 
 _PRECISION = 0.95
 # For no other kind, nor for toxicity itself, do raters agree that often at any threshold.
@@ -34,8 +34,11 @@ def _scored(model: OurModel, places: Platforms) -> Scored:
 
 
 def _removed(places: Scored, manifest: Manifest) -> dict[str, np.ndarray]:
-    """Return people's labels of the removed rows, in each place and in all."""
-    labels = {name: toxic[flags & removable(outputs, manifest)] for name, (outputs, flags, toxic) in places.items()}
+    """Return people's labels of the removed rows, in each place and in all. Warnings would spare a few more."""
+    labels = {
+        name: toxic[actions(outputs, manifest, toxic=flags, warned=False, doubted=False) == "remove"]
+        for name, (outputs, flags, toxic) in places.items()
+    }
     return labels | {"all": np.concatenate(list(labels.values()))}
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conceptx_hub.adapting.actions import actions_of, actions_under, warnings_of
 from conceptx_hub.adapting.comparing import Comparison
 from conceptx_hub.adapting.false_alarms import ScoredRows, calibrated_policy, check_enough_rows, score_labelled
 from conceptx_hub.adapting.removals import (
@@ -24,6 +23,7 @@ from conceptx_hub.adapting.samples import (
     unseen_rows,
     without_even_splits,
 )
+from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
@@ -95,20 +95,23 @@ def calibrate_policy(
     notes += seen + check_enough_rows(corpus, accepted)
     rows = score_labelled(scorer, corpus, earlier, progress=True)
     present = earlier if earlier.suits(scorer.manifest) else earlier.for_another_model()
-    had = ToxicityExplainer(scorer, present)
-    old = rows.under(had.scorer.manifest)
+
+    def verdicts_of(explainer: ToxicityExplainer) -> Verdicts:
+        """Whether a skipped part brings a warning depends on the thresholds too."""
+        return Verdicts.by(explainer, corpus.texts) if earlier.skip else rows.under(explainer.scorer.manifest)
+
+    old = verdicts_of(had := ToxicityExplainer(scorer, present))
     # Under both rules, so that a policy which flags everything does not make good rows look like a review queue.
     require_both_sides(corpus.toxic, old.flagged & rows.under(rows.manifest).flagged & ~rows.verdicts.blocked)
 
     policy = calibrated_policy(rows, earlier, accepted, model.name)
     eager = ToxicityExplainer(scorer, replace(policy, remove_threshold=policy.threshold))
-    new = rows.under(eager.scorer.manifest)
-    warnings = warnings_of(eager, corpus.texts, new)
-    removals = Removals.of(eager.scorer.manifest, new, warnings, corpus.toxic)
+    new = verdicts_of(eager)
+    removals = Removals.of(eager.scorer.manifest, new, corpus.toxic)
     typed = None if wrong_removals else typed_remove_threshold(earlier)
     wrong_removals = wrong_removals or accepted_wrong_removals(earlier)
     policy = with_remove_threshold(policy, removals, wrong_removals, typed)
-    actions = actions_of(had, corpus.texts, old), actions_under(policy.applied_to(scorer.manifest), new, warnings)
+    actions = old.actions(had.scorer.manifest), new.actions(policy.applied_to(scorer.manifest))
 
     notes += language_cautions(new.foreign, scorer.manifest)
     notes += sample_cautions(corpus.toxic, old.flagged, present.calibration.get("accepted_false_alarms"))

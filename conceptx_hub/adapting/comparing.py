@@ -6,7 +6,6 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from conceptx_hub.adapting.actions import actions_of
 from conceptx_hub.adapting.removals import accepted_wrong_removals, clearly_over
 from conceptx_hub.adapting.samples import (
     language_cautions,
@@ -142,5 +141,5 @@ def compare_models(corpus: Corpus, old: ToxicityExplainer, new: ToxicityExplaine
     before, after = Verdicts.by(old, corpus.texts, "Old"), Verdicts.by(new, corpus.texts, "New")
     notes += seen + sample_cautions(corpus.toxic, before.flagged)
     notes += language_cautions(before.foreign | after.foreign, old.scorer.manifest, new.scorer.manifest)
-    actions = actions_of(old, corpus.texts, before), actions_of(new, corpus.texts, after)
+    actions = before.actions(old.scorer.manifest), after.actions(new.scorer.manifest)
     return Comparison.of(corpus, before, after, actions, accepted_wrong_removals(new.policy)), notes

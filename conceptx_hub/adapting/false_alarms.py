@@ -47,7 +47,7 @@ class ScoredRows:
 
     def under(self, manifest: Manifest) -> Verdicts:
         """Return the verdicts that other thresholds would give."""
-        return replace(self.verdicts, flagged=flagged(self.verdicts.probabilities, manifest) | self.verdicts.blocked)
+        return replace(self.verdicts, flagged=flagged(self.verdicts.probabilities, manifest, self.verdicts.blocked))
 
     def choice_at(self, strictness: float) -> Choice:
         thresholds = self._thresholds(strictness)

@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from conceptx_hub.adapting.actions import actions_under
 from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.verdicts import removal_scores
 
 NEVER = 1.0
 CONFIDENCE = 0.9
@@ -60,11 +60,12 @@ class Removals:
     wrong: np.ndarray
 
     @classmethod
-    def of(cls, manifest: Manifest, verdicts: Verdicts, warnings: np.ndarray, toxic: np.ndarray) -> "Removals":
+    def of(cls, manifest: Manifest, verdicts: Verdicts, toxic: np.ndarray) -> "Removals":
         """Try every threshold from the manifest's `remove_threshold` up."""
         assert manifest.remove_threshold is not None
-        removable = actions_under(manifest, verdicts, warnings) == "remove"
-        scores, harmless = (np.sort(verdicts.toxicity[rows]) for rows in (removable, removable & ~toxic))
+        removable = verdicts.actions(manifest) == "remove"
+        every = removal_scores(verdicts.probabilities, manifest)
+        scores, harmless = (np.sort(every[rows]) for rows in (removable, removable & ~toxic))
         steps = np.minimum(np.floor(scores * _STEPS), _STEPS - 1) / _STEPS
         thresholds = np.unique(np.maximum(steps, manifest.remove_threshold))[::-1]
         return cls(thresholds, *(len(one) - np.searchsorted(one, thresholds) for one in (scores, harmless)))

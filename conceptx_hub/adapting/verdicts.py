@@ -9,7 +9,7 @@ from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.judge import Judgement
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.verdicts import concept_scores, named_concepts
+from conceptx_hub.toxicity.verdicts import actions, concept_scores, named_concepts
 
 BLOCKED_TERM = "blocked term"
 
@@ -30,11 +30,22 @@ class Verdicts:
     blocked: np.ndarray  # Flagged at any threshold: for a blocked term, or a message of self-harm.
     kinds: np.ndarray
     foreign: np.ndarray  # In a language that the model does not read.
+    warned: np.ndarray
+    doubted: np.ndarray  # Never removed.
 
     @classmethod
     def of(cls, judgements: Iterable[Judgement], manifest: Manifest) -> "Verdicts":
         rows = [
-            (one.reading.probabilities, one.toxic, one.forced, _kind(one, manifest), one.unread) for one in judgements
+            (
+                one.reading.probabilities,
+                one.toxic,
+                one.forced,
+                _kind(one, manifest),
+                one.unread,
+                bool(one.warnings),
+                one.doubted,
+            )
+            for one in judgements
         ]
         return cls(*map(np.array, zip(*rows, strict=True)))
 
@@ -51,6 +62,9 @@ class Verdicts:
     @property
     def toxicity(self) -> np.ndarray:
         return self.probabilities[:, 0]
+
+    def actions(self, manifest: Manifest) -> np.ndarray:
+        return actions(self.probabilities, manifest, toxic=self.flagged, warned=self.warned, doubted=self.doubted)
 
     def select(self, rows: np.ndarray) -> "Verdicts":
         return Verdicts(*(column[rows] for column in vars(self).values()))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from conceptx_hub.cli.options import LabelOptions, Split
+from conceptx_hub.cli.options import LabelOptions, Split, Threshold
 from conceptx_hub.cli.outputs import require_writable_folder
 from conceptx_hub.files import require_new_folder
 
@@ -19,6 +19,7 @@ def learn(
         str | None, typer.Option(help="The model that you run now. Default: the policy's, or multilingual.")
     ] = None,
     policy: Annotated[Path | None, typer.Option(help="The policy that you run it with.")] = None,
+    threshold: Threshold = None,
     split: Split = "train",
 ) -> None:
     """Teach a model your forum's verdicts, in seconds. It is written only if it does better on rows held out."""
@@ -33,7 +34,7 @@ def learn(
     from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.policy import chosen_policy, model_for
 
-    rules = chosen_policy(policy, None)
+    rules = chosen_policy(policy, threshold)
     corpus = read_verdicts(data, split, typer.echo, **vars(labels))
     folder = locate(model_for(rules, model))
     lesson = learn_verdicts(corpus, ToxicityExplainer.from_pretrained(folder).scorer, rules, typer.echo, print_compared)
@@ -52,5 +53,6 @@ def learn(
             typer.echo("Your policy's remove_threshold was chosen for other scores. Calibrate again on the new model.")
     elif (least := lesson.manifest.remove_threshold) != record["before"]["remove_threshold"]:
         typer.echo(f"Its remove_threshold is raised to {least:g}, so that no larger a share of its removals is wrong.")
-    options = shlex.join(["--model", str(output), *(["--policy", str(policy)] if policy else [])])
+    given = {"--model": output, "--policy": policy, "--threshold": threshold}
+    options = shlex.join(str(word) for option in given.items() if option[1] is not None for word in option)
     typer.echo(f"Learned from {record['rows']:,} rows, at strength {record['strength']:g}. Use it with {options}")

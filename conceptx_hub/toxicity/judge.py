@@ -18,7 +18,7 @@ from conceptx_hub.toxicity.terms import Terms, strongest_term
 from conceptx_hub.toxicity.text.language import is_unread, language_of
 from conceptx_hub.toxicity.text.markup import Element, skipped_in, visible_text
 from conceptx_hub.toxicity.text.words import word_spans
-from conceptx_hub.toxicity.verdicts import flagged, flags_self_harm, removable
+from conceptx_hub.toxicity.verdicts import actions, flagged, flags_self_harm
 
 _PARTS = {"quotes": "a quotation", "code": "code", "links": "a link"}
 
@@ -55,14 +55,13 @@ class Judgement:
         return [code for code, there in found.items() if there]
 
     @property
-    def needs_a_person(self) -> bool:
+    def doubted(self) -> bool:
         """Whether it is never removed, however toxic: its author may need help, or its scores may mean nothing."""
         return self.unread or bool(self.self_harm)
 
     def action(self, manifest: Manifest) -> Action:
-        if self.toxic and not self.needs_a_person and removable(self.reading.probabilities, manifest):
-            return "remove"
-        return "review" if self.toxic or self.warnings else "allow"
+        flags = {"toxic": self.toxic, "warned": bool(self.warnings), "doubted": self.doubted}
+        return actions(self.reading.probabilities, manifest, **flags).item()
 
 
 def _covered(length: int, spans: Sequence[Span]) -> np.ndarray:

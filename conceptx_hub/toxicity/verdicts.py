@@ -11,6 +11,8 @@ from conceptx_hub.toxicity.manifest import SWEARING, Manifest
 from conceptx_hub.toxicity.results import ConceptScore
 from conceptx_hub.toxicity.scoring.scorer import Reading
 
+Flags = np.ndarray | bool  # For each of many texts, or for one.
+
 _MINOR_PART = 0.1  # Of the top contribution. A concept with less is present, but is not why the text is flagged.
 _NEARLY = 0.75  # Of a concept's threshold.
 
@@ -37,19 +39,26 @@ def flagged_by_kind(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray
     return reduce(operator.or_, present, np.zeros(probabilities.shape[:-1], bool))
 
 
-def flagged(probabilities: np.ndarray, manifest: Manifest, forced: np.ndarray | bool = False) -> np.ndarray:
+def flagged(probabilities: np.ndarray, manifest: Manifest, forced: Flags = False) -> np.ndarray:
     """Say what is flagged, for [outputs] or [texts, outputs]. A `Judgement` gives those, and whether it is `forced`."""
     over = probabilities.T[0] >= manifest.thresholds[0]
     return (over & ~excused(probabilities, manifest)) | flagged_by_kind(probabilities, manifest) | forced
 
 
-def removable(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
-    """Say whether toxicity reaches `remove_threshold`, and so does one of the removing concepts, if there are any."""
-    least = manifest.remove_threshold
-    if least is None or least >= 1:
-        return np.zeros(probabilities.shape[:-1], bool)
+def removal_scores(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
+    """Return what is held against `remove_threshold`: the toxicity, but no more than the top removing concept's."""
     outputs = [1 + manifest.concepts.index(name) for name in manifest.removing_concepts] or [0]
-    return np.minimum(probabilities[..., 0], probabilities[..., outputs].max(-1)) >= least
+    return np.minimum(probabilities[..., 0], probabilities[..., outputs].max(-1))
+
+
+def actions(
+    probabilities: np.ndarray, manifest: Manifest, *, toxic: Flags, warned: Flags, doubted: Flags
+) -> np.ndarray:
+    """Say what to do with a text, or with each. One that is `doubted` is never removed."""
+    least = manifest.remove_threshold
+    removable = least is not None and least < 1 and removal_scores(probabilities, manifest) >= least
+    removed = toxic & removable & np.logical_not(doubted)
+    return np.where(removed, "remove", np.where(toxic | warned, "review", "allow"))
 
 
 def flags_self_harm(manifest: Manifest) -> bool:

@@ -17,7 +17,7 @@ NOISE = np.random.default_rng(0).normal(size=1000)
 
 def model(skill, threshold):
     scores, none = skill * TOXIC + NOISE, np.zeros(1000, dtype=bool)
-    return Verdicts(scores[:, None], scores >= threshold, none, np.where(TOXIC, "insult", "no kind"), none)
+    return Verdicts(scores[:, None], scores >= threshold, none, np.where(TOXIC, "insult", "no kind"), *[none] * 3)
 
 
 def compared(corpus, old, new, remove_from=(9, 9)):

@@ -11,9 +11,7 @@ from tests.toxicity.keywords import KeywordScorer, keyword_explainer, keyword_ma
 
 def harmless_rows(probabilities, flagging="threat"):
     none = np.zeros(len(probabilities), dtype=bool)
-    return ScoredRows(
-        keyword_manifest(flagging_concepts=[flagging]), none, Verdicts(probabilities, none, none, none, none)
-    )
+    return ScoredRows(keyword_manifest(flagging_concepts=[flagging]), none, Verdicts(probabilities, none, *[none] * 5))
 
 
 @pytest.mark.parametrize("accepted", [0.02, 0.2])
@@ -44,7 +42,7 @@ def test_a_lax_rate_leaves_the_concepts_thresholds_alone():
 def test_the_threshold_is_lowered_only_if_something_is_missed(lowest_toxic, threshold):
     probabilities, none = np.full((120, 5), 0.01), np.zeros(120, dtype=bool)
     probabilities[:20, 0] = np.linspace(lowest_toxic, 0.9, 20)
-    rows = ScoredRows(keyword_manifest(), np.arange(120) < 20, Verdicts(probabilities, none, none, none, none))
+    rows = ScoredRows(keyword_manifest(), np.arange(120) < 20, Verdicts(probabilities, none, *[none] * 5))
     assert rows.choice_for(0.05).thresholds[0] == threshold
 
 

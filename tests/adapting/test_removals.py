@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from conceptx_hub.adapting.actions import actions_of
 from conceptx_hub.adapting.removals import Removals, clearly_over, fewest_removals
 from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.toxicity.policy import Policy
@@ -11,9 +10,8 @@ from tests.toxicity.keywords import keyword_explainer, keyword_manifest
 
 def removals(scores, toxic):
     none = np.zeros(len(scores), dtype=bool)
-    verdicts = Verdicts(np.array(scores)[:, None], ~none, none, none, none)
-    warnings = np.full(len(scores), frozenset())
-    return Removals.of(keyword_manifest(remove_threshold=0.0), verdicts, warnings, np.array(toxic))
+    verdicts = Verdicts(np.array(scores)[:, None], ~none, *[none] * 5)
+    return Removals.of(keyword_manifest(remove_threshold=0.0), verdicts, np.array(toxic))
 
 
 @pytest.mark.parametrize(("rows", "top", "slope"), [(100, 0.06, 0), (1500, 0.051, 0), (300, 0, 0.3), (1500, 0, 0.3)])
@@ -56,6 +54,6 @@ def test_the_binomial_test_equals_scipys(rows):
 def test_actions_heed_every_warning_as_results_do():
     explainer = keyword_explainer(Policy(remove_threshold=0.85, skip=["quotes"]))
     texts = ["hello", "stupid", "idiot", "I want to kill myself, idiot", "> idiot\nhello there"]
-    actions = actions_of(explainer, texts, Verdicts.by(explainer, texts)).tolist()
+    actions = Verdicts.by(explainer, texts).actions(explainer.scorer.manifest).tolist()
     assert actions == [one.action for one in explainer.explain(texts)]
     assert actions == ["allow", "review", "remove", "review", "review"]

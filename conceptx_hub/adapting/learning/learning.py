@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from conceptx_hub.adapting.actions import actions_of, actions_under, warnings_of
 from conceptx_hub.adapting.comparing import Comparison
 from conceptx_hub.adapting.false_alarms import ScoredRows
 from conceptx_hub.adapting.learning.forgetting import Sentences, identity_ids
@@ -19,10 +18,10 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_folder
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.judge import Judgement
 from conceptx_hub.toxicity.learned import text_hashes
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.scores import score_texts
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 
@@ -76,13 +75,13 @@ class Learner:
     def read(self, texts: Sequence[str], *, progress: bool = False) -> Read:
         kept = []
 
-        def results(readings: Iterable[Reading]) -> Iterator[ToxicityResult]:
+        def judged(readings: Iterable[Reading]) -> Iterator[Judgement]:
             for reading in readings:
                 kept.append(Features.row(reading))
-                yield self._before.result_of(reading)
+                yield self._before.judge.of(reading)
 
         with progress_bar(label="Reading", total=len(texts), show=progress, unit=" rows") as bar:
-            verdicts = Verdicts.of(results(self._scorer.read(texts, bar.update)), self._before.scorer.manifest)
+            verdicts = Verdicts.of(judged(self._scorer.read(texts, bar.update)), self._before.scorer.manifest)
         return Read(Features.of(kept, self._ignored_ids), verdicts)
 
     def fit(self, rows: Read, toxic: np.ndarray) -> Manifest:
@@ -103,27 +102,25 @@ class Learner:
 
     def held_out(self, corpus: Corpus, rows: Read, *, progress: bool = False) -> HeldOut:
         """Judge each row by a model that chose its strength, weights and rules without it."""
-        folds, parts, warned = folds_of(corpus.toxic), [], []
+        folds, parts = folds_of(corpus.toxic), []
         for fold in progress_bar(range(FOLDS), label="Cross-validating", show=progress, unit=" folds"):
             explainer = self.explainer(self.fit(rows.select(folds != fold), corpus.toxic[folds != fold]))
-            texts = corpus.select(folds == fold).texts
-            parts.append(Verdicts.by(explainer, texts))
-            warned.append(warnings_of(explainer, texts, parts[-1]))
+            parts.append(Verdicts.by(explainer, corpus.select(folds == fold).texts))
         in_order = np.argsort(np.argsort(folds, kind="stable"))
-        new, warnings = Verdicts.joined(parts).select(in_order), np.concatenate(warned)[in_order]
-        least = self._remove_threshold(corpus.toxic, rows.verdicts, new, warnings)
+        new = Verdicts.joined(parts).select(in_order)
+        least = self._remove_threshold(corpus.toxic, rows.verdicts, new)
         ruling = self.explainer(replace(self._scorer.manifest, remove_threshold=least)).scorer.manifest
-        actions = actions_of(self._before, corpus.texts, rows.verdicts), actions_under(ruling, new, warnings)
+        actions = rows.verdicts.actions(self._before.scorer.manifest), new.actions(ruling)
         return HeldOut(Comparison.of(corpus, rows.verdicts, new, actions, accepted_wrong_removals(self._policy)), least)
 
-    def _remove_threshold(self, toxic: np.ndarray, old: Verdicts, new: Verdicts, warnings: np.ndarray) -> float | None:
+    def _remove_threshold(self, toxic: np.ndarray, old: Verdicts, new: Verdicts) -> float | None:
         """Learning moves the scores, so raise the model's own until no larger a share of its removals is wrong."""
         own = self._scorer.manifest
         if own.remove_threshold is None:
             return None
         least = max(own.remove_threshold, self._before.threshold)
-        wrong = ~toxic[actions_under(own, old, warnings) == "remove"]
-        removals = Removals.of(replace(own, remove_threshold=least), new, warnings, toxic)
+        wrong = ~toxic[old.actions(own) == "remove"]
+        removals = Removals.of(replace(own, remove_threshold=least), new, toxic)
         return removals.keeping(wrong.sum() / max(len(wrong), 1), least)
 
     def finish(self, held_out: HeldOut, rows: Read) -> tuple[Manifest, dict[str, dict[str, int]]]:

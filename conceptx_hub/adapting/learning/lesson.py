@@ -6,7 +6,6 @@ from typing import Unpack
 
 import numpy as np
 
-from conceptx_hub.adapting.actions import actions_of
 from conceptx_hub.adapting.comparing import Comparison
 from conceptx_hub.adapting.learning.learning import Learner
 from conceptx_hub.adapting.samples import (
@@ -106,7 +105,7 @@ def _check_against_current(
     earlier, corpus = current.scorer.manifest.learned, fresh.corpus.select(unseen)
     assert earlier
     old = Verdicts.by(current, corpus.texts)
-    actions = actions_of(current, corpus.texts, old), fresh.actions[1][unseen]
+    actions = old.actions(current.scorer.manifest), fresh.actions[1][unseen]
     latest = Comparison.of(corpus, old, fresh.new.select(unseen), actions, fresh.accepted)
     show("Your model and the new one, on the rows that are new to yours", latest)
     _require_sound_removals(latest, current.policy)
