@@ -72,9 +72,8 @@ def learned(multilingual, tmp_path_factory):
 def labelled(tmp_path):
     (tmp_path / "in").mkdir()
     with (path := tmp_path / "in" / "labelled.csv").open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(
-            [("id", "text", "label"), *((at, text, int(text in TOXIC)) for at, text in enumerate(TEXTS))]
-        )
+        rows = ((f"{at:02}", text, int(text in TOXIC)) for at, text in enumerate(TEXTS))
+        csv.writer(file).writerows([("id", "text", "label"), *rows])
     return path
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Unpack
 
 import numpy as np
@@ -48,6 +49,8 @@ def read_verdicts(
     """Join labelled files. The last verdict on a text counts, so that none is in two folds."""
     for source in sources:
         check_feedback(source)
+    # A week with no verdicts leaves an empty file. If all are empty, reading the first says so.
+    sources = [one for one in sources if not Path(one).is_file() or Path(one).stat().st_size] or sources
     first, *others = (load_corpus(source, split, **choice) for source in sources)
     decided, notes = without_even_splits(sum(others, first).scorable())
     from_the_end = np.unique(text_hashes(decided.texts)[::-1], return_index=True)[1]
