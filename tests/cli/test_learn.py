@@ -137,6 +137,16 @@ def test_a_later_week_is_judged_on_its_new_rows_and_needs_the_earlier_ones(forum
     assert ToxicityExplainer.from_pretrained(tmp_path / "next").explain(TAUNT).toxic
 
 
+def test_a_week_with_no_verdicts_is_passed_over(tmp_path):
+    (quiet := tmp_path / "week-02.jsonl").touch()
+    assert read_verdicts([save(tmp_path / "a.csv", [("one", 1), ("two", 0)]), quiet], "train", print).texts == [
+        "one",
+        "two",
+    ]
+    with pytest.raises(ConceptXError, match="week-02"):
+        read_verdicts([quiet], "train", print)
+
+
 def test_the_last_verdict_on_a_text_counts(tmp_path):
     files = save(tmp_path / "a.csv", [("one", 1), ("two", 0)]), save(tmp_path / "b.csv", [("three", 1), ("One!", 0)])
     corpus = read_verdicts(files, "train", (said := []).append)
