@@ -76,7 +76,7 @@ class ScoredRows:
     def _thresholds(self, strictness: float) -> list[float]:
         thresholds = list(self.manifest.thresholds)
         for output in flagging_outputs(self.manifest) if strictness > 0 else [0]:
-            moved = sigmoid(log_odds(thresholds[output]) + strictness)
+            moved = float(sigmoid(log_odds(thresholds[output]) + strictness))
             if output and self.manifest.concepts[output - 1] == "threat":
                 moved = min(moved, max(_PLAIN_THREAT, thresholds[output]))
             thresholds[output] = math.ceil(moved * _STEPS - 1e-6) / _STEPS

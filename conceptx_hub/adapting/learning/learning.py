@@ -90,8 +90,11 @@ class Learner:
         own, ruling = self._scorer.manifest, self._before.scorer.manifest
         now, free = ScoredRows(ruling, toxic, rows.verdicts), not (self._policy and self._policy.swearing)
         tuned = tune(rows.features, now, self._groups, may_flag_swearing=free)
-        before = {"threshold": own.thresholds[0], "allows_swearing": own.allows_swearing}
-        before |= {"remove_threshold": own.remove_threshold}
+        before = {
+            "threshold": own.thresholds[0],
+            "allows_swearing": own.allows_swearing,
+            "remove_threshold": own.remove_threshold,
+        }
         record = {"rows": len(toxic), "toxic_rows": int(toxic.sum()), "strength": tuned.strength, "before": before}
         return replace(
             own,
