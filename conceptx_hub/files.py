@@ -3,6 +3,7 @@
 import glob
 import json
 import shutil
+import tempfile
 import uuid
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -53,11 +54,23 @@ def atomic_file(path: str | Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def require_writable_folder(output: Path) -> None:
+    """Try the folder that would hold `output`, since permissions alone do not show a read-only disk."""
+    folder = next(folder for folder in output.absolute().parents if folder.exists())
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise ConceptXError(
+            f"Cannot write in the folder '{folder}': {error.strerror}. Name another --output."
+        ) from None
+
+
 def require_new_folder(path: str | Path) -> None:
-    """Refuse a path that holds something, before any slow work is done."""
+    """Refuse a path that holds something or cannot be written, before any slow work is done."""
     path = Path(path)
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise ConceptXError(f"'{path}' already exists and is not an empty folder; name a new one.")
+    require_writable_folder(path.resolve())
 
 
 @contextmanager

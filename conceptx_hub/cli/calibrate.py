@@ -9,9 +9,8 @@ import typer
 from rich.console import Console
 
 from conceptx_hub.cli.options import Data, LabelOptions, Split
-from conceptx_hub.cli.outputs import require_writable_folder
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.files import atomic_file
+from conceptx_hub.files import atomic_file, require_writable_folder
 
 if TYPE_CHECKING:
     from conceptx_hub.adapting.calibrating import Calibration

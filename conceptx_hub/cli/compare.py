@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 from conceptx_hub.cli.options import AsJson, Data, LabelOptions, Split, print_json
-from conceptx_hub.cli.outputs import require_writable_folder
 from conceptx_hub.data.writers import check_writable, write_table
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import require_writable_folder
 
 _COLUMNS = {"row": "int64", "now": None, "right": "bool", "kind": None}
 _COLUMNS |= {"old_toxicity": "float64", "new_toxicity": "float64", "text": None}

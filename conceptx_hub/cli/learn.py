@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from conceptx_hub.cli.options import LabelOptions, Split, Threshold
-from conceptx_hub.cli.outputs import require_writable_folder
 from conceptx_hub.files import require_new_folder
 
 
@@ -24,7 +23,6 @@ def learn(
 ) -> None:
     """Teach a model your forum's verdicts, in seconds. It is written only if it does better on rows held out."""
     require_new_folder(output)
-    require_writable_folder(output.resolve())
 
     from conceptx_hub.adapting.learning.learning import save_learned
     from conceptx_hub.adapting.learning.lesson import learn_verdicts, read_verdicts

@@ -66,11 +66,11 @@ class Policy:
             raise ConceptXError(f"In the policy '{path}': {error}") from None
 
     def save(self, path: str | Path) -> None:
-        FORMAT.write(path, self.rules)
+        FORMAT.write(path, {key: value for key, value in self.rules.items() if value is not None})
 
     @property
     def rules(self) -> dict[str, Any]:
-        """What its file holds."""
+        """What its file can hold."""
         return {key: value for key, value in asdict(self).items() if key != "name"}
 
     @property
