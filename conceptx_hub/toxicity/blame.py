@@ -124,7 +124,7 @@ def blamed_words(scorer: Scorer, cases: Sequence[tuple[Judgement, Sequence[Kind]
             search.mark(alone)
         rounds += 1
         going = [one for one in going if rounds < _ROUNDS and rounds * len(one.words.text) <= _MOST_CHARACTERS]
-        for search, left in zip(going, read_without(scorer, ((one.left, one.cut()) for one in going)), strict=True):
+        for search, left in zip(going, read_without(scorer, [(one.left, one.cut()) for one in going]), strict=True):
             search.go_on_with(left)
         going = [one for one in going if one.suspect_words() and flagged(one.left.probabilities, scorer.manifest)]
     return [search.quoted() for search in searches]

@@ -9,7 +9,7 @@ import numpy as np
 from conceptx_hub.display import in_a_list
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.rescoring import cut_out, read_without
+from conceptx_hub.toxicity.rescoring import cut_out, read_rests, read_without
 from conceptx_hub.toxicity.results import Action, Span, Term
 from conceptx_hub.toxicity.scoring.preparation import english_only
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
@@ -64,24 +64,13 @@ class Judgement:
         return actions(self.reading.probabilities, manifest, **flags).item()
 
 
-def _covered(length: int, spans: Sequence[Span]) -> np.ndarray:
-    covered = np.zeros(length, bool)
-    for start, end in spans:
-        covered[start:end] = True
-    return covered
-
-
 def _outside(skipped: Sequence[Span], found: list[Placed], length: int) -> list[Placed]:
     if not (skipped and found):
         return found
-    covered = _covered(length, skipped)
+    covered = np.zeros(length, bool)
+    for start, end in skipped:
+        covered[start:end] = True
     return [one for one in found if not covered[one.start : one.end].all()]
-
-
-def _without_words_in(skipped: Sequence[Span], reading: Reading) -> Reading:
-    covered = _covered(len(reading.text), skipped)
-    kept = [at for at, (start, _) in enumerate(reading.spans) if not covered[start]]
-    return replace(reading, spans=[reading.spans[at] for at in kept], word_scores=reading.word_scores[kept])
 
 
 class Judge:
@@ -141,8 +130,8 @@ class Judge:
         spans = [Span(start, end) for _, start, end in skipped]
         if not word_spans(visible_text(cut_out(text, spans)[0])) and kinds != ["links"]:
             return whole  # With no words of their own, the author says this.
-        [rest] = read_without(self.scorer, [(whole.reading, spans)])
-        own = self._without(_without_words_in(spans, rest), spans)
+        [rest] = read_rests(self.scorer, [(text, spans)])
+        own = self._without(rest, spans)
         # Each kind's parts, with the line break or space after each, so that together they are no longer than the text.
         apart = [
             "".join(text[start : end + text[end : end + 1].isspace()] for its, start, end in skipped if its == kind)

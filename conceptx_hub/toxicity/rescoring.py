@@ -22,17 +22,25 @@ def cut_out(text: str, spans: Cut) -> tuple[str, list[int]]:
     return (rest, places) if rest.strip() else (".", [0])
 
 
-def _with_words_of(whole: Reading, rest: Reading, places: Sequence[int]) -> Reading:
-    rows = {places[start]: row for row, (start, _) in enumerate(rest.spans)}
+def read_rests(scorer: Scorer, cuts: Iterable[tuple[str, Cut]]) -> list[Reading]:
+    """Score what is left of each text without its spans, all together. Its words get their offsets in the whole."""
+    rests = [(text, *cut_out(text, spans)) for text, spans in cuts]
+    return [
+        replace(rest, text=text, spans=[(places[start], places[end - 1] + 1) for start, end in rest.spans])
+        for (text, _, places), rest in zip(rests, scorer.read([rest for _, rest, _ in rests]), strict=True)
+    ]
+
+
+def _with_words_of(whole: Reading, rest: Reading) -> Reading:
+    rows = {start: row for row, (start, _) in enumerate(rest.spans)}
     word_scores = np.zeros_like(whole.word_scores)
     for at, (start, _) in enumerate(whole.spans):
         if start in rows:
             word_scores[at] = rest.word_scores[rows[start]]
-    return replace(rest, text=whole.text, spans=whole.spans, word_scores=word_scores)
+    return replace(rest, spans=whole.spans, word_scores=word_scores)
 
 
-def read_without(scorer: Scorer, cuts: Iterable[tuple[Reading, Cut]]) -> list[Reading]:
-    """Score each text without its spans, all together. Its words keep their places, and those cut out score 0."""
-    rests = [(reading, *cut_out(reading.text, spans)) for reading, spans in cuts]
-    again = scorer.read([rest for _, rest, _ in rests])
-    return [_with_words_of(whole, rest, places) for (whole, _, places), rest in zip(rests, again, strict=True)]
+def read_without(scorer: Scorer, cuts: Sequence[tuple[Reading, Cut]]) -> list[Reading]:
+    """Score texts again as `read_rests` does, but keep all their words. Those cut out score 0."""
+    rests = read_rests(scorer, ((whole.text, spans) for whole, spans in cuts))
+    return [_with_words_of(whole, rest) for (whole, _), rest in zip(cuts, rests, strict=True)]

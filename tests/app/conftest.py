@@ -60,9 +60,10 @@ def echoing(conceptx, monkeypatch):
 
 
 @pytest.fixture
-def no_model_runs(explainer, conceptx, monkeypatch):
+def no_model_runs(explainer, multilingual, conceptx, monkeypatch):
     runs = []
-    monkeypatch.setattr(explainer.scorer.backend, "run", lambda *_: runs.append("classifier"))
+    for model in (explainer, multilingual):
+        monkeypatch.setattr(model.scorer.backend, "run", lambda *_: runs.append("classifier"))
     monkeypatch.setattr(conceptx.llm, "script", lambda *_: runs.append("LLM"))
     yield
     assert not runs

@@ -24,11 +24,15 @@ def rounded(content):
     return json.loads(json.dumps(content), parse_float=lambda number: pytest.approx(float(number), abs=2e-3))
 
 
+def answers(explainer, texts):
+    return [result.to_dict() | {"model": explainer.decided_by["model"]} for result in explainer.explain(texts)]
+
+
 @pytest.fixture(scope="module")
 def expected(explainer, conceptx):
     explanation = conceptx.explain(**ASK)
     return {
-        "toxicity": [result.to_dict() for result in explainer.explain(TEXTS)],
+        "toxicity": answers(explainer, TEXTS),
         "explain": explanation.to_dict(),
         "steer": conceptx.steer(explanation, to="cat").to_dict(),
         "trace": conceptx.trace(**TRACE).to_dict(),
@@ -186,7 +190,7 @@ def test_16_clients_get_their_own_answers_while_a_prompt_is_running(client, url,
     with ThreadPoolExecutor(16) as clients:
         replies = list(clients.map(lambda texts: curl(url, "toxicity", {"data": [texts]}), batches))
     assert not slow.done()
-    assert replies == rounded([[one.to_dict() for one in explainer.explain(texts)] for texts in batches])
+    assert replies == rounded([answers(explainer, texts) for texts in batches])
     held.released.set()
     assert slow.result(60)["response"] == "Describe a dog."
 

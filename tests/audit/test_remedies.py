@@ -54,7 +54,7 @@ def test_a_small_file_may_be_repaired_from_other_rows(tiny_pair, toy_data, tmp_p
 def test_the_commands_keep_the_rule_that_was_audited(tiny_pair, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     data = write_rows(tmp_path / "a.csv", 60, 140)
-    Policy(swearing="flag", block=["river"]).save("mine.json")
+    Policy(swearing="flag", block=["spoiler"]).save("mine.json")
     ruled = audit_classifier(data, model=ToxicityExplainer.from_pretrained(tiny_pair, policy="mine.json"))
     audit = audit_classifier(data, model=tiny_pair, threshold=0.625)
     for one, option in ((ruled, "--policy mine.json --output"), (audit, "--threshold 0.625 --output")):

@@ -57,7 +57,7 @@ def test_a_present_concept_that_lowers_the_verdict_is_not_named():
     reading.gradients[-1] = -1
     [result] = explainer.results_of([explainer.judge.of(reading)])
     assert result.concepts["off_topic"].present
-    assert result.reason == "This comment was flagged for an insult (“idiot”)."
+    assert result.reason == "This comment was flagged for an insult (“crypto idiot”)."
 
 
 def test_a_reason_stays_short_however_long_the_text():
@@ -65,7 +65,7 @@ def test_a_reason_stays_short_however_long_the_text():
 
 
 def test_views_lead_with_the_reason_and_never_clear_text_that_the_model_cannot_read():
-    rude, foreign = keyword_explainer().explain(["You idiot", "Спасибо за помощь"])
+    rude, foreign = keyword_explainer().explain(["You idiot", "Muchas gracias por la ayuda, me ha servido mucho."])
     assert str(rude).splitlines()[1] == rude.reason
     assert rude._repr_html_().index(rude.reason) < rude._repr_html_().index("<mark")
     assert (foreign.toxic, foreign.to_dict()["warnings"]) == (False, ["language"])

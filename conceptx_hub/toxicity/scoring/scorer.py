@@ -17,6 +17,7 @@ from conceptx_hub.toxicity.text.words import word_spans
 
 _SUSPECT_LOGIT = -2.5  # A kind that is this likely in a window may be plain in one sentence of it.
 _UNSEEN_COUNTS_FROM = 0.5  # Below this toxicity, an address or a class would only add noise to a text's score.
+_RESPELLED_MARGIN = 0.02  # So that a real accent, as in "café", changes no score.
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,9 @@ class _Tally:
     def weight(self) -> float:
         """Of a text's readings, the one with the most counts."""
         toxicity = float(self.highest[0])
-        return -1 if self.encoded.unseen and toxicity < _UNSEEN_COUNTS_FROM else toxicity
+        if self.encoded.unseen and toxicity < _UNSEEN_COUNTS_FROM:
+            return -1
+        return toxicity - _RESPELLED_MARGIN * self.text.respelled
 
     def reading(self) -> Reading:
         worst, spans = self.worst, word_spans(self.text.plain)

@@ -47,6 +47,7 @@ class Undisguised:
     source: str | Excerpt  # The text, or what its HTML stands for.
     plain: str
     origins: Sequence[int] | None = None  # Each plain character's place in `source`, then its end. None if they agree.
+    respelled: bool = False  # A second spelling, of a text that may well be meant as it is written.
 
     @property
     def given(self) -> str:
@@ -143,7 +144,7 @@ def spellings_of(source: str | Excerpt, *, english: bool = True) -> list[Undisgu
     disguised = list(compress(places, map(operator.and_, changed, meant_as_english(words, changed))))
     for place in disguised:
         pieces[place] = bare[place]
-    return [as_written, _joined(source, pieces)] if disguised else [as_written]
+    return [as_written, replace(_joined(source, pieces), respelled=True)] if disguised else [as_written]
 
 
 def undisguise(text: str, *, english: bool = True) -> str:

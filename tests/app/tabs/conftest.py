@@ -15,10 +15,11 @@ def explainer():
 
 
 @pytest.fixture
-def scoring_allowed(explainer, monkeypatch):
-    """The classifier waits while this event is clear, as it is at first."""
-    allowed, run = Event(), explainer.scorer.backend.run
-    monkeypatch.setattr(explainer.scorer.backend, "run", lambda *batch: allowed.wait(60) and run(*batch))
+def scoring_allowed(explainer, multilingual, monkeypatch):
+    """The classifiers wait while this event is clear, as it is at first."""
+    allowed = Event()
+    for backend in (explainer.scorer.backend, multilingual.scorer.backend):
+        monkeypatch.setattr(backend, "run", lambda *batch, run=backend.run: allowed.wait(60) and run(*batch))
     yield allowed
     allowed.set()
 

@@ -15,8 +15,8 @@ TINY = -1e-6
 @pytest.mark.parametrize(
     ("toxicity", "toxic", "stated"),
     [
-        (0.79, True, "toxicity 0.79, against a threshold of 0.42\n"),
-        (0.4196, False, "toxicity 0.4196, against a threshold of 0.4200\n"),
+        (0.79, True, "toxicity 0.79, against a threshold of 0.42; for review;"),
+        (0.4196, False, "toxicity 0.4196, against a threshold of 0.4200;"),
         (0.3, True, "toxicity 0.30, against a threshold of 0.42; a concept with a threshold of its own flags it"),
     ],
 )

@@ -22,7 +22,7 @@ SOUND = 6 * LABELS - 3 + np.random.default_rng(0).normal(0, 0.5, LABELS.shape)
 def faults(logits, gradients=(0.5, 0.5), labels=LABELS, known=()):
     manifest = replace(Manifest.load(SMALL), concepts=KINDS, thresholds=[0.5] * 3)
     logits = np.column_stack([logits.max(1), logits])
-    scores = Scores(manifest, logits, expit(logits), np.broadcast_to(gradients, labels.shape), None, None, [])
+    scores = Scores(manifest, logits, expit(logits), np.broadcast_to(gradients, labels.shape), None, None, [], False)
     corpus = Corpus([""] * len(labels), labels.max(1), dict(zip(KINDS, labels.T, strict=True)))
     return unlearned_concepts(scores, corpus, known)
 

@@ -42,7 +42,8 @@ def test_a_declared_language_that_the_model_does_not_read_goes_to_review(default
 
 
 @pytest.mark.parametrize(
-    ("text", "language"), [("just die, bitch", None), ("Ta gueule, connard", "fr"), (ITALIAN, "it"), (INSULT, "en")]
+    ("text", "language"),
+    [("Ta gueule, connard", None), ("Ta gueule, espèce de gros connard", "fr"), (ITALIAN, "it"), (INSULT, "en")],
 )
 def test_discourse_names_no_language(default, text, language):
     reply = default.send_json(ANALYZE, comment(text, doNotStore=True, sessionId="forum.example_7")).json()

@@ -63,7 +63,10 @@ def test_the_fit_is_logistic_regression_with_balanced_classes():
 def test_a_model_with_other_concepts_is_served_for_what_it_has(small, caplog):
     concepts = [name if name == "insult" else f"other_{name}" for name in small.concepts]
     other = ToxicityExplainer(
-        replace(small.scorer, manifest=replace(small.scorer.manifest, concepts=concepts, flagging_concepts=[]))
+        replace(
+            small.scorer,
+            manifest=replace(small.scorer.manifest, concepts=concepts, flagging_concepts=[], removing_concepts=[]),
+        )
     )
     with running(other) as service:
         health = service.get("/health").json()

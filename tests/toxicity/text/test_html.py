@@ -9,8 +9,8 @@ from playwright.sync_api import sync_playwright
 
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.rescoring import cut_out
 from conceptx_hub.toxicity.self_harm import find_self_harm
-from conceptx_hub.toxicity.terms import cut_out
 from conceptx_hub.toxicity.text.markup import SKIPPABLE, readings_of, skipped_in, unseen_readings_of
 from conceptx_hub.toxicity.text.words import word_spans
 from scripts.chromium import launch_chromium
