@@ -16,7 +16,7 @@ from conceptx_hub.toxicity.scores import score_texts
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", help="labelled comments: a file, or a folder or Hub dataset with a train split")
-    parser.add_argument("--model")
+    parser.add_argument("--model", default="starter")
     parser.add_argument("--rows", type=int, nargs="+", default=[100, 1000])
     options = parser.parse_args()
     corpus = load_corpus(options.data, "train")
