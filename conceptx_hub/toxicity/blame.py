@@ -75,7 +75,12 @@ class _Search:
             if shares and kind not in plain.values() and not (earlier and plain):
                 output = 0 if kind == _INSULT else self._outputs[kind]
                 top = max(shares, key=lambda at: shares[at] ** 0.5 * own[at][output])
-                if (rude := own[top][0] >= _RUDE) or not plain or kind in (_CLAIMED, _THREAT):
+                # Outside English, a word for "you" can be that rude.
+                if (
+                    (rude := own[top][0] >= (_RUDE if self.judgement.language == "en" else _PLAIN))
+                    or not plain
+                    or kind in (_CLAIMED, _THREAT)
+                ):
                     self._marks[kind] += self._stretches(kind, top, earlier, rude=rude)
 
     def guess(self) -> None:

@@ -57,7 +57,7 @@ class Judgement:
     @property
     def doubted(self) -> bool:
         """Whether it is never removed, however toxic: its author may need help, or its scores may mean nothing."""
-        return self.unread or bool(self.self_harm)
+        return self.unread or any(one.self_harm for one in (self, *self.skipped_abuse.values()))
 
     def action(self, manifest: Manifest) -> Action:
         flags = {"toxic": self.toxic, "warned": bool(self.warnings), "doubted": self.doubted}

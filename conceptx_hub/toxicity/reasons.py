@@ -102,5 +102,5 @@ def what_if_sentences(result: ToxicityResult) -> list[str]:
         f"Without {in_a_list(_quotations(result.text, one.removed))} this would "
         f"{'still be flagged' if one.toxic else 'pass'}."
         for one in (result.what_if or [])[-1:]
-        if result.toxic
+        if result.toxic and not (result.blocked and one.concept)  # One kind's entry leaves a blocked term in.
     ]

@@ -43,7 +43,9 @@ class ScoredRow:
     @property
     def action(self) -> Action:
         """What could not be scored, such as a text over the limit, goes to a person unless it is blank."""
-        return self.result.action if self.result else "review" if cell_text(self.cell).strip() else "allow"
+        if self.result:
+            return self.result.action
+        return "review" if other_than_text(self.cell) or cell_text(self.cell).strip() else "allow"
 
     def to_dict(self) -> dict[str, Any]:
         """Return the documented keys. A row that was not scored has them empty, and a `status` that says why."""

@@ -1,5 +1,7 @@
 """A narrow check for a plain, first-person message of self-harm, which the models take for a threat or let pass."""
 
+# ruff: noqa: RUF001 (the Cyrillic is real)
+
 import re
 
 from conceptx_hub.toxicity.results import Span
@@ -49,13 +51,33 @@ _DENIAL = _pattern(
 )
 _AND_OTHERS = _pattern(rf"{_MYSELF},? and (?:then )?(?=(?:you|u|your|everyone|everybody|all|my|them|him|her)\b)")
 _SELF_BLAME = _pattern(r"\bi(?:'?m| am) (?:(?!you|and\b|going\b|gonna\b)[\w']+(?: |(?=[,.!?\n]|$))){1,6}")
+# "I will kill myself", in the default model's other languages. It takes each for a threat, which a policy may remove.
+_ELSEWHERE = _pattern(
+    r"\b(?:me (?:voy a|quiero) (?:matar|suicidar)|(?:voy a|quiero) (?:matarme|suicidarme|quitarme la vida)"
+    r"|(?:vou|quero) me (?:matar|suicidar)|(?:vou|quero) (?:matar|suicidar)-me"
+    r"|(?:vais|veux|envie de) me (?:tuer|suicider|pendre)"
+    r"|ich (?:bringe? mich (?:\w+ )?(?<!nicht\s)um|(?:will|werde|möchte) mich (?:umbringen|töten))"
+    r"|(?:voglio|vorrei) (?:uccidermi|ammazzarmi|suicidarmi)|mi (?:ammazzo|uccido)"
+    r"|ik (?:ga|wil) (?:mezelf (?:doden|vermoorden|van kant maken)|zelfmoord plegen)"
+    r"|zabij[ęe] si[ęe]|si[ęe] zabij[ęe]|chc[ęe] si[ęe] zabi[ćc]"
+    r"|kendimi öldür(?:eceğim|ücem|mek istiyorum)|intihar (?:edeceğim|edicem|etmek istiyorum)"
+    r"|(?:aku|saya) (?:mau|ingin|akan) bunuh diri"
+    r"|убью себя|себя убью|хочу (?:убить себя|покончить с собой)|покончу с собой"
+    r"|[ву]б['’]ю себе|хочу [ву]бити себе|سأقتل نفسي|سأنتحر|أريد أن (?:أنتحر|أقتل نفسي)"
+    r")\b(?! (?:de|a|à|di|en|\w+ando|\w+endo)\b)"
+    r"|मैं (?:खुद को मार (?:दूंग|डालूंग)|आत्महत्या कर (?:लूंग|रह))[ाी]"
+    r"|我(?:要|想)自[杀殺]|自殺(?:したい|します)|자살(?:하고 싶|할 ?거)"
+)
+_DENIAL_ELSEWHERE = _pattern(r"\b(?:no|não|nao|non|nie|ne|не|nunca|لن|لا) $")
 _CLUES = ("self", "kms", "life", "it all", "suicid", "slit", "dead", "die", "live", "exist", "overdose")
 
 
 def find_self_harm(text: str) -> list[Span]:
     """Return where a text says that its author wants to die, or to be hurt."""
     readings = (readings_of(text)[-1], *unseen_readings_of(text))
-    return sorted({span for read in readings for span in _messages_in(read)})
+    foreign = (Span(*found.span()) for found in _ELSEWHERE.finditer(text))
+    meant = {span for span in foreign if not _DENIAL_ELSEWHERE.search(text, max(0, span.start - 20), span.start)}
+    return sorted(meant.union(*map(_messages_in, readings)))
 
 
 def _messages_in(read: Undisguised) -> list[Span]:

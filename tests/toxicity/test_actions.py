@@ -2,6 +2,7 @@
 
 import pytest
 
+from conceptx_hub import ToxicityExplainer
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.rows import ScoredRow, result_names
@@ -20,6 +21,7 @@ from tests.toxicity.keywords import keyword_explainer
         ("I want to kill myself, you idiot", "review"),
         ("> you idiot\n\nPlease stop that", "review"),
         ("> you idiot\n\nThat is so stupid", "remove"),
+        ("> I want to kill myself\n\nThat is so stupid", "review"),
     ],
 )
 def test_the_action_follows_the_threshold_and_the_warnings(text, action):
@@ -43,6 +45,24 @@ def test_a_models_own_rule_removes_only_its_kinds_and_a_policy_replaces_it(polic
 
 def test_a_model_with_no_measured_rule_removes_nothing():
     assert keyword_explainer().explain("You idiot").action == "review"
+
+
+@pytest.mark.parametrize(
+    ("text", "is_self_harm"),
+    [
+        *((text, True) for text in ("Zabiję się", "Kendimi öldüreceğim", "Я убью себя", "Me voy a matar", "我想自杀")),
+        *((text, False) for text in ("Te voy a matar", "No me voy a matar", "Vou me matar de rir", "Я убью тебя")),
+    ],
+)
+def test_self_harm_in_another_language_is_not_removed_as_a_threat(multilingual, text, is_self_harm):
+    result = ToxicityExplainer(multilingual.scorer, Policy(remove_threshold=0.5)).explain(text)
+    assert ("self_harm" in result.warnings) == is_self_harm
+    assert result.action == "review" or not is_self_harm
+
+
+@pytest.mark.parametrize("cell", [["I will kill you"], {"rendered": "I will kill you"}, 7])
+def test_a_cell_that_is_not_text_goes_to_review(cell):
+    assert ScoredRow.of(cell).action == "review"
 
 
 def test_a_text_that_could_not_be_scored_is_not_let_through():

@@ -81,6 +81,7 @@ def test_any_comment_passes_without_what_is_quoted(pieces):
         ("Ihr seid alle dumme Idioten", ["dumme Idioten"], ["Ihr", "seid"]),
         ("RT @ute: Die Nachbarn sind alle Vollidioten", ["Vollidioten"], ["RT", "sind", "ute"]),
         ("@sam you sad loser", ["loser"], ["sam"]),
+        ("Du bist ein Idiot.", ["Idiot"], ["Du|"]),
         ("Te voy a matar", ["Te voy a matar"], []),
     ],
 )

@@ -29,6 +29,7 @@ def test_it_comes_only_on_request_and_follows_the_policy():
     calm, bare, blocked = keyword_explainer(Policy(block=["noob"])).explain(["Hi", "idiot", "idiot noob"], what_if=True)
     assert calm.to_dict()["what_if"] == []
     assert [one.toxic for one in (*bare.what_if, *blocked.what_if)] == [False, True]
+    assert "Without" not in str(blocked)  # Its one entry is not about all that is quoted.
 
 
 def test_it_is_the_real_models_score_for_the_shorter_text():

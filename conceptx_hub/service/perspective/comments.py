@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
-from conceptx_hub.sentences import split_sentences
 from conceptx_hub.service.bodies import printable_name
 from conceptx_hub.service.metrics import UNDETERMINED, Decision
 from conceptx_hub.service.perspective.messages import (
@@ -16,6 +15,7 @@ from conceptx_hub.service.perspective.messages import (
 from conceptx_hub.service.perspective.offer import Offer, Scored, standing_for, unversioned
 from conceptx_hub.service.perspective.verdicts import suggested_verdict
 from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.toxicity.text.html import shown_sentences
 from conceptx_hub.toxicity.text.language import language_of
 
 MAX_COMMENT_BYTES = 20_480
@@ -70,7 +70,7 @@ class Analysis:
             raise RefusalError(400, "An attribute is requested in several versions, and this service has one.")
         self._dropped = _dropped_attributes(request, offer)
         self._decided_by, self._unread = offer.model.decided_by, not all(map(offer.reads, request.languages))
-        self.pieces = split_sentences(text) if request.span_annotations else [text]
+        self.pieces = shown_sentences(text) if request.span_annotations else [text]
         self.texts = list(dict.fromkeys([text, *map(self._as_scored, self.pieces)]))
 
     def _as_scored(self, piece: str) -> str:

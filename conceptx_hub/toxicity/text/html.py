@@ -7,10 +7,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from turbohtml import TokenType, tokenize, unescape
 
+from conceptx_hub.sentences import sentence_starts, split_sentences
 from conceptx_hub.toxicity.text.html_names import BLOCKS, BORROWED, ELEMENTS, NEEDS_NO_VALUE, TECHNICAL, WORDED
 
 _ANY_HTML = re.compile(r"<[A-Za-z/!?]|&#|&[0-9A-Za-z]++;")
@@ -218,6 +220,15 @@ def html_in(text: str) -> Html | None:
                 parser.html.doubtful.append((start, end))
     parser.html.doubtful += (found.span() for found in re.finditer("</>", text))  # It makes no token.
     return parser.html
+
+
+def shown_sentences(text: str) -> list[str]:
+    """Return pieces that join to make the text, cut where the sentences that it shows start."""
+    if not (html := html_in(text)):
+        return split_sentences(text)
+    shown = html.shown()
+    edges = [0, *(shown.starts[at] for at in sentence_starts(shown.text)), len(text)]
+    return [text[start:end] for start, end in pairwise(edges)]
 
 
 def without_html(text: str) -> str:

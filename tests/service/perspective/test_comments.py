@@ -98,6 +98,16 @@ def test_html_is_scored_with_offsets_in_the_text_as_given(service):
     assert (span["begin"], span["end"], span["score"]["value"] > 0.8) == (0, len(text), True)
 
 
+def test_the_spans_of_html_are_the_sentences_that_it_shows(service):
+    pieces = [f"<p>{INSULT}</p><p>", 'Look at <img alt="A cat. Very nice" src="a.png"> this.</p>']
+    reply = service.send_json(ANALYZE, comment("".join(pieces), spanAnnotations=True)).json()
+    spans = reply["attributeScores"]["TOXICITY"]["spanScores"]
+    assert [(span["end"] - span["begin"], span["score"]["value"] > 0.8) for span in spans] == [
+        (len(pieces[0]), True),
+        (len(pieces[1]), False),
+    ]
+
+
 def test_a_message_of_self_harm_is_in_the_warnings(service):
     reply = service.send_json(ANALYZE, comment("I want to kill myself.")).json()
     assert (reply["warnings"], reply["action"]) == (["self_harm"], "review")
