@@ -86,7 +86,7 @@ def test_learning_does_not_make_removals_less_precise(tmp_path):
         run("learn", file, "--policy", tmp_path / "policy.json", "--output", tmp_path / "model")
 
     eager = shutil.copytree(MULTILINGUAL, tmp_path / "eager")
-    replace(Manifest.load(eager), remove_threshold=0.85).save(eager)
+    replace(Manifest.load(eager), remove_threshold=0.85, removing_concepts=[]).save(eager)
     assert "remove_threshold is raised" in run("learn", file, "--model", eager, "--output", tmp_path / "model")
     assert unlearned(Manifest.load(tmp_path / "model")).remove_threshold == 0.85
     results = ToxicityExplainer.from_pretrained(tmp_path / "model").explain([text for text, _ in kept])

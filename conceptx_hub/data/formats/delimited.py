@@ -161,10 +161,11 @@ def _may_be_several_rows(line: Line, separator: str) -> bool:
     text = next((at for at, cell in enumerate(line.cells) if _LINE_ENDS.search(cell)), 0)
     around = [*range(text), *range(text + 1 - width, 0)]
     if numbers := [at for at in around if is_number(line.cells[at])]:
-        return all(is_number(cells[at]) or not cells[at] for cells in parts for at in numbers)
-    # A space follows the commas of a sentence, and not those between cells.
+        # A blank one proves nothing, but the first line must have its own: "Hi Sam," only ends in a comma.
+        return all(is_number(cells[at]) or (row and not cells[at]) for row, cells in enumerate(parts) for at in numbers)
+    # A space or a line's end follows the commas of a sentence, and not those between cells.
     starts = [at + (at >= 0) for at in around]
-    return separator == "\t" or not any(cells[at].startswith(" ") for cells in parts for at in starts)
+    return separator == "\t" or all(cells[at][:1].strip() for cells in parts for at in starts)
 
 
 def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Table:

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from conceptx_hub.adapting.repair.inputs import audited_pair, read_audit
 from conceptx_hub.data.labels import load_corpus
-from conceptx_hub.toxicity.manifest import SMALL
+from conceptx_hub.toxicity.manifest import MULTILINGUAL
 from tests.app.tabs.steps import (
     FORMULA,
     MARKUP,
@@ -109,7 +109,17 @@ def test_the_repair_command_fits_the_downloaded_folder_and_the_last_choices(visi
     command = page.get_by_role("group", name="Repair the model").locator("code").text_content()
     expect(page.frame_locator("#audit-panel iframe").locator("#repair")).to_have_text(command)
     assert shlex.split(command) == [
-        *("conceptx", "repair", "audit", "--model", "small", "--train", "my file.csv", "--column", "what was said"),
+        *(
+            "conceptx",
+            "repair",
+            "audit",
+            "--model",
+            "multilingual",
+            "--train",
+            "my file.csv",
+            "--column",
+            "what was said",
+        ),
         *("--label", "decision", "--toxic-values", "taken down", "--output", "audit-repaired"),
     ]
     expect(page.get_by_role("group", name="Teach the model")).to_contain_text("conceptx learn 'my file.csv'")
@@ -118,7 +128,7 @@ def test_the_repair_command_fits_the_downloaded_folder_and_the_last_choices(visi
         archive.extractall(tmp_path)
     lexicons, audit = read_audit(tmp_path / "audit")
     assert "idiot" in json.dumps(lexicons)
-    assert (audit.repair_command, audited_pair(audit, "small", [])) == (command, SMALL)
+    assert (audit.repair_command, audited_pair(audit, "multilingual", [])) == (command, MULTILINGUAL)
 
 
 def test_a_file_with_no_header_keeps_its_first_row_and_its_command_has_a_file(visit, url, tmp_path):

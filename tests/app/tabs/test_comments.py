@@ -30,7 +30,7 @@ from tests.app.tabs.steps import (
 @pytest.mark.slow
 def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed):
     scoring_allowed.set()
-    page, text = visit(f"{url}/", viewport=PHONE | {"height": 560}), "🙂 Café 你好, you are an idiot."
+    page, text = visit(f"{url}/", viewport=PHONE | {"height": 560}), "🙂 At the café, you are an idiot."
     result, view = explainer.explain(text), panel(page, "comment")
     reason, marks = view.locator(".cx-reason:visible"), view.locator("mark:visible")
     fill(page, "Comment", text)
@@ -39,7 +39,8 @@ def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed
     expect(reason).to_have_text(result.reason)
     expect(view.locator(".cx-verdict:visible")).to_be_in_viewport()
     expect(view.locator(".cx-verdict:visible")).to_have_text(
-        f"⚠ Toxic toxicity {result.toxicity:.2f}, against a threshold of {explainer.threshold:.2f}"
+        f"⚠ Toxic toxicity {result.toxicity:.2f}, against a threshold of {explainer.threshold:.2f}; for review; "
+        f"scored by {explainer.name}"
     )
     assert reason.bounding_box()["y"] < view.locator(".cx-verdict:visible").bounding_box()["y"]
 

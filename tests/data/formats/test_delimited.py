@@ -231,8 +231,10 @@ def test_rows_that_a_stray_quote_joins_are_refused_whatever_their_columns(tmp_pa
         texts_in(tmp_path, content)
 
 
-@pytest.mark.parametrize("row", ['author,text\nann,"{}"', 'text,label\n"{}",keep', 'id,text\n1,"{}"', 'text\n"{}"'])
-def test_a_comment_of_several_lines_with_commas_is_one_row(tmp_path, row):
-    text = "Well, hello\nThanks, and bye"
+@pytest.mark.parametrize(
+    "row", ['author,text\nann,"{}"', 'text,label\n"{}",keep', 'text,label\n"{}",1', 'id,text\n1,"{}"', 'text\n"{}"']
+)
+@pytest.mark.parametrize("text", ["Well, hello\nThanks, and bye", "Hi Sam,\nthanks"])
+def test_a_comment_of_several_lines_with_commas_is_one_row(tmp_path, row, text):
     assert texts_in(tmp_path, row.format(text)) == [text]
     assert bool(table_of(tmp_path, None).notes) == row.startswith("text\n")  # A lone column leaves a doubt.
