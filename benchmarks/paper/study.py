@@ -91,9 +91,8 @@ class Study:
                 np.savez(draft, joint=joint, top_words=json.dumps(scores.top_words), **arrays)
         with np.load(kept) as stored:
             top_words = json.loads(stored["top_words"].item())
-            return Scores(self.manifest, top_words=top_words, **{name: stored[name] for name in _ARRAYS}), stored[
-                "joint"
-            ]
+            scores = Scores(self.manifest, top_words=top_words, **{name: stored[name] for name in _ARRAYS})
+            return scores, stored["joint"]
 
     @cached_property
     def scores(self) -> Scores:

@@ -43,11 +43,6 @@ class Calibration:
     notes: list[str]
 
 
-def _accepted_false_alarms(policy: Policy) -> float:
-    accepted = policy.calibration.get("accepted_false_alarms")
-    return accepted if isinstance(accepted, float) and 0 < accepted < 1 else _FALSE_ALARMS
-
-
 def _about_typed(typed: float, least: float, wrong: np.ndarray, accepted: float) -> str:
     raised = f", raised to the threshold of {least:g}" * (least > typed)
     found = f" Warning: clearly over {100 * accepted:g}% of what it removes is harmless." * clearly_over(
@@ -84,7 +79,7 @@ def calibrate_policy(
     wrong_removals: float | None,
 ) -> Calibration:
     """Calibrate `earlier` on a model that has no policy. A rate that is not given stays as `earlier` has it."""
-    scorer, accepted = model.scorer, false_alarms or _accepted_false_alarms(earlier)
+    scorer, accepted = model.scorer, false_alarms or earlier.accepted("false_alarms", _FALSE_ALARMS)
     decided, notes = without_even_splits(labelled.scorable())
     corpus, seen = unseen_rows(decided, scorer.manifest)
     if scorer.manifest.learned and scorer.manifest.learned.was_fitted_on(corpus.texts).any():

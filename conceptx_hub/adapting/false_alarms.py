@@ -17,13 +17,12 @@ from conceptx_hub.modelling.evaluation.metrics import Estimate, rate
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.gradients import log_odds, sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.policy import THRESHOLD_STEPS, Policy
 from conceptx_hub.toxicity.scoring.scorer import Scorer
 from conceptx_hub.toxicity.verdicts import flagged, flagging_outputs
 
 _STRICTEST = 15.0
 _PLAIN_THREAT = 0.7  # Most plain threats score over 0.9, and terse ones less. Few harmless comments reach this.
-_STEPS = 10_000  # Thresholds have four decimals.
 _ENOUGH_FALSE_ALARMS = 10  # With fewer, the rate's interval reaches about twice the rate.
 _FEWEST_TOXIC_ROWS, _ENOUGH_TOXIC_ROWS = 10, 50
 
@@ -79,7 +78,7 @@ class ScoredRows:
             moved = float(sigmoid(log_odds(thresholds[output]) + strictness))
             if output and self.manifest.concepts[output - 1] == "threat":
                 moved = min(moved, max(_PLAIN_THREAT, thresholds[output]))
-            thresholds[output] = math.ceil(moved * _STEPS - 1e-6) / _STEPS
+            thresholds[output] = math.ceil(moved * THRESHOLD_STEPS - 1e-6) / THRESHOLD_STEPS
         return thresholds
 
     def _flags(self, thresholds: list[float]) -> np.ndarray:

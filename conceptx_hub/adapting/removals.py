@@ -12,21 +12,19 @@ import numpy as np
 
 from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.policy import THRESHOLD_STEPS, Policy
 from conceptx_hub.toxicity.verdicts import removal_scores
 
 NEVER = 1.0
 CONFIDENCE = 0.9
 _WRONG_REMOVALS = 0.05
 _LOWER_SHARES = np.array([0.05, 0.25, 0.5, 0.75])  # Of the accepted one. The ratio is their mean.
-_STEPS = 10_000  # Thresholds have four decimals.
 _CLEARLY = 0.05  # A one-sided p-value.
 
 
 def accepted_wrong_removals(policy: Policy | None) -> float:
     """Return the rate that a policy was calibrated for, or the usual one."""
-    accepted = policy and policy.calibration.get("accepted_wrong_removals")
-    return accepted if isinstance(accepted, float) and 0 < accepted < 1 else _WRONG_REMOVALS
+    return (policy or Policy()).accepted("wrong_removals", _WRONG_REMOVALS)
 
 
 def _shows_rate(removed: np.ndarray, wrong: np.ndarray, accepted: float) -> np.ndarray:
@@ -66,7 +64,7 @@ class Removals:
         removable = verdicts.actions(manifest) == "remove"
         every = removal_scores(verdicts.probabilities, manifest)
         scores, harmless = (np.sort(every[rows]) for rows in (removable, removable & ~toxic))
-        steps = np.minimum(np.floor(scores * _STEPS), _STEPS - 1) / _STEPS
+        steps = np.minimum(np.floor(scores * THRESHOLD_STEPS), THRESHOLD_STEPS - 1) / THRESHOLD_STEPS
         thresholds = np.unique(np.maximum(steps, manifest.remove_threshold))[::-1]
         return cls(thresholds, *(len(one) - np.searchsorted(one, thresholds) for one in (scores, harmless)))
 

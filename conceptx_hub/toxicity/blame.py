@@ -76,11 +76,8 @@ class _Search:
                 output = 0 if kind == _INSULT else self._outputs[kind]
                 top = max(shares, key=lambda at: shares[at] ** 0.5 * own[at][output])
                 # Outside English, a word for "you" can be that rude.
-                if (
-                    (rude := own[top][0] >= (_RUDE if self.judgement.language == "en" else _PLAIN))
-                    or not plain
-                    or kind in (_CLAIMED, _THREAT)
-                ):
+                rude = own[top][0] >= (_RUDE if self.judgement.language == "en" else _PLAIN)
+                if rude or not plain or kind in (_CLAIMED, _THREAT):
                     self._marks[kind] += self._stretches(kind, top, earlier, rude=rude)
 
     def guess(self) -> None:

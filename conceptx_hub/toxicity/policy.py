@@ -18,6 +18,7 @@ from conceptx_hub.toxicity.text.markup import SKIPPABLE
 logger = logging.getLogger(__name__)
 
 FORMAT = StoredFormat("conceptx-policy", 2)  # Version 2 adds `remove_threshold`.
+THRESHOLD_STEPS = 10_000  # The thresholds that we choose have four decimals.
 
 
 @dataclass(frozen=True)
@@ -76,6 +77,11 @@ class Policy:
     @property
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps(self.rules, sort_keys=True, default=float).encode()).hexdigest()[:16]
+
+    def accepted(self, mistakes: str, usual: float) -> float:
+        """Return the rate of "false_alarms" or "wrong_removals" that it was calibrated for, or else the usual one."""
+        rate = self.calibration.get(f"accepted_{mistakes}")
+        return rate if isinstance(rate, float) and 0 < rate < 1 else usual
 
     def suits(self, manifest: Manifest) -> bool:
         """Whether the policy was calibrated on this model or on none, or the model learned under it."""

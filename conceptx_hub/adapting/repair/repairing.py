@@ -31,6 +31,7 @@ from conceptx_hub.audit.behaviour import Suite, suite_report
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, save_lexicons
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import require_new_folder, write_json
+from conceptx_hub.modelling.evaluation.quality import evaluate_scores
 from conceptx_hub.modelling.training.calibration import verdict_threshold
 from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
 from conceptx_hub.modelling.training.data import TrainingData
@@ -236,10 +237,14 @@ def repair_pair(
         training = {key: value for key, value in training.items() if key not in ("fitted", "target_trained")}
     training |= {"concept_labels": "model-labelled"} if repair.data.model_labelled else {}
     training_set = replace(repair.data.training_set(repair.recipe), flagging_concepts=pair.manifest.flagging_concepts)
-    examples = Examples(training_set, pair.networks.tokenizer, repair.recipe)
+    recipe = repair.recipe
     # Concepts that share the target's top have hardly moved, and these rows may hold too few of a rare one.
-    kept = pair.manifest.thresholds[1:] if pair.networks.concept_head() else None
-    repaired, figures = complete_pair(arms["ours"], examples, accelerator, work, training, kept)
+    if pair.networks.concept_head():
+        kept = dict(zip(pair.manifest.concepts, pair.manifest.thresholds[1:], strict=True))
+        recipe = replace(recipe, concept_thresholds=kept)
+    examples = Examples(training_set, pair.networks.tokenizer, recipe)
+    repaired, scores = complete_pair(arms["ours"], examples, accelerator, work, training)
+    figures = evaluate_scores(scores, training_set.validation)
     carried: Any = {
         key: getattr(pair.manifest, key) for key in ("added_concepts", "unnamed_concepts", "allows_swearing")
     }

@@ -44,14 +44,14 @@ from conceptx_hub.toxicity.scores import Scores, score_texts
 logger = logging.getLogger(__name__)
 
 
-def _scored_pair(
+def complete_pair(
     trained: TrainedTarget,
     examples: Examples,
     accelerator: Accelerator,
     work: Path,
     training: dict[str, Any],
-    concept_thresholds: list[float] | None = None,
 ) -> tuple[Pair, Scores]:
+    """Give a trained target its concept model and thresholds. Returns the pair, and its scores on validation rows."""
     recipe, training_set = examples.recipe, examples.training_set
     if trained.concept_head and training_set.scale:
         trained = rescaled(trained, training_set.scale, examples, accelerator)
@@ -84,21 +84,8 @@ def _scored_pair(
     manifest = calibrate(scores, training_set.validation, training_set.ordinary)
     verdict, *favoured = manifest.thresholds
     concepts = [recipe.concept_thresholds.get(*one) for one in zip(manifest.concepts, favoured, strict=True)]
-    manifest = replace(manifest, thresholds=[max(verdict, recipe.lowest_threshold), *(concept_thresholds or concepts)])
+    manifest = replace(manifest, thresholds=[max(verdict, recipe.lowest_threshold), *concepts])
     return Pair(manifest, networks, trained.target), replace(scores, manifest=manifest)
-
-
-def complete_pair(
-    trained: TrainedTarget,
-    examples: Examples,
-    accelerator: Accelerator,
-    work: Path,
-    training: dict[str, Any],
-    concept_thresholds: list[float] | None = None,
-) -> tuple[Pair, dict[str, Any]]:
-    """Give a trained target its concept model and thresholds. Returns the pair and its validation figures."""
-    pair, scores = _scored_pair(trained, examples, accelerator, work, training, concept_thresholds)
-    return pair, evaluate_scores(scores, examples.training_set.validation)
 
 
 def _checked(scores: Scores, training_set: TrainingSet, before: Manifest | None) -> Manifest:
@@ -147,7 +134,7 @@ def train_pair(
     if start.new_head:
         trained = train_target(trained, examples, accelerator, work)
         training["target_validation_losses"] = np.round(trained.losses, 4).tolist()
-    pair, scores = _scored_pair(trained, examples, accelerator, work, training)
+    pair, scores = complete_pair(trained, examples, accelerator, work, training)
     pair = replace(pair, manifest=_checked(scores, training_set, before))
     if pair.manifest.unnamed_concepts and accelerator.is_main_process:
         logger.warning("%s", describe_unlearned(pair.manifest))

@@ -21,7 +21,7 @@ from conceptx_hub.toxicity.networks.architecture import run_trunk
 from conceptx_hub.toxicity.networks.torch_backend import TorchBackend, tensor_batches
 from conceptx_hub.toxicity.scoring.batches import run_sorted
 from conceptx_hub.toxicity.scoring.preparation import first_window
-from conceptx_hub.toxicity.scoring.scorer import Scorer
+from conceptx_hub.toxicity.scoring.scorer import Scorer, with_learned
 
 _ROWS_BETWEEN_SAVES = 8192
 
@@ -35,9 +35,7 @@ def _logits(scorer: Scorer, sequences: Sequence[Sequence[int]]) -> np.ndarray:
     if learned or not isinstance(backend, TorchBackend):
         logits = np.zeros((len(sequences), len(scorer.manifest.thresholds)), np.float32)
         for row, signals in run_sorted(backend, sequences):
-            logits[row] = signals.logits
-            if learned:
-                logits[row, 0] += learned.term(signals.first_token, learned.pushes(sequences[row][1:-1]))
+            logits[row] = (with_learned(signals, sequences[row], learned) if learned else signals).logits
         return logits
     avoid_cudnn_attention()
     order, found, device = [], [], backend.device

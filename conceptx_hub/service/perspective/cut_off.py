@@ -7,8 +7,7 @@ import numpy as np
 from conceptx_hub.adapting.false_alarms import ScoredRows, allowed_false_alarms
 from conceptx_hub.adapting.verdicts import BLOCKED_TERM
 from conceptx_hub.service.perspective.scale import shipped_scale
-
-_STEPS = 10_000
+from conceptx_hub.toxicity.policy import THRESHOLD_STEPS
 
 
 def cut_off_advice(rows: ScoredRows, accepted: float) -> str:
@@ -17,7 +16,7 @@ def cut_off_advice(rows: ScoredRows, accepted: float) -> str:
     scores[rows.verdicts.kinds == BLOCKED_TERM] = 1
     harmless = np.sort(scores[~rows.toxic])[::-1]
     highest_to_pass = harmless[allowed_false_alarms(len(harmless), accepted)]
-    cut_off = min(1, math.floor(highest_to_pass * _STEPS + 1) / _STEPS)
+    cut_off = min(1, math.floor(highest_to_pass * THRESHOLD_STEPS + 1) / THRESHOLD_STEPS)
     flags = scores >= cut_off
     return (
         f"Perspective's clients read another scale. For this rate, set their cut-off for TOXICITY to {cut_off:.4f}, "

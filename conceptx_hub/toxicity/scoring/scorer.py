@@ -34,7 +34,7 @@ class Reading:
     ids: Sequence[int] = ()  # Without the special tokens.
 
 
-def _with_learned(signals: Signals, ids: Sequence[int], learned: Learned) -> Signals:
+def with_learned(signals: Signals, ids: Sequence[int], learned: Learned) -> Signals:
     """Add a learned term to the verdict's logit, gradient and token scores. The first token is no word."""
     logits, gradients, token_scores = (array.copy() for array in signals[:3])
     pushes = learned.pushes(ids[1:-1])
@@ -130,7 +130,7 @@ class Scorer:
     def _run(self, parts: Sequence[tuple[_Tally, Part]]) -> Iterator[tuple[_Tally, Part, Signals]]:
         sequences, learned = [tally.encoded.ids_of(part) for tally, part in parts], self.manifest.learned
         for at, own in run_sorted(self.backend, sequences):
-            (tally, part), signals = parts[at], _with_learned(own, sequences[at], learned) if learned else own
+            (tally, part), signals = parts[at], with_learned(own, sequences[at], learned) if learned else own
             tally.add(part, signals)
             yield tally, part, signals
 
