@@ -65,12 +65,15 @@ def require_writable_folder(output: Path) -> None:
         ) from None
 
 
-def require_new_folder(path: str | Path) -> None:
-    """Refuse a path that holds something or cannot be written, before any slow work is done."""
-    path = Path(path)
+def require_unused(path: Path) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise ConceptXError(f"'{path}' already exists and is not an empty folder; name a new one.")
-    require_writable_folder(path.resolve())
+
+
+def require_new_folder(path: str | Path) -> None:
+    """Refuse a path that holds something, or beside which no draft can be written, before any slow work is done."""
+    require_unused(Path(path))
+    require_writable_folder(Path(path).resolve())
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.files import StoredFormat, require_new_folder
+from conceptx_hub.files import StoredFormat, require_unused, require_writable_folder
 
 # Readers of Parquet folders pass over names that start with an underscore.
 RECORD_FILE = "_conceptx.json"
@@ -118,7 +118,8 @@ class Record:
 def claimed(output: Path) -> Iterator[None]:
     """Keep other runs out of a folder that is new or is this command's. The system frees a killed run's lock."""
     if not any((output / name).is_file() for name in (RECORD_FILE, _LOCK_FILE)):
-        require_new_folder(output)
+        require_unused(output)
+    require_writable_folder(output / RECORD_FILE)  # It is written in place, so it may be a mounted volume.
     is_new = not output.exists()
     output.mkdir(parents=True, exist_ok=True)
     try:
