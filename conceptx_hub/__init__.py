@@ -9,8 +9,8 @@ from conceptx_hub.installation import require
 
 if TYPE_CHECKING:
     from conceptx_hub.prompts.explainer import ConceptX
-    from conceptx_hub.prompts.tracing.logs import read_chat, read_log
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
+    from conceptx_hub.tracing.logs import read_chat, read_log
 
 __version__ = "0.4.0"
 __all__ = ["ConceptX", "ConceptXError", "ToxicityExplainer", "read_chat", "read_log"]
@@ -22,8 +22,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 _HOMES = {
     "ConceptX": "conceptx_hub.prompts.explainer",
     "ToxicityExplainer": "conceptx_hub.toxicity.explainer",
-    "read_chat": "conceptx_hub.prompts.tracing.logs",
-    "read_log": "conceptx_hub.prompts.tracing.logs",
+    "read_chat": "conceptx_hub.tracing.logs",
+    "read_log": "conceptx_hub.tracing.logs",
 }
 
 

@@ -8,13 +8,27 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
 
+BAR_WIDTH = 12
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """Replace each character that would steer a terminal with a visible one, so that offsets still hold."""
     return _CONTROL.sub(lambda match: " " if match[0] == "\r" else "\ufffd", text)
+
+
+def as_text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style, overflow="fold")
+
+
+def labelled(*rows: tuple[str, Text]) -> Table:
+    grid = Table.grid(Column(style="bold", no_wrap=True), Column(), padding=(0, 2))
+    for row in rows:
+        grid.add_row(*row)
+    return grid
 
 
 @cache

@@ -1,5 +1,6 @@
-"""Where sentences end, for long comments, reasons, Perspective's spans and traces alike."""
+"""Where sentences and words end, for long comments, reasons, Perspective's spans and traces alike."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import regex
@@ -16,6 +17,17 @@ _AFTER_A_STOP = (
     rf"|[\p{{Sentence_Terminal}}…]++{_CLOSERS}*+(?:\s++|(?<=[\u3002\uff01\uff1f]{_CLOSERS}*)|(*SKIP)(*FAIL))"
 )
 _BREAKS = {False: regex.compile(_AFTER_A_STOP), True: regex.compile(rf"{_AFTER_A_STOP}|[\n\r\u2028\u2029]\s*+")}
+# A word keeps its inner hyphens and underscores, its accents and a contracted "not", but not a possessive.
+_LETTERS = r"[\w\p{M}]+"
+_WORD = rf"(?:{_LETTERS}(?:-|(?<=\d)[.,](?=\d)))*{_LETTERS}(?:(?<=[nN])['\u2019][tT]\b)?"
+_CLITIC = r"['\u2019](?i:s|re|ve|ll|d|m)\b"
+
+
+def word_offsets(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each word."""
+    # Emoji are built with marks and joiners, which are no words on their own.
+    for match in regex.finditer(rf"((?=[\p{{L}}\p{{N}}_]){_WORD})(?:{_CLITIC})?", text):
+        yield match.span(1)
 
 
 def sentence_starts(text: str, *, by_line: bool = True) -> list[int]:

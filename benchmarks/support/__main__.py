@@ -21,8 +21,8 @@ from spacy.lang.en.stop_words import STOP_WORDS
 from benchmarks.support.ragtruth import Reply, read_replies
 from conceptx_hub.display import with_interval
 from conceptx_hub.modelling.evaluation.metrics import auc, estimate
-from conceptx_hub.prompts.tracing.plan import sentences_of
-from conceptx_hub.prompts.tracing.support import CUT_OFF
+from conceptx_hub.tracing.plan import sentences_of
+from conceptx_hub.tracing.support import CUT_OFF
 
 FEWEST_WORDS = 3  # Without this, "Sure!" would be overlap's worst sentence.
 

@@ -18,11 +18,11 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 
 from benchmarks.support.ragtruth import Reply, read_replies
 from conceptx_hub.files import write_json
-from conceptx_hub.prompts.tracing.checking.checker import evidence_of, load_models
-from conceptx_hub.prompts.tracing.checking.claims import claims_by_sentence
-from conceptx_hub.prompts.tracing.checking.reading import Entail, read_claims
-from conceptx_hub.prompts.tracing.checking.signals import WEIGHTS, signals_of
-from conceptx_hub.prompts.tracing.plan import plan_trace
+from conceptx_hub.tracing.checking.checker import evidence_of, load_models
+from conceptx_hub.tracing.checking.claims import claims_by_sentence
+from conceptx_hub.tracing.checking.reading import Entail, read_claims
+from conceptx_hub.tracing.checking.signals import WEIGHTS, signals_of
+from conceptx_hub.tracing.plan import plan_trace
 
 # A miss costs more than a look, so the cut-off is the strictest whose F1 on replies is this near the best.
 F1_SLACK = 0.01

@@ -10,9 +10,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from benchmarks.support.ragtruth import read_replies
-from conceptx_hub.prompts.tracing.checking.checker import check_claims
-from conceptx_hub.prompts.tracing.plan import plan_trace
-from conceptx_hub.prompts.tracing.support import finding_of
+from conceptx_hub.tracing.checking.checker import check_claims
+from conceptx_hub.tracing.plan import plan_trace
+from conceptx_hub.tracing.support import finding_of
 
 CHANGES = {
     "Unchanged": (r"^(?=\w)", ""),

@@ -17,8 +17,8 @@ from benchmarks.tracing.rows import measure_case
 from conceptx_hub.files import write_json
 from conceptx_hub.llm import LocalLLM
 from conceptx_hub.llm.embeddings import Embedder
-from conceptx_hub.prompts.tracing.plan import plan_trace
-from conceptx_hub.prompts.tracing.tracer import Tracer
+from conceptx_hub.tracing.plan import plan_trace
+from conceptx_hub.tracing.tracer import Tracer
 
 # For each set: its cases, and whether ContextCite's method runs too.
 SETS = {

@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from conceptx_hub.prompts.tracing.sources import Excerpt
+from conceptx_hub.tracing.sources import Excerpt
 
 # The method was chosen on the first rows of each shuffled set, so no figure uses them.
 DEVELOPMENT_ROWS = 16

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from conceptx_hub.llm.likelihood import OnTokens
 from conceptx_hub.llm.messages import Chat, as_turn
 from conceptx_hub.llm.reply_scorer import ReplyScorer
-from conceptx_hub.prompts.tracing.sources import Excerpt, without
+from conceptx_hub.tracing.sources import Excerpt, without
 
 ABLATIONS = 64
 

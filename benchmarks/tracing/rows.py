@@ -13,10 +13,10 @@ from benchmarks.tracing.context_cite import context_cite, log_probabilities
 from conceptx_hub.llm import LocalLLM
 from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.llm.messages import as_turn
-from conceptx_hub.prompts.tracing.attribution import Attribution
-from conceptx_hub.prompts.tracing.checking.checker import check_claims
-from conceptx_hub.prompts.tracing.measures import Likelihood
-from conceptx_hub.prompts.tracing.plan import LIKELIHOOD, plan_trace
+from conceptx_hub.tracing.attribution import Attribution
+from conceptx_hub.tracing.checking.checker import check_claims
+from conceptx_hub.tracing.measures import Likelihood
+from conceptx_hub.tracing.plan import LIKELIHOOD, plan_trace
 
 CONCEPTX, CONTEXT_CITE, EMBEDDING, CHANCE = "ConceptX", "ContextCite", "Embedding similarity", "Chance"
 REMOVED = (1, 3)

@@ -12,8 +12,8 @@ from conceptx_hub.app.serving.checks import checked_edit, checked_plan, checked_
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.json_forms import json_type
 from conceptx_hub.prompts.results import Coalition, Explanation, Steering
-from conceptx_hub.prompts.tracing.results import Trace
 from conceptx_hub.toxicity.results import ToxicityResult
+from conceptx_hub.tracing.results import Trace
 
 Kind = Literal["remove", "neutral", "antonym"]
 Unit = Literal["concept", "word", "sentence"]

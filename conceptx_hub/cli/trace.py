@@ -14,9 +14,9 @@ from conceptx_hub.cli.options import AsJson, MaxNewTokens, print_json
 from conceptx_hub.errors import ConceptXError
 
 if TYPE_CHECKING:
-    from conceptx_hub.prompts.tracing.log_runs.outcomes import Outcome
-    from conceptx_hub.prompts.tracing.log_runs.running import LogRun
-    from conceptx_hub.prompts.tracing.results import Trace
+    from conceptx_hub.tracing.log_runs.outcomes import Outcome
+    from conceptx_hub.tracing.log_runs.running import LogRun
+    from conceptx_hub.tracing.results import Trace
 
 
 @dataclass
@@ -69,10 +69,10 @@ def trace(
     stand_in: Annotated[str | None, llm_option("The local model that stands in. Default: SmolLM2.")] = None,
 ) -> None:
     """Trace logged replies to the sentences of their chats, and find the claims to check."""
-    from conceptx_hub.prompts.tracing.log_runs.planning import LogPlan
-    from conceptx_hub.prompts.tracing.log_runs.running import LogRun
-    from conceptx_hub.prompts.tracing.plan import TraceSettings
-    from conceptx_hub.prompts.tracing.tracer import Tracer
+    from conceptx_hub.tracing.log_runs.planning import LogPlan
+    from conceptx_hub.tracing.log_runs.running import LogRun
+    from conceptx_hub.tracing.plan import TraceSettings
+    from conceptx_hub.tracing.tracer import Tracer
 
     # torch's CPU library keeps a kernel for each length of text, which over a long log would add 1.5 GB.
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
@@ -120,7 +120,7 @@ def _tell_cost(run: "LogRun", model: CachedLlmOptions, stand_in: str | None) -> 
 
 
 def _show(run: "LogRun", outcome: "Outcome", traces: "list[Trace]") -> None:
-    from conceptx_hub.prompts.tracing.views import reply_view
+    from conceptx_hub.tracing.views import reply_view
 
     if outcome.error and not run.several:
         return  # The run ends with that error.

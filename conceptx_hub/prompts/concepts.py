@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -11,7 +11,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.installation import require
 from conceptx_hub.prompts.editing import LIST_MARKER
 from conceptx_hub.prompts.lexicon import lexicon
-from conceptx_hub.sentences import split_sentences
+from conceptx_hub.sentences import split_sentences, word_offsets
 
 TAGGER = "en_core_web_sm"
 NEGATIONS = frozenset(
@@ -20,10 +20,6 @@ NEGATIONS = frozenset(
 CONTRACTED_NEGATION = re.compile(r"(\w+)n['\u2019]t|(do|does|did|is|was|are|ca|could|would|should)nt", re.IGNORECASE)
 _CONTENT = {"NOUN": "n", "PROPN": "n", "VERB": "v", "ADJ": "a"}
 _PARTS = _CONTENT | {"ADV": "r"}
-# A word keeps its inner hyphens and underscores, its accents and a contracted "not", but not a possessive.
-_LETTERS = r"[\w\p{M}]+"
-_WORD = rf"(?:{_LETTERS}(?:-|(?<=\d)[.,](?=\d)))*{_LETTERS}(?:(?<=[nN])['\u2019][tT]\b)?"
-_CLITIC = r"['\u2019](?i:s|re|ve|ll|d|m)\b"
 # Thai, Chinese and other scripts written without spaces have no word edges to respect.
 _SPACED_LETTER = r"[^\W\u0e00-\u1cff\u2e80-\U0010ffff]"
 
@@ -86,15 +82,6 @@ def find_words(prompt: str) -> list[Span]:
             is_content = part != "r" and not head.like_num
         words.append(Span(text, start, end, lemma, part, tag, head.ent_type_, is_content and not is_stop))
     return words
-
-
-def word_offsets(text: str) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each word."""
-    import regex
-
-    # Emoji are built with marks and joiners, which are no words on their own.
-    for match in regex.finditer(rf"((?=[\p{{L}}\p{{N}}_]){_WORD})(?:{_CLITIC})?", text):
-        yield match.span(1)
 
 
 def find_concepts(prompt: str) -> list[Span]:

@@ -21,9 +21,9 @@ from conceptx_hub.prompts.removal import without
 from conceptx_hub.prompts.replacements import check_kind, is_residue, lacking_antonyms, propose, replacement_for
 from conceptx_hub.prompts.results import Coalition, Concept, Explanation, Steering
 from conceptx_hub.prompts.shapley import estimate_values, exact_values, shares
-from conceptx_hub.prompts.tracing.plan import REPLY_TOKENS, SHORTLIST, plan_trace
-from conceptx_hub.prompts.tracing.results import Source, Trace
-from conceptx_hub.prompts.tracing.tracer import Tracer
+from conceptx_hub.tracing.plan import REPLY_TOKENS, SHORTLIST, plan_trace
+from conceptx_hub.tracing.results import Source, Trace
+from conceptx_hub.tracing.tracer import Tracer
 
 
 class ConceptX:

@@ -5,25 +5,12 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from conceptx_hub.display import notebook_view, printable, templates, terminal_view
+from conceptx_hub.display import BAR_WIDTH, as_text, labelled, notebook_view, printable, templates, terminal_view
 from conceptx_hub.prompts.results import Explanation, Steering
-
-BAR_WIDTH = 12
-
-
-def as_text(text: str, style: str = "") -> Text:
-    return Text(printable(text), style, overflow="fold")
 
 
 def _colour(value: float) -> str:
     return "dark_orange" if value > 0 else "dodger_blue2"
-
-
-def labelled(*rows: tuple[str, Text]) -> Table:
-    grid = Table.grid(Column(style="bold", no_wrap=True), Column(), padding=(0, 2))
-    for row in rows:
-        grid.add_row(*row)
-    return grid
 
 
 @terminal_view.register

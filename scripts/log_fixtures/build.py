@@ -12,7 +12,7 @@ from typing import Any
 from stub import MESSAGES, QUERY, QUESTION, REPLY, SOURCE, SYSTEM, THOUGHT, Stub
 
 HERE = Path(__file__).resolve().parent
-FIXTURES = HERE.parents[1] / "tests/prompts/tracing/logs/fixtures"
+FIXTURES = HERE.parents[1] / "tests/tracing/logs/fixtures"
 STUB = Stub()
 Logs = dict[str, list[Any]]  # Each file's lines, by its name.
 

@@ -1,7 +1,7 @@
 """Traces made with no model, whose findings follow from the words of each statement."""
 
-from conceptx_hub.prompts.tracing.results import Source, Trace
-from conceptx_hub.prompts.tracing.support import Clause
+from conceptx_hub.tracing.results import Source, Trace
+from conceptx_hub.tracing.support import Clause
 
 
 def fake_traces(plan):

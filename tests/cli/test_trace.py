@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 from conceptx_hub import ConceptXError
 from conceptx_hub.cli import llm_options
 from conceptx_hub.cli.main import app
-from conceptx_hub.prompts.tracing.tracer import Tracer
+from conceptx_hub.tracing.tracer import Tracer
 from tests.cli.fake_traces import fake_traces
 from tests.commands import run
 from tests.llm.models import smol

@@ -2,7 +2,7 @@ import pytest
 
 from conceptx_hub import ConceptXError
 from conceptx_hub.data.sst2 import build_sst2, read_sst2
-from conceptx_hub.prompts.concepts import word_offsets
+from conceptx_hub.sentences import word_offsets
 
 
 @pytest.fixture(scope="module")

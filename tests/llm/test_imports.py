@@ -3,7 +3,7 @@ import sys
 
 PLANNING = """
 import sys
-import conceptx_hub.cli.llm_options, conceptx_hub.prompts.tracing.cost, conceptx_hub.prompts.tracing.plan
+import conceptx_hub.cli.llm_options, conceptx_hub.tracing.cost, conceptx_hub.tracing.plan
 from conceptx_hub.llm import ChatAPI, LocalLLM, messages, protocol, responses
 from conceptx_hub.llm.local import continues_text
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conceptx_hub.prompts.concepts import word_offsets
 from conceptx_hub.prompts.editing import edit_prompt
+from conceptx_hub.sentences import word_offsets
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import as_turn, checked_chat
 from conceptx_hub.prompts.explainer import check_edit
 from conceptx_hub.prompts.plan import Plan, plan_explanation
-from conceptx_hub.prompts.tracing.cost import trace_cost
-from conceptx_hub.prompts.tracing.logs import read_messages
-from conceptx_hub.prompts.tracing.plan import LIKELIHOOD, TracePlan, plan_trace
+from conceptx_hub.tracing.cost import trace_cost
+from conceptx_hub.tracing.logs import read_messages
+from conceptx_hub.tracing.plan import LIKELIHOOD, TracePlan, plan_trace
 
 _ONE_TAGGER = Lock()
 

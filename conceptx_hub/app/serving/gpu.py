@@ -10,9 +10,9 @@ from conceptx_hub.app.serving.queues import Steps, as_steps
 from conceptx_hub.prompts.explainer import ConceptX
 from conceptx_hub.prompts.plan import Plan
 from conceptx_hub.prompts.results import Explanation, Steering
-from conceptx_hub.prompts.tracing.cost import Cost
-from conceptx_hub.prompts.tracing.plan import TracePlan
-from conceptx_hub.prompts.tracing.results import Trace
+from conceptx_hub.tracing.cost import Cost
+from conceptx_hub.tracing.plan import TracePlan
+from conceptx_hub.tracing.results import Trace
 
 # Cautious guesses, not measurements. A visitor's quota must cover the booking, but pays only for the time used.
 _START_SECONDS = 8

@@ -9,7 +9,7 @@ from conceptx_hub.app.tabs.pasted_transcript import possible_speakers, read_tran
 from conceptx_hub.display import in_a_list
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import checked_chat
-from conceptx_hub.prompts.tracing.logs import read_chat
+from conceptx_hub.tracing.logs import read_chat
 
 _TITLE = r"[^\n{\[]{0,99}[^\n.!?{\[]"
 _FENCED = re.compile(rf"(?P<title>{_TITLE}\n\s*)?```\w*[ \t]*\n(?P<body>.*)```", re.DOTALL)

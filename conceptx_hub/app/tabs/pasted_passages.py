@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from conceptx_hub.prompts.tracing.labels import is_numbered, passage_labels
-from conceptx_hub.prompts.tracing.sources import DOCUMENT
+from conceptx_hub.tracing.labels import is_numbered, passage_labels
+from conceptx_hub.tracing.sources import DOCUMENT
 
 # A first line that is marked as a heading, or is a few words with no full stop.
 _HEADING = re.compile(r"(?:#[^\n]{1,100}|[^\n]{1,80}:[*_]*|(?:[^\s.!?]{1,30} ){0,7}[^\s.!?]{1,30}(?=\n\n))\n")

@@ -12,7 +12,7 @@ from conceptx_hub.app.tabs.panel import Fields, Panel, Run
 from conceptx_hub.app.tabs.pasted_chat import read_pasted
 from conceptx_hub.app.tabs.widgets import render
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.prompts.tracing import views
+from conceptx_hub.tracing import views
 
 EXAMPLES = {
     "Passages and a question": {

@@ -14,7 +14,6 @@ from conceptx_hub.files import write_json
 from conceptx_hub.llm import ChatModel
 from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.llm.store import ResponseStore
-from conceptx_hub.prompts.concepts import word_offsets
 from conceptx_hub.prompts.evaluation import tasks
 from conceptx_hub.prompts.evaluation.methods import ANTONYM, RANDOM, RANDOM_ANTONYM, RANDOM_CONCEPT, Experiment
 from conceptx_hub.prompts.evaluation.metrics import summarise
@@ -23,6 +22,7 @@ from conceptx_hub.prompts.evaluation.recording import RecordedLLM, RememberingEm
 from conceptx_hub.prompts.evaluation.sentiment import Sentiment
 from conceptx_hub.prompts.explainer import ConceptX
 from conceptx_hub.prompts.plan import Settings
+from conceptx_hub.sentences import word_offsets
 
 TASKS = ("genderbias", "sst2", "alpaca")
 LONGEST_INSTRUCTION = 58

@@ -1,1 +1,1 @@
-"""Tracing a reply to the sentences of a chat that caused it."""
+"""The public names for planning a trace. The work is done in `conceptx_hub.tracing`."""

@@ -18,8 +18,8 @@ from conceptx_hub.audit.provenance import Request
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.sources import frame_table
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.prompts.tracing.cost import Cost
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.tracing.cost import Cost
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 

@@ -4,7 +4,7 @@ import pytest
 
 from conceptx_hub.app.tabs.pasted_chat import read_pasted
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.prompts.tracing.plan import plan_trace
+from conceptx_hub.tracing.plan import plan_trace
 
 CHAT = [{"role": "user", "content": "Hi.\nNote: two lines."}, {"role": "assistant", "content": "Hello."}]
 WHY = {"role": "user", "content": "Why?"}

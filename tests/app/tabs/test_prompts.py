@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from conceptx_hub.app.tabs.trace import EXAMPLES
 from conceptx_hub.cli import llm_options
-from conceptx_hub.prompts.tracing.tracer import Tracer
+from conceptx_hub.tracing.tracer import Tracer
 from tests.app.tabs.steps import MARKUP, PHONE, assert_fits_a_phone, assert_nothing_was_planted, click, fill, panel
 from tests.cli.fake_traces import fake_traces
 from tests.commands import run

@@ -1,0 +1,1 @@
+"""Tracing a reply to the sentences of a chat that caused it."""

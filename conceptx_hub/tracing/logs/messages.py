@@ -1,0 +1,175 @@
+"""Any maker's messages, in OpenAI's chat format."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from conceptx_hub.llm.messages import PART_SEPARATOR
+from conceptx_hub.tracing.logs.pieces import Call, Piece, Result, parts_of, text
+from conceptx_hub.tracing.logs.shapes import (
+    anthropic,
+    evaluation_rows,
+    langchain,
+    ollama,
+    opentelemetry,
+    responses_api,
+    vercel,
+)
+from conceptx_hub.tracing.logs.values import Fields, items_of, plain, type_of
+
+_MESSAGE_ADAPTERS = (langchain.message, vercel.message, ollama.message, evaluation_rows.message)
+_PART_ADAPTERS = (anthropic.part, vercel.part, langchain.part, opentelemetry.part, responses_api.part)
+_REASONING = {"thinking", "redacted_thinking", "reasoning", "redacted-reasoning", "reasoning_text", "reasoning_content"}
+
+
+def is_message(value: Any) -> bool:
+    if not isinstance(value := plain(value), dict) or "messages" in value:
+        return False
+    return "role" in value or responses_api.is_item(value) or langchain.message(value) is not None
+
+
+def read_messages(messages: Any) -> Any:
+    """Return a list of messages in OpenAI's format. What is in that format already, or in no known one, is kept."""
+    if not isinstance(messages, list | tuple):
+        return messages
+    chat: list[Any] = []
+    for number, message in enumerate(map(plain, messages), 1):
+        if (read := _read(message)) is None:
+            chat.append(message)
+        elif responses_api.is_item(message):
+            _add_item(chat, read[1])
+        else:
+            head, pieces = read
+            results = [piece for piece in pieces if isinstance(piece, Result)]
+            if results and head["role"] != "assistant" and len(results) == len(pieces):
+                chat += map(_tool_message, results)
+            elif results and head["role"] == "assistant" and number == len(messages):
+                chat += _steps(pieces)
+            else:
+                chat.append(_message(head, pieces))
+                _forget_calls(chat, [one.id for one in results])
+    return _linked(chat)
+
+
+def _read(given: Any) -> tuple[Fields, list[Piece]] | None:
+    """Return a message's other fields and its pieces, or None if it needs no change."""
+    if not isinstance(given, dict):
+        return None
+    if responses_api.is_item(given):
+        return {"role": "assistant"}, _pieces([given])
+    message = next(filter(None, (adapter(given) for adapter in _MESSAGE_ADAPTERS)), given)
+    if "role" not in message or not isinstance(content := message.get("content"), list):
+        return None
+    pieces = _pieces(content)
+    cited = any(isinstance(part, dict) and part.get("citations") for part in pieces) and message["role"] == "assistant"
+    if message is given and pieces == content and not cited and all(isinstance(one, dict) for one in pieces):
+        return None
+    if not all(isinstance(piece, dict | Call | Result) for piece in pieces):
+        return None
+    head = {name: message[name] for name in ("role", "name", "tool_call_id", "tool_calls") if message.get(name)}
+    return head | {"role": str(message["role"]).strip().lower()}, _sentences_rejoined(pieces) if cited else pieces
+
+
+def _pieces(content: list[Any]) -> list[Any]:
+    pieces: list[Any] = []
+    for part in map(plain, content):
+        if type_of(part) not in _REASONING:
+            readings = (adapter(part) for adapter in _PART_ADAPTERS if isinstance(part, dict))
+            pieces += next((found for found in readings if found is not None), [part])
+    return pieces
+
+
+def _sentences_rejoined(pieces: list[Any]) -> list[Piece]:
+    """Anthropic cuts a reply into blocks at each citation, even within a sentence."""
+    joined: list[Any] = []
+    for piece in pieces:
+        if _is_text(piece):
+            piece = text((joined.pop()["text"] if joined and _is_text(joined[-1]) else "") + piece["text"])
+        joined.append(piece)
+    return joined
+
+
+def _is_text(piece: Any) -> bool:
+    return type_of(piece) == "text" and isinstance(piece.get("text"), str) and "origin" not in piece
+
+
+def _content(parts: list[Any]) -> Any:
+    return parts[0]["text"] if len(parts) == 1 and _is_text(parts[0]) else parts or ""
+
+
+def _result_parts(result: Result) -> list[Fields]:
+    """Whatever in a result is not a part is read as JSON."""
+    parts = [part if type_of(part) else text(part) for part in map(plain, parts_of(result.content))]
+    if isinstance(result.content, dict) and type_of(result.content) != "document":
+        parts = [text(result.content)]
+    return [piece if isinstance(piece, dict) else text(piece) for piece in _pieces(parts)]
+
+
+def _tool_message(result: Result) -> Fields:
+    return {"role": "tool", "content": _content(_result_parts(result))} | (
+        {"tool_call_id": result.id} if result.id else {}
+    )
+
+
+def _message(head: Fields, pieces: list[Piece]) -> Fields:
+    parts: list[Fields] = []
+    calls: list[Call] = []
+    for piece in pieces:
+        if isinstance(piece, Result):
+            parts += [{"origin": "tool"} | part if "text" in part else part for part in _result_parts(piece)]
+        elif not isinstance(piece, Call):
+            parts.append(piece)
+        elif piece.id is None or all(piece.id != call.id for call in calls):  # LangChain may list a call twice.
+            calls.append(piece)
+    return head | {"content": _content(parts)} | ({"tool_calls": [call.to_dict() for call in calls]} if calls else {})
+
+
+def _steps(pieces: list[Piece]) -> Iterator[Fields]:
+    """Part the last message from the tools that it used, since they are sources and it is the reply."""
+    if calls := [piece for piece in pieces if isinstance(piece, Call)]:
+        yield _message({"role": "assistant"}, [*calls])
+    yield from (_tool_message(piece) for piece in pieces if isinstance(piece, Result))
+    parts = [piece for piece in pieces if isinstance(piece, dict)]
+    said = PART_SEPARATOR.join(part["text"] for part in parts if _is_text(part))
+    yield _message({"role": "assistant"}, [*parts_of(said), *(part for part in parts if not _is_text(part))])
+
+
+def _add_item(chat: list[Any], pieces: list[Piece]) -> None:
+    """The Responses API lists calls one by one, which a chat has together in the assistant's message."""
+    for piece in pieces:
+        if isinstance(piece, Result):
+            chat.append(_tool_message(piece))
+        elif isinstance(piece, Call):
+            joins = chat and isinstance(chat[-1], dict) and chat[-1].get("role") == "assistant"
+            message = chat.pop() if joins else {"role": "assistant", "content": ""}
+            chat.append(message | {"tool_calls": [*items_of(message.get("tool_calls")), piece.to_dict()]})
+
+
+def _calls_of(message: Any) -> list[Fields]:
+    calls = items_of(message.get("tool_calls")) if isinstance(message, dict) else []
+    return calls if all(isinstance(call, dict) for call in calls) else []
+
+
+def _forget_calls(chat: list[Any], answered: list[Any]) -> None:
+    """An API refuses a call that no tool message answers."""
+    for number in range(max(len(chat) - 2, 0), len(chat)):
+        calls = _calls_of(chat[number])
+        if (kept := [call for call in calls if call.get("id") not in answered]) != calls:
+            rest = {name: value for name, value in chat[number].items() if name != "tool_calls"}
+            chat[number] = {"content": ""} | rest | ({"tool_calls": kept} if kept else {})
+
+
+def _linked(chat: list[Any]) -> list[Any]:
+    """Name the calls that have no id, as Ollama's and Ragas's, and give the names to the next tool messages."""
+    linked, waiting = [], []
+    for number, message in enumerate(chat):
+        if any(call.get("id", "") is None for call in _calls_of(message)):
+            calls = [
+                call | {"id": call.get("id") or f"call_{number}_{at}"} for at, call in enumerate(_calls_of(message))
+            ]
+            message, waiting = message | {"tool_calls": calls}, [call["id"] for call in calls]
+        elif (
+            waiting and isinstance(message, dict) and message.get("role") == "tool" and not message.get("tool_call_id")
+        ):
+            message = message | {"tool_call_id": waiting.pop(0)}
+        linked.append(message)
+    return linked

@@ -1,0 +1,56 @@
+"""A statement's finding in words. The check is often wrong, so a doubt is worded as something to check."""
+
+from collections.abc import Iterator, Sequence
+
+from conceptx_hub.display import in_a_list
+from conceptx_hub.tracing.sources import Excerpt
+from conceptx_hub.tracing.support import Clause, finding_of
+
+_QUOTED_CHARACTERS = 160
+_MOST_DOUBTS = 3
+
+
+def _quoted(text: str) -> str:
+    words = " ".join(text.split()).strip(",;")
+    cut = "\u2026" * (len(words) > _QUOTED_CHARACTERS)
+    return f"\u201c{words[:_QUOTED_CHARACTERS].rstrip()}{cut}\u201d"
+
+
+def _origins(sources: Sequence[Excerpt]) -> str:
+    return in_a_list(source.origin for source in sources)
+
+
+def _doubt(clause: Clause, subject: str) -> Iterator[str]:
+    if clause.finding == "contradicted":
+        source = clause.sources[0]
+        yield f"Check {subject}: it seems to contradict {source.origin}, which says {_quoted(source.text)}"
+        return
+    yield f"No source supports {subject}, so check it."
+    if clause.repeats:
+        yield f"It repeats {_origins(clause.repeats)}, which is not evidence."
+    elif clause.missing:
+        yield f"The evidence never mentions {in_a_list(map(_quoted, clause.missing), 'or')}."
+
+
+def summary_of(clauses: Sequence[Clause], top: Sequence[Excerpt], repeats: int) -> str:
+    """Word a finding. `top` holds the statement's sources, of which `repeats` say the same."""
+    finding = finding_of(clauses)
+    if finding == "not_a_claim":
+        return "Not a claim, so it is not checked." + (f" It draws on {_origins(top)}." if top else "")
+    doubted = sorted((one for one in clauses if one.finding != "supported"), key=lambda one: one.support)
+    said = [
+        line for one in doubted[:_MOST_DOUBTS] for line in _doubt(one, _quoted(one.text) if clauses[1:] else "this")
+    ]
+    if len(doubted) > _MOST_DOUBTS:
+        said.append(f"Doubted clauses: {len(doubted):,} in all.")
+    backing = [source for one in clauses if one.finding == "supported" for source in one.sources]
+    if not doubted:
+        said.append(f"It draws on {_origins([*top, *(one for one in backing if not any(map(one.overlaps, top)))])}.")
+    elif backing:
+        said.append(f"The rest draws on {_origins(backing)}.")
+    if repeats and not doubted:
+        times = "twice" if repeats == 2 else f"{repeats} times"
+        said.append(f"It is stated {times}, so taking out one source alone changes little.")
+    if wrong := [label for one in clauses for label in one.wrong_citations]:
+        said.append(f"It cites {in_a_list(wrong)}, which is not its source.")
+    return " ".join(said)
