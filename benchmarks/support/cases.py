@@ -1,5 +1,6 @@
 """A reply whose faults are known, whichever set it comes from."""
 
+import zlib
 from typing import Any, NamedTuple
 
 
@@ -24,3 +25,14 @@ class Case(NamedTuple):
     @property
     def is_wrong(self) -> bool:
         return any(mark.finding != "not_a_claim" for mark in self.marks)
+
+
+def asked_with(documents: list[dict[str, str]], question: str) -> list[dict[str, Any]]:
+    """Return a chat of one turn. Each document has `text`, and may have a `title`."""
+    parts = [{"type": "text", "origin": "document", **document} for document in documents]
+    return [{"role": "user", "content": [*parts, {"type": "text", "text": question}]}]
+
+
+def share_of(passage: str) -> float:
+    """Return a number from 0 to 1 that places a passage in a split."""
+    return zlib.crc32(passage.encode()) / 2**32

@@ -1,82 +1,131 @@
-"""Fit the weights behind `support` to RAGTruth's validation replies, and write them into the package.
+"""Fit the judge's adapter to what `benchmarks.support.prepare` wrote, and put it in the package.
 
-    python -m benchmarks.support.fit validation.parquet --cache entailment.jsonl
+    python -m benchmarks.support.fit WORK
 
-It takes about half an hour of one core. The cache keeps the entailment model's answers, so a stopped run goes on.
+It takes a few minutes on an H100, and a day or more on two CPU cores. With `--hold-out`, it leaves out the validation
+cases, and measures itself on them.
 """
 
 import argparse
 import json
-from collections.abc import Iterator, Sequence
+import lzma
+import random
+import time
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-import pandas as pd
-from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import precision_recall_curve, roc_auc_score
-from sklearn.model_selection import GroupKFold, cross_val_predict
+import torch
+from safetensors.torch import save_file
+from sklearn.metrics import roc_auc_score
+from torch import Tensor, nn
+from transformers import get_linear_schedule_with_warmup
 
-from benchmarks.support.ragtruth import Reply, read_replies
-from conceptx_hub.files import write_json
-from conceptx_hub.tracing.checking.checker import evidence_of, load_models
-from conceptx_hub.tracing.checking.claims import claims_by_sentence
-from conceptx_hub.tracing.checking.reading import Entail, read_claims
-from conceptx_hub.tracing.checking.signals import WEIGHTS, signals_of
-from conceptx_hub.tracing.plan import plan_trace
+from benchmarks.support.rounding import load_rounded
+from conceptx_hub.devices import best_device, has_fast_bf16
+from conceptx_hub.modelling.training.adapter import add_adapters
+from conceptx_hub.tracing.checking.judge import ADAPTER, add_finding, claim_logits
 
-# A miss costs more than a look, so the cut-off is the strictest whose F1 on replies is this near the best.
-F1_SLACK = 0.01
-
-
-def cached(entail: Entail, path: Path) -> Entail:
-    lines = path.read_text().splitlines() if path.exists() else []
-    known = {(premise, claim): relations for premise, claim, relations in map(json.loads, lines)}
-
-    def answer(pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        new = [pair for pair in dict.fromkeys(pairs) if pair not in known]
-        known.update(zip(new, entail(new).tolist(), strict=True))
-        with path.open("a") as file:
-            file.write("".join(json.dumps([*pair, known[pair]]) + "\n" for pair in new))
-        return np.array([known[pair] for pair in pairs])
-
-    return answer
+Example = dict[str, Any]
+_BATCH_TOKENS = 12_000
+_DOUBTS = slice(1, 3)
 
 
-def clause_rows(replies: list[Reply], entail: Entail) -> Iterator[dict[str, float]]:
-    evidence = {}
-    for reply in replies:
-        if reply.source not in evidence:
-            evidence[reply.source] = evidence_of(plan_trace(reply.messages))
-        if sentences := list(claims_by_sentence(reply.text).values()):
-            for reading in read_claims(sentences, evidence[reply.source], load_models().embed, entail):
-                marked = reply.is_marked(reading.claim.start, reading.claim.end)
-                yield signals_of(reading, evidence[reply.source]) | {"reply": reply.id, "marked": marked}
+def batches(examples: list[Example], rng: random.Random) -> list[list[Example]]:
+    """Group examples of like length."""
+    found = [list[Example]()]
+    for example in sorted(examples, key=lambda one: len(one["ids"]) * rng.uniform(0.9, 1.1)):
+        if len(found[-1]) * len(example["ids"]) > _BATCH_TOKENS:
+            found.append([])
+        found[-1].append(example)
+    return rng.sample(found, len(found))
+
+
+def forward(model: Any, batch: list[Example]) -> tuple[Tensor, Tensor]:
+    """Return the last layer, and each claim's log-probabilities."""
+    ids = nn.utils.rnn.pad_sequence([torch.tensor(one["ids"]) for one in batch], batch_first=True).to(model.device)
+    with torch.autocast(model.device.type, torch.bfloat16, enabled=has_fast_bf16(model.device)):
+        hidden = model.base_model(ids, attention_mask=(ids != 0).long())[0].float()
+    return hidden, claim_logits(model, hidden, [one["spans"] for one in batch]).log_softmax(-1)
+
+
+def loss_of(model: Any, marker: nn.Linear, batch: list[Example], marking: float) -> Tensor:
+    """Any finding that the labels allow is right. Also naming the faulty words teaches more from the same labels."""
+    hidden, chances = forward(model, batch)
+    right = torch.tensor([row for one in batch for row in one["right"]], device=model.device)
+    side = right[:, _DOUBTS].any(1, keepdim=True) == torch.tensor([False, True, True, False], device=model.device)
+    losses = [-chances.masked_fill(~allowed, -torch.inf).logsumexp(1) for allowed in (right, side)]
+    weights = torch.tensor([len(one["spans"]) ** -0.5 for one in batch for _ in one["spans"]], device=model.device)
+    marks = torch.full(hidden.shape[:2], -100)
+    for row, one in enumerate(batch):
+        for mark, (start, end) in [*((0, span) for span in one["spans"]), *((1, span) for span in one["faults"])]:
+            marks[row, start:end] = mark
+    by_word = nn.functional.cross_entropy(marker(hidden).flatten(0, 1), marks.flatten().to(model.device))
+    return (sum(losses) / 2 * weights).sum() / weights.sum() + marking * by_word
+
+
+def fit(model: Any, examples: list[Example], options: argparse.Namespace) -> None:
+    rng, marker = random.Random(options.seed), nn.Linear(model.config.hidden_size, 2, device=model.device)
+    unique = list({str((one["ids"], one["right"])): one for one in examples}.values())
+    # People's labels are the scarcer kind.
+    unique += [one for one in unique if one["origin"] == "ragtruth"] * (options.repeats - 1)
+    steps = [batch for _ in range(options.epochs) for batch in batches(unique, rng)]
+    weights = [one for one in (*model.parameters(), *marker.parameters()) if one.requires_grad]
+    optimizer = torch.optim.AdamW(weights, options.rate, fused=True)
+    schedule, start = get_linear_schedule_with_warmup(optimizer, len(steps) // 15, len(steps)), time.monotonic()
+    for step, batch in enumerate(steps, 1):
+        (loss := loss_of(model, marker, batch, options.marking)).backward()
+        nn.utils.clip_grad_norm_(weights, 1.0)
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+        if step % 300 == 0 or step == len(steps):
+            print(f"Step {step} of {len(steps)}: loss {loss.item():.3f}, {time.monotonic() - start:.0f} s", flush=True)
+
+
+@torch.inference_mode()
+def judged(model: Any, examples: list[Example]) -> Iterator[Example]:
+    for batch in batches(examples, random.Random(0)):
+        rows = iter(forward(model, batch)[1].exp().tolist())
+        yield from (one | {"chances": [next(rows) for _ in one["spans"]]} for one in batch)
+
+
+def print_figures(examples: list[Example]) -> None:
+    doubts, groups = defaultdict(float), defaultdict(dict)
+    for one in examples:
+        doubts[one["case"]] = max(doubts[one["case"]], *(sum(row[_DOUBTS]) for row in one["chances"]))
+        for kind in ("all", one["kind"]):
+            groups[one["origin"], kind][one["case"]] = one["wrong"]
+    for name, wrong in sorted(groups.items()):
+        if len(set(wrong.values())) == 2:
+            sides = [[doubts[case] > 0.5 for case in wrong if wrong[case] == side] for side in (True, False)]
+            caught, alarms = (sum(side) / len(side) for side in sides)
+            area = roc_auc_score(list(wrong.values()), [doubts[case] for case in wrong])
+            print(*name, f"{len(wrong)}: AUC {area:.3f}, doubted {caught:.1%}, passed {1 - alarms:.1%}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("replies", type=Path)
-    parser.add_argument("--cache", type=Path, required=True)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--output", type=Path, default=ADAPTER)
+    parser.add_argument("--hold-out", action="store_true")
+    for name, default in {"epochs": 2, "rate": 6e-4, "rank": 16, "repeats": 2, "marking": 1.0, "seed": 0}.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
     options = parser.parse_args()
-    replies = read_replies(options.replies)
-    signals = pd.DataFrame(clause_rows(replies, cached(load_models().entail, options.cache))).astype(float)
-    owners, marked = signals.pop("reply").astype(int), signals.pop("marked")
-    model, sources = LogisticRegression(max_iter=1000), [replies[at].source for at in owners]
-    held_out = cross_val_predict(model, signals, marked, groups=sources, cv=GroupKFold(5), method="decision_function")
-    worst = pd.Series(held_out).groupby(owners).max().reindex(range(len(replies)), fill_value=held_out.min())
-    truth = [bool(reply.marked) for reply in replies]
-    precision, recall, cut_offs = precision_recall_curve(truth, worst)
-    f1 = (2 * precision * recall / np.maximum(precision + recall, 1e-9))[:-1]
-    best = np.argmax(f1 >= f1.max() - F1_SLACK)
-    model.fit(signals, marked)
-    # The bias puts the cut-off at a support of one half.
-    weights = {"bias": model.intercept_[0] - cut_offs[best], **dict(zip(signals, model.coef_[0], strict=True))}
-    write_json(Path(str(WEIGHTS)), {name: round(float(weight), 3) for name, weight in weights.items()})
-    print(f"Cross-validated by source: AUC {roc_auc_score(truth, worst):.3f} on replies, ", end="")
-    print(
-        f"{roc_auc_score(marked, held_out):.3f} on clauses; precision {precision[best]:.2f}, recall {recall[best]:.2f}."
-    )
-    print(f"At the cut-off, a clause's chance of a mark is {1 / (1 + np.exp(-cut_offs[best])):.2f}.")
+    torch.manual_seed(options.seed)
+    examples = json.loads(lzma.decompress((options.work / "examples.json.xz").read_bytes()))
+    model = load_rounded(options.work)
+    add_finding(model)
+    add_adapters(model, options.rank, bf16=has_fast_bf16(best_device()))
+    model.pooler.requires_grad_(False)
+    fit(model.to(best_device()).eval(), examples["train"] + examples["validation"] * (not options.hold_out), options)
+    changes = {name: weight.detach().half().cpu() for name, weight in model.named_parameters() if weight.requires_grad}
+    save_file(changes, options.output)
+    if options.hold_out:
+        results = list(judged(model, examples["validation"]))
+        options.output.with_suffix(".json").write_text(json.dumps(results))
+        print_figures(results)
 
 
 if __name__ == "__main__":

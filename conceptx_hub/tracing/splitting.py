@@ -12,9 +12,11 @@ Range = tuple[int, int]
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # A line that fills the width and runs on in lower case was wrapped, not ended.
 _LINE_END = re.compile(r"(?<![^\n]{40})\n|\n(?![^\S\n]*[a-z])|(?<=[.!?:;])\r?\n")
+_TABLE_ROW = re.compile(r"^ *\|.*\|", re.MULTILINE)
 _JSON_PIECE = re.compile(rf"""(?P<string>{STRING})|(?P<record>}}[\s\]]*,)|(?P<field>,(?=\s*["']))""", re.DOTALL)
 _ESCAPE = re.compile(r"(?:\\n)+|\\.")
 _LETTER = re.compile(r"[^\W\d_]")
+TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-:| ]+")
 # Such as "[1]", "2." or "<doc id=3>", which belong with the words after them.
 _LABEL = re.compile(r"[\W_]*|[\W\d_]{,5}|<[^/<>][^<>]*>")
 _LONGEST_LABEL = 400
@@ -41,9 +43,10 @@ def _split_prose(text: str) -> list[list[Range]]:
 
 
 def _sentences_in(text: str, start: int, end: int) -> list[Range]:
-    """Return the sentences of `text[start:end]`. A line of a list counts as one."""
+    """Return the sentences of `text[start:end]`. A line of a list or a table counts as one."""
     part = text[start:end]
-    cuts = [*_ends(_LINE_END, part), *sentence_starts(part, by_line=False)]
+    prose = _TABLE_ROW.sub(lambda row: "|" * len(row[0]), part)
+    cuts = [*_ends(_LINE_END, part), *sentence_starts(prose, by_line=False)]
     return _pieces(text, start, end, [start + cut for cut in cuts])
 
 
@@ -61,7 +64,7 @@ def _pieces(text: str, start: int, end: int, cuts: Iterable[int]) -> list[Range]
         if not core:
             opened = cut
             continue
-        if cut < end and len(piece) < _LONGEST_LABEL and _LABEL.fullmatch(core):
+        if cut < end and len(piece) < _LONGEST_LABEL and _LABEL.fullmatch(core) and not TABLE_RULE.fullmatch(core):
             continue
         first = opened + len(piece) - len(piece.lstrip())
         joins_previous = pieces and (_CLOSING_TAG.fullmatch(core) or not re.search(r"\w", core))

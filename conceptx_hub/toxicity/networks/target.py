@@ -79,6 +79,19 @@ def digest_weights(weights: dict[str, Tensor]) -> str:
     return digest.hexdigest()
 
 
+def apply_changes(model: Classifier, changes: dict[str, Tensor]) -> Classifier:
+    """Merge LoRA factors into a model, and put whole tensors in place of its own."""
+    model.requires_grad_(False)
+    for name, weight in changes.items():
+        if ".lora_A." in name:
+            # In double precision, so that every machine rounds to the same merged weights.
+            change = changes[name.replace("lora_A", "lora_B")].double() @ weight.double()
+            model.get_parameter(name.replace(".lora_A", "")).add_(change.float())
+        elif ".lora_B." not in name:
+            model.get_parameter(name).copy_(weight)
+    return model
+
+
 @dataclass(frozen=True)
 class Target:
     """`base` names a model. `changes` holds LoRA factors, and whole tensors that replace the base's."""
@@ -125,15 +138,7 @@ class Target:
 
     def merged(self) -> Classifier:
         """Return an ordinary transformers classifier with the changes applied."""
-        model = self.unchanged().requires_grad_(False)
-        for name, weight in self.changes.items():
-            if ".lora_A." in name:
-                # In double precision, so that every machine rounds to the same merged weights.
-                change = self.changes[name.replace("lora_A", "lora_B")].double() @ weight.double()
-                model.get_parameter(name.replace(".lora_A", "")).add_(change.float())
-            elif ".lora_B." not in name:
-                model.get_parameter(name).copy_(weight)
-        return model
+        return apply_changes(self.unchanged(), self.changes)
 
     def updated(self, weights: dict[str, Tensor]) -> "Target":
         """Return the target that these trained weights make. An adapter is rounded to its stored precision."""

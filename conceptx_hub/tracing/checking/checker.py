@@ -1,16 +1,17 @@
 """Checking the statements of a reply, clause by clause. It needs no LLM, so every method of tracing gets the same."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
-from conceptx_hub.tracing.checking.claims import Claim, claims_by_sentence
-from conceptx_hub.tracing.checking.conflicts import opposing_fact
+import numpy as np
+
+from conceptx_hub.tracing.checking.claims import Claim, cited_numbers, find_claims
 from conceptx_hub.tracing.checking.evidence import EmbedTokens, Evidence, read_facts
-from conceptx_hub.tracing.checking.reading import Entail, Reading, read_claims
-from conceptx_hub.tracing.checking.signals import signals_of, support_of
-from conceptx_hub.tracing.checking.stock_phrases import cited_numbers
+from conceptx_hub.tracing.checking.languages import foreign_sentences, is_foreign
+from conceptx_hub.tracing.checking.reading import Reader, Reading, conversation_of, windows
 from conceptx_hub.tracing.checking.terms import keys_of
 from conceptx_hub.tracing.labels import is_numbered
 from conceptx_hub.tracing.plan import TracePlan
@@ -18,97 +19,125 @@ from conceptx_hub.tracing.sources import Excerpt
 from conceptx_hub.tracing.splitting import Range
 from conceptx_hub.tracing.support import CUT_OFF, Clause
 
+SUPPORTED, UNSUPPORTED, CONTRADICTED, NOT_A_CLAIM = range(4)  # The judge's outputs.
+_OPPONENTS = 3  # How many facts are tried alone, to find the one that a claim contradicts.
+_MOST_IF_CONTRADICTED = 0.24
+
 
 class Models(NamedTuple):
     embed: EmbedTokens
-    entail: Entail
+    judge: Callable[[Sequence[Reading]], list[np.ndarray]]
 
 
 @cache
 def load_models() -> Models:
-    from conceptx_hub.llm.entailment import Entailment, TokenEmbedder
+    from conceptx_hub.tracing.checking.encoders import Judge, TokenEmbedder
 
-    return Models(TokenEmbedder(), Entailment())
+    return Models(TokenEmbedder(), Judge())
 
 
-def evidence_of(plan: TracePlan) -> Evidence:
-    return Evidence(list(read_facts(plan.chat, list(filter(plan.is_evidence, plan.sentences)))), load_models().embed)
+def evidence_of(plan: TracePlan, embed: EmbedTokens) -> Evidence:
+    return Evidence(list(read_facts(plan.chat, list(filter(plan.is_evidence, plan.sentences)))), embed)
 
 
 def check_claims(plan: TracePlan, response: str) -> list[list[Clause]]:
     """Return the clauses of each of the plan's statements. Part of a clause is checked as that whole clause."""
     statements = plan.statements(response)
-    sentences = claims_by_sentence(response, plan.question[-1].text if plan.question else "")
-    traced = (statements[0][0], statements[-1][1]) if statements else (0, 0)
-    sentences = {sentence: claims for sentence, claims in sentences.items() if _meets(sentence, traced)}
-    clauses = _judge(plan, response, sentences) if sentences else []
-    return [[one for one in clauses if _meets((one.start, one.end), statement)] for statement in statements]
+    clauses = _Check(plan, response, (statements[0][0], statements[-1][1])).clauses() if statements else []
+    return [[one for one in clauses if _meets(one, statement)] for statement in statements]
 
 
-def _judge(plan: TracePlan, response: str, sentences: dict[Range, list[Claim]]) -> list[Clause]:
-    evidence = evidence_of(plan)
-    readings = iter(read_claims(list(sentences.values()), evidence, *load_models()) if evidence.facts else [])
-    hearsay = {one: keys_of(one.text) for one in plan.sentences if not plan.is_evidence(one)}
-    clauses = []
-    for sentence, claims in sentences.items():
-        own = []
-        for claim in claims:
-            clause = Clause(claim.start, claim.end, response[claim.start : claim.end], 0.0, "unsupported")
-            if reading := next(readings, None):
-                clause = _weighed(clause, reading, evidence)
-            own.append(clause if clause.finding == "supported" else _doubted(clause, claim, evidence, hearsay))
-        wrong = _wrong_citations(cited_numbers(response[slice(*sentence)]), claims, own, evidence)
-        clauses += [*own[:-1], replace(own[-1], wrong_citations=wrong)]
-    return clauses
+def _meets(piece: Claim | Clause, stretch: Range) -> bool:
+    return piece.start < stretch[1] and stretch[0] < piece.end
 
 
-def _weighed(clause: Clause, reading: Reading, evidence: Evidence) -> Clause:
-    support = support_of(signals_of(reading, evidence))
-    if opposing := opposing_fact(reading, evidence, load_models().entail):
-        return replace(clause, support=support * CUT_OFF / 2, finding="contradicted", sources=[opposing.source])
-    if support >= CUT_OFF:
-        return replace(clause, support=support, finding="supported", sources=_supporting(reading, evidence))
-    return replace(clause, support=support, nearest=[evidence.facts[reading.chosen[0]].source])
+class _Check:
+    def __init__(self, plan: TracePlan, response: str, wanted: Range) -> None:
+        self._plan, self._response, self._wanted, self._models = plan, response, wanted, load_models()
+        self._claims, self._evidence = find_claims(response), evidence_of(plan, self._models.embed)
+        self._reader = Reader(conversation_of(plan), self._claims, self._evidence)
 
+    def clauses(self) -> list[Clause]:
+        foreign = foreign_sentences(self._reader.conversation, self._claims)
+        due = {at for at, claim in enumerate(self._claims) if _meets(claim, self._wanted)}
+        found = {at: self._unchecked(at) for at in due if self._claims[at].sentence in foreign}
+        due -= set(found)
+        rankings = {window: self._reader.rankings(window) for window in windows(self._claims) if due & set(window)}
+        judged = self._models.judge([self._reader.with_evidence(*one) for one in rankings.items()])
+        for (window, own), rows in zip(rankings.items(), judged, strict=True):
+            for at, ranking, chances in zip(window, own, rows, strict=True):
+                if at in due and (clause := self._clause(at, ranking, chances)):
+                    found[at] = clause
+        clauses = []
+        for sentence, group in groupby(sorted(found), lambda at: self._claims[at].sentence):
+            *others, last = together = [found[at] for at in group]
+            clauses += [*others, replace(last, wrong_citations=self._wrong_citations(sentence, together))]
+        return clauses
 
-def _meets(one: Range, other: Range) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
+    def _unchecked(self, at: int) -> Clause:
+        claim = self._claims[at]
+        return Clause(claim.start, claim.end, self._response[claim.start : claim.end], None, "not_checked")
 
+    def _clause(self, at: int, ranking: list[int], chances: np.ndarray) -> Clause | None:
+        if chances[NOT_A_CLAIM] > max(chances[SUPPORTED], chances[UNSUPPORTED] + chances[CONTRADICTED]):
+            return None
+        clause, facts = self._unchecked(at), [self._evidence.facts[one] for one in ranking[:_OPPONENTS]]
+        support = float(chances[SUPPORTED] + chances[NOT_A_CLAIM]) if facts else 0.0
+        if support >= CUT_OFF:
+            return replace(clause, support=support, finding="supported", sources=self._supporting(at, ranking))
+        if facts and is_foreign(facts[0].text):
+            return clause
+        lacking = [term for term in self._claims[at].terms if not self._evidence.counts[term.key]]
+        details = [self._claims[at].text[term.start : term.end] for term in lacking if term.is_number or term.is_name]
+        clause = replace(clause, support=support, finding="unsupported", missing=list(dict.fromkeys(details)))
 
-def _supporting(reading: Reading, evidence: Evidence) -> list[Excerpt]:
-    """Return the best fact, and each other one that brings two more of the claim's words, or a number or field."""
-    left, found = {term.key for term in reading.claim.terms}, list[Excerpt]()
-    numbers = {term.key for term in reading.claim.terms if term.is_number}
-    for at in reading.chosen:
-        new, fact = left & evidence.keys[at], evidence.facts[at]
-        if not found or len(new) > 1 or new & numbers or (new and fact.is_field):
-            left, found = left - new, [*found, fact.source]
-    return list(dict.fromkeys(found))
+        # Read alone, the closest facts show which of them opposes a claim, and the closest turn whether it says so.
+        opposing = facts if chances[CONTRADICTED] > chances[UNSUPPORTED] else []
+        turns = self._closest_turn(at)
+        premises = [(fact.source, fact.headed) for fact in opposing] + [(turn, turn.text) for turn in turns]
+        readings = [
+            self._reader.read(range(at, at + 1), premise, asked=source not in turns) for source, premise in premises
+        ]
+        alone = {source: rows[0] for (source, _), rows in zip(premises, self._models.judge(readings), strict=True)}
+        if opponent := next((source for source, own in alone.items() if own[CONTRADICTED] > CUT_OFF), None):
+            return replace(
+                clause, support=min(support, _MOST_IF_CONTRADICTED), finding="contradicted", sources=[opponent]
+            )
+        repeats = [turn for turn in turns if alone[turn][SUPPORTED] > CUT_OFF]
+        return replace(clause, nearest=[fact.source for fact in facts[:1]], repeats=repeats)
 
+    def _closest_turn(self, at: int) -> list[Excerpt]:
+        """Return the sentence that is no evidence and has most of a claim's words, if one has over half."""
+        plan, keys = self._plan, {term.key for term in self._claims[at].terms}
+        said = (one for one in plan.sentences if not plan.is_evidence(one) and not one.text.endswith("?"))
+        shared = {one: len(keys & keys_of(one.text)) for one in said if len(one.text) <= 1000}
+        best = max(shared, key=shared.__getitem__, default=None)
+        return [best] if best and 2 * shared[best] > len(keys) else []
 
-def _doubted(clause: Clause, claim: Claim, evidence: Evidence, hearsay: dict[Excerpt, set[str]]) -> Clause:
-    """Add the names and numbers that the evidence lacks, and the turn that first had most of the lacking words."""
-    lacking = evidence.lacking(claim.terms)
-    keys, details = {term.key for term in lacking}, [term for term in lacking if term.is_number or term.is_name]
-    best = max(hearsay, key=lambda one: len(hearsay[one] & keys), default=None)
-    shared = hearsay[best] & keys if best else set()
-    says_it = 2 * len(shared) >= len(keys) > 0 and all(term.key in shared for term in details)
-    missing = list(dict.fromkeys(claim.text[term.start : term.end] for term in details))
-    return replace(clause, missing=missing, repeats=[best] if best and says_it else [])
+    def _supporting(self, at: int, ranking: list[int]) -> list[Excerpt]:
+        """Return the best fact, and each other one that brings two more of the claim's words, or a number or field."""
+        terms = self._claims[at].terms
+        left, numbers = {term.key for term in terms}, {term.key for term in terms if term.is_number}
+        found = list[Excerpt]()
+        for one in ranking[:8]:
+            new, fact = left & self._evidence.keys[one], self._evidence.facts[one]
+            if not found or len(new) > 1 or new & numbers or (new and (fact.is_field or len(terms) == 1)):
+                left, found = left - new, [*found, fact.source]
+        return list(dict.fromkeys(found))
 
+    def _wrong_citations(self, sentence: Range, clauses: Sequence[Clause]) -> list[str]:
+        """Return the cited passages that have far fewer of a supported sentence's words than its source has."""
+        cited, evidence = cited_numbers(self._response[slice(*sentence)]), self._evidence
+        labels = {source.label for clause in clauses for source in clause.sources if clause.finding == "supported"}
+        if not cited or not any(map(is_numbered, labels)):
+            return []
+        wanted = keys_of(" ".join(clause.text for clause in clauses)) - set(cited)
 
-def _wrong_citations(
-    cited: list[str], claims: Sequence[Claim], clauses: Sequence[Clause], evidence: Evidence
-) -> list[str]:
-    """Return the cited passages that have far fewer of a supported sentence's words than its source has."""
-    labels = {source.label for clause in clauses for source in clause.sources if clause.finding == "supported"}
-    if not cited or not any(map(is_numbered, labels)):
-        return []
-    wanted = {term.key for claim in claims for term in claim.terms}
+        def held_by(label: str | None) -> int:
+            own = (keys for fact, keys in zip(evidence.facts, evidence.keys, strict=True) if fact.source.label == label)
+            return len(wanted & set().union(*own))
 
-    def held_by(label: str | None) -> int:
-        own = (keys for fact, keys in zip(evidence.facts, evidence.keys, strict=True) if fact.source.label == label)
-        return len(wanted & set().union(*own))
-
-    most = max(map(held_by, labels))
-    return [label for number in cited if (label := f"passage {number}") not in labels and 2 * held_by(label) <= most]
+        most = max(map(held_by, labels))
+        return [
+            label for number in cited if (label := f"passage {number}") not in labels and 2 * held_by(label) <= most
+        ]

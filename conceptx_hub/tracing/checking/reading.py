@@ -1,44 +1,112 @@
-"""Each claim beside the facts that bear on it, and whether they entail it."""
+"""What the judge reads: a few claims, after the question and the words that lead up to them, beside the evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
 from conceptx_hub.tracing.checking.claims import Claim
-from conceptx_hub.tracing.checking.evidence import EmbedTokens, Evidence, term_vectors
+from conceptx_hub.tracing.checking.evidence import Evidence, ranked
+from conceptx_hub.tracing.plan import TracePlan
 
-Entail = Callable[[Sequence[tuple[str, str]]], np.ndarray]
+# All in characters. The judge was trained with these, so a change calls for a new fit.
+WINDOW, PREMISE, PREMISE_FOR_EACH = 400, 1000, 1.5
+_CONVERSATION, _LEAD = 300, 150
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A claim beside the facts that bear on it. Relations are the log-probabilities that `Entail` gives."""
+    """`starts` says where in `text` each of the `claims` stands."""
 
-    claim: Claim
-    chosen: list[int]
-    relations: np.ndarray
-    sentence_relations: np.ndarray  # A clause may lack its subject, so its whole sentence is read too.
+    premise: str
+    text: str
+    claims: Sequence[Claim]
+    starts: Sequence[int]
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        return [(start, start + len(claim.text)) for start, claim in zip(self.starts, self.claims, strict=True)]
 
 
-def read_claims(
-    sentences: Sequence[Sequence[Claim]], evidence: Evidence, embed: EmbedTokens, entail: Entail
-) -> list[Reading]:
-    """Read the claims of some sentences against evidence that has at least one fact."""
-    tokens = iter(embed([claim.text for claims in sentences for claim in claims]))
-    pairs, found = list[tuple[str, str]](), []
-    for claims in sentences:
-        nearness = [evidence.nearness(claim.terms, term_vectors(claim.terms, next(tokens))) for claim in claims]
-        whole = len(pairs) + len(claims) * (len(claims) > 1)
-        for claim, near in zip(claims, nearness, strict=True):
-            chosen = evidence.bearing_on(claim.terms, near)
-            found.append((claim, chosen, len(pairs), whole))
-            pairs.append((evidence.premise(chosen), claim.plain))
-        if len(claims) > 1:
-            chosen = evidence.bearing_on([term for claim in claims for term in claim.terms], np.concatenate(nearness))
-            pairs.append((evidence.premise(chosen), ", ".join(claim.plain for claim in claims)))
-    relations = entail(pairs)
-    return [
-        Reading(claim, chosen, *relations[[own, whole], :: -1 if claim.denies else 1])
-        for claim, chosen, own, whole in found
-    ]
+def conversation_of(plan: TracePlan) -> str:
+    """Return the question, and as much of the talk before it as there is room for: "And on Sundays?" needs that."""
+    turns = [one for one in plan.sentences if one.kind in ("user", "assistant")]
+    chosen, room = set(), _CONVERSATION
+    for one in dict.fromkeys([*plan.question, *reversed(turns)]):
+        room -= len(one.text)
+        if room < 0 and chosen:
+            break
+        chosen.add(one)
+    said = groupby(sorted(chosen, key=lambda one: one.place), lambda one: one.kind)
+    return " ".join(f"{kind.title()}: {' '.join(one.text[-_CONVERSATION:] for one in own)}" for kind, own in said)
+
+
+def _written(claims: Sequence[Claim], opening: str = "") -> tuple[str, list[int]]:
+    """Write claims in a row. The judge sees no line breaks, so a line that has no stop gets one."""
+    text, starts = opening, []
+    for before, claim in zip([None, *claims], claims, strict=False):
+        if before and before.sentence != claim.sentence:
+            text += "." * (text[-1] not in ".:!?")
+        elif before and claim.column is not None:
+            text += ";"
+        text += f" {claim.column or ''}"
+        starts.append(len(text))
+        text += claim.text
+    return text, starts
+
+
+def windows(claims: Sequence[Claim]) -> Iterator[range]:
+    """Group claims to be read in one pass. Only a very long sentence is parted."""
+    first = size = 0
+    for at, claim in enumerate(claims):
+        opens = claim.sentence != claims[at - 1].sentence
+        if size and (size + claim.sentence[1] - claim.start > WINDOW if opens else size > max(2 * WINDOW, 600)):
+            yield range(first, at)
+            first, size = at, 0
+        size += len(claim.column or "") + len(claim.text)
+    if claims:
+        yield range(first, len(claims))
+
+
+class Reader:
+    """Prepares the readings of one reply's claims."""
+
+    def __init__(self, conversation: str, claims: Sequence[Claim], evidence: Evidence) -> None:
+        self.conversation, self.claims, self.evidence = conversation, claims, evidence
+
+    def _lead(self, first: int) -> str:
+        lead = _written(self.claims[max(first - 8, 0) : first])[0]
+        if len(lead) > _LEAD:
+            lead = " " + lead[-_LEAD:].partition(" ")[2]
+        heading = self.claims[first].heading
+        return lead if heading.rstrip(":") in lead else f" {heading}{lead}"
+
+    def read(self, window: range, premise: str, *, asked: bool = True) -> Reading:
+        claims, lead = self.claims[window.start : window.stop], self._lead(window.start)
+        if lead and self.claims[window.start - 1].sentence != claims[0].sentence:
+            lead += "." * (lead[-1] not in ".:!?")
+        text, starts = _written(claims, f"{self.conversation * asked} Assistant:{lead}".lstrip())
+        return Reading(premise, text, claims, starts)
+
+    def rankings(self, window: range) -> list[list[int]]:
+        """Rank the facts for each claim. The less that it says itself, the more its question and heading count."""
+        claims = self.claims[window.start : window.stop]
+        if not self.evidence.facts:
+            return [[] for _ in claims]
+        subjects = {one.sentence: one.text for one in reversed(claims) if one.column is not None}
+        asked = self.conversation.replace("User: ", "").replace("Assistant: ", "")
+        contexts = [
+            f"{subjects[one.sentence]} {one.column}" if one.column is not None else f"{asked} {one.heading}"
+            for one in claims
+        ]
+        texts = list(dict.fromkeys([*(claim.text for claim in claims), *contexts]))
+        cover = dict(zip(texts, self.evidence.covers(texts), strict=True))
+        return [
+            ranked(np.concatenate([cover[claim.text], cover[context] * min(1, 2 / max(len(claim.terms), 1)) ** 1.5]))
+            for claim, context in zip(claims, contexts, strict=True)
+        ]
+
+    def with_evidence(self, window: range, rankings: Sequence[Sequence[int]]) -> Reading:
+        room = PREMISE + PREMISE_FOR_EACH * sum(len(self.claims[at].text) for at in window)
+        return self.read(window, self.evidence.premise(rankings, int(room)))

@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 import regex
+import snowballstemmer
 
-from conceptx_hub.prompts.lexicon import lexicon
+from conceptx_hub.toxicity.text.english import is_english
 from conceptx_hub.tracing.splitting import Range
 
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -40,7 +41,7 @@ _INSIDE_A_SENTENCE = regex.compile(r"[\w,;] [(\"\u201c*]*$")
 
 @dataclass(frozen=True)
 class Term:
-    """`text[start:end]`. A number's `key` is its value, and a word's its lemma."""
+    """`text[start:end]`. A number's `key` is its value, and a word's its stem."""
 
     start: int
     end: int
@@ -50,11 +51,9 @@ class Term:
 
 
 @lru_cache(maxsize=50_000)
-def _lemma(word: str) -> tuple[str, bool]:
-    """Return a word's lemma, and whether WordNet has it."""
-    lemma, part, _ = lexicon().guess(word)
-    known = (lemma, part) in lexicon().entries
-    return (lemma if known else word.removesuffix("s")), known
+def _stem(word: str) -> str:
+    # A stemmer keeps state, so threads cannot share one.
+    return snowballstemmer.stemmer("english").stemWord(word.casefold())
 
 
 def _number(match: Any) -> str:
@@ -85,15 +84,16 @@ def find_terms(text: str) -> list[Term]:
     for match in _TOKEN.finditer(text):
         word = match["word"]
         if match["month"]:
-            found.append(Term(match.start(), match.end(), _MONTHS[int(match["month"]) - 1]))
+            found.append(Term(match.start(), match.end(), _stem(_MONTHS[int(match["month"]) - 1])))
         elif not word:
             counts = match[0].lower() not in _VAGUE and not _NO_COUNT.search(text, *_before(match))
             found.append(Term(match.start(), match.end(), _number(match), is_number=counts))
         elif word.lower() not in STOP_WORDS and (match["clitic"] or "")[1:].lower() != "t":
-            lemma, known = _lemma(word.casefold())
             inside = _INSIDE_A_SENTENCE.search(text, *_before(match))
-            is_name = word[0].isupper() and len(word) > 1 and (bool(inside) or (word.isascii() and not known))
-            found.append(Term(match.start(), match.end("word"), lemma, is_name=is_name))
+            is_name = (
+                word[0].isupper() and len(word) > 1 and (bool(inside) or (word.isascii() and not is_english(word)))
+            )
+            found.append(Term(match.start(), match.end("word"), _stem(word), is_name=is_name))
     return found
 
 
