@@ -4,7 +4,7 @@ import os
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from conceptx_hub.tracing.log_runs.outcomes import Outcome
     from conceptx_hub.tracing.log_runs.running import LogRun
     from conceptx_hub.tracing.results import Trace
+    from conceptx_hub.tracing.tracer import Tracer
 
 
 @dataclass
@@ -34,6 +35,9 @@ def trace(
     file: Annotated[Path, typer.Argument(help="A log of chats: JSON, or JSON lines with a chat on each.")],
     settings: TraceOptions,
     model: CachedLlmOptions,
+    check_only: Annotated[
+        bool, typer.Option("--check-only", help="Check each sentence, and measure no source. It needs no LLM.")
+    ] = False,
     evidence: Annotated[
         str | None,
         typer.Option(
@@ -44,7 +48,7 @@ def trace(
     ] = None,
     fail_under: Annotated[
         float | None,
-        typer.Option(help="Exit with 1 if a sentence's support, 0 to 1, is lower, or a chat cannot be traced."),
+        typer.Option(help="Exit with 1 if a sentence's support, 0 to 1, is lower, or a chat cannot be checked."),
     ] = None,
     report: Annotated[
         Path | None, typer.Option(help="Write an HTML page of the sentences to check. A killed run resumes.")
@@ -72,22 +76,24 @@ def trace(
     from conceptx_hub.tracing.log_runs.planning import LogPlan
     from conceptx_hub.tracing.log_runs.running import LogRun
     from conceptx_hub.tracing.plan import TraceSettings
-    from conceptx_hub.tracing.tracer import Tracer
 
     # torch's CPU library keeps a kernel for each length of text, which over a long log would add 1.5 GB.
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
         os.environ.setdefault(name, "64")
     if source and sources_field:
         raise ConceptXError("Give --source or --sources-field, not both.")
-    checking = fail_under is not None or report is not None
+    if check_only:
+        _refuse_llm_options(vars(settings) | vars(model) | {"stand_in": stand_in, "words": words, "proof": proof})
+    checking = check_only or fail_under is not None or report is not None
     settings.each_sentence |= checking
     kinds = None if evidence is None else evidence.replace(",", " ").split()
     options = vars(TraceSettings(**vars(settings), evidence=kinds)) | {"sources": source or None, "question": question}
-    log = LogPlan(file, options, requests, sources_field, words, proof, writes_replies=model.named or not checking)
+    writes_replies = model.named or not checking
+    log = LogPlan(file, options, requests, sources_field, words, proof, writes_replies, check_only)
     models = vars(model) | {"stand_in": stand_in, "concurrency": None, "cache": None}  # These two change no result.
     run = LogRun(
         log,
-        lambda: Tracer(model.open(), stand_in=stand_in),
+        partial(_open_tracer, model, stand_in),
         as_json=as_json,
         fail_under=fail_under,
         report=report,
@@ -106,6 +112,21 @@ def trace(
     return None
 
 
+def _refuse_llm_options(options: dict[str, Any]) -> None:
+    from conceptx_hub.display import in_a_list
+
+    unused = vars(TraceOptions()) | vars(CachedLlmOptions()) | {"proof": False}
+    given = [name for name in options if options[name] != unused.get(name)]
+    if names := [f"--{name.replace('_', '-')}" for name in given if name not in ("statement", "each_sentence")]:
+        raise ConceptXError(f"--check-only uses no LLM, so it does not go with {in_a_list(names, 'or')}.")
+
+
+def _open_tracer(model: CachedLlmOptions, stand_in: str | None) -> "Tracer":
+    from conceptx_hub.tracing.tracer import Tracer
+
+    return Tracer(model.open(), stand_in=stand_in)
+
+
 def _tell_cost(run: "LogRun", model: CachedLlmOptions, stand_in: str | None) -> None:
     from conceptx_hub.display import counted
     from conceptx_hub.llm.local import continues_text
@@ -116,7 +137,7 @@ def _tell_cost(run: "LogRun", model: CachedLlmOptions, stand_in: str | None) -> 
     if run.as_json:
         print_json({"chats": chats, **asdict(cost)})
     else:
-        print(f"Tracing {counted(chats, 'chat')} takes {cost}.")
+        print(f"{'Checking' if run.log.check_only else 'Tracing'} {counted(chats, 'chat')} takes {cost}.")
 
 
 def _show(run: "LogRun", outcome: "Outcome", traces: "list[Trace]") -> None:
@@ -132,5 +153,5 @@ def _show(run: "LogRun", outcome: "Outcome", traces: "list[Trace]") -> None:
         if run.several:
             console.rule(f"Chat {outcome.number}")
         console.print(reply_view(traces))
-    for line in outcome.messages(run.fail_under):
+    for line in outcome.messages(run.fail_under, run.log.done):
         typer.echo(line, err=True)

@@ -10,7 +10,11 @@ from conceptx_hub.tracing.plan import GENERATED
 from conceptx_hub.tracing.results import Trace, Word
 from conceptx_hub.tracing.sources import Excerpt
 
-DOUBTS = {"unsupported": "support not found", "contradicted": "may contradict a source"}
+DOUBTS = {  # The sign that follows such a clause, and its meaning.
+    "unsupported": ("\u26a0", "support not found"),
+    "contradicted": ("\u2717", "may contradict the chat"),
+    "not_checked": ("\u2298", "not checked, for its language"),
+}
 KINDS = {"conflict": "May conflict", "source": "Source", "echo": "Said earlier, not evidence", "nearest": "Closest"}
 # The values that are shaded fully. The scale is fixed, so that a weak best source looks weak.
 _FULL_NATS, _FULL_SIMILARITY = 12.0, 0.4
@@ -46,7 +50,7 @@ def marks_of(trace: Trace) -> list[Mark]:
         Mark(source, "source" if source.evidence else "echo", min(max(source.value / full, 0), 1), source.value)
         for source in trace.top
     ]
-    found += [Mark(source, "source", clause.support) for source, clause in cited]
+    found += [Mark(source, "source", clause.support or 0) for source, clause in cited]
     found += [Mark(source, "echo", 0.5) for clause in trace.clauses for source in clause.repeats]
     found += [Mark(source, "nearest", 0.0) for source in trace.nearest]
     return [mark for at, mark in enumerate(found) if not any(mark.excerpt.overlaps(one.excerpt) for one in found[:at])]

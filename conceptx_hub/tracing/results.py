@@ -13,6 +13,8 @@ from conceptx_hub.tracing.sources import Excerpt
 from conceptx_hub.tracing.support import Clause, Finding, finding_of
 from conceptx_hub.tracing.wording import summary_of
 
+CHECK = "check"  # The method of a trace that has findings, and no measured sources.
+
 
 @dataclass(frozen=True)
 class Source(Excerpt):
@@ -70,7 +72,7 @@ class Trace(Displayed):
     start: int
     end: int
     method: str
-    model: str
+    model: str | None
     evaluations: int
     sources: list[Source] = field(repr=False)
     clauses: list[Clause] = field(repr=False)
@@ -114,8 +116,8 @@ class Trace(Displayed):
 
     @property
     def support(self) -> float | None:
-        """Return how well the evidence supports the weakest clause, from 0 to 1, or None if nothing is claimed."""
-        return min((clause.support for clause in self.clauses), default=None)
+        """Return how well the evidence supports the weakest clause, from 0 to 1, or None if none was checked."""
+        return min((clause.support for clause in self.clauses if clause.support is not None), default=None)
 
     @property
     def finding(self) -> Finding:
@@ -152,10 +154,11 @@ class Trace(Displayed):
     @property
     def notes(self) -> list[str]:
         """Return what a reader must know about how the values were got."""
+        found = []
         if self.method == GENERATED:
-            found = [f"Values are gains in the similarity of new replies by {self.model} to the statement."]
-        else:
-            found = [f"Values are gains in the statement's log-probability under {self.model}, in nats."]
+            found.append(f"Values are gains in the similarity of new replies by {self.model} to the statement.")
+        elif self.method != CHECK:
+            found.append(f"Values are gains in the statement's log-probability under {self.model}, in nats.")
             if self.method == STAND_IN:
                 found.append("That is a stand-in: it shows what supports the reply, not what the other model used.")
             elif self.plan.response is not None:

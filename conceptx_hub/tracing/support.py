@@ -6,7 +6,7 @@ from typing import Literal
 
 from conceptx_hub.tracing.sources import Excerpt
 
-Finding = Literal["supported", "unsupported", "contradicted", "not_a_claim"]
+Finding = Literal["supported", "unsupported", "contradicted", "not_checked", "not_a_claim"]
 CUT_OFF = 0.5  # A claim with less support is doubted.
 
 
@@ -17,7 +17,7 @@ class Clause:
     start: int
     end: int
     text: str
-    support: float
+    support: float | None  # None if it is "not_checked": it or its sources are not in English.
     finding: Finding
     sources: list[Excerpt] = field(default_factory=list)
     nearest: list[Excerpt] = field(default_factory=list)  # The closest evidence to an unsupported clause.
@@ -29,5 +29,5 @@ class Clause:
 def finding_of(clauses: Sequence[Clause]) -> Finding:
     """Return the worst finding."""
     found = {clause.finding for clause in clauses}
-    worst_first: tuple[Finding, ...] = ("contradicted", "unsupported", "supported")
+    worst_first: tuple[Finding, ...] = ("contradicted", "unsupported", "not_checked", "supported")
     return next((finding for finding in worst_first if finding in found), "not_a_claim")

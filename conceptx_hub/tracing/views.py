@@ -16,7 +16,7 @@ from conceptx_hub.tracing.plan import GENERATED
 from conceptx_hub.tracing.results import Proof, Trace
 
 _CONTEXT_CHARACTERS = 70
-_COLOURS = {"supported": "green", "unsupported": "dark_orange", "contradicted": "red"}
+_COLOURS = {"supported": "green", "unsupported": "dark_orange", "contradicted": "red", "not_checked": "blue"}
 _MARKS = {"conflict": "bold red", "source": "bold green", "echo": "bold dark_orange", "nearest": "bold"}
 
 
@@ -42,9 +42,10 @@ def _shortened(text: str, *, head: bool, tail: bool) -> str:
 
 
 def _chat_view(trace: Trace) -> Table:
-    table = Table(Column("Message", no_wrap=True), Column("Total", justify="right"), "", box=box.SIMPLE_HEAD)
     chat, marks = marking.marked_chat([trace]), marking.marks_of(trace)
     measured = {source.message for source in trace.ranked}
+    numbers = [Column("Total", justify="right")] if measured else []
+    table = Table(Column("Message", no_wrap=True), *numbers, "", box=box.SIMPLE_HEAD)
     totals = {total.message + 1: total.value for total in trace.messages if total.message in measured}
     shown = {*totals, *(mark.excerpt.message + 1 for mark in marks), len(chat) - 1, len(chat)}
     for message in chat:
@@ -60,15 +61,16 @@ def _chat_view(trace: Trace) -> Table:
                     tail = at < last or message is chat[-1]
                     line += as_text(_shortened(text, head=at > 0 or not last, tail=tail), "dim")
             lines.append(line)
-        table.add_row(f"{message.number} {message.role}", _number(trace, totals.get(message.number)), Group(*lines))
+        total = [_number(trace, totals.get(message.number))] if measured else []
+        table.add_row(f"{message.number} {message.role}", *total, Group(*lines))
     return table
 
 
 def _sources_view(trace: Trace) -> Table:
-    numbers = (Column(name, justify="right") for name in ("Value", "Alone", "Needed", "Passage"))
+    measured = {source.place: source for source in trace.ranked}
+    numbers = (Column(name, justify="right") for name in ("Value", "Alone", "Needed", "Passage") if measured)
     table = Table("", Column("In the chat", ratio=1), *numbers, box=box.SIMPLE_HEAD)
     passages = {trace.sources[total.sources[0]].passage: total.value for total in trace.passages}
-    measured = {source.place: source for source in trace.ranked}
     for rank, mark in enumerate(marking.marks_of(trace), 1):
         one = measured.get(mark.excerpt.place)
         values = (one.value, one.alone, one.needed, passages[one.passage]) if one else ()

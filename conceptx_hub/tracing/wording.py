@@ -37,18 +37,22 @@ def summary_of(clauses: Sequence[Clause], top: Sequence[Excerpt], repeats: int) 
     finding = finding_of(clauses)
     if finding == "not_a_claim":
         return "Not a claim, so it is not checked." + (f" It draws on {_origins(top)}." if top else "")
-    doubted = sorted((one for one in clauses if one.finding != "supported"), key=lambda one: one.support)
+    doubted = [one for one in clauses if one.finding in ("unsupported", "contradicted")]
+    doubted.sort(key=lambda one: one.support or 0)
     said = [
         line for one in doubted[:_MOST_DOUBTS] for line in _doubt(one, _quoted(one.text) if clauses[1:] else "this")
     ]
     if len(doubted) > _MOST_DOUBTS:
         said.append(f"Doubted clauses: {len(doubted):,} in all.")
+    if skipped := sum(one.finding == "not_checked" for one in clauses):
+        subject = "This" if skipped == len(clauses) else "Part of this"
+        said.append(f"{subject} was not checked, because it or its sources are not in English.")
     backing = [source for one in clauses if one.finding == "supported" for source in one.sources]
-    if not doubted:
+    if finding == "supported":
         said.append(f"It draws on {_origins([*top, *(one for one in backing if not any(map(one.overlaps, top)))])}.")
     elif backing:
         said.append(f"The rest draws on {_origins(backing)}.")
-    if repeats and not doubted:
+    if repeats and finding == "supported":
         times = "twice" if repeats == 2 else f"{repeats} times"
         said.append(f"It is stated {times}, so taking out one source alone changes little.")
     if wrong := [label for one in clauses for label in one.wrong_citations]:

@@ -13,6 +13,14 @@ def quoted(statement: str) -> str:
     return f'"{line}"' if len(line) <= 120 else f'"{line[:117]}..."'
 
 
+def _replies(count: int) -> str:
+    return f"{count:,} {'reply' if count == 1 else 'replies'}"
+
+
+def _not_english(claims: int, where: str = "") -> str:
+    return f"{counted(claims, 'claim')}{where} went unchecked: the claim or its sources are not in English."
+
+
 @dataclass
 class Outcome:
     """All that a run says of one chat, as plain data, so that a resumed run can say it again."""
@@ -21,6 +29,7 @@ class Outcome:
     id: str | int | None = None
     error: str | None = None
     claims: list[tuple[float, str, str]] = field(default_factory=list)  # Support, finding and quotation.
+    skipped: int = 0  # Statements with a clause that was not checked, for its language.
     remarks: list[str] = field(default_factory=list)
     records: list[dict[str, Any]] = field(default_factory=list)  # Each statement's JSON, if that is wanted.
     html: str = ""  # The findings, if a report is.
@@ -43,20 +52,22 @@ class Outcome:
     def claims_under(self, bar: float | None) -> list[tuple[float, str, str]]:
         return [claim for claim in self.claims if bar is not None and claim[0] < bar]
 
-    def messages(self, fail_under: float | None) -> list[str]:
+    def messages(self, fail_under: float | None, done: str) -> list[str]:
         """Return the lines for standard error."""
         low = [
             f"Support {support:.3f} is under {fail_under:g} ({finding}): {statement}"
             for support, finding, statement in self.claims_under(fail_under)
         ]
-        lines = [f"{self.name} is not traced: {self.error}"] if self.error else []
-        return [printable(line) for line in lines + [f"{self.name}: {line}" for line in self.remarks + low]]
+        said = self.remarks + low + [_not_english(self.skipped)] * bool(self.skipped)
+        lines = [f"{self.name} is not {done}: {self.error}"] if self.error else []
+        return [printable(line) for line in lines + [f"{self.name}: {line}" for line in said]]
 
 
 @dataclass
 class Tally:
     """How a log's chats came out."""
 
+    done: str  # What the run does to a chat: "traced" or "checked".
     fail_under: float | None = None
     traced: int = 0
     not_traced: int = 0
@@ -65,6 +76,8 @@ class Tally:
     unsupported: int = 0
     contradicted: int = 0
     too_low: int = 0
+    skipped: int = 0
+    replies_skipped: int = 0
     last_error: str = ""
 
     def add(self, outcome: Outcome) -> None:
@@ -76,31 +89,40 @@ class Tally:
         self.unsupported += outcome.count("unsupported")
         self.contradicted += outcome.count("contradicted")
         self.too_low += len(outcome.claims_under(self.fail_under))
+        self.skipped += outcome.skipped
+        self.replies_skipped += bool(outcome.skipped)
 
     def needs_a_look(self, outcome: Outcome) -> bool:
         return bool(outcome.count("unsupported", "contradicted") or outcome.claims_under(self.fail_under))
 
     def require_a_trace(self, log: str) -> None:
         if not self.traced:
-            raise ConceptXError(f"No chat could be traced. {printable(self.last_error) or f'{log!r} holds none.'}")
+            raise ConceptXError(f"No chat could be {self.done}. {printable(self.last_error) or f'{log!r} holds none.'}")
+
+    @property
+    def all_skipped(self) -> bool:
+        return bool(self.skipped and not self.claims)
 
     @property
     def failed(self) -> bool:
-        return self.fail_under is not None and bool(self.too_low or self.not_traced)
+        return self.fail_under is not None and bool(self.too_low or self.not_traced or self.all_skipped)
 
     @property
     def sentences(self) -> list[str]:
-        replies = f"{self.traced:,} {'reply' if self.traced == 1 else 'replies'}"
         found = [
-            f"{self.replies_to_check:,} of {replies} to check.",
+            f"{self.replies_to_check:,} of {_replies(self.traced)} to check.",
             f"Of {counted(self.claims, 'claim')}, {self.unsupported:,} may lack support "
-            f"and {self.contradicted:,} may contradict a source.",
+            f"and {self.contradicted:,} may contradict the chat.",
         ]
+        if self.skipped:
+            found.append(_not_english(self.skipped, f" in {_replies(self.replies_skipped)}"))
         if self.not_traced:
-            found.append(f"{counted(self.not_traced, 'chat')} could not be traced.")
-        if self.fail_under is not None:
+            found.append(f"{counted(self.not_traced, 'chat')} could not be {self.done}.")
+        if self.failed and self.all_skipped:
+            found.append("Failed: no claim could be checked, because the check reads only English.")
+        elif self.fail_under is not None:
             low = f"support is under {self.fail_under:g} for {counted(self.too_low, 'claim')}"
-            untraced = ", but every chat must be traced" * (self.failed and not self.too_low)
+            untraced = f", but every chat must be {self.done}" * (self.failed and not self.too_low)
             found.append(f"{'Failed' if self.failed else 'Passed'}: {low}{untraced}.")
         return found
 

@@ -46,6 +46,11 @@ class LogPlan:
     words: int | None = None
     proof: bool = False
     writes_replies: bool = True  # For chats that have none.
+    check_only: bool = False
+
+    @property
+    def done(self) -> str:
+        return "checked" if self.check_only else "traced"
 
     def records(self) -> Iterator[Any]:
         return read_log(self.file, requests=self.requests)
@@ -62,6 +67,8 @@ class LogPlan:
                     raise ConceptXError(f"There is no field {self.sources_field!r}.")
                 options["sources"] = fields[self.sources_field]
             plan = plan_trace(logged.messages, response=logged.response, **options)
+            if plan.response is None and self.check_only:
+                raise ConceptXError("It has no reply to check, and --check-only writes none.")
             if plan.response is None and not self.writes_replies:
                 raise ConceptXError("It has no reply to check. To have one written, name a model with --llm.")
         except ConceptXError as error:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from conceptx_hub.data.journal import Journal, journal_for
 from conceptx_hub.data.writers import json_line
@@ -17,13 +17,16 @@ from conceptx_hub.files import atomic_file, remove_drafts
 from conceptx_hub.llm.protocol import RequestError
 from conceptx_hub.progress import progress_bar, reporting
 from conceptx_hub.tracing import views
+from conceptx_hub.tracing.check_only import check_reply
 from conceptx_hub.tracing.cost import Cost
 from conceptx_hub.tracing.log_runs.outcomes import Outcome, Tally, quoted
 from conceptx_hub.tracing.log_runs.planning import Checksum, LogPlan, PlannedChat
 from conceptx_hub.tracing.log_runs.report import write_report
 from conceptx_hub.tracing.plan import TracePlan
 from conceptx_hub.tracing.results import Trace
-from conceptx_hub.tracing.tracer import Tracer
+
+if TYPE_CHECKING:
+    from conceptx_hub.tracing.tracer import Tracer
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +45,7 @@ class LogRun:
     """`open_tracer` is called when the first chat needs it. With `as_json`, outcomes hold their JSON records."""
 
     log: LogPlan
-    open_tracer: Callable[[], Tracer]
+    open_tracer: Callable[[], "Tracer"]
     as_json: bool = False
     fail_under: float | None = None
     report: Path | None = None
@@ -60,7 +63,7 @@ class LogRun:
                 raise ConceptXError(f"--{option} must name a file that ends in {suffixes.split()[0]}.")
 
     @cached_property
-    def tracer(self) -> Tracer:
+    def tracer(self) -> "Tracer":
         return self.open_tracer()
 
     @cached_property
@@ -70,17 +73,17 @@ class LogRun:
 
     def cost(self, show: Show, method_for: Callable[[TracePlan], str]) -> tuple[int, Cost]:
         """Return how many chats can be traced, and what they take, with no model loaded."""
-        tally, total = Tally(), Cost()
+        tally, total = Tally(self.log.done), Cost()
         for chat in self.log.chats():
             tally.add(outcome := Outcome(chat.number, chat.id, chat.error))
             show(outcome, [])
-            if chat.plan:
+            if chat.plan and not self.log.check_only:
                 total += self.log.cost(chat.plan, method_for(chat.plan))
         tally.require_a_trace(str(self.log.file))
         return tally.traced, total
 
     def run(self, show: Show) -> Tally:
-        tally = Tally(self.fail_under)
+        tally = Tally(self.log.done, self.fail_under)
 
         def tell(outcome: Outcome, traces: list[Trace]) -> None:
             tally.add(outcome)
@@ -132,7 +135,7 @@ class LogRun:
                     logger.info("Done with chat %s of %s.", f"{number:,}", f"{expected.count:,}")
         if str(read) != str(expected):
             journal.clear()
-            raise ConceptXError(f"'{self.log.file}' changed while it was being traced. Run it again.")
+            raise ConceptXError(f"'{self.log.file}' changed while it was being {self.log.done}. Run it again.")
 
     def _write(self, journal: Journal, tally: Tally) -> None:
         def outcomes() -> Iterator[Outcome]:
@@ -151,16 +154,20 @@ class LogRun:
         if chat.plan is None:
             return outcome, []
         try:
-            with reporting("Tracing", leave=False) as on_progress:
-                traces = self.tracer.run(chat.plan, on_progress=on_progress)
+            if self.log.check_only:
+                traces = check_reply(chat.plan, chat.plan.response or "")
+            else:
+                with reporting("Tracing", leave=False) as on_progress:
+                    traces = self.tracer.run(chat.plan, on_progress=on_progress)
             if not traces:
-                raise RequestError("The reply has no sentence to trace.")
+                raise RequestError("The reply has no sentence.")
             traces = [self._follow_up(trace, outcome.remarks) for trace in traces]
         except RequestError as error:
             return Outcome(chat.number, chat.id, str(error)), []
         outcome.claims = [
             (one.support, one.finding, quoted(one.statement)) for one in traces if one.support is not None
         ]
+        outcome.skipped = sum(any(clause.finding == "not_checked" for clause in one.clauses) for one in traces)
         outcome.records = [trace.to_dict() for trace in traces] if self._keeps_records else []
         outcome.html = views.findings_html(traces) if self.report else ""
         return outcome, traces
