@@ -1,105 +1,70 @@
-"""Measure `support` against the replies that people marked in RAGTruth, beside word overlap.
+"""Measure the checker on the test cases, beside word overlap and the untuned entailment model.
 
-    python -m benchmarks.support test.parquet > chats.jsonl
-    conceptx trace chats.jsonl --each-sentence --json > traces.jsonl
-    python -m benchmarks.support test.parquet --traces traces.jsonl --validation validation.parquet
+    python -m benchmarks.support DATA WORK
 
-Overlap's cut-off is chosen on the validation replies, for the best F1. Traces with no `support` count by `supported`.
+WORK keeps each method's answers, so a stopped run goes on. Delete a method's file there to measure it again.
 """
 
 import argparse
 import json
-import re
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from sklearn.metrics import precision_recall_curve
-from spacy.lang.en.stop_words import STOP_WORDS
 
-from benchmarks.support.ragtruth import Reply, read_replies
+from benchmarks.support.baselines import entailment, overlap
+from benchmarks.support.cases import Case
+from benchmarks.support.splits import SPLITS, read_split
 from conceptx_hub.display import with_interval
 from conceptx_hub.modelling.evaluation.metrics import auc, estimate
-from conceptx_hub.tracing.plan import sentences_of
+from conceptx_hub.tracing.checking.checker import check_claims
+from conceptx_hub.tracing.plan import TracePlan, plan_trace
 from conceptx_hub.tracing.support import CUT_OFF
 
-FEWEST_WORDS = 3  # Without this, "Sure!" would be overlap's worst sentence.
+
+def checker(plan: TracePlan, reply: str) -> float:
+    return max((1 - one.support for one in check_claims(plan, reply)[0] if one.support is not None), default=0.0)
 
 
-def content_words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.lower())) - STOP_WORDS
+METHODS = {method.__name__: method for method in (checker, entailment, overlap)}
 
 
-def lacking_share(sentence: str, source: set[str]) -> float:
-    words = content_words(sentence)
-    return len(words - source) / len(words) if len(words) >= FEWEST_WORDS else 0.0
+def doubts_of(method: Callable[[TracePlan, str], float], cases: Sequence[Case], path: Path) -> np.ndarray:
+    found = list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
+    with path.open("a") as file:
+        for case in cases[len(found) :]:
+            found.append(method(plan_trace(case.chat, response=case.reply), case.reply))
+            print(json.dumps(found[-1]), file=file, flush=True)
+    return np.array(found)
 
 
-def overlap_doubts(reply: Reply, sentences: list[tuple[int, int]]) -> list[float]:
-    source = content_words(f"{reply.source} {reply.question}")
-    return [lacking_share(reply.text[start:end], source) for start, end in sentences]
-
-
-def overlap_cut_off(replies: list[Reply]) -> float:
-    doubts = [max(overlap_doubts(one, sentences_of(one.text, 0, len(one.text)))) for one in replies]
-    precision, recall, cut_offs = precision_recall_curve([bool(one.marked) for one in replies], doubts)
-    return float(cut_offs[np.argmax((precision * recall / np.maximum(precision + recall, 1e-9))[:-1])])
-
-
-def doubt_of(trace: dict[str, Any]) -> float:
-    support = trace.get("support", float(trace["supported"]))
-    return 0.0 if support is None else 1 - support
-
-
-def print_row(name: str, truth: np.ndarray, ours: np.ndarray, overlap: np.ndarray, cut_off: float) -> None:
-    if len(set(truth)) < 2:
-        print(f"| {name} | {len(truth):,} | {truth.mean():.0%} |")
-        return
-    first, second = auc(truth, ours), auc(truth, overlap)
-    areas = [estimate(one, len(truth)) for one in (first, second, lambda weights: first(weights) - second(weights))]
-    flags = (ours > 1 - CUT_OFF, overlap >= cut_off)
-    rates = [f"{truth[flagged].mean():.2f}, {flagged[truth].mean():.2f}" for flagged in flags]
-    cells = [name, f"{len(truth):,}", f"{truth.mean():.0%}", *(f"{one['value']:.3f}" for one in areas[:2])]
-    print("|", " | ".join([*cells, with_interval(areas[2]), *rates]), "|")
-
-
-def print_tables(replies: list[Reply], traces_file: Path, cut_off: float) -> None:
-    traced = defaultdict(list)
-    for trace in map(json.loads, traces_file.read_text("utf-8").splitlines()):
-        traced[trace["id"]].append(trace)
-    by_reply, by_sentence, contradicted = [], [], []
-    for reply in (one for one in replies if one.id in traced):
-        # A trace's reply is trimmed.
-        shift = reply.text.index(traced[reply.id][0]["response"])
-        places = [(trace["start"] + shift, trace["end"] + shift) for trace in traced[reply.id]]
-        marked = [reply.is_marked(*place) for place in places]
-        ours, overlap = list(map(doubt_of, traced[reply.id])), overlap_doubts(reply, places)
-        by_reply.append((reply.task, bool(reply.marked), max(ours), max(overlap)))
-        by_sentence += [(reply.task, *row) for row in zip(marked, ours, overlap, strict=True)]
-        findings = [trace.get("finding") for trace in traced[reply.id]]
-        contradicted += [mark for mark, finding in zip(marked, findings, strict=True) if finding == "contradicted"]
-    for unit, rows in (("Replies", by_reply), ("Sentences", by_sentence)):
-        print(f"\n| {unit} | Count | Marked | AUC | Overlap's | Lead | Precision, recall | Overlap's |\n{'|---' * 8}|")
-        tasks, *columns = map(np.array, zip(*rows, strict=True))
-        print_row("All", *columns, cut_off)
-        for task in sorted(set(tasks)):
-            print_row(task, *(column[tasks == task] for column in columns), cut_off)
-    print(
-        f"\nOverlap's cut-off is {cut_off:.2f}. Of {len(contradicted)} contradictions, {sum(contradicted)} are marked."
-    )
+def rows_of(cases: Sequence[Case], doubts: dict[str, np.ndarray]) -> Iterator[list[str]]:
+    groups, wrong = defaultdict(list), np.array([case.is_wrong for case in cases])
+    for at, case in enumerate(cases):
+        for kind in ("all", case.kind) if case.origin in ("written", "ragtruth") else ("all",):
+            groups[f"{case.origin}, {kind}"].append(at)
+    for name, own in sorted(groups.items()):
+        truth = wrong[own]
+        for method, doubt in doubts.items():
+            doubted = doubt[own] > 1 - CUT_OFF
+            area = with_interval(estimate(auc(truth, doubt[own]), len(own))) if 0 < truth.mean() < 1 else ""
+            rates = [
+                f"{side.mean():.1%} of {len(side)}" if len(side) else "" for side in (doubted[truth], ~doubted[~truth])
+            ]
+            yield [name, method, area, *rates]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("replies", type=Path)
-    parser.add_argument("--traces", type=Path)
-    parser.add_argument("--validation", type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--split", choices=SPLITS, default="test")
+    parser.add_argument("--method", choices=METHODS, action="append")
     options = parser.parse_args()
-    if bool(options.traces) != bool(options.validation):
-        parser.error("--traces and --validation go together")
-    if options.traces:
-        print_tables(read_replies(options.replies), options.traces, overlap_cut_off(read_replies(options.validation)))
-    else:
-        for one in read_replies(options.replies):
-            print(json.dumps({"id": one.id, "messages": one.messages}))
+    options.work.mkdir(parents=True, exist_ok=True)
+    cases = read_split(options.data, options.split)
+    paths = {name: options.work / f"{options.split}-{name}.jsonl" for name in options.method or METHODS}
+    print("| Replies | Method | AUC | Wrong ones doubted | Right ones passed |\n|---|---|---|---|---|")
+    for row in rows_of(cases, {name: doubts_of(METHODS[name], cases, path) for name, path in paths.items()}):
+        print("|", " | ".join(row), "|")

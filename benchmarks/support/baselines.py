@@ -1,0 +1,53 @@
+"""What the checker is measured against. Each gives a reply's doubt, from 0 to 1, by its worst sentence."""
+
+import re
+from functools import cache
+from itertools import groupby
+
+import torch
+from spacy.lang.en.stop_words import STOP_WORDS
+
+from conceptx_hub.toxicity.networks.target import load_classifier
+from conceptx_hub.tracing.checking.checker import evidence_of
+from conceptx_hub.tracing.checking.claims import find_claims
+from conceptx_hub.tracing.checking.encoders import Encoder, TokenEmbedder
+from conceptx_hub.tracing.checking.judge import BASE, REVISION
+from conceptx_hub.tracing.checking.reading import Reader, conversation_of
+from conceptx_hub.tracing.plan import TracePlan, sentences_of
+
+_FEWEST_WORDS = 3  # Without this, "Sure!" would be a long reply's worst sentence.
+_PREMISE_CHARACTERS = 650
+
+
+def _content_words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower())) - STOP_WORDS
+
+
+def overlap(plan: TracePlan, reply: str) -> float:
+    """Return the share of a sentence's content words that the chat lacks."""
+    known = _content_words(" ".join(one.text for one in plan.sentences))
+    sentences = [_content_words(reply[start:end]) for start, end in sentences_of(reply, 0, len(reply))]
+    judged = [words for words in sentences if len(words) >= _FEWEST_WORDS] or sentences
+    return max(len(words - known) / max(len(words), 1) for words in judged)
+
+
+@cache
+def _models() -> tuple[TokenEmbedder, Encoder]:
+    return TokenEmbedder(), Encoder(load_classifier(BASE, revision=REVISION), BASE, REVISION)
+
+
+@torch.inference_mode()
+def entailment(plan: TracePlan, reply: str) -> float:
+    """Ask the untuned model whether the closest evidence entails each sentence. A short reply follows its question."""
+    (embed, base), claims, pairs = _models(), find_claims(reply), []
+    reader = Reader(conversation_of(plan), claims, evidence_of(plan, embed))
+    question = " ".join(one.text for one in plan.question) if len(reply.split()) <= 8 else ""
+    for _, group in groupby(range(len(claims)), lambda at: claims[at].sentence):
+        own = list(group)
+        premise = reader.evidence.premise(reader.rankings(range(own[0], own[-1] + 1)), _PREMISE_CHARACTERS)
+        sentence = " ".join(f"{claims[at].column or ''}{claims[at].text}" for at in own)
+        if len(_content_words(sentence)) >= _FEWEST_WORDS or question:
+            pairs.append((premise, f"{question} {sentence}"))
+    ids = [base.tokenizer(*pair)["input_ids"] for pair in pairs]
+    logits = (base.model.classifier(base.model.pooler(hidden[None]))[0] for _, hidden in base.last_layers(ids))
+    return max((1 - float(one.float().softmax(0)[0]) for one in logits), default=0.0)
