@@ -10,7 +10,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import Chat, as_turn, checked_chat, texts_of
 from conceptx_hub.llm.protocol import MAX_NEW_TOKENS, RequestError
 from conceptx_hub.llm.responses import without_thinking
-from conceptx_hub.tracing.logs import read_messages
+from conceptx_hub.tracing.logs import before_closing, read_messages
 from conceptx_hub.tracing.questions import find_question, pasted_documents
 from conceptx_hub.tracing.sources import DOCUMENT, Excerpt, find_named, find_sentences, locate
 from conceptx_hub.tracing.splitting import Range, split_passages
@@ -64,6 +64,7 @@ class TracePlan(TraceSettings):
     question: tuple[Excerpt, ...]
     sentences: tuple[Excerpt, ...]
     has_pasted_documents: bool
+    had_closing: bool  # The user's thanks came after the reply, and are not in `chat`.
 
     @property
     def candidates(self) -> list[Excerpt]:
@@ -80,6 +81,19 @@ class TracePlan(TraceSettings):
             for part in message["content"]
             if part.get("text") is None
         ]
+
+    @property
+    def reply_notes(self) -> list[str]:
+        """Say which reply is traced, unless it is plainly the one that was given."""
+        if self.had_closing:
+            return [
+                "The user's last words ask for nothing, so they were left out and the reply before them was traced."
+            ]
+        if self.response is not None:
+            return []
+        if self.chat[-1]["role"] == "user" and any(one["role"] == "assistant" and texts_of(one) for one in self.chat):
+            return ["The user's last turn had no reply, so the LLM wrote one. Remove it to trace the reply before it."]
+        return ["The chat had no logged reply, so the LLM wrote this one."]
 
     def statements(self, response: str) -> list[Range]:
         """Return the stretches of a response to trace."""
@@ -113,7 +127,8 @@ def plan_trace(
 ) -> TracePlan:
     """Check the arguments of `ConceptX.trace`, and find the chat's sources. No model runs."""
     settings = TraceSettings(**options)
-    chat, response = _split_off_reply(checked_chat(read_messages(messages)), response)
+    whole = checked_chat(read_messages(messages))
+    chat, response = _split_off_reply(whole, response, question)
     if response is not None:
         check_text("response", response)
         if settings.statement is not None:
@@ -132,7 +147,10 @@ def plan_trace(
     sentences = [replace(one, kind=DOCUMENT) if one in pasted else _within(one, named or ()) for one in sentences]
     found = named or sentences
     held = held if len(held) < len(found) else []
-    return TracePlan(chat, response, tuple(found), tuple(held), tuple(sentences), bool(pasted), **vars(settings))
+    closed = len(whole) - len(chat) > 1
+    return TracePlan(
+        chat, response, tuple(found), tuple(held), tuple(sentences), bool(pasted), closed, **vars(settings)
+    )
 
 
 def _within(sentence: Excerpt, named: Sequence[Excerpt]) -> Excerpt:
@@ -141,14 +159,18 @@ def _within(sentence: Excerpt, named: Sequence[Excerpt]) -> Excerpt:
     return sentence if source is None else replace(sentence, kind=DOCUMENT, name=source.name)
 
 
-def _split_off_reply(chat: list[dict[str, Any]], response: str | None) -> tuple[list[dict[str, Any]], str | None]:
+def _split_off_reply(
+    chat: list[dict[str, Any]], response: str | None, question: str | None
+) -> tuple[list[dict[str, Any]], str | None]:
     """A logged chat ends with its reply, which is no source of itself or of a part of itself."""
-    if chat[-1]["role"] == "assistant":
-        logged = "\n\n".join(texts_of(chat[-1]).values()) or as_turn(chat[-1]).text
+    *before, last = before_closing(chat)
+    is_asked = isinstance(question, str) and question.strip() and locate(chat[len(before) + 1 :], question)
+    if last["role"] == "assistant" and not is_asked:
+        logged = "\n\n".join(texts_of(last).values()) or as_turn(last).text
         if response is None or (isinstance(response, str) and response.strip() == logged.strip()):
-            return chat[:-1], without_thinking(logged)
+            return before, without_thinking(logged)
         if isinstance(response, str) and response.strip() and " ".join(response.split()) in " ".join(logged.split()):
-            return chat[:-1], response
+            return before, response
     return chat, without_thinking(response) if isinstance(response, str) else response
 
 

@@ -198,12 +198,17 @@ def span_logs() -> Logs:
 
 def langfuse_logs() -> Logs:
     """The SDK sends spans. Its types then hold them as the server's API returns them."""
+    from langchain_openai import ChatOpenAI
     from langfuse import Langfuse
     from langfuse.api import ObservationsView, TraceWithFullDetails
-    from langfuse.openai import OpenAI
+    from langfuse.langchain import CallbackHandler
     from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
     client = Langfuse(public_key="none", secret_key="none", base_url=STUB.url)
+    search = {"name": "search", "description": "Finds the shop's policies.", "parameters": {"type": "object"}}
+    ChatOpenAI(model="m").bind_tools([search]).invoke(MESSAGES, {"callbacks": [CallbackHandler(public_key="none")]})
+    from langfuse.openai import OpenAI  # From here on, every call to OpenAI is recorded.
+
     with client.start_as_current_observation(as_type="retriever", name="search", input=QUESTION, output=[SOURCE]):
         OpenAI().chat.completions.create(model="m", messages=MESSAGES)
     client.shutdown()
@@ -214,11 +219,15 @@ def langfuse_logs() -> Logs:
             said = {key: json.loads(sent[key]) if sent[key][0] in "[{" else sent[key] for key in ("input", "output")}
             fixed = {"traceId": "t", "startTime": time, "usage": {"input": 1, "output": 1, "total": 2}}
             fixed |= {"level": "DEFAULT", "usageDetails": {}, "costDetails": {}, "environment": "default"}
+            fixed |= {"name": span.name}
             observations.append(ObservationsView(id=span.span_id.hex(), type=sent["type"].upper(), **said, **fixed))
+    handled = [one for one in observations if one.name == "ChatOpenAI"]
+    observations = [one for one in observations if one not in handled]
     fixed = {"htmlPath": "/t", "scores": [], "tags": [], "public": False, "environment": "default"}
     trace = TraceWithFullDetails(id="t", timestamp=time, input=QUESTION, observations=observations, **fixed)
     return {
         "langfuse_observations": [{"data": [json.loads(one.json()) for one in observations], "meta": {"page": 1}}],
+        "langfuse_langchain": [json.loads(one.json()) for one in handled],
         "langfuse_trace": [json.loads(trace.json())],
     }
 

@@ -6,7 +6,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.tracing.logs.messages import is_message, read_messages
 from conceptx_hub.tracing.logs.prompts import read_request, request_in
 from conceptx_hub.tracing.logs.records import calls_llm, exchange_in, records_in
-from conceptx_hub.tracing.logs.replies import with_reply
+from conceptx_hub.tracing.logs.replies import OnlyCallsError, with_reply
 from conceptx_hub.tracing.logs.shapes import batches, spans
 from conceptx_hub.tracing.logs.values import Fields
 
@@ -36,6 +36,14 @@ def read_chat(record: Any) -> LoggedChat:
         raise ConceptXError("The record is too deeply nested.") from None
 
 
+def only_calls_tools(record: Any) -> bool:
+    try:
+        read_chat(record)
+    except ConceptXError as error:  # Any other fault is told in the chat's own place.
+        return isinstance(error, OnlyCallsError)
+    return False
+
+
 def _only_chat_in(value: Any) -> Any:
     """Open an export, or the lines of a short log, as `read_log` would."""
     found = list(records_in(value))
@@ -45,6 +53,8 @@ def _only_chat_in(value: Any) -> Any:
     records = [record for record in found if calls_llm(record) is not False]
     if not records:
         raise ConceptXError("This holds no call to an LLM, only other steps of a trace.")
+    if len(records) > 1:
+        records = [one for one in records if not (calls_llm(one) and only_calls_tools(one))] or records[-1:]
     if len(records) > 1:
         raise ConceptXError(f"This holds {len(records):,} chats. Give one of them, or read it as a log.")
     return records[0]

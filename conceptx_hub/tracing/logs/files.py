@@ -11,10 +11,9 @@ from typing import Any
 from conceptx_hub.data.formats.json_values import is_array, json_values
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.text_files import TextFile
-from conceptx_hub.tracing.logs.chats import read_chat
+from conceptx_hub.tracing.logs.chats import only_calls_tools
 from conceptx_hub.tracing.logs.messages import is_message
 from conceptx_hub.tracing.logs.records import calls_llm, records_in
-from conceptx_hub.tracing.logs.replies import OnlyCallsError
 from conceptx_hub.tracing.logs.shapes import batches
 
 logger = logging.getLogger(__name__)
@@ -27,7 +26,7 @@ def read_log(path: str | Path, *, requests: str | Path | None = None) -> Iterato
     for record in batches.joined(records):
         if (is_call := calls_llm(record)) is False:
             passed["steps that call no LLM"] += 1
-        elif is_call and _only_calls_tools(record):
+        elif is_call and only_calls_tools(record):
             passed["LLM calls that only ask for tools"] += 1
         elif requests and batches.is_request(record):
             passed["requests with no result"] += 1
@@ -67,14 +66,6 @@ def _requests_in(path: Path) -> Iterator[Any]:
                 f'\'{path.name}\' is not a batch\'s input file, whose lines have "custom_id", and "body" or "params".'
             )
         yield record
-
-
-def _only_calls_tools(record: Any) -> bool:
-    try:
-        read_chat(record)
-    except ConceptXError as error:  # Any other fault is told in the chat's own place.
-        return isinstance(error, OnlyCallsError)
-    return False
 
 
 @lru_cache(maxsize=16)

@@ -1,10 +1,11 @@
 """Any maker's messages, in OpenAI's chat format."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from conceptx_hub.llm.messages import PART_SEPARATOR
-from conceptx_hub.tracing.logs.pieces import Call, Piece, Result, parts_of, text
+from conceptx_hub.tracing.logs.endings import before_closing
+from conceptx_hub.tracing.logs.pieces import Call, Piece, Result, parts_of, text, unread
 from conceptx_hub.tracing.logs.shapes import (
     anthropic,
     evaluation_rows,
@@ -14,7 +15,7 @@ from conceptx_hub.tracing.logs.shapes import (
     responses_api,
     vercel,
 )
-from conceptx_hub.tracing.logs.values import Fields, items_of, plain, type_of
+from conceptx_hub.tracing.logs.values import Fields, items_of, name_in, plain, type_of
 
 _MESSAGE_ADAPTERS = (langchain.message, vercel.message, ollama.message, evaluation_rows.message)
 _PART_ADAPTERS = (anthropic.part, vercel.part, langchain.part, opentelemetry.part, responses_api.part)
@@ -27,13 +28,43 @@ def is_message(value: Any) -> bool:
     return "role" in value or responses_api.is_item(value) or langchain.message(value) is not None
 
 
+def known_items(items: Sequence[Any]) -> tuple[list[Any], list[Fields]]:
+    """Return the messages, and a part that names each item among them that cannot be read."""
+    kept = [one for one in map(plain, items) if not _is_unknown(one)]
+    if not any(map(is_message, kept)):
+        return list(map(plain, items)), []
+    return kept, [unread(type_of(one) or "item_reference") for one in map(plain, items) if _is_unknown(one)]
+
+
+def _is_unknown(item: Any) -> bool:
+    """What has words of its own is rather a message that lacks its role, which is refused."""
+    if not isinstance(item, dict) or name_in(item, "content") or isinstance(item.get("text"), str):
+        return False
+    is_reference = "id" in item and item.keys() <= {"id", "type"} and not type_of(item)
+    return is_reference or responses_api.is_opaque(item) or bool(type_of(item) and not is_message(item))
+
+
+def with_parts(chat: list[Any], parts: list[Fields]) -> list[Any]:
+    """Put parts at the start of the user's last message before any thanks, or in a new one."""
+    if not parts:
+        return chat
+    users = [at for at, one in enumerate(before_closing(chat)) if isinstance(one, dict) and one.get("role") == "user"]
+    if not users:
+        return [{"role": "user", "content": parts}, *chat]
+    last = users[-1]
+    return [*chat[:last], chat[last] | {"content": parts + parts_of(chat[last].get("content"))}, *chat[last + 1 :]]
+
+
 def read_messages(messages: Any) -> Any:
     """Return a list of messages in OpenAI's format. What is in that format already, or in no known one, is kept."""
     if not isinstance(messages, list | tuple):
         return messages
     chat: list[Any] = []
-    for number, message in enumerate(map(plain, messages), 1):
-        if (read := _read(message)) is None:
+    items, unknown = known_items(messages)
+    readings = [(message, _read(message)) for message in items]
+    last = len(before_closing([_spoken(*read) if read else message for message, read in readings]))
+    for number, (message, read) in enumerate(readings, 1):
+        if read is None:
             chat.append(message)
         elif responses_api.is_item(message):
             _add_item(chat, read[1])
@@ -42,12 +73,12 @@ def read_messages(messages: Any) -> Any:
             results = [piece for piece in pieces if isinstance(piece, Result)]
             if results and head["role"] != "assistant" and len(results) == len(pieces):
                 chat += map(_tool_message, results)
-            elif results and head["role"] == "assistant" and number == len(messages):
+            elif head["role"] == "assistant" and number == last and (results or any(map(_is_given, pieces))):
                 chat += _steps(pieces)
             else:
                 chat.append(_message(head, pieces))
                 _forget_calls(chat, [one.id for one in results])
-    return _linked(chat)
+    return with_parts(_linked(chat), unknown)
 
 
 def _read(given: Any) -> tuple[Fields, list[Piece]] | None:
@@ -66,6 +97,7 @@ def _read(given: Any) -> tuple[Fields, list[Piece]] | None:
     if not all(isinstance(piece, dict | Call | Result) for piece in pieces):
         return None
     head = {name: message[name] for name in ("role", "name", "tool_call_id", "tool_calls") if message.get(name)}
+    head |= {"phase": message["phase"]} if responses_api.is_commentary(message) else {}
     return head | {"role": str(message["role"]).strip().lower()}, _sentences_rejoined(pieces) if cited else pieces
 
 
@@ -90,6 +122,10 @@ def _sentences_rejoined(pieces: list[Any]) -> list[Piece]:
 
 def _is_text(piece: Any) -> bool:
     return type_of(piece) == "text" and isinstance(piece.get("text"), str) and "origin" not in piece
+
+
+def _is_given(piece: Any) -> bool:
+    return isinstance(piece, dict) and "origin" in piece
 
 
 def _content(parts: list[Any]) -> Any:
@@ -123,12 +159,18 @@ def _message(head: Fields, pieces: list[Piece]) -> Fields:
     return head | {"content": _content(parts)} | ({"tool_calls": [call.to_dict() for call in calls]} if calls else {})
 
 
+def _spoken(head: Fields, pieces: list[Piece]) -> Fields:
+    return _message(head, [piece for piece in pieces if not isinstance(piece, Call)])
+
+
 def _steps(pieces: list[Piece]) -> Iterator[Fields]:
-    """Part the last message from the tools that it used, since they are sources and it is the reply."""
+    """Part the last message from its tools and documents, since they are sources and it is the reply."""
+    if given := list(filter(_is_given, pieces)):
+        yield _message({"role": "user"}, given)
     if calls := [piece for piece in pieces if isinstance(piece, Call)]:
         yield _message({"role": "assistant"}, [*calls])
     yield from (_tool_message(piece) for piece in pieces if isinstance(piece, Result))
-    parts = [piece for piece in pieces if isinstance(piece, dict)]
+    parts = [piece for piece in pieces if isinstance(piece, dict) and not _is_given(piece)]
     said = PART_SEPARATOR.join(part["text"] for part in parts if _is_text(part))
     yield _message({"role": "assistant"}, [*parts_of(said), *(part for part in parts if not _is_text(part))])
 
@@ -138,6 +180,8 @@ def _add_item(chat: list[Any], pieces: list[Piece]) -> None:
     for piece in pieces:
         if isinstance(piece, Result):
             chat.append(_tool_message(piece))
+        elif _is_given(piece):
+            chat.append(_message({"role": "user"}, [piece]))
         elif isinstance(piece, Call):
             joins = chat and isinstance(chat[-1], dict) and chat[-1].get("role") == "assistant"
             message = chat.pop() if joins else {"role": "assistant", "content": ""}

@@ -3,7 +3,7 @@
 from typing import Any
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.tracing.logs.messages import is_message, read_messages
+from conceptx_hub.tracing.logs.messages import is_message, read_messages, with_parts
 from conceptx_hub.tracing.logs.pieces import parts_of
 from conceptx_hub.tracing.logs.shapes import evaluation_rows, ollama, responses_api
 from conceptx_hub.tracing.logs.values import Fields, fields_of, items_of, name_in, parsed
@@ -78,16 +78,3 @@ def _parts(message: Any) -> list[Fields]:
 
 def _unspaced(text: str) -> str:
     return "".join(text.split())
-
-
-def with_parts(chat: list[Any], parts: list[Fields]) -> list[Any]:
-    """Put parts at the start of the user's last message, or in a new one."""
-    if not parts:
-        return chat
-    users = [
-        number for number, message in enumerate(chat) if isinstance(message, dict) and message.get("role") == "user"
-    ]
-    if not users:
-        return [{"role": "user", "content": parts}, *chat]
-    last = users[-1]
-    return [*chat[:last], chat[last] | {"content": parts + parts_of(chat[last].get("content"))}, *chat[last + 1 :]]

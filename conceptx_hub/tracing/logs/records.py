@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from conceptx_hub.tracing.logs.shapes import batches, langfuse, langsmith, openinference, opentelemetry, spans
+from conceptx_hub.tracing.logs.shapes import batches, langfuse, langsmith, openinference, opentelemetry, spans, vercel
 from conceptx_hub.tracing.logs.values import Fields, plain
 
 _CONTAINERS = (spans.contents, langsmith.contents, langfuse.contents, batches.contents)
-_STEPS = (langsmith.calls_llm, openinference.calls_llm, opentelemetry.calls_llm, langfuse.calls_llm)
+_STEPS = (langsmith.calls_llm, openinference.calls_llm, vercel.calls_llm, opentelemetry.calls_llm, langfuse.calls_llm)
 
 
 def _is_foreign(value: Any) -> bool:
@@ -32,5 +32,5 @@ def calls_llm(record: Any) -> bool | None:
 
 def exchange_in(record: Fields) -> Fields:
     """Return the record with its request and its reply under names that are read."""
-    adapters = (batches.exchange, openinference.exchange, opentelemetry.exchange, langfuse.exchange)
+    adapters = (batches.exchange, openinference.exchange, vercel.exchange, opentelemetry.exchange, langfuse.exchange)
     return next(filter(None, (adapter(record) for adapter in adapters if _is_foreign(record))), record)

@@ -1,13 +1,14 @@
 """A logged reply's text, and the tool results that came with it."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import PART_SEPARATOR
 from conceptx_hub.llm.responses import NoMessageError, OnlyReasoningError, read_reply
-from conceptx_hub.tracing.logs.messages import is_message, read_messages
-from conceptx_hub.tracing.logs.prompts import with_parts
+from conceptx_hub.tracing.logs.messages import is_message, known_items, read_messages, with_parts
+from conceptx_hub.tracing.logs.shapes.responses_api import is_commentary
 from conceptx_hub.tracing.logs.values import (
     Fields,
     failed,
@@ -45,7 +46,7 @@ def with_reply(record: Fields, chat: list[Any]) -> tuple[list[Any], str | None]:
         return chat, None
     try:
         found = _opened({name: record[name]} if name == "choices" else record[name])
-        return (chat, found) if isinstance(found, str) else _parted(chat, read_messages(found))
+        return (chat, found) if isinstance(found, str) else _parted(chat, found)
     except OnlyReasoningError:
         raise ConceptXError("The logged reply holds reasoning and no answer.") from None
     except NoMessageError:
@@ -67,7 +68,7 @@ def _opened(value: Any) -> str | list[Any]:
     if isinstance(value := plain(unquoted(value)), str):
         return _opened(parsed(value)) if _is_envelope(parsed(value)) else value
     if isinstance(value, list | tuple):
-        if value and all(map(is_message, value)):
+        if _are_messages(value):
             return list(value)
         if value and all(type_of(plain(part)) and "message" not in plain(part) for part in value):
             return [{"role": "assistant", "content": list(value)}]
@@ -97,7 +98,7 @@ def _completion(body: Fields, choice: Fields) -> str | list[Any]:
 def _is_envelope(value: Any) -> bool:
     """Tell a provider's response from JSON that the model wrote as its answer."""
     if isinstance(value, list):
-        return (bool(value) and all(map(is_message, value)) and _is_envelope(value[-1])) or _are_blocks(value)
+        return (_are_messages(value) and any(map(_is_envelope, known_items(value)[0][-1:]))) or _are_blocks(value)
     if not isinstance(value, dict):
         return False
     choice = fields_of(next(iter(items_of(value.get("choices"))), None))
@@ -112,27 +113,38 @@ def _is_envelope(value: Any) -> bool:
     )
 
 
+def _are_messages(value: Sequence[Any]) -> bool:
+    """With no speaker among them, unknown items are rather the parts of one message."""
+    items = known_items(value)[0] if any("role" in fields_of(one) for one in value) else value
+    return bool(items) and all(map(is_message, items))
+
+
 def _are_blocks(value: list[Any]) -> bool:
     kinds = {type_of(block) for block in value}
-    known = kinds <= {"text", "thinking", "redacted_thinking", "tool_use"}
+    known = kinds <= {"text", "thinking", "redacted_thinking", "tool_use", "compaction"}
     return bool(value) and known and all("text" in block for block in value if type_of(block) == "text")
 
 
-def _parted(chat: list[Any], added: list[Any]) -> tuple[list[Any], str]:
-    """The reply is what the assistant says last. What comes before it joins the chat."""
+def _parted(chat: list[Any], found: list[Any]) -> tuple[list[Any], str]:
+    """The reply is what the assistant says last. What comes before it joins the chat, and so does commentary."""
+    items, unknown = known_items(found)
+    added = read_messages(items)
     if added[: len(chat)] == chat:  # An agent returns the whole chat.
         added = added[len(chat) :]
     last: list[Fields] = []
     while _ends_in_reply(added):
         last.insert(0, fields_of(added.pop()))
-    said = PART_SEPARATOR.join(filter(None, (read_reply({"choices": [{"message": one}]}) for one in last)))
+    added += filter(is_commentary, last)
+    answers = [one for one in last if not is_commentary(one)]
+    said = PART_SEPARATOR.join(filter(None, (read_reply({"choices": [{"message": one}]}) for one in answers)))
     if not said:
         if any(message.get("tool_calls") or message.get("function_call") for message in last):
             raise OnlyCallsError("The logged reply only calls tools, so it has no text to trace.")
         if len(added) == 1 and not last and fields_of(added[0]).get("role") != "tool":
             return chat, str(read_reply({"choices": [{"message": added[0]}]}))
         raise ConceptXError(
-            "The logged reply has no answer: it is empty, or holds only reasoning, media or tool results."
+            "The logged reply has no answer: it is empty, or holds only reasoning, commentary, media or tool results."
         )
-    parts = [part for one in last if isinstance(one.get("content"), list) for part in map(fields_of, one["content"])]
-    return with_parts(chat, [part for part in parts if part and not name_in(part, "text", "refusal")]) + added, said
+    parts = [part for one in answers if isinstance(one.get("content"), list) for part in map(fields_of, one["content"])]
+    unknown += [part for part in parts if part and not name_in(part, "text", "refusal")]
+    return with_parts(chat, unknown) + added, said

@@ -2,8 +2,11 @@ import json
 
 import pytest
 from openai.types.chat import ChatCompletion
+from openai.types.responses import ResponseInputItem
+from pydantic import TypeAdapter
 
 from conceptx_hub import ConceptXError, read_chat
+from conceptx_hub.tracing.plan import plan_trace
 
 CHAT = [{"role": "user", "content": "Code?"}]
 SAID = {"role": "assistant", "content": "7431"}
@@ -119,6 +122,9 @@ def test_a_row_of_phoenixs_dataframe_is_read():
     [
         ({"text": "Hi"}, 'no "messages" among the fields'),
         ({"span_id": "a", "attributes": {"gen_ai.operation.name": "chat"}}, "was not recorded"),
+        ({"id": "a", "traceId": "t", "type": "GENERATION"}, "fields=core,basic,io"),
+        ({"id": "a", "traceId": "t", "type": "GENERATION", "output": "7431"}, "was not recorded"),
+        ({"span_id": "a", "attributes": {"ai.operationId": "ai.streamText.doStream"}}, "was not recorded"),
         ({"run_type": "retriever", "inputs": {"query": "Code?"}}, "no call to an LLM"),
         ({"data": [{"messages": CHAT}] * 2}, "holds 2 chats"),
     ],
@@ -133,3 +139,99 @@ def test_every_field_of_documents_is_read_whole(asked):
     row = asked | {"context": "It is red.", "retrieved_docs": [{"text": "A lamp", "price": 12}], "answer": "12."}
     texts = [part["text"] for part in read_chat(row).messages[0]["content"]]
     assert texts == ["It is red.", '{"text": "A lamp", "price": 12}', "Price?"]
+
+
+def planned(record):
+    chat = read_chat(record)
+    return plan_trace(chat.messages, response=chat.response)
+
+
+def evidence_in(plan):
+    return [one.text for one in plan.sentences if plan.is_evidence(one)]
+
+
+def output(words, phase=None):
+    content = [{"type": "output_text", "text": words, "annotations": []}]
+    return {
+        "type": "message",
+        "id": "m",
+        "role": "assistant",
+        "status": "completed",
+        "content": content,
+        "phase": phase,
+    }
+
+
+def typed(item):
+    """Check an item against the SDK's own types."""
+    return TypeAdapter(ResponseInputItem).validate_python(item).model_dump()
+
+
+TOOL = {"type": "function", "name": "unlock", "description": "Opens doors.", "parameters": {}, "strict": True}
+
+
+@pytest.mark.parametrize(
+    ("items", "named"),
+    [
+        ([typed({"type": "compaction", "encrypted_content": "gAAA"})], ["compaction"]),
+        ([typed({"type": "item_reference", "id": "m"}), {"id": "n"}], ["item_reference"] * 2),
+        ([typed({"type": "compaction_trigger"}), {"type": "yet_to_come"}], ["compaction_trigger", "yet_to_come"]),
+        ([typed({"type": "additional_tools", "role": "developer", "tools": [TOOL]})], []),
+        (
+            [
+                typed({"type": "tool_search_call", "id": "a", "arguments": {}}),
+                typed({"type": "tool_search_output", "id": "b", "tools": [TOOL]}),
+            ],
+            ["tool_search_output"],
+        ),
+    ],
+)
+def test_an_item_with_nothing_to_read_is_passed_over_and_named(items, named):
+    answer = output("7431")
+    for record in (
+        [*items, *CHAT, answer],
+        {"input": [*CHAT, *items], "output": [answer]},
+        {"input": CHAT, "output": [*items, answer]},
+        {"input": CHAT, "output": json.dumps([*items, answer])},
+    ):
+        plan = planned(record)
+        assert (plan.response, [one.text for one in plan.sentences]) == ("7431", ["Code?"])
+        assert [part.split()[0] for part in plan.unread_parts] == named
+        calls = [call["id"] for one in plan.chat for call in one.get("tool_calls", [])]
+        assert calls == [one["tool_call_id"] for one in plan.chat if one["role"] == "tool"]
+
+
+def test_a_programs_result_is_evidence():
+    program = typed({"type": "program", "id": "a", "call_id": "c", "code": "code()", "fingerprint": "f"})
+    ran = typed({"type": "program_output", "id": "b", "call_id": "c", "result": "It is 7431.", "status": "completed"})
+    assert evidence_in(planned({"input": CHAT, "output": [program, ran, output("7431")]})) == ["It is 7431."]
+
+
+def test_commentary_is_an_earlier_turn_and_not_the_answer():
+    aside = typed(output("Let me look.", "commentary"))
+    plan = planned({"input": CHAT, "output": [aside, typed(output("7431", "final_answer"))]})
+    assert (plan.response, plan.sources[-1].text, plan.sources[-1].kind) == ("7431", "Let me look.", "assistant")
+    call = {"type": "function_call", "call_id": "a", "name": "f", "arguments": "{}"}
+    for items, cause in (([aside, call], "only calls tools"), ([aside], "no answer")):
+        with pytest.raises(ConceptXError, match=cause):
+            read_chat({"input": CHAT, "output": items})
+
+
+@pytest.mark.parametrize("side", ["input", "output"])
+@pytest.mark.parametrize("summary", ["The code is 7431.", None])
+def test_a_compactions_summary_is_a_source_and_one_without_it_is_named(side, summary):
+    parts = {"input": [{"type": "text", "content": "Code?"}], "output": [{"type": "text", "content": "7431"}]}
+    parts[side].insert(0, {"type": "compaction", "id": None, "content": summary})
+    roles = {"input": "user", "output": "assistant"}
+    attributes = {f"gen_ai.{one}.messages": [{"role": role, "parts": parts[one]}] for one, role in roles.items()}
+    plan = planned({"span_id": "a", "attributes": attributes})
+    assert (plan.response, [one.text for one in plan.question or plan.sources]) == ("7431", ["Code?"])
+    assert (evidence_in(plan), plan.unread_parts) == (([summary], []) if summary else ([], ["compaction (message 1)"]))
+
+
+def test_langfuses_tool_definitions_are_left_out_and_results_stay():
+    results = [{"role": "tool", "content": {"type": "door"}}, {"role": "tool", "tool_call_id": "a", "content": TOOL}]
+    tools = [{"type": "function", "function": TOOL}, {"name": "f", "input_schema": {}}, {"type": "web_search_20250305"}]
+    asked = [*CHAT, *results, *({"role": "tool", "content": tool} for tool in tools)]
+    chat = read_chat({"traceId": "t", "type": "GENERATION", "input": json.dumps(asked), "output": "7431"})
+    assert [json.loads(one["content"]) for one in chat.messages[1:]] == [{"type": "door"}, TOOL]

@@ -28,6 +28,7 @@ def test_every_makers_log_gives_the_same_chat(path):
     assert source.role in ("system", "tool") or plan.chat[source.message]["content"][source.part]["origin"]
     written = json.dumps(plan.chat)
     assert SYSTEM in written or path.stem == "ragas_turns"  # Ragas has no system message.
+    assert "Finds the shop" not in written  # A tool's definition.
     assert THOUGHT not in written and REPLY not in written
     assert read_messages(chat.messages) == chat.messages
     assert record == untouched

@@ -24,7 +24,9 @@ def found(name, content):
     [
         [said("user", text("Hi"), {"type": "image_url", "image_url": {"url": "a.png"}}, {"type": "new", "x": 1})],
         [{"role": "assistant", "tool_calls": [{"function": {"name": "f", "arguments": "{}"}}]}, {"role": "tool"}],
-        [{"role": "tool", "content": {"a": 1}}, {"role": "wizard", "content": ["Hi"]}, {"type": "new"}, 7],
+        [{"role": "tool", "content": {"a": 1}}, {"role": "wizard", "content": ["Hi"]}, 7],
+        [said("user", text("Hi")), text("No role"), {"type": "message", "content": "No role"}],
+        [{"type": "new"}],
         "Hi",
     ],
 )

@@ -19,6 +19,8 @@ def message(given: Fields) -> Fields | None:
     fields = unwrapped(given)
     kind = type_of(fields).lower().removesuffix("chunk").removesuffix("message")
     role = fields.get("role") if kind == "chat" else _ROLES.get(kind) if "role" not in fields else None
+    if any("args" in fields_of(call) for call in items_of(fields.get("tool_calls"))):  # As Langfuse logs a message.
+        role = role or fields.get("role")
     if role is None or "content" not in fields:
         return None
     if role == "tool":

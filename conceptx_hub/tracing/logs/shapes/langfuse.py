@@ -1,7 +1,9 @@
 """Langfuse's observations and traces."""
 
+import re
 from typing import Any
 
+from conceptx_hub.errors import ConceptXError
 from conceptx_hub.tracing.logs.values import (
     Fields,
     as_text,
@@ -11,6 +13,12 @@ from conceptx_hub.tracing.logs.values import (
     parsed,
     type_of,
     unquoted,
+)
+
+_SCHEMAS = ("parameters", "input_schema", "args_schema")
+_PROVIDERS_TOOL = re.compile(
+    r"(function|custom|mcp|(web|file|tool)_search(_preview)?|web_fetch|code_(interpreter|execution)|image_generation"
+    r"|computer(_use_preview)?|bash|shell|text_editor|memory)[_\d]*"
 )
 
 
@@ -34,8 +42,13 @@ def calls_llm(observation: Fields) -> bool | None:
 def exchange(record: Fields) -> Fields | None:
     if calls_llm(record):
         error = record.get("level") == "ERROR" and (record.get("statusMessage") or record.get("status_message") or "?")
-        request = parsed(unquoted(record.get("input")))
-        request = [_with_text(message) for message in request] if isinstance(request, list) else request
+        if not name_in(record, "input", "output"):
+            raise ConceptXError(
+                "This generation has no input or output. Langfuse's API leaves them out unless its fields include io: "
+                "export again with fields=core,basic,io."
+            )
+        if isinstance(request := parsed(unquoted(record.get("input"))), list):
+            request = [_with_text(message) for message in request if not _defines_a_tool(fields_of(message))]
         return {"request": request, "response": record.get("output"), "error": error}
     if found := [one for one in _observations(record) if type_of(one) == "RETRIEVER"]:
         # With no generation to show the prompt, what was retrieved is the best account of it.
@@ -43,6 +56,15 @@ def exchange(record: Fields) -> Fields | None:
         contexts = [one for output in outputs for one in items_of(fields_of(output).get("documents", output))]
         return record | {"contexts": contexts}
     return None
+
+
+def _defines_a_tool(message: Fields) -> bool:
+    """The LangChain handler adds each tool that the model may call as a tool's message, which answers no call."""
+    if message.get("role") != "tool" or "tool_call_id" in message:
+        return False
+    tool = fields_of(message.get("content"))
+    has_schema = ("name" in tool and name_in(tool, *_SCHEMAS)) or name_in(tool, "function_declarations", "toolSpec")
+    return bool(has_schema or _PROVIDERS_TOOL.fullmatch(type_of(tool)))
 
 
 def _with_text(message: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from conceptx_hub.tracing.logs.pieces import Piece, Result, parts_of, result, text
+from conceptx_hub.tracing.logs.pieces import Piece, Result, document, parts_of, result, text
 from conceptx_hub.tracing.logs.shapes.spans import attributes_of, error_of, lookup, numbered
 from conceptx_hub.tracing.logs.values import Fields, fields_of, first_of, type_of
 
@@ -48,6 +48,8 @@ def exchange(span: Fields) -> Fields | None:
 def part(given: Fields) -> list[Piece] | None:
     if type_of(given) == "text" and "text" not in given and "content" in given:
         return [text(given["content"])]
+    if type_of(given) == "compaction" and given.get("content"):  # Anthropic's block is alike.
+        return [document(given["content"], "the summary of earlier turns")]
     if type_of(given) in ("tool_call_response", "server_tool_call_response"):
         return [result(given.get("id"), first_of(given, "response", "result", "server_tool_call_response"))]
     return None
