@@ -9,11 +9,17 @@ from conceptx_hub.app.tabs.pasted_transcript import possible_speakers, read_tran
 from conceptx_hub.display import in_a_list
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import checked_chat
-from conceptx_hub.tracing.logs import read_chat
+from conceptx_hub.tracing.logs import before_closing, read_chat
 
 _TITLE = r"[^\n{\[]{0,99}[^\n.!?{\[]"
 _FENCED = re.compile(rf"(?P<title>{_TITLE}\n\s*)?```\w*[ \t]*\n(?P<body>.*)```", re.DOTALL)
-_JSON = re.compile(rf"""(?:{_TITLE}\n\s*)??(?P<json>(?:\[\s*)?{{\s*(?:["']|\w+\s*:).*)""", re.DOTALL)
+_OPENING = r"""(?:\[\s*)?{\s*(?:["']|\w+\s*:)"""
+_JSON = re.compile(rf"(?:{_TITLE}\n\s*)??(?P<json>{_OPENING}.*)", re.DOTALL)
+# What a logger writes before a value has a time or a level, and what a program does is one name.
+_STAMP = r"\d:\d\d|\d{4}[-/]\d\d[-/]\d\d|\d{10}|\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR)\b"
+_LOG_PREFIX = re.compile(
+    rf"""^(?:(?=\S)(?=[^\n{{"]{{,60}}(?:{_STAMP}))[^\n{{"]{{1,200}}?|\w+ ?[:=] ?)(?={_OPENING})""", re.MULTILINE
+)
 # Retrieved passages may be JSON too.
 _CHAT_KEY = re.compile(r"""["']?\b(role|messages)["']?\s*:""")
 _USE_KNOWN_SPEAKERS = "A chat's lines begin “User:”, “Assistant:”, “System:” or “Tool:”."
@@ -34,6 +40,10 @@ def read_pasted(text: str, question: str | None, reply: str | None = None) -> Pa
     pasted = _from_transcript(bare, text)
     if (found := _JSON.fullmatch(bare)) and (pasted.passages or not found.start("json")):
         pasted = _from_json(found["json"], text)
+    elif pasted.passages and (prefix := _LOG_PREFIX.match(bare)):
+        # Spaces keep the place that an error names.
+        unprefixed = _LOG_PREFIX.sub(lambda one: " " * len(one[0]), bare)
+        pasted = _from_json(unprefixed, text, f"“{prefix[0].strip()}” was taken for a log's prefix, and left out.")
     messages, response, _, notes = pasted
     if pasted.passages:
         if not (question or reply):
@@ -44,8 +54,12 @@ def read_pasted(text: str, question: str | None, reply: str | None = None) -> Pa
     if question:
         messages, response = [*messages, *own_reply, {"role": "user", "content": question}], None
         notes += ("The Question box was added as the chat's last message. Empty it to trace the chat as it is.",)
-    if reply and (question or own_reply or messages[-1]["role"] == "assistant"):
+    *before, last = before_closing(messages)
+    if reply and (question or own_reply or last["role"] == "assistant"):
         notes += ("The Reply box was traced. Empty it to trace the chat's own reply.",)
+        messages = messages if question or own_reply else before
+    if not messages:
+        raise ConceptXError("The chat holds only a reply. Add the turns or passages that came before it.")
     return Pasted(messages, reply or response, False, notes)
 
 
@@ -53,7 +67,7 @@ def _passages(text: str, *notes: str) -> Pasted:
     return Pasted([{"role": "user", "content": passage_parts(text)}], passages=True, notes=notes)
 
 
-def _from_json(text: str, whole: str) -> Pasted:
+def _from_json(text: str, whole: str, *notes: str) -> Pasted:
     try:
         values = values_in(text)
         records = values[0] if len(values) == 1 and isinstance(values[0], list) else values
@@ -63,7 +77,7 @@ def _from_json(text: str, whole: str) -> Pasted:
             logged = read_chat(records[0])
         else:
             logged = read_chat(values[0] if len(values) == 1 else values)
-        return Pasted(checked_chat(logged.messages), logged.response)
+        return Pasted(checked_chat(logged.messages), logged.response, notes=notes)
     except ConceptXError as error:
         if _CHAT_KEY.search(text):
             raise

@@ -9,6 +9,13 @@ import pyjson5
 from conceptx_hub.errors import ConceptXError
 
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
+_PYTHON = {"None": "null", "True": "true", "False": "false", "\n": ","}
+# Texts and comments are matched so that nothing inside them is. A line break between two values stands for a comma.
+_TOKEN = re.compile(
+    r""" "(?:\\.|[^"\\])*+"? | '(?:\\.|[^'\\])*+'? | //[^\n]* | /\*.*?(?:\*/|\Z)"""
+    r"| \b(?:None|True|False)\b | (?<=[}\]])\n(?=\s*+[{\[])",
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def values_in(text: str) -> list[Any]:
@@ -25,11 +32,13 @@ def values_in(text: str) -> list[Any]:
     except (ValueError, RecursionError):
         raise ConceptXError("It looks like JSON, but a value is too large or too deeply nested.") from None
     try:
-        return [pyjson5.decode(text)]
+        return list(pyjson5.decode("[" + _TOKEN.sub(lambda token: _PYTHON.get(token[0], token[0]), text) + "\n]"))
     except pyjson5.Json5Exception as error:
         # Strict JSON stops at the first single quote, so the reader that got further knows better.
-        if near := re.search(r"near (\d+)", str(error.message)):
-            at = max(at, int(near[1]) - 1)
+        if re.match(r"Unclosed \S*(array|object)", str(error.message)):
+            at = len(text)
+        elif near := re.search(r"near (\d+)", str(error.message)):
+            at = max(at, min(int(near[1]) - 2, len(text)))
     line, character = text.count("\n", 0, at) + 1, at - text.rfind("\n", 0, at)
     found = text[at : at + 24].partition("\n")[0].strip()
     where = f"at “{found}”" if found else "where it ends too soon"

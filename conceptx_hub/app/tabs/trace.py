@@ -13,6 +13,7 @@ from conceptx_hub.app.tabs.pasted_chat import read_pasted
 from conceptx_hub.app.tabs.widgets import render
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.tracing import views
+from conceptx_hub.tracing.plan import EVIDENCE
 
 EXAMPLES = {
     "Passages and a question": {
@@ -56,10 +57,12 @@ def add_trace(engine: Engine) -> None:
             reply = gr.Textbox(
                 label="Reply", info="Optional. Without it: the chat's last reply, or the model writes one.", max_lines=6
             )
+            trusting = gr.Checkbox(label="Count the user's turns as evidence")
             run = gr.Button("Trace the reply", variant="primary")
         with gr.Column(scale=3):
             panel = Panel("trace", partial(_trace, engine), empty=render("empty", panel="trace"))
-    panel.run_on([run.click, chat.submit, question.submit, reply.submit], chat=chat, question=question, reply=reply)
+    triggers = [run.click, chat.submit, question.submit, reply.submit]
+    panel.run_on(triggers, chat=chat, question=question, reply=reply, user_evidence=trusting)
     chat.change(None, [chat, question, reply], [question, reply], js=_CLEAR_EXAMPLE, api_visibility="private")
     gr.HTML(f"<style>{views.findings_style()}</style>", js_on_load=views.findings_script(), apply_default_css=False)
     with form:
@@ -73,10 +76,10 @@ def _trace(engine: Engine, fields: Fields) -> Run:
         raise ConceptXError("Paste a chat, or some passages.")
     pasted = read_pasted(text, question, reply)
     held = question or ("" if pasted.passages else None)
-    plan = checked_trace(pasted.messages, pasted.response, question=held, each_sentence=True)
+    evidence = [*EVIDENCE, "user"] if fields.get("user_evidence") is True else None
+    plan = checked_trace(pasted.messages, pasted.response, evidence=evidence, question=held, each_sentence=True)
     traces = yield from engine.trace(plan).follow()
     if not traces:
         raise ConceptXError("The reply has no sentence to trace.")
-    return render(
-        "trace", notes=pasted.notes, findings=views.findings_html(traces, picked=1, roles=not pasted.passages)
-    )
+    notes = [*pasted.notes, *(() if question else plan.reply_notes)]
+    return render("trace", notes=notes, findings=views.findings_html(traces, picked=1, roles=not pasted.passages))

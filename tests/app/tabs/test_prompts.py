@@ -111,6 +111,20 @@ def test_a_sentence_of_a_reply_lights_up_its_sources(visit, url, held):
     assert_fits_a_phone(page)
 
 
+def test_a_thanked_reply_is_traced_and_the_users_turns_can_be_evidence(visit, url):
+    page = visit(f"{url}/#trace")
+    view = panel(page, "trace")
+    turns = ["System: Be brief.", "User: My bike is red. What colour is it?", "Bot: Your bike is red.", "User: Thanks!"]
+    fill(page, "Chat or passages", "\n".join(turns))
+    click(page, "Trace the reply")
+    expect(view.get_by_role("note")).to_contain_text("the reply before them was traced")
+    expect(view.get_by_role("radio")).to_have_accessible_name(re.compile("Your bike is red.*support not found"))
+    page.get_by_role("checkbox", name="Count the user's turns as evidence").check()
+    expect(view.get_by_text("The input has changed")).to_be_visible()
+    click(page, "Trace the reply")
+    expect(view.locator(".cx-finding:visible")).to_contain_text("It draws on the user's turn (message 2)")
+
+
 def test_a_logs_report_shows_the_worst_reply_first_and_its_sources(visit, tmp_path, monkeypatch):
     monkeypatch.setattr(llm_options, "open_llm", lambda *_, **__: None)
     monkeypatch.setattr(Tracer, "run", lambda _, plan, **__: fake_traces(plan))
