@@ -178,8 +178,7 @@ class Trace(Displayed):
             found.append(f"Parts that are not text, such as images, were not read: {', '.join(parts[:10])}{more}.")
         if self.proof and self.plan.response is not None:
             found.append("The proof holds only if the new reply to the whole chat makes the statement too.")
-        if self.plan.response is None:
-            found.append("The chat had no logged reply, so the LLM wrote this one.")
+        found += self.plan.reply_notes
         if ending_of(self.response) == CUT:
             found.append(f"The reply was cut at the limit of {self.plan.max_new_tokens:,} tokens.")
         return found

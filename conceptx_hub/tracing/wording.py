@@ -23,7 +23,10 @@ def _origins(sources: Sequence[Excerpt]) -> str:
 def _doubt(clause: Clause, subject: str) -> Iterator[str]:
     if clause.finding == "contradicted":
         source = clause.sources[0]
-        yield f"Check {subject}: it seems to contradict {source.origin}, which says {_quoted(source.text)}"
+        quote = _quoted(source.text)
+        yield f"Check {subject}: it seems to contradict {source.origin}, which says {quote}" + "." * (
+            quote[-2] not in ".!?"
+        )
         return
     yield f"No source supports {subject}, so check it."
     if clause.repeats:
