@@ -12,7 +12,7 @@ from transformers import AutoConfig, AutoModelForSequenceClassification
 from conceptx_hub.toxicity.networks.target import load_classifier
 from conceptx_hub.tracing.checking.judge import BASE, REVISION
 
-_STEP = 0.215  # As a share of a row's standard deviation.
+_STEP = 0.23  # As a share of a row's standard deviation.
 _WORDS = "deberta.embeddings.word_embeddings.weight"
 
 
