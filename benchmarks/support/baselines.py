@@ -8,6 +8,7 @@ import torch
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from conceptx_hub.toxicity.networks.target import load_classifier
+from conceptx_hub.tracing.checking.attention import with_quick_attention
 from conceptx_hub.tracing.checking.checker import evidence_of
 from conceptx_hub.tracing.checking.claims import find_claims
 from conceptx_hub.tracing.checking.encoders import Encoder, TokenEmbedder
@@ -33,7 +34,7 @@ def overlap(plan: TracePlan, reply: str) -> float:
 
 @cache
 def _models() -> tuple[TokenEmbedder, Encoder]:
-    return TokenEmbedder(), Encoder(load_classifier(BASE, revision=REVISION), BASE, REVISION)
+    return TokenEmbedder(), Encoder(with_quick_attention(load_classifier(BASE, revision=REVISION)), BASE, REVISION)
 
 
 @torch.inference_mode()
@@ -48,6 +49,5 @@ def entailment(plan: TracePlan, reply: str) -> float:
         sentence = " ".join(f"{claims[at].column or ''}{claims[at].text}" for at in own)
         if len(_content_words(sentence)) >= _FEWEST_WORDS or question:
             pairs.append((premise, f"{question} {sentence}"))
-    ids = [base.tokenizer(*pair)["input_ids"] for pair in pairs]
-    logits = (base.model.classifier(base.model.pooler(hidden[None]))[0] for _, hidden in base.last_layers(ids))
+    logits = (base.model(**base.tokenizer(*pair, return_tensors="pt").to(base.device)).logits[0] for pair in pairs)
     return max((1 - float(one.float().softmax(0)[0]) for one in logits), default=0.0)

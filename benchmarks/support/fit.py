@@ -28,15 +28,14 @@ from conceptx_hub.modelling.training.adapter import add_adapters
 from conceptx_hub.tracing.checking.judge import ADAPTER, add_finding, claim_logits
 
 Example = dict[str, Any]
-_BATCH_TOKENS = 12_000
 _DOUBTS = slice(1, 3)
 
 
-def batches(examples: list[Example], rng: random.Random) -> list[list[Example]]:
+def batches(examples: list[Example], rng: random.Random, tokens: int = 8000) -> list[list[Example]]:
     """Group examples of like length."""
     found = [list[Example]()]
     for example in sorted(examples, key=lambda one: len(one["ids"]) * rng.uniform(0.9, 1.1)):
-        if len(found[-1]) * len(example["ids"]) > _BATCH_TOKENS:
+        if len(found[-1]) * len(example["ids"]) > tokens:
             found.append([])
         found[-1].append(example)
     return rng.sample(found, len(found))
@@ -70,7 +69,9 @@ def fit(model: Any, examples: list[Example], options: argparse.Namespace) -> Non
     unique = list({str((one["ids"], one["right"])): one for one in examples}.values())
     # People's labels are the scarcer kind.
     unique += [one for one in unique if one["origin"] == "ragtruth"] * (options.repeats - 1)
-    steps = [batch for _ in range(options.epochs) for batch in batches(unique, rng)]
+    steps = [batch for _ in range(options.epochs) for batch in batches(unique, rng, options.batch)][
+        : options.steps or None
+    ]
     weights = [one for one in (*model.parameters(), *marker.parameters()) if one.requires_grad]
     optimizer = torch.optim.AdamW(weights, options.rate, fused=True)
     schedule, start = get_linear_schedule_with_warmup(optimizer, len(steps) // 15, len(steps)), time.monotonic()
@@ -80,7 +81,7 @@ def fit(model: Any, examples: list[Example], options: argparse.Namespace) -> Non
         optimizer.step()
         schedule.step()
         optimizer.zero_grad()
-        if step % 300 == 0 or step == len(steps):
+        if step % 50 == 0 or step == len(steps):
             print(f"Step {step} of {len(steps)}: loss {loss.item():.3f}, {time.monotonic() - start:.0f} s", flush=True)
 
 
@@ -110,14 +111,24 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--output", type=Path, default=ADAPTER)
     parser.add_argument("--hold-out", action="store_true")
-    for name, default in {"epochs": 2, "rate": 6e-4, "rank": 16, "repeats": 2, "marking": 1.0, "seed": 0}.items():
+    for name, default in {
+        "epochs": 2,
+        "rate": 6e-4,
+        "rank": 16,
+        "repeats": 2,
+        "marking": 1.0,
+        "seed": 0,
+        "batch": 12_000,
+        "steps": 0,
+        "frozen": 0,
+    }.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     options = parser.parse_args()
     torch.manual_seed(options.seed)
     examples = json.loads(lzma.decompress((options.work / "examples.json.xz").read_bytes()))
     model = load_rounded(options.work)
     add_finding(model)
-    add_adapters(model, options.rank, bf16=has_fast_bf16(best_device()))
+    add_adapters(model, options.rank, bf16=has_fast_bf16(best_device()), frozen_layers=options.frozen)
     model.pooler.requires_grad_(False)
     fit(model.to(best_device()).eval(), examples["train"] + examples["validation"] * (not options.hold_out), options)
     changes = {name: weight.detach().half().cpu() for name, weight in model.named_parameters() if weight.requires_grad}

@@ -18,7 +18,7 @@ _ESCAPE = re.compile(r"(?:\\n)+|\\.")
 _LETTER = re.compile(r"[^\W\d_]")
 TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-:| ]+")
 # Such as "[1]", "2." or "<doc id=3>", which belong with the words after them.
-_LABEL = re.compile(r"[\W_]*|[\W\d_]{,5}|<[^/<>][^<>]*>")
+_LABEL = re.compile(r"[\W_]*|(?![-*\u2022] |[$\u20ac\xa3])[\W\d_]{,5}|<[^/<>][^<>]*>")
 _LONGEST_LABEL = 400
 _CLOSING_TAG = re.compile(r"</[^<>]+>")
 

@@ -1,11 +1,8 @@
 import json
 
-import numpy as np
 import pytest
-from transformers import pipeline
 
-from conceptx_hub.llm.entailment import ENTAILMENT_MODEL, RELATIONS
-from conceptx_hub.tracing.checking.checker import check_claims, load_models
+from conceptx_hub.tracing.checking.checker import check_claims
 from conceptx_hub.tracing.plan import plan_trace
 from conceptx_hub.tracing.support import CUT_OFF, finding_of
 from conceptx_hub.tracing.wording import summary_of
@@ -114,11 +111,3 @@ def test_a_bare_yes_or_no_is_checked_as_its_question():
 
 def test_with_no_evidence_nothing_is_supported():
     assert [one.support for one in check("It ships in two days.", evidence=["system"])] == [0]
-
-
-def test_batched_entailment_agrees_with_the_pipeline_of_transformers():
-    pairs = [(SHOP, "Tyres are covered."), (HELMETS, "Helmets can be returned."), (RETURNS, "Bikes can go back.")]
-    peer = pipeline("text-classification", ENTAILMENT_MODEL, top_k=None, dtype="float32", device="cpu")
-    for (premise, claim), found in zip(pairs, load_models().entail(pairs), strict=True):
-        expected = {one["label"]: one["score"] for one in peer({"text": premise, "text_pair": claim})}
-        assert np.exp(found) == pytest.approx([expected[name] for name in RELATIONS], abs=0.05)

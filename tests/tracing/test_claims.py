@@ -4,73 +4,80 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conceptx_hub.tracing.checking.claims import find_claims
-from conceptx_hub.tracing.checking.evidence import read_facts
-from conceptx_hub.tracing.checking.stock_phrases import cited_numbers
+from conceptx_hub.tracing.checking.claims import cited_numbers, find_claims
+from conceptx_hub.tracing.checking.evidence import Evidence, read_facts
+from conceptx_hub.tracing.checking.languages import foreign_sentences
+from conceptx_hub.tracing.checking.reading import Reader, conversation_of, windows
 from conceptx_hub.tracing.checking.terms import keys_of
+from conceptx_hub.tracing.plan import plan_trace
 from conceptx_hub.tracing.sources import find_sentences
 
-
-def claims_of(sentence):
-    return [claim.plain for claim in find_claims(f"{sentence}\nMore.", (0, len(sentence)))]
+TABLE = "| Room | Price |\n|:--|--:|\n| Loft | $90. Per night |\n| Yurt | |"
 
 
-@pytest.mark.parametrize(
-    "sentence",
-    [
-        "Sure!",
-        "Let me know if that helps.",
-        "Thanks for getting in touch, and have a great day!",
-        "Sure, I can help with that.",
-        "I'm sorry to hear that.",
-        "Would you like me to book a courier?",
-        "Here is a summary of the article in 80 words:",
-        "## Return policy",
-        "2. **Packing the bike**",
-        "To send it back, follow these steps:",
-        "The passages do not mention the price.",
-        "(Passage 2)",
-        "If you have any other questions, feel free to ask.",
-    ],
-)
-def test_courtesies_headings_and_questions_claim_nothing(sentence):
-    assert claims_of(sentence) == []
+def facts_of(text):
+    chat = [{"role": "tool", "content": text}]
+    return list(read_facts(chat, find_sentences(chat)))
+
+
+def readings_of(reply):
+    reader = Reader("User: Well?", find_claims(reply), Evidence([], None))
+    return [reader.read(window, "") for window in windows(reader.claims)]
 
 
 @pytest.mark.parametrize(
-    ("sentence", "claims"),
+    ("reply", "claims"),
     [
-        ("It ships in two days [1].", ["It ships in two days."]),
-        ("3. **Packing:** Put the bike in its box.", ["Put the bike in its box."]),
-        ("Based on the given passages, dogs are welcome (passage 2).", ["dogs are welcome."]),
-        ("I'm sorry, but helmets are final sale.", ["but helmets are final sale."]),
-        ("Let me know if you want the $20 bonus.", ["Let me know if you want the $20 bonus."]),
+        ("It ships in two days [1].", ["It ships in two days ."]),
+        ("3. **Packing:** Put the bike in its box.", ["Packing: Put the bike in its box."]),
         (
             "Pack the bike in a box, and a courier collects it at home.",
-            ["Pack the bike in a box", "and a courier collects it at home."],
+            ["Pack the bike in a box,", "and a courier collects it at home."],
         ),
         ("We sell bells, locks, and lights.", ["We sell bells, locks, and lights."]),
+        ("Run this:\n```sh\nshop refund 7\n```", ["Run this:"]),
+        ("Days:\n- 5\n- 12\n- 30", ["Days:", "5", "12", "30"]),
+        (TABLE, ["Loft", "$90. Per night", "Yurt"]),
     ],
 )
-def test_claims_are_clauses_without_their_trimmings(sentence, claims):
-    assert claims_of(sentence) == claims
+def test_claims_are_clauses_and_cells_without_their_trimmings(reply, claims):
+    assert [" ".join(claim.text.split()) for claim in find_claims(reply)] == claims
+
+
+def test_a_cell_is_read_with_its_header_in_a_reply_and_in_a_source():
+    assert readings_of(TABLE)[0].text == "User: Well? Assistant: Room: Loft; Price: $90. Per night. Room: Yurt"
+    assert facts_of(TABLE)[0].text == "Room: Loft; Price: $90. Per night."
+
+
+def test_an_item_far_down_a_list_is_read_with_its_headings():
+    text = "## Loft\n\nIt includes:\n" + "\n".join(f"- item number {number} of many" for number in range(200))
+    *_, last = readings = readings_of(text)
+    assert len(readings) > 2
+    assert last.text.startswith("User: Well? Assistant: Loft: It includes:")
+    assert facts_of(text)[-1].heading == "Loft: It includes:"
+
+
+def test_a_follow_up_is_read_with_the_turns_before_it_but_not_with_a_long_past():
+    turns = ["Blah blah. " * 99 + "When do you open on Monday?", "At 9.", "And Sunday?"]
+    chat = [{"role": ("user", "assistant")[at % 2], "content": turn} for at, turn in enumerate(turns)]
+    said = conversation_of(plan_trace(chat, response="At 11.", evidence=["tool"]))
+    assert said.endswith("Monday? Assistant: At 9. User: And Sunday?")
+    assert len(said) < 400
 
 
 @pytest.mark.parametrize(
-    "sentence",
+    ("question", "reply", "foreign"),
     [
-        "Thanks to our warranty, tyres are covered.",
-        "I'm happy to confirm that returns are free.",
-        "If you have any damage, repairs are free.",
-        "We are happy to offer you a full refund.",
-        "If you have any damaged items we will replace them for free.",
-        "Let me explain: helmets are refundable for life.",
-        "Here is your refund of $500, to spend at these shops:",
-        "Feel free to return it without a receipt.",
+        ("Where?", "Café Müller, Königstraße 5, München.", []),
+        ("What is on?", "We serve crème brûlée and coq au vin on Fridays.", []),
+        ("¿Dónde se guardan los datos de los clientes?", "The data is kept in Lyon.", []),
+        ("¿Dónde se guardan los datos de los clientes?", "En Lyon.", ["En Lyon."]),
+        ("Where?", "It is kept in the north. Los datos se guardan en Lyon.", ["Los datos se guardan en Lyon."]),
+        ("Where?", "数据存储在里昂的机房。", ["数据存储在里昂的机房。"]),
     ],
 )
-def test_a_polite_opening_hides_no_claim(sentence):
-    assert claims_of(sentence) == [sentence]
+def test_sentences_in_another_language_are_told_from_foreign_names(question, reply, foreign):
+    assert [reply[start:end] for start, end in foreign_sentences(question, find_claims(reply))] == foreign
 
 
 def test_citations_are_read():
@@ -106,8 +113,7 @@ def test_a_record_is_read_as_words(write):
         "note": "It's new.\nCome by",
         "x": None,
     }
-    chat = [{"role": "tool", "content": write(record)}]
-    assert [fact.text for fact in read_facts(chat, find_sentences(chat)) if fact.is_field] == [
+    assert [fact.text for fact in facts_of(write(record)) if fact.is_field] == [
         "Parking on street: no.",
         "Parking lot: yes.",
         "Hours: 7:00 AM-5:30 PM.",
@@ -145,10 +151,13 @@ BITS = [
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)
-@given(st.lists(st.sampled_from(BITS), max_size=20).map("".join))
-def test_claims_lie_in_order_in_the_reply(text):
-    cursor = 0
-    for claim in find_claims(text, (0, len(text))):
+@given(st.lists(st.sampled_from([*BITS, "|", "\n|-|-|\n", "x" * 900]), max_size=20).map("".join))
+def test_claims_lie_in_order_in_the_reply_and_each_is_read_once(text):
+    cursor, claims = 0, find_claims(text)
+    for claim in claims:
         assert cursor <= claim.start < claim.end <= len(text)
         assert all(kept in (" ", typed) for kept, typed in zip(claim.text, text[claim.start : claim.end], strict=True))
         cursor = claim.end
+    read = [one.text[start:end] for one in readings_of(text) for start, end in one.spans]
+    assert read == [claim.text for claim in claims]
+    assert "|-" in text or "".join(read).count("x") == text.count("x")

@@ -26,7 +26,7 @@ _MOST_IF_CONTRADICTED = 0.24
 
 class Models(NamedTuple):
     embed: EmbedTokens
-    judge: Callable[[Sequence[Reading]], list[np.ndarray]]
+    judge: Callable[[Reading], np.ndarray]
 
 
 @cache
@@ -62,10 +62,10 @@ class _Check:
         due = {at for at, claim in enumerate(self._claims) if _meets(claim, self._wanted)}
         found = {at: self._unchecked(at) for at in due if self._claims[at].sentence in foreign}
         due -= set(found)
-        rankings = {window: self._reader.rankings(window) for window in windows(self._claims) if due & set(window)}
-        judged = self._models.judge([self._reader.with_evidence(*one) for one in rankings.items()])
-        for (window, own), rows in zip(rankings.items(), judged, strict=True):
-            for at, ranking, chances in zip(window, own, rows, strict=True):
+        for window in filter(due.intersection, windows(self._claims)):
+            rankings = self._reader.rankings(window)
+            judged = self._models.judge(self._reader.with_evidence(window, rankings))
+            for at, ranking, chances in zip(window, rankings, judged, strict=True):
                 if at in due and (clause := self._clause(at, ranking, chances)):
                     found[at] = clause
         clauses = []
@@ -92,27 +92,27 @@ class _Check:
         clause = replace(clause, support=support, finding="unsupported", missing=list(dict.fromkeys(details)))
 
         # Read alone, the closest facts show which of them opposes a claim, and the closest turn whether it says so.
-        opposing = facts if chances[CONTRADICTED] > chances[UNSUPPORTED] else []
-        turns = self._closest_turn(at)
-        premises = [(fact.source, fact.headed) for fact in opposing] + [(turn, turn.text) for turn in turns]
-        readings = [
-            self._reader.read(range(at, at + 1), premise, asked=source not in turns) for source, premise in premises
-        ]
-        alone = {source: rows[0] for (source, _), rows in zip(premises, self._models.judge(readings), strict=True)}
-        if opponent := next((source for source, own in alone.items() if own[CONTRADICTED] > CUT_OFF), None):
-            return replace(
-                clause, support=min(support, _MOST_IF_CONTRADICTED), finding="contradicted", sources=[opponent]
-            )
-        repeats = [turn for turn in turns if alone[turn][SUPPORTED] > CUT_OFF]
-        return replace(clause, nearest=[fact.source for fact in facts[:1]], repeats=repeats)
+        opposed = replace(clause, support=min(support, _MOST_IF_CONTRADICTED), finding="contradicted")
+        for fact in facts if chances[CONTRADICTED] > chances[UNSUPPORTED] else ():
+            if self._alone(at, fact.headed)[CONTRADICTED] > CUT_OFF:
+                return replace(opposed, sources=[fact.source])
+        if turn := self._closest_turn(at):
+            heard = self._alone(at, turn.text, asked=False)
+            if heard[CONTRADICTED] > CUT_OFF:
+                return replace(opposed, sources=[turn])
+            clause = replace(clause, repeats=[turn] if heard[SUPPORTED] > CUT_OFF else [])
+        return replace(clause, nearest=[fact.source for fact in facts[:1]])
 
-    def _closest_turn(self, at: int) -> list[Excerpt]:
+    def _alone(self, at: int, premise: str, *, asked: bool = True) -> np.ndarray:
+        return self._models.judge(self._reader.read(range(at, at + 1), premise, asked=asked))[0]
+
+    def _closest_turn(self, at: int) -> Excerpt | None:
         """Return the sentence that is no evidence and has most of a claim's words, if one has over half."""
         plan, keys = self._plan, {term.key for term in self._claims[at].terms}
         said = (one for one in plan.sentences if not plan.is_evidence(one) and not one.text.endswith("?"))
         shared = {one: len(keys & keys_of(one.text)) for one in said if len(one.text) <= 1000}
         best = max(shared, key=shared.__getitem__, default=None)
-        return [best] if best and 2 * shared[best] > len(keys) else []
+        return best if best and 2 * shared[best] > len(keys) else None
 
     def _supporting(self, at: int, ranking: list[int]) -> list[Excerpt]:
         """Return the best fact, and each other one that brings two more of the claim's words, or a number or field."""

@@ -12,6 +12,7 @@ from conceptx_hub.devices import best_device, has_fast_bf16
 from conceptx_hub.errors import loading
 from conceptx_hub.llm.embeddings import DEFAULT_EMBEDDER
 from conceptx_hub.toxicity.networks.target import apply_changes, load_classifier
+from conceptx_hub.tracing.checking.attention import with_quick_attention
 from conceptx_hub.tracing.checking.judge import ADAPTER, BASE, REVISION, add_finding, claim_logits, token_spans
 
 if TYPE_CHECKING:
@@ -31,23 +32,10 @@ class TokenVectors(NamedTuple):
 
 class Encoder:
     def __init__(self, model: Any, name: str, revision: str | None = None) -> None:
-        self._device = best_device()
-        self.model = model.eval().to(self._device, torch.bfloat16 if has_fast_bf16(self._device) else torch.float32)
+        self.device = best_device()
+        self.model = model.eval().to(self.device, torch.bfloat16 if has_fast_bf16(self.device) else torch.float32)
         with loading(name):
             self.tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, split_special_tokens=True)
-
-    def last_layers(self, ids: Sequence[list[int]]) -> Iterator[tuple[int, torch.Tensor]]:
-        """Yield each text's position and last layer, reading texts of like length together."""
-        batches = list[list[int]]()
-        for at in sorted(range(len(ids)), key=lambda at: len(ids[at])):
-            last, length = batches[-1] if batches else [], len(ids[at])
-            if last and length <= _PADDING * len(ids[last[0]]) + 8 and length * len(last) < _BATCH_TOKENS:
-                last.append(at)
-            else:
-                batches.append([at])
-        for batch in batches:
-            inputs = self.tokenizer.pad({"input_ids": [ids[at] for at in batch]}, return_tensors="pt")
-            yield from zip(batch, self.model.base_model(**inputs.to(self._device))[0], strict=True)
 
 
 class TokenEmbedder(Encoder):
@@ -61,27 +49,36 @@ class TokenEmbedder(Encoder):
     def __call__(self, texts: Sequence[str]) -> list[TokenVectors]:
         encoded = self.tokenizer(list(texts), truncation=True, max_length=_LONGEST, return_offsets_mapping=True)
         found = {}
-        for at, hidden in self.last_layers(encoded["input_ids"]):
+        for at, hidden in self._last_layers(encoded["input_ids"]):
             starts = np.array([start for start, _ in encoded["offset_mapping"][at][1:-1]], int)
             vectors = torch.nn.functional.normalize(hidden[1 : len(starts) + 1].float())
             found[at] = TokenVectors(vectors.cpu().numpy(), starts)
         return [found[at] for at in range(len(texts))]
+
+    def _last_layers(self, ids: Sequence[list[int]]) -> Iterator[tuple[int, torch.Tensor]]:
+        """Yield each text's position and last layer, reading texts of like length together."""
+        batches = list[list[int]]()
+        for at in sorted(range(len(ids)), key=lambda at: len(ids[at])):
+            last, length = batches[-1] if batches else [], len(ids[at])
+            if last and length <= _PADDING * len(ids[last[0]]) + 8 and length * len(last) < _BATCH_TOKENS:
+                last.append(at)
+            else:
+                batches.append([at])
+        for batch in batches:
+            inputs = self.tokenizer.pad({"input_ids": [ids[at] for at in batch]}, return_tensors="pt")
+            yield from zip(batch, self.model.base_model(**inputs.to(self.device))[0], strict=True)
 
 
 class Judge(Encoder):
     def __init__(self) -> None:
         model = load_classifier(BASE, revision=REVISION)
         add_finding(model)
-        super().__init__(apply_changes(model, load_file(ADAPTER)), BASE, REVISION)
+        super().__init__(with_quick_attention(apply_changes(model, load_file(ADAPTER))), BASE, REVISION)
 
     @torch.inference_mode()
-    def __call__(self, readings: Sequence["Reading"]) -> list[np.ndarray]:
-        """Return the probabilities [claims, FINDINGS] for each reading."""
-        if not readings:
-            return []
-        encoded = self.tokenizer([one.premise for one in readings], [one.text for one in readings], verbose=False)
-        found = {}
-        for at, hidden in self.last_layers(encoded["input_ids"]):
-            logits = claim_logits(self.model, hidden[None], [token_spans(encoded[at], readings[at].spans)])
-            found[at] = logits.float().softmax(-1).cpu().numpy()
-        return [found[at] for at in range(len(readings))]
+    def __call__(self, reading: "Reading") -> np.ndarray:
+        """Return the probabilities [claims, FINDINGS]."""
+        encoded = self.tokenizer(reading.premise, reading.text, verbose=False)
+        hidden = self.model.base_model(torch.tensor([encoded["input_ids"]], device=self.device))[0]
+        logits = claim_logits(self.model, hidden, [token_spans(encoded[0], reading.spans)])
+        return logits.float().softmax(-1).cpu().numpy()

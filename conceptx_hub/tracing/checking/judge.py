@@ -30,7 +30,7 @@ def token_spans(encoding: Any, spans: Sequence[Span]) -> list[Span]:
 
 
 def claim_logits(model: Any, hidden: Tensor, spans: Sequence[Sequence[Span]]) -> Tensor:
-    """Return [claims, FINDINGS] for a batch's last layer. The head reads a claim's mean where it read the first token."""
+    """Return [claims, FINDINGS] for a batch's last layer. The head reads the mean of a claim's tokens."""
     places = torch.tensor([(row, *span) for row, own in enumerate(spans) for span in own], device=hidden.device)
     rows, starts, ends = places.T
     sums = nn.functional.pad(hidden.float().cumsum(1), (0, 0, 1, 0))

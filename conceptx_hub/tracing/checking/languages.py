@@ -1,5 +1,6 @@
 """Which sentences the judge cannot read. It knows only English."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -9,6 +10,8 @@ from conceptx_hub.tracing.checking.claims import Claim
 from conceptx_hub.tracing.splitting import Range
 
 _FEWEST_WORDS = 3
+# Two of these make a sentence English, however many foreign dishes or titles it lists.
+_ONLY_ENGLISH = re.compile(r"\b(?:the|and|are|you|your|we|our|with|this|that|have|it|from)\b", re.IGNORECASE)
 
 
 def _words(text: str) -> list[str]:
@@ -23,7 +26,8 @@ def _reads_as_english(text: str) -> bool:
 def is_foreign(text: str) -> bool:
     words = _words(text)
     enough = len(words) >= _FEWEST_WORDS or any(len(word) > 5 and word[0] > "\u0900" for word in words)
-    return enough and not all(map(is_english, words)) and language_of(text).foreign
+    is_english_enough = all(map(is_english, words)) or len(_ONLY_ENGLISH.findall(text)) > 1
+    return enough and not is_english_enough and language_of(text).foreign
 
 
 def foreign_sentences(conversation: str, claims: Sequence[Claim]) -> set[Range]:
