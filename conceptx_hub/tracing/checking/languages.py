@@ -1,38 +1,39 @@
 """Which sentences the judge cannot read. It knows only English."""
 
-import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from conceptx_hub.toxicity.text.english import WORD, is_english
+import regex
+
+from conceptx_hub.toxicity.text.english import is_english
 from conceptx_hub.toxicity.text.language import language_of
 from conceptx_hub.tracing.checking.claims import Claim
 from conceptx_hub.tracing.splitting import Range
 
+# Names are left out, since a foreign address is an English answer. In a script with no spaces, a letter is a word.
+_WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Thai}]|\b[\p{Ll}\p{Lo}][\p{L}\p{M}]+")
 _FEWEST_WORDS = 3
 # Two of these make a sentence English, however many foreign dishes or titles it lists.
-_ONLY_ENGLISH = re.compile(r"\b(?:the|and|are|you|your|we|our|with|this|that|have|it|from)\b", re.IGNORECASE)
+_ONLY_ENGLISH = regex.compile(r"(?i)\b(?:the|and|are|you|your|we|our|with|this|that|have|it|from|yes|what|which)\b")
 
 
-def _words(text: str) -> list[str]:
-    """Names are left out: a foreign address is an English answer."""
-    return [word for word in WORD.findall(text) if not word[0].isupper()]
-
-
-def _reads_as_english(text: str) -> bool:
-    return 2 * sum(map(is_english, words := _words(text))) > len(words) >= _FEWEST_WORDS
+def _english_share(text: str) -> float:
+    words = _WORD.findall(text)
+    return sum(map(is_english, words)) / len(words) if words else 0
 
 
 def is_foreign(text: str) -> bool:
-    words = _words(text)
-    enough = len(words) >= _FEWEST_WORDS or any(len(word) > 5 and word[0] > "\u0900" for word in words)
-    is_english_enough = all(map(is_english, words)) or len(_ONLY_ENGLISH.findall(text)) > 1
-    return enough and not is_english_enough and language_of(text).foreign
+    may_be = len(_WORD.findall(text)) >= _FEWEST_WORDS and len(_ONLY_ENGLISH.findall(text)) < 2
+    return may_be and _english_share(text) < 1 and language_of(text).foreign
 
 
 def foreign_sentences(conversation: str, claims: Sequence[Claim]) -> set[Range]:
-    """A sentence that is too short to tell goes by the whole reply, and such a reply by its question."""
+    """A sentence that is too short to tell goes by the whole reply, and such a reply by its question too."""
     texts = {one: " ".join(claim.text for claim in own) for one, own in groupby(claims, lambda claim: claim.sentence)}
     reply = " ".join(texts.values())
-    around = is_foreign(reply if len(_words(reply)) >= _FEWEST_WORDS else conversation)
-    return {one for one, text in texts.items() if is_foreign(text) or (around and not _reads_as_english(text))}
+    around = is_foreign(reply) or (_english_share(conversation) < 0.7 and is_foreign(f"{conversation} {reply}"))
+    return {
+        one
+        for one, text in texts.items()
+        if is_foreign(text) or (around and not _ONLY_ENGLISH.search(text) and language_of(text).code != "en")
+    }
