@@ -24,14 +24,15 @@ def _english_share(text: str) -> float:
 
 def is_foreign(text: str) -> bool:
     may_be = len(_WORD.findall(text)) >= _FEWEST_WORDS and len(_ONLY_ENGLISH.findall(text)) < 2
-    return may_be and _english_share(text) < 1 and language_of(text).foreign
+    return may_be and _english_share(text) < 0.75 and language_of(text).foreign
 
 
 def foreign_sentences(conversation: str, claims: Sequence[Claim]) -> set[Range]:
-    """A sentence that is too short to tell goes by the whole reply, and such a reply by its question too."""
+    """A sentence that is too short to tell goes by the whole reply, and such a reply by its question."""
     texts = {one: " ".join(claim.text for claim in own) for one, own in groupby(claims, lambda claim: claim.sentence)}
     reply = " ".join(texts.values())
-    around = is_foreign(reply) or (_english_share(conversation) < 0.7 and is_foreign(f"{conversation} {reply}"))
+    telling = reply if len(_WORD.findall(reply)) > _FEWEST_WORDS else conversation
+    around = is_foreign(telling) and language_of(telling).code is not None
     return {
         one
         for one, text in texts.items()
