@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -79,6 +79,7 @@ class Evidence:
         self._terms = [find_terms(fact.headed) for fact in facts]
         self.keys = [{term.key for term in terms} for terms in self._terms]
         self.counts = Counter(key for keys in self.keys for key in keys)
+        self.pairs = {frozenset((one.key, other.key)) for terms in self._terms for one, other in pairwise(terms)}
 
     @cached_property
     def _vectors(self) -> tuple[np.ndarray, np.ndarray]:
