@@ -6,37 +6,22 @@ WORK keeps each method's answers, so a stopped run goes on. Delete a method's fi
 """
 
 import argparse
-import json
+import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.support.baselines import entailment, overlap
 from benchmarks.support.cases import Case
+from benchmarks.support.keeping import answers_of
+from benchmarks.support.methods import checker, entailment, overlap
 from benchmarks.support.splits import SPLITS, read_split
 from conceptx_hub.display import with_interval
 from conceptx_hub.modelling.evaluation.metrics import auc, estimate
-from conceptx_hub.tracing.checking.checker import check_claims
-from conceptx_hub.tracing.plan import TracePlan, plan_trace
 from conceptx_hub.tracing.support import CUT_OFF
 
-
-def checker(plan: TracePlan, reply: str) -> float:
-    return max((1 - one.support for one in check_claims(plan, reply)[0] if one.support is not None), default=0.0)
-
-
 METHODS = {method.__name__: method for method in (checker, entailment, overlap)}
-
-
-def doubts_of(method: Callable[[TracePlan, str], float], cases: Sequence[Case], path: Path) -> np.ndarray:
-    found = list(map(json.loads, path.read_text().splitlines())) if path.exists() else []
-    with path.open("a") as file:
-        for case in cases[len(found) :]:
-            found.append(method(plan_trace(case.chat, response=case.reply), case.reply))
-            print(json.dumps(found[-1]), file=file, flush=True)
-    return np.array(found)
 
 
 def rows_of(cases: Sequence[Case], doubts: dict[str, np.ndarray]) -> Iterator[list[str]]:
@@ -61,10 +46,11 @@ if __name__ == "__main__":
     parser.add_argument("work", type=Path)
     parser.add_argument("--split", choices=SPLITS, default="test")
     parser.add_argument("--method", choices=METHODS, action="append")
+    parser.add_argument("--cases", type=int, help="measure a random sample of this size")
     options = parser.parse_args()
-    options.work.mkdir(parents=True, exist_ok=True)
     cases = read_split(options.data, options.split)
+    cases = random.Random(0).sample(cases, len(cases))[: options.cases]
     paths = {name: options.work / f"{options.split}-{name}.jsonl" for name in options.method or METHODS}
     print("| Replies | Method | AUC | Wrong ones doubted | Right ones passed |\n|---|---|---|---|---|")
-    for row in rows_of(cases, {name: doubts_of(METHODS[name], cases, path) for name, path in paths.items()}):
+    for row in rows_of(cases, {name: np.array(answers_of(METHODS[name], cases, path)) for name, path in paths.items()}):
         print("|", " | ".join(row), "|")

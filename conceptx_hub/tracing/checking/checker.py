@@ -12,6 +12,7 @@ from conceptx_hub.tracing.checking.claims import Claim, cited_numbers, find_clai
 from conceptx_hub.tracing.checking.evidence import EmbedTokens, Evidence, read_facts
 from conceptx_hub.tracing.checking.languages import foreign_sentences, is_foreign
 from conceptx_hub.tracing.checking.reading import Reader, Reading, conversation_of, windows
+from conceptx_hub.tracing.checking.signals import CONTRADICTED, SUPPORTED, UNSUPPORTED, is_claim, signals_of, support_of
 from conceptx_hub.tracing.checking.terms import keys_of
 from conceptx_hub.tracing.labels import is_numbered
 from conceptx_hub.tracing.plan import TracePlan
@@ -19,7 +20,6 @@ from conceptx_hub.tracing.sources import Excerpt
 from conceptx_hub.tracing.splitting import Range
 from conceptx_hub.tracing.support import CUT_OFF, Clause
 
-SUPPORTED, UNSUPPORTED, CONTRADICTED, NOT_A_CLAIM = range(4)  # The judge's outputs.
 _OPPONENTS = 3  # How many facts are tried alone, to find the one that a claim contradicts.
 _MOST_IF_CONTRADICTED = 0.24
 
@@ -79,10 +79,11 @@ class _Check:
         return Clause(claim.start, claim.end, self._response[claim.start : claim.end], None, "not_checked")
 
     def _clause(self, at: int, ranking: list[int], chances: np.ndarray) -> Clause | None:
-        if chances[NOT_A_CLAIM] > max(chances[SUPPORTED], chances[UNSUPPORTED] + chances[CONTRADICTED]):
+        if not is_claim(chances):
             return None
         clause, facts = self._unchecked(at), [self._evidence.facts[one] for one in ranking[:_OPPONENTS]]
-        support = float(chances[SUPPORTED] + chances[NOT_A_CLAIM]) if facts else 0.0
+        signals = signals_of(self._claims[at], chances, self._evidence, self._reader.conversation)
+        support = support_of(signals) if facts else 0.0
         if support >= CUT_OFF:
             return replace(clause, support=support, finding="supported", sources=self._supporting(at, ranking))
         if facts and is_foreign(facts[0].text):

@@ -1,6 +1,7 @@
 """The judge's doubt and what the evidence lacks, and the logistic regression that turns those into support."""
 
 import json
+import re
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -12,11 +13,28 @@ from conceptx_hub.tracing.checking.evidence import Evidence
 from conceptx_hub.tracing.checking.terms import keys_of
 
 WEIGHTS = Path(__file__).with_name("weights.json")  # Written by `python -m benchmarks.support.weigh`.
+SUPPORTED, UNSUPPORTED, CONTRADICTED, NOT_A_CLAIM = range(4)  # The judge's outputs.
+_NEGATION = re.compile(
+    r"\b(?:no|not(?! only)|never|without|cannot|nor|lack\w*|unavailable)\b|n['\u2019]t\b", re.IGNORECASE
+)
 
 
-def signals_of(claim: Claim, doubt: float, evidence: Evidence, conversation: str) -> dict[str, float]:
+def is_claim(chances: np.ndarray) -> bool:
+    return bool(chances[NOT_A_CLAIM] <= max(chances[SUPPORTED], chances[UNSUPPORTED] + chances[CONTRADICTED]))
+
+
+def _names_a_field(claim: Claim, evidence: Evidence, value: str) -> bool:
+    """Say whether a claim names a field with this value, as "free Wi-Fi" names `"WiFi": null`."""
+    words = re.findall(r"\w+", claim.text.lower())
+    spelt = {"".join(words[at : at + count]).rstrip("s") for at in range(len(words)) for count in (1, 2)}
+    fields = (fact.text for fact in evidence.facts if fact.is_field and fact.text.endswith(f": {value}."))
+    names = (field.lower().rpartition(":")[0].split() for field in fields)
+    return any("".join(name[-1 if len(name[-1]) > 3 else -2 :]).rstrip("s") in spelt for name in names if name)
+
+
+def signals_of(claim: Claim, chances: np.ndarray, evidence: Evidence, conversation: str) -> dict[str, float]:
     """Words are counted, not taken as a share, so that they say little of a short answer."""
-    asked = keys_of(conversation)
+    asked, doubt = keys_of(conversation), chances[UNSUPPORTED] + chances[CONTRADICTED]
     lacking = [term for term in claim.terms if not evidence.counts[term.key] and term.key not in asked]
     pairs = [frozenset((one.key, other.key)) not in evidence.pairs for one, other in pairwise(claim.terms)]
     return {
@@ -26,6 +44,8 @@ def signals_of(claim: Claim, doubt: float, evidence: Evidence, conversation: str
         "words": float(np.log1p(len(claim.terms))),
         "a number lacking": any(term.is_number for term in lacking),
         "a name lacking": any(term.is_name for term in lacking),
+        "names an empty field": _names_a_field(claim, evidence, "unknown"),
+        "affirms a false field": not _NEGATION.search(claim.text) and _names_a_field(claim, evidence, "no"),
     }
 
 

@@ -1,4 +1,4 @@
-"""What the checker is measured against. Each gives a reply's doubt, from 0 to 1, by its worst sentence."""
+"""The checker, and what it is measured against. Each gives a reply's doubt, from 0 to 1, by its worst sentence."""
 
 import re
 from functools import cache
@@ -9,15 +9,27 @@ from spacy.lang.en.stop_words import STOP_WORDS
 
 from conceptx_hub.toxicity.networks.target import load_classifier
 from conceptx_hub.tracing.checking.attention import with_quick_attention
-from conceptx_hub.tracing.checking.checker import evidence_of
+from conceptx_hub.tracing.checking.checker import check_claims, evidence_of, load_models
 from conceptx_hub.tracing.checking.claims import find_claims
 from conceptx_hub.tracing.checking.encoders import Encoder, TokenEmbedder
 from conceptx_hub.tracing.checking.judge import BASE, REVISION
-from conceptx_hub.tracing.checking.reading import Reader, conversation_of
+from conceptx_hub.tracing.checking.reading import Reader, conversation_of, windows
 from conceptx_hub.tracing.plan import TracePlan, sentences_of
 
 _FEWEST_WORDS = 3  # Without this, "Sure!" would be a long reply's worst sentence.
 _PREMISE_CHARACTERS = 650
+
+
+def checker(plan: TracePlan, reply: str) -> float:
+    return max((1 - one.support for one in check_claims(plan, reply)[0] if one.support is not None), default=0.0)
+
+
+def judged_claims(plan: TracePlan, reply: str) -> list[list[float]]:
+    """Return the judge's own probabilities for each claim."""
+    embed, judge = load_models()
+    reader = Reader(conversation_of(plan), find_claims(reply), evidence_of(plan, embed))
+    readings = (reader.with_evidence(window, reader.rankings(window)) for window in windows(reader.claims))
+    return [row for reading in readings for row in judge(reading).tolist()]
 
 
 def _content_words(text: str) -> set[str]:
