@@ -80,7 +80,7 @@ def main(data: Path, work: Path) -> None:
     for one in np.unique(origins):
         doubted, own = worst[origins == one] > cut_off, truth[origins == one]
         print(
-            f"{one}: {doubted[own].mean():.1%} of wrong replies doubted, {1 - doubted[~own].mean():.1%} of right ones passed"
+            f"{one}: {doubted[own].mean():.1%} of the wrong doubted, {1 - doubted[~own].mean():.1%} of the right passed"
         )
 
 

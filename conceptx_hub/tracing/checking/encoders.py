@@ -1,7 +1,7 @@
 """The two encoders that check claims: one finds the words that match, and one judges."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,21 +13,13 @@ from conceptx_hub.errors import loading
 from conceptx_hub.llm.embeddings import DEFAULT_EMBEDDER
 from conceptx_hub.toxicity.networks.target import apply_changes, load_classifier
 from conceptx_hub.tracing.checking.attention import with_quick_attention
+from conceptx_hub.tracing.checking.evidence import TokenVectors
 from conceptx_hub.tracing.checking.judge import ADAPTER, BASE, REVISION, add_finding, claim_logits, token_spans
-
-if TYPE_CHECKING:
-    from conceptx_hub.tracing.checking.reading import Reading
+from conceptx_hub.tracing.checking.reading import Reading
 
 _LONGEST = 512
 _PADDING = 1.25  # A batch's longest text may be this much longer than its shortest.
 _BATCH_TOKENS = 2048
-
-
-class TokenVectors(NamedTuple):
-    """A text's unit-length vectors [tokens, width], and the character at which each token starts."""
-
-    vectors: np.ndarray
-    starts: np.ndarray
 
 
 class Encoder:
@@ -76,7 +68,7 @@ class Judge(Encoder):
         super().__init__(with_quick_attention(apply_changes(model, load_file(ADAPTER))), BASE, REVISION)
 
     @torch.inference_mode()
-    def __call__(self, reading: "Reading") -> np.ndarray:
+    def __call__(self, reading: Reading) -> np.ndarray:
         """Return the probabilities [claims, FINDINGS]."""
         encoded = self.tokenizer(reading.premise, reading.text, verbose=False)
         hidden = self.model.base_model(torch.tensor([encoded["input_ids"]], device=self.device))[0]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,15 +18,20 @@ from conceptx_hub.tracing.labels import is_numbered, without_number
 from conceptx_hub.tracing.records import field_values, value_in_words
 from conceptx_hub.tracing.sources import Excerpt
 
-if TYPE_CHECKING:
-    from conceptx_hub.tracing.checking.encoders import TokenVectors
-
-EmbedTokens = Callable[[Sequence[str]], list["TokenVectors"]]
-
 _FACT_CHARACTERS = 500
 _RANKED = 16  # For each claim.
 _UNRELATED = 0.3  # The similarity of words that have nothing in common.
 _OVERLAP_WEIGHT = 0.25  # A fact that adds no new word to the premise may still be the one that contradicts.
+
+
+class TokenVectors(NamedTuple):
+    """A text's unit-length vectors [tokens, width], and the character at which each token starts."""
+
+    vectors: np.ndarray
+    starts: np.ndarray
+
+
+EmbedTokens = Callable[[Sequence[str]], list[TokenVectors]]
 
 
 @dataclass(frozen=True)
@@ -65,7 +70,7 @@ def read_facts(chat: Chat, sentences: Sequence[Excerpt]) -> Iterator[Fact]:
                 yield Fact(one, piece + "." * piece[-1].isalnum(), bool(fields), heading)
 
 
-def _term_vectors(terms: Sequence[Term], tokens: "TokenVectors") -> np.ndarray:
+def _term_vectors(terms: Sequence[Term], tokens: TokenVectors) -> np.ndarray:
     """Return a unit-length row for each term: the mean of its tokens, or zeros if it has none of its own."""
     edges = np.searchsorted(tokens.starts, [(term.start, term.end) for term in terms])
     rows = np.array([tokens.vectors[first:last].sum(axis=0) for first, last in edges], np.float32)

@@ -9,6 +9,7 @@ import numpy as np
 from conceptx_hub.tracing.checking.claims import Claim
 from conceptx_hub.tracing.checking.evidence import Evidence, ranked
 from conceptx_hub.tracing.plan import TracePlan
+from conceptx_hub.tracing.sources import Excerpt
 
 # All in characters. The judge was trained with these, so a change calls for a new fit.
 WINDOW, PREMISE, PREMISE_FOR_EACH = 400, 1000, 1.5
@@ -32,7 +33,7 @@ class Reading:
 def conversation_of(plan: TracePlan) -> str:
     """Return the question, and as much of the talk before it as there is room for: "And on Sundays?" needs that."""
     turns = [one for one in plan.sentences if one.kind in ("user", "assistant")]
-    chosen, room = set(), _CONVERSATION
+    chosen, room = set[Excerpt](), _CONVERSATION
     for one in dict.fromkeys([*plan.question, *reversed(turns)]):
         room -= len(one.text)
         if room < 0 and chosen:
