@@ -2,8 +2,8 @@
 
     python -m benchmarks.support.fit WORK
 
-It takes a few minutes on an H100, and a day or more on two CPU cores. With `--hold-out`, it leaves out the validation
-cases, and measures itself on them.
+The defaults made the shipped adapter, in 50 minutes of two CPU cores. They tune the top four layers on a sixth of one
+pass. `--steps 0 --frozen 0` tunes every layer on all the examples, which calls for a GPU.
 """
 
 import argparse
@@ -11,14 +11,11 @@ import json
 import lzma
 import random
 import time
-from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors.torch import save_file
-from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from transformers import get_linear_schedule_with_warmup
 
@@ -29,9 +26,10 @@ from conceptx_hub.tracing.checking.judge import ADAPTER, add_finding, claim_logi
 
 Example = dict[str, Any]
 _DOUBTS = slice(1, 3)
+_DEFAULTS = {"epochs": 1, "steps": 480, "batch": 2200, "frozen": 8, "rank": 16, "rate": 1e-3, "repeats": 2, "seed": 0}
 
 
-def batches(examples: list[Example], rng: random.Random, tokens: int = 8000) -> list[list[Example]]:
+def batches(examples: list[Example], rng: random.Random, tokens: int) -> list[list[Example]]:
     """Group examples of like length."""
     found = [list[Example]()]
     for example in sorted(examples, key=lambda one: len(one["ids"]) * rng.uniform(0.9, 1.1)):
@@ -49,7 +47,7 @@ def forward(model: Any, batch: list[Example]) -> tuple[Tensor, Tensor]:
     return hidden, claim_logits(model, hidden, [one["spans"] for one in batch]).log_softmax(-1)
 
 
-def loss_of(model: Any, marker: nn.Linear, batch: list[Example], marking: float) -> Tensor:
+def loss_of(model: Any, marker: nn.Linear, batch: list[Example]) -> Tensor:
     """Any finding that the labels allow is right. Also naming the faulty words teaches more from the same labels."""
     hidden, chances = forward(model, batch)
     right = torch.tensor([row for one in batch for row in one["right"]], device=model.device)
@@ -61,7 +59,7 @@ def loss_of(model: Any, marker: nn.Linear, batch: list[Example], marking: float)
         for mark, (start, end) in [*((0, span) for span in one["spans"]), *((1, span) for span in one["faults"])]:
             marks[row, start:end] = mark
     by_word = nn.functional.cross_entropy(marker(hidden).flatten(0, 1), marks.flatten().to(model.device))
-    return (sum(losses) / 2 * weights).sum() / weights.sum() + marking * by_word
+    return (sum(losses) / 2 * weights).sum() / weights.sum() + by_word
 
 
 def fit(model: Any, examples: list[Example], options: argparse.Namespace) -> None:
@@ -76,7 +74,7 @@ def fit(model: Any, examples: list[Example], options: argparse.Namespace) -> Non
     optimizer = torch.optim.AdamW(weights, options.rate, fused=True)
     schedule, start = get_linear_schedule_with_warmup(optimizer, len(steps) // 15, len(steps)), time.monotonic()
     for step, batch in enumerate(steps, 1):
-        (loss := loss_of(model, marker, batch, options.marking)).backward()
+        (loss := loss_of(model, marker, batch)).backward()
         nn.utils.clip_grad_norm_(weights, 1.0)
         optimizer.step()
         schedule.step()
@@ -85,43 +83,11 @@ def fit(model: Any, examples: list[Example], options: argparse.Namespace) -> Non
             print(f"Step {step} of {len(steps)}: loss {loss.item():.3f}, {time.monotonic() - start:.0f} s", flush=True)
 
 
-@torch.inference_mode()
-def judged(model: Any, examples: list[Example]) -> Iterator[Example]:
-    for batch in batches(examples, random.Random(0)):
-        rows = iter(forward(model, batch)[1].exp().tolist())
-        yield from (one | {"chances": [next(rows) for _ in one["spans"]]} for one in batch)
-
-
-def print_figures(examples: list[Example]) -> None:
-    doubts, groups = defaultdict(float), defaultdict(dict)
-    for one in examples:
-        doubts[one["case"]] = max(doubts[one["case"]], *(sum(row[_DOUBTS]) for row in one["chances"]))
-        for kind in ("all", one["kind"]):
-            groups[one["origin"], kind][one["case"]] = one["wrong"]
-    for name, wrong in sorted(groups.items()):
-        if len(set(wrong.values())) == 2:
-            sides = [[doubts[case] > 0.5 for case in wrong if wrong[case] == side] for side in (True, False)]
-            caught, alarms = (sum(side) / len(side) for side in sides)
-            area = roc_auc_score(list(wrong.values()), [doubts[case] for case in wrong])
-            print(*name, f"{len(wrong)}: AUC {area:.3f}, doubted {caught:.1%}, passed {1 - alarms:.1%}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("work", type=Path)
     parser.add_argument("--output", type=Path, default=ADAPTER)
-    parser.add_argument("--hold-out", action="store_true")
-    for name, default in {
-        "epochs": 2,
-        "rate": 6e-4,
-        "rank": 16,
-        "repeats": 2,
-        "marking": 1.0,
-        "seed": 0,
-        "batch": 12_000,
-        "steps": 0,
-        "frozen": 0,
-    }.items():
+    for name, default in _DEFAULTS.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     options = parser.parse_args()
     torch.manual_seed(options.seed)
@@ -130,13 +96,9 @@ def main() -> None:
     add_finding(model)
     add_adapters(model, options.rank, bf16=has_fast_bf16(best_device()), frozen_layers=options.frozen)
     model.pooler.requires_grad_(False)
-    fit(model.to(best_device()).eval(), examples["train"] + examples["validation"] * (not options.hold_out), options)
+    fit(model.to(best_device()).eval(), examples, options)
     changes = {name: weight.detach().half().cpu() for name, weight in model.named_parameters() if weight.requires_grad}
     save_file(changes, options.output)
-    if options.hold_out:
-        results = list(judged(model, examples["validation"]))
-        options.output.with_suffix(".json").write_text(json.dumps(results))
-        print_figures(results)
 
 
 if __name__ == "__main__":

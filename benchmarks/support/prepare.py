@@ -1,8 +1,8 @@
-"""Write what the judge learns from: the training and validation cases, read as the checker reads them.
+"""Write what the judge learns from: the training cases, read as the checker reads them.
 
     python -m benchmarks.support.prepare DATA WORK
 
-WORK also gets the base model, rounded to fit in 60 MB, so that a borrowed GPU needs nothing else and no network.
+WORK also gets the base model, rounded to about 60 MB, so that a borrowed GPU needs nothing else and no network.
 """
 
 import json
@@ -80,7 +80,7 @@ def examples_of(cases: Sequence[Case]) -> Iterator[dict[str, Any]]:
         return [found[text] for text in texts]
 
     evidence_for = lru_cache(200)(lambda facts: Evidence(facts, embed))
-    for number, case in enumerate(cases):
+    for case in cases:
         plan = plan_trace(case.chat, response=case.reply)
         facts = tuple(read_facts(plan.chat, list(filter(plan.is_evidence, plan.sentences))))
         reader = Reader(conversation_of(plan), find_claims(case.reply), evidence_for(facts))
@@ -93,7 +93,7 @@ def examples_of(cases: Sequence[Case]) -> Iterator[dict[str, Any]]:
                 for mark in _faults(case, claim)
             ]
             yield {
-                **{"case": number, "origin": case.origin, "kind": case.kind, "wrong": case.is_wrong},
+                "origin": case.origin,
                 "ids": encoded["input_ids"],
                 "spans": token_spans(encoded[0], reading.spans),
                 "faults": token_spans(encoded[0], faults),
@@ -102,12 +102,12 @@ def examples_of(cases: Sequence[Case]) -> Iterator[dict[str, Any]]:
 
 
 def main(data: Path, work: Path) -> None:
+    work.mkdir(parents=True, exist_ok=True)
     training = read_split(data, "train")
-    splits = {"train": [*training, *mismatched(training)], "validation": read_split(data, "validation")}
-    examples = {split: list(examples_of(cases)) for split, cases in splits.items()}
+    examples = list(examples_of([*training, *mismatched(training)]))
     with atomic_file(work / "examples.json.xz") as draft:
         draft.write_bytes(lzma.compress(json.dumps(examples).encode()))
-    save_rounded(work, {token for split in examples.values() for example in split for token in example["ids"]})
+    save_rounded(work, {token for example in examples for token in example["ids"]})
 
 
 if __name__ == "__main__":
