@@ -26,8 +26,8 @@ def checker(plan: TracePlan, reply: str) -> float:
 
 def judged_claims(plan: TracePlan, reply: str) -> list[list[float]]:
     """Return the judge's own probabilities for each claim."""
-    embed, judge = load_models()
-    reader = Reader(conversation_of(plan), find_claims(reply), evidence_of(plan, embed))
+    (embed, judge), claims = load_models(), find_claims(reply)
+    reader = Reader(conversation_of(plan, claims), claims, evidence_of(plan, embed))
     readings = (reader.with_evidence(window, reader.rankings(window)) for window in windows(reader.claims))
     return [row for reading in readings for row in judge(reading).tolist()]
 
@@ -53,7 +53,7 @@ def _models() -> tuple[TokenEmbedder, Encoder]:
 def entailment(plan: TracePlan, reply: str) -> float:
     """Ask the untuned model whether the closest evidence entails each sentence. A short reply follows its question."""
     (embed, base), claims, pairs = _models(), find_claims(reply), []
-    reader = Reader(conversation_of(plan), claims, evidence_of(plan, embed))
+    reader = Reader(conversation_of(plan, claims), claims, evidence_of(plan, embed))
     question = " ".join(one.text for one in plan.question) if len(reply.split()) <= 8 else ""
     for _, group in groupby(range(len(claims)), lambda at: claims[at].sentence):
         own = list(group)

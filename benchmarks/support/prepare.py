@@ -83,7 +83,8 @@ def examples_of(cases: Sequence[Case]) -> Iterator[dict[str, Any]]:
     for case in cases:
         plan = plan_trace(case.chat, response=case.reply)
         facts = tuple(read_facts(plan.chat, list(filter(plan.is_evidence, plan.sentences))))
-        reader = Reader(conversation_of(plan), find_claims(case.reply), evidence_for(facts))
+        claims = find_claims(case.reply)
+        reader = Reader(conversation_of(plan, claims), claims, evidence_for(facts))
         for window in windows(reader.claims):
             reading = reader.with_evidence(window, reader.rankings(window))
             encoded = tokenizer(reading.premise, reading.text, verbose=False)

@@ -8,8 +8,6 @@ from benchmarks.support.ragtruth import read_ragtruth
 from benchmarks.support.spans import read_hotpotqa, read_xquad
 from benchmarks.support.written import FOLDER, read_written
 
-SPLITS = ("train", "validation", "test")
-
 
 def _between(cases: Iterable[Case], low: float, high: float) -> list[Case]:
     return [case for case in cases if low <= share_of(case.passage) < high]

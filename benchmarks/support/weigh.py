@@ -8,6 +8,7 @@ It prints what is lost without each signal. WORK keeps the judge's answers; dele
 import random
 import sys
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,9 @@ from benchmarks.support.splits import read_split
 from conceptx_hub.files import write_json
 from conceptx_hub.tracing.checking.checker import evidence_of
 from conceptx_hub.tracing.checking.claims import find_claims
-from conceptx_hub.tracing.checking.reading import conversation_of
-from conceptx_hub.tracing.checking.signals import WEIGHTS, is_claim, signals_of
+from conceptx_hub.tracing.checking.encoders import TokenEmbedder
+from conceptx_hub.tracing.checking.signals import NOT_A_CLAIM, WEIGHTS, signals_of
+from conceptx_hub.tracing.checking.sorting import are_claims
 from conceptx_hub.tracing.plan import plan_trace
 
 _WRITTEN = 500  # More would outvote people's labels.
@@ -39,13 +41,12 @@ def validation_cases(data: Path) -> list[Case]:
 
 
 def claim_rows(cases: Sequence[Case], judged: Sequence[Any]) -> Iterator[dict[str, Any]]:
-    for number, (case, rows) in enumerate(zip(cases, judged, strict=True)):
-        plan = plan_trace(case.chat, response=case.reply)
-        evidence, conversation = evidence_of(plan, embed=lambda _: []), conversation_of(plan)
-        for claim, chances in zip(find_claims(case.reply), map(np.array, rows), strict=True):
-            if is_claim(chances):
-                wrong = not {"supported", "not_a_claim"} & set(right_findings(case, claim))
-                yield signals_of(claim, chances, evidence, conversation) | {"case": number, "wrong": wrong}
+    embed = TokenEmbedder()
+    for number, (case, rows) in enumerate(zip(cases, map(np.array, judged), strict=True)):
+        evidence, claims = evidence_of(plan_trace(case.chat, response=case.reply), embed), find_claims(case.reply)
+        for claim, chances in compress(zip(claims, rows, strict=True), are_claims(claims, rows[:, NOT_A_CLAIM], embed)):
+            wrong = not {"supported", "not_a_claim"} & set(right_findings(case, claim))
+            yield signals_of(claim, chances, evidence) | {"case": number, "wrong": wrong}
 
 
 def main(data: Path, work: Path) -> None:
@@ -53,7 +54,7 @@ def main(data: Path, work: Path) -> None:
     signals = pd.DataFrame(claim_rows(cases, answers_of(judged_claims, cases, work / "judged.jsonl"))).astype(float)
     owners, wrong = signals.pop("case").astype(int), signals.pop("wrong")
     truth, origins = np.array([case.is_wrong for case in cases]), np.array([case.origin for case in cases])
-    model, passages = LogisticRegression(max_iter=1000), [cases[at].passage for at in owners]
+    model, passages = LogisticRegression(C=10, max_iter=1000), [cases[at].passage for at in owners]
 
     def worst_by_reply(names: list[str]) -> np.ndarray:
         doubts = cross_val_predict(

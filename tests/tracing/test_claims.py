@@ -60,7 +60,7 @@ def test_an_item_far_down_a_list_is_read_with_its_headings():
 def test_a_follow_up_is_read_with_the_turns_before_it_but_not_with_a_long_past():
     turns = ["Blah blah. " * 99 + "When do you open on Monday?", "At 9.", "And Sunday?"]
     chat = [{"role": ("user", "assistant")[at % 2], "content": turn} for at, turn in enumerate(turns)]
-    said = conversation_of(plan_trace(chat, response="At 11.", evidence=["tool"]))
+    said = conversation_of(plan_trace(chat, response="At 11.", evidence=["tool"]), [])
     assert said.endswith("Monday? Assistant: At 9. User: And Sunday?")
     assert len(said) < 400
 

@@ -83,7 +83,7 @@ def test_a_small_change_is_contradicted_by_its_source(source, right, wrong):
     ],
 )
 def test_refusals_courtesies_and_headings_claim_nothing(reply):
-    assert check("Do you have a discount for schools?", reply) == []
+    assert check("Tell me about discounts for schools.", reply) == []
 
 
 @pytest.mark.parametrize(

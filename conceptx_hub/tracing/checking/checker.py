@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import groupby
+from itertools import compress, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +11,16 @@ import numpy as np
 from conceptx_hub.tracing.checking.claims import Claim, cited_numbers, find_claims
 from conceptx_hub.tracing.checking.evidence import EmbedTokens, Evidence, read_facts
 from conceptx_hub.tracing.checking.languages import foreign_sentences, is_foreign
-from conceptx_hub.tracing.checking.reading import Reader, Reading, conversation_of, windows
-from conceptx_hub.tracing.checking.signals import CONTRADICTED, SUPPORTED, UNSUPPORTED, is_claim, signals_of, support_of
+from conceptx_hub.tracing.checking.reading import Reader, Reading, closest_turn, conversation_of, turns_of, windows
+from conceptx_hub.tracing.checking.signals import (
+    CONTRADICTED,
+    NOT_A_CLAIM,
+    SUPPORTED,
+    UNSUPPORTED,
+    signals_of,
+    support_of,
+)
+from conceptx_hub.tracing.checking.sorting import are_claims
 from conceptx_hub.tracing.checking.terms import keys_of
 from conceptx_hub.tracing.labels import is_numbered
 from conceptx_hub.tracing.plan import TracePlan
@@ -53,9 +61,10 @@ def _meets(piece: Claim | Clause, stretch: Range) -> bool:
 
 class _Check:
     def __init__(self, plan: TracePlan, response: str, wanted: Range) -> None:
-        self._plan, self._response, self._wanted, self._models = plan, response, wanted, load_models()
+        self._response, self._wanted, self._models = response, wanted, load_models()
         self._claims, self._evidence = find_claims(response), evidence_of(plan, self._models.embed)
-        self._reader = Reader(conversation_of(plan), self._claims, self._evidence)
+        self._turns = turns_of(plan)
+        self._reader = Reader(conversation_of(plan, self._claims), self._claims, self._evidence)
 
     def clauses(self) -> list[Clause]:
         foreign = foreign_sentences(self._reader.conversation, self._claims)
@@ -65,9 +74,10 @@ class _Check:
         for window in filter(due.intersection, windows(self._claims)):
             rankings = self._reader.rankings(window)
             judged = self._models.judge(self._reader.with_evidence(window, rankings))
-            for at, ranking, chances in zip(window, rankings, judged, strict=True):
-                if at in due and (clause := self._clause(at, ranking, chances)):
-                    found[at] = clause
+            claimed = are_claims(self._claims[window.start : window.stop], judged[:, NOT_A_CLAIM], self._models.embed)
+            for at, ranking, chances in compress(zip(window, rankings, judged, strict=True), claimed):
+                if at in due:
+                    found[at] = self._clause(at, ranking, chances)
         clauses = []
         for sentence, group in groupby(sorted(found), lambda at: self._claims[at].sentence):
             *others, last = together = [found[at] for at in group]
@@ -78,11 +88,9 @@ class _Check:
         claim = self._claims[at]
         return Clause(claim.start, claim.end, self._response[claim.start : claim.end], None, "not_checked")
 
-    def _clause(self, at: int, ranking: list[int], chances: np.ndarray) -> Clause | None:
-        if not is_claim(chances):
-            return None
+    def _clause(self, at: int, ranking: list[int], chances: np.ndarray) -> Clause:
         clause, facts = self._unchecked(at), [self._evidence.facts[one] for one in ranking[:_OPPONENTS]]
-        signals = signals_of(self._claims[at], chances, self._evidence, self._reader.conversation)
+        signals = signals_of(self._claims[at], chances, self._evidence)
         support = support_of(signals) if facts else 0.0
         if support >= CUT_OFF:
             return replace(clause, support=support, finding="supported", sources=self._supporting(at, ranking))
@@ -94,10 +102,11 @@ class _Check:
 
         # Read alone, the closest facts show which of them opposes a claim, and the closest turn whether it says so.
         opposed = replace(clause, support=min(support, _MOST_IF_CONTRADICTED), finding="contradicted")
+        subjects = keys_of(f"{self._reader.conversation} {self._claims[at].column or ''} {clause.text}")
         for fact in facts if chances[CONTRADICTED] > chances[UNSUPPORTED] else ():
-            if self._alone(at, fact.headed)[CONTRADICTED] > CUT_OFF:
+            if subjects & keys_of(fact.headed) and self._alone(at, fact.headed)[CONTRADICTED] > CUT_OFF:
                 return replace(opposed, sources=[fact.source])
-        if turn := self._closest_turn(at):
+        if turn := closest_turn(self._turns, self._claims[at]):
             heard = self._alone(at, turn.text, asked=False)
             if heard[CONTRADICTED] > CUT_OFF:
                 return replace(opposed, sources=[turn])
@@ -106,14 +115,6 @@ class _Check:
 
     def _alone(self, at: int, premise: str, *, asked: bool = True) -> np.ndarray:
         return self._models.judge(self._reader.read(range(at, at + 1), premise, asked=asked))[0]
-
-    def _closest_turn(self, at: int) -> Excerpt | None:
-        """Return the sentence that is no evidence and has most of a claim's words, if one has over half."""
-        plan, keys = self._plan, {term.key for term in self._claims[at].terms}
-        said = (one for one in plan.sentences if not plan.is_evidence(one) and not one.text.endswith("?"))
-        shared = {one: len(keys & keys_of(one.text)) for one in said if len(one.text) <= 1000}
-        best = max(shared, key=shared.__getitem__, default=None)
-        return best if best and 2 * shared[best] > len(keys) else None
 
     def _supporting(self, at: int, ranking: list[int]) -> list[Excerpt]:
         """Return the best fact, and each other one that brings two more of the claim's words, or a number or field."""

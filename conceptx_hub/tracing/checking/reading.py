@@ -8,6 +8,7 @@ import numpy as np
 
 from conceptx_hub.tracing.checking.claims import Claim
 from conceptx_hub.tracing.checking.evidence import Evidence, ranked
+from conceptx_hub.tracing.checking.terms import keys_of
 from conceptx_hub.tracing.plan import TracePlan
 from conceptx_hub.tracing.sources import Excerpt
 
@@ -30,9 +31,28 @@ class Reading:
         return [(start, start + len(claim.text)) for start, claim in zip(self.starts, self.claims, strict=True)]
 
 
-def conversation_of(plan: TracePlan) -> str:
-    """Return the question, and as much of the talk before it as there is room for: "And on Sundays?" needs that."""
+def turns_of(plan: TracePlan) -> dict[Excerpt, set[str]]:
+    """Return the words of each sentence that states something, and is no evidence."""
+    said = (one for one in plan.sentences if not plan.is_evidence(one) and not one.text.endswith("?"))
+    return {one: keys_of(one.text) for one in said if len(one.text) <= PREMISE}
+
+
+def closest_turn(turns: dict[Excerpt, set[str]], claim: Claim) -> Excerpt | None:
+    """Return the sentence that has most of a claim's words, if one has over half."""
+    keys = {term.key for term in claim.terms}
+    best = max(turns, key=lambda one: len(turns[one] & keys), default=None)
+    return best if best and 2 * len(turns[best] & keys) > len(keys) else None
+
+
+def conversation_of(plan: TracePlan, claims: Sequence[Claim]) -> str:
+    """Return the question, and as much of the talk before it as there is room for: "And on Sundays?" needs that.
+
+    What a claim repeats is left out, or the judge would take it for evidence.
+    """
+    stated = turns_of(plan)
+    repeated = {closest_turn(stated, claim) for claim in claims}
     turns = [one for one in plan.sentences if one.kind in ("user", "assistant")]
+    turns = [one for one in turns[:-1] if one not in repeated] + turns[-1:]
     chosen, room = set[Excerpt](), _CONVERSATION
     for one in dict.fromkeys([*plan.question, *reversed(turns)]):
         room -= len(one.text)

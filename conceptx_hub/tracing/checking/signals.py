@@ -3,24 +3,19 @@
 import json
 import re
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from conceptx_hub.tracing.checking.claims import Claim
-from conceptx_hub.tracing.checking.evidence import Evidence
-from conceptx_hub.tracing.checking.terms import keys_of
+from conceptx_hub.tracing.checking.evidence import Evidence, spelt
 
 WEIGHTS = Path(__file__).with_name("weights.json")  # Written by `python -m benchmarks.support.weigh`.
 SUPPORTED, UNSUPPORTED, CONTRADICTED, NOT_A_CLAIM = range(4)  # The judge's outputs.
+_CODE = re.compile(r"\b[A-Z]+-?\d[\w-]*")
 _NEGATION = re.compile(
     r"\b(?:no|not(?! only)|never|without|cannot|nor|lack\w*|unavailable)\b|n['\u2019]t\b", re.IGNORECASE
 )
-
-
-def is_claim(chances: np.ndarray) -> bool:
-    return bool(chances[NOT_A_CLAIM] <= max(chances[SUPPORTED], chances[UNSUPPORTED] + chances[CONTRADICTED]))
 
 
 def _names_a_field(claim: Claim, evidence: Evidence, value: str) -> bool:
@@ -32,18 +27,12 @@ def _names_a_field(claim: Claim, evidence: Evidence, value: str) -> bool:
     return any("".join(name[-1 if len(name[-1]) > 3 else -2 :]).rstrip("s") in spelt for name in names if name)
 
 
-def signals_of(claim: Claim, chances: np.ndarray, evidence: Evidence, conversation: str) -> dict[str, float]:
-    """Words are counted, not taken as a share, so that they say little of a short answer."""
-    asked, doubt = keys_of(conversation), chances[UNSUPPORTED] + chances[CONTRADICTED]
-    lacking = [term for term in claim.terms if not evidence.counts[term.key] and term.key not in asked]
-    pairs = [frozenset((one.key, other.key)) not in evidence.pairs for one, other in pairwise(claim.terms)]
+def signals_of(claim: Claim, chances: np.ndarray, evidence: Evidence) -> dict[str, float]:
+    """Return the reasons for doubt. The judge is slow to see one changed letter, or what a record leaves empty."""
+    doubt = chances[UNSUPPORTED] + chances[CONTRADICTED]
     return {
         "the judge's doubt": float(np.log((doubt + 1e-4) / (1 - doubt + 1e-4))),
-        "words lacking": float(np.log1p(len(lacking))),
-        "word pairs lacking": float(np.log1p(sum(pairs))),
-        "words": float(np.log1p(len(claim.terms))),
-        "a number lacking": any(term.is_number for term in lacking),
-        "a name lacking": any(term.is_name for term in lacking),
+        "a code lacking": any(spelt(code) not in evidence.spelling for code in _CODE.findall(claim.text)),
         "names an empty field": _names_a_field(claim, evidence, "unknown"),
         "affirms a false field": not _NEGATION.search(claim.text) and _names_a_field(claim, evidence, "no"),
     }
