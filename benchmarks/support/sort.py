@@ -3,6 +3,7 @@
 python -m benchmarks.support.sort DATA
 """
 
+import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,12 +12,15 @@ import numpy as np
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.support.cases import Case
+from benchmarks.support.cases import Case, Mark
 from benchmarks.support.prepare import right_findings
 from benchmarks.support.splits import read_split
+from benchmarks.support.written import FOLDER
 from conceptx_hub.tracing.checking.claims import find_claims
 from conceptx_hub.tracing.checking.encoders import TokenEmbedder
 from conceptx_hub.tracing.checking.sorting import SORTER, claim_vectors
+
+_REPEATS = 5  # Of the kinds of sentence that the chats seldom have.
 
 
 def labelled(cases: Sequence[Case], embed: TokenEmbedder) -> tuple[np.ndarray, np.ndarray]:
@@ -29,17 +33,20 @@ def labelled(cases: Sequence[Case], embed: TokenEmbedder) -> tuple[np.ndarray, n
 
 
 def main(data: Path) -> None:
-    embed = TokenEmbedder()
-    model = LogisticRegression(C=30, max_iter=1000, class_weight="balanced").fit(
-        *labelled(read_split(data, "train"), embed)
-    )
+    embed, sentences = TokenEmbedder(), json.loads((FOLDER / "sentences.json").read_text("utf-8"))
+    rare = [
+        Case("written", "sentence", "", [], text, [Mark(0, len(text), finding)] * (finding == "not_a_claim"))
+        for finding, texts in sentences.items()
+        for text in texts
+    ]
+    sets = [labelled(read_split(data, "train"), embed), *[labelled(rare, embed)] * _REPEATS]
+    model = LogisticRegression(C=10, max_iter=1000, class_weight="balanced")
+    model.fit(*map(np.concatenate, zip(*sets, strict=True)))
     save_file({"weights": model.coef_[0].astype(np.float32), "bias": model.intercept_.astype(np.float32)}, SORTER)
     vectors, idle = labelled(read_split(data, "validation"), embed)
     right = model.predict(vectors) == idle
-    print(
-        f"Alone, it is right on {right[idle].mean():.1%} of {idle.sum()} non-claims in the validation chats, ", end=""
-    )
-    print(f"and on {right[~idle].mean():.1%} of {(~idle).sum():,} claims.")
+    for name, own in (("non-claims", idle), ("claims", ~idle)):
+        print(f"Without the judge, it is right on {right[own].mean():.1%} of {own.sum():,} validation {name}.")
 
 
 if __name__ == "__main__":

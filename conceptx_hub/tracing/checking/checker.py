@@ -11,6 +11,7 @@ import numpy as np
 from conceptx_hub.tracing.checking.claims import Claim, cited_numbers, find_claims
 from conceptx_hub.tracing.checking.evidence import EmbedTokens, Evidence, read_facts
 from conceptx_hub.tracing.checking.languages import foreign_sentences, is_foreign
+from conceptx_hub.tracing.checking.near_copies import changed_fact
 from conceptx_hub.tracing.checking.reading import Reader, Reading, closest_turn, conversation_of, turns_of, windows
 from conceptx_hub.tracing.checking.signals import (
     CONTRADICTED,
@@ -63,7 +64,7 @@ class _Check:
     def __init__(self, plan: TracePlan, response: str, wanted: Range) -> None:
         self._response, self._wanted, self._models = response, wanted, load_models()
         self._claims, self._evidence = find_claims(response), evidence_of(plan, self._models.embed)
-        self._turns = turns_of(plan)
+        self._turns, self._chat = turns_of(plan), " ".join(one.text for one in plan.sentences).casefold()
         self._reader = Reader(conversation_of(plan, self._claims), self._claims, self._evidence)
 
     def clauses(self) -> list[Clause]:
@@ -92,6 +93,9 @@ class _Check:
         clause, facts = self._unchecked(at), [self._evidence.facts[one] for one in ranking[:_OPPONENTS]]
         signals = signals_of(self._claims[at], chances, self._evidence)
         support = support_of(signals) if facts else 0.0
+        opposed = replace(clause, support=min(support, _MOST_IF_CONTRADICTED), finding="contradicted")
+        if changed := changed_fact(self._claims[at].text, facts, self._chat):
+            return replace(opposed, sources=[changed.source])
         if support >= CUT_OFF:
             return replace(clause, support=support, finding="supported", sources=self._supporting(at, ranking))
         if facts and is_foreign(facts[0].text):
@@ -101,7 +105,7 @@ class _Check:
         clause = replace(clause, support=support, finding="unsupported", missing=list(dict.fromkeys(details)))
 
         # Read alone, the closest facts show which of them opposes a claim, and the closest turn whether it says so.
-        opposed = replace(clause, support=min(support, _MOST_IF_CONTRADICTED), finding="contradicted")
+        opposed = replace(opposed, missing=clause.missing)
         subjects = keys_of(f"{self._reader.conversation} {self._claims[at].column or ''} {clause.text}")
         for fact in facts if chances[CONTRADICTED] > chances[UNSUPPORTED] else ():
             if subjects & keys_of(fact.headed) and self._alone(at, fact.headed)[CONTRADICTED] > CUT_OFF:

@@ -38,6 +38,7 @@ class Claim:
     sentence: Range
     heading: str = ""
     column: str | None = None  # For a table's cell.
+    is_title: bool = False
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -53,12 +54,13 @@ def find_claims(response: str) -> list[Claim]:
     prose = _TRIMMINGS.sub(_blank, _FENCE.sub(lambda fence: fence[0] if fence["data"] else _blank(fence), response))
     sentences, claims = sentences_of(response, 0, len(response)), []
     for (first, last), line in zip(sentences, lay_out(response[slice(*one)] for one in sentences), strict=True):
-        is_row = line.cells is not None
+        # With nothing after it, a line in bold is the answer.
+        is_row, is_title = line.cells is not None, line.is_title and (response[first] == "#" or last < sentences[-1][1])
         for cell in _clauses(prose[first:last]) if line.cells is None else line.cells:
             for piece in _PIECE.finditer(prose, first + cell.start, first + cell.end):
                 if is_row or re.search(r"\w", piece[0]):
                     column = cell.column if is_row else None
-                    claims.append(Claim(*piece.span(), piece[0], (first, last), line.heading, column))
+                    claims.append(Claim(*piece.span(), piece[0], (first, last), line.heading, column, is_title))
     return claims
 
 

@@ -1,6 +1,5 @@
 """The evidence as plain sentences, and those of them that bear on a claim."""
 
-import re
 import textwrap
 from bisect import bisect_right
 from collections import Counter
@@ -71,11 +70,6 @@ def read_facts(chat: Chat, sentences: Sequence[Excerpt]) -> Iterator[Fact]:
                 yield Fact(one, piece + "." * piece[-1].isalnum(), bool(fields), heading)
 
 
-def spelt(text: str) -> str:
-    """Return a text's letters and digits alone, so that "XK-42" is found in "xk42"."""
-    return re.sub(r"[\W_]", "", text.casefold())
-
-
 def _term_vectors(terms: Sequence[Term], tokens: TokenVectors) -> np.ndarray:
     """Return a unit-length row for each term: the mean of its tokens, or zeros if it has none of its own."""
     edges = np.searchsorted(tokens.starts, [(term.start, term.end) for term in terms])
@@ -90,7 +84,6 @@ class Evidence:
         self._terms = [find_terms(fact.headed) for fact in facts]
         self.keys = [{term.key for term in terms} for terms in self._terms]
         self.counts = Counter(key for keys in self.keys for key in keys)
-        self.spelling = spelt(" ".join(fact.headed for fact in facts))
 
     @cached_property
     def _vectors(self) -> tuple[np.ndarray, np.ndarray]:

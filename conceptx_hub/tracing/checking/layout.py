@@ -24,6 +24,7 @@ class Line(NamedTuple):
 
     heading: str
     cells: list[Cell] | None
+    is_title: bool
 
 
 def plain(text: str) -> str:
@@ -49,7 +50,11 @@ def lay_out(sentences: Iterable[str]) -> Iterator[Line]:
             section, lead_in = "" if is_section else section, ""
         # A long lead-in is a sentence of its own, which says little of the prose after it.
         is_led = len(lead_in) < _LONGEST / 2 or cells is not None or _ITEM.match(text)
-        yield Line(" ".join(f"{name.rstrip(':')}:" for name in (section, lead_in * bool(is_led)) if name), cells)
+        yield Line(
+            " ".join(f"{name.rstrip(':')}:" for name in (section, lead_in * bool(is_led)) if name),
+            cells,
+            bool(is_section),
+        )
         if is_section:
             section = plain(text)[:_LONGEST]
         elif is_lead_in:

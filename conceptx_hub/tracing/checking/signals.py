@@ -8,11 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from conceptx_hub.tracing.checking.claims import Claim
-from conceptx_hub.tracing.checking.evidence import Evidence, spelt
+from conceptx_hub.tracing.checking.evidence import Evidence
 
 WEIGHTS = Path(__file__).with_name("weights.json")  # Written by `python -m benchmarks.support.weigh`.
 SUPPORTED, UNSUPPORTED, CONTRADICTED, NOT_A_CLAIM = range(4)  # The judge's outputs.
-_CODE = re.compile(r"\b[A-Z]+-?\d[\w-]*")
 _NEGATION = re.compile(
     r"\b(?:no|not(?! only)|never|without|cannot|nor|lack\w*|unavailable)\b|n['\u2019]t\b", re.IGNORECASE
 )
@@ -28,11 +27,10 @@ def _names_a_field(claim: Claim, evidence: Evidence, value: str) -> bool:
 
 
 def signals_of(claim: Claim, chances: np.ndarray, evidence: Evidence) -> dict[str, float]:
-    """Return the reasons for doubt. The judge is slow to see one changed letter, or what a record leaves empty."""
+    """Return the reasons for doubt. The judge is slow to see what a record denies or leaves empty."""
     doubt = chances[UNSUPPORTED] + chances[CONTRADICTED]
     return {
         "the judge's doubt": float(np.log((doubt + 1e-4) / (1 - doubt + 1e-4))),
-        "a code lacking": any(spelt(code) not in evidence.spelling for code in _CODE.findall(claim.text)),
         "names an empty field": _names_a_field(claim, evidence, "unknown"),
         "affirms a false field": not _NEGATION.search(claim.text) and _names_a_field(claim, evidence, "no"),
     }
