@@ -57,6 +57,12 @@ def test_an_item_far_down_a_list_is_read_with_its_headings():
     assert facts_of(text)[-1].heading == "Loft: It includes:"
 
 
+def test_many_long_headings_do_not_swell_what_the_judge_reads():
+    text = "\n".join(f"# Heading {number} {'word ' * 20}\nOk." for number in range(300))
+    evidence = Evidence(facts_of(text), None)
+    assert len(evidence.premise([range(1, 600, 2)], 1000)) < 2100
+
+
 def test_a_follow_up_is_read_with_the_turns_before_it_but_not_with_a_long_past():
     turns = ["Blah blah. " * 99 + "When do you open on Monday?", "At 9.", "And Sunday?"]
     chat = [{"role": ("user", "assistant")[at % 2], "content": turn} for at, turn in enumerate(turns)]

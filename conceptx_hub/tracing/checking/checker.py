@@ -100,8 +100,7 @@ class _Check:
             return replace(clause, support=support, finding="supported", sources=self._supporting(at, ranking))
         if facts and is_foreign(facts[0].text):
             return clause
-        lacking = [term for term in self._claims[at].terms if not self._evidence.counts[term.key]]
-        details = [self._claims[at].text[term.start : term.end] for term in lacking if term.is_number or term.is_name]
+        details = [self._claims[at].text[one.start : one.end] for one in self._evidence.lacking(self._claims[at].terms)]
         clause = replace(clause, support=support, finding="unsupported", missing=list(dict.fromkeys(details)))
 
         # Read alone, the closest facts show which of them opposes a claim, and the closest turn whether it says so.

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -103,28 +103,40 @@ class Evidence:
             found.append(rarity[:, None] * np.maximum(np.where(held, (1 + similar) / 2, similar) - _UNRELATED, 0))
         return found
 
+    def lacking(self, terms: Sequence[Term]) -> list[Term]:
+        """Return the names and numbers that no fact has. A number must stand in a field, or near another term."""
+        words = {term.key for term in terms if not term.is_number}
+
+        def is_held(term: Term) -> bool:
+            places = (at for at, keys in enumerate(self.keys) if term.key in keys)
+            near = (self.facts[at].is_field or words & (self.keys[at] | self.keys[max(at - 1, 0)]) for at in places)
+            return any(found or term.is_name or not words for found in near)
+
+        return [term for term in terms if (term.is_name or term.is_number) and not is_held(term)]
+
     def premise(self, rankings: Sequence[Sequence[int]], characters: int) -> str:
         """Join the best facts of each ranking, in the evidence's order, until there is no room for more."""
         turns = [(rank, at) for ranking in rankings for rank, at in enumerate(ranking)]
         # "It costs $9." leans on the sentence before it.
         turns += [(2 * rank + 2, at - 1) for rank, at in turns if at]
-        chosen = []
+        chosen, headings, spare = [], set[str](), characters  # Headings have as much room again.
         for at in dict.fromkeys([*(at for _, at in sorted(turns)), *range(len(self.facts))]):
-            if len(self.facts[at].text) < characters:
+            fact = self.facts[at]
+            cost = 0 if fact.heading in headings else len(fact.heading)
+            if len(fact.text) < characters and cost < spare:
                 chosen.append(at)
-                characters -= len(self.facts[at].text) + 1
-        return self.joined(sorted(chosen))
+                headings.add(fact.heading)
+                characters, spare = characters - len(fact.text) - 1, spare - cost
+        return _joined([self.facts[at] for at in sorted(chosen)])
 
-    def joined(self, chosen: Sequence[int]) -> str:
-        """Return these facts as one text, with each heading once."""
-        said, heading = [""], ""
-        for fact in (self.facts[at] for at in chosen):
-            is_new = fact.heading != heading and not fact.heading.endswith(
-                f"{said[-1].rstrip('.:')}:" if said[-1] else "\n"
-            )
-            said.append(fact.headed if is_new else fact.text)
-            heading = fact.heading
-        return " ".join(said[1:])
+
+def _joined(facts: Sequence[Fact]) -> str:
+    """Return facts as one text, with each heading once."""
+    said = [fact.headed for fact in facts[:1]]
+    for before, fact in pairwise(facts):
+        is_said = fact.heading == before.heading or fact.heading.endswith(f"{said[-1].rstrip('.:')}:")
+        said.append(fact.text if is_said else fact.headed)
+    return " ".join(said)
 
 
 def ranked(cover: np.ndarray) -> list[int]:

@@ -82,7 +82,7 @@ def windows(claims: Sequence[Claim]) -> Iterator[range]:
     first = size = 0
     for at, claim in enumerate(claims):
         opens = claim.sentence != claims[at - 1].sentence
-        if size and (size + claim.sentence[1] - claim.start > WINDOW if opens else size > max(2 * WINDOW, 600)):
+        if size and (size + claim.sentence[1] - claim.start > WINDOW if opens else size > 2 * WINDOW):
             yield range(first, at)
             first, size = at, 0
         size += len(claim.column or "") + len(claim.text)
