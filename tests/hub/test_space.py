@@ -40,7 +40,7 @@ def test_the_requirements_follow_the_packages_own():
     assert listed == ours | {"torch": "", "en_core_web_sm": ""}
 
 
-def test_the_staged_space_names_its_models_and_holds_no_weights(publish, tmp_path):
+def test_the_staged_space_names_its_models_and_holds_no_weights_but_the_checkers(publish, tmp_path):
     publish("--only", "space", "--dry-run", tmp_path, "--source-url", "https://git.example/a/b")
     folder = tmp_path / "conceptx-space"
     card = (folder / "README.md").read_text("utf-8")
@@ -48,7 +48,9 @@ def test_the_staged_space_names_its_models_and_holds_no_weights(publish, tmp_pat
     assert "tester/conceptx-target" in front_matter(card)["models"]
     assert "(https://huggingface.co/datasets/tester/conceptx-sst2)" in card
     assert (folder / "conceptx_hub" / "app" / "page.py").is_file()
-    assert not [path for path in folder.rglob("*") if path.suffix in (".safetensors", ".pyc")]
+    binary = {path.name for path in folder.rglob("*") if path.suffix in (".safetensors", ".pyc")}
+    assert binary == {"adapter.safetensors", "sorter.safetensors"}
+    assert sum(path.stat().st_size for path in folder.rglob("*.safetensors")) < 3e6
 
     def setting(variable="CONCEPTX_MODEL", **environment):
         preamble = (folder / "app.py").read_text().removesuffix((ROOT / "space" / "app.py").read_text())

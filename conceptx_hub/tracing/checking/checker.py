@@ -22,7 +22,7 @@ from conceptx_hub.tracing.checking.signals import (
     support_of,
 )
 from conceptx_hub.tracing.checking.sorting import are_claims
-from conceptx_hub.tracing.checking.terms import keys_of
+from conceptx_hub.tracing.checking.terms import is_negated, keys_of
 from conceptx_hub.tracing.labels import is_numbered
 from conceptx_hub.tracing.plan import TracePlan
 from conceptx_hub.tracing.sources import Excerpt
@@ -111,9 +111,11 @@ class _Check:
                 return replace(opposed, sources=[fact.source])
         if turn := closest_turn(self._turns, self._claims[at]):
             heard = self._alone(at, turn.text, asked=False)
-            if heard[CONTRADICTED] > CUT_OFF:
+            # To the judge, "your bike is red" can contradict "my bike is red".
+            is_echo = keys_of(clause.text) == self._turns[turn] and is_negated(clause.text) == is_negated(turn.text)
+            if heard[CONTRADICTED] > CUT_OFF and not is_echo:
                 return replace(opposed, sources=[turn])
-            clause = replace(clause, repeats=[turn] if heard[SUPPORTED] > CUT_OFF else [])
+            clause = replace(clause, repeats=[turn] if is_echo or heard[SUPPORTED] > CUT_OFF else [])
         return replace(clause, nearest=[fact.source for fact in facts[:1]])
 
     def _alone(self, at: int, premise: str, *, asked: bool = True) -> np.ndarray:

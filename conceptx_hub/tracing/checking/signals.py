@@ -9,12 +9,10 @@ import numpy as np
 
 from conceptx_hub.tracing.checking.claims import Claim
 from conceptx_hub.tracing.checking.evidence import Evidence
+from conceptx_hub.tracing.checking.terms import is_negated
 
 WEIGHTS = Path(__file__).with_name("weights.json")  # Written by `python -m benchmarks.support.weigh`.
 SUPPORTED, UNSUPPORTED, CONTRADICTED, NOT_A_CLAIM = range(4)  # The judge's outputs.
-_NEGATION = re.compile(
-    r"\b(?:no|not(?! only)|never|without|cannot|nor|lack\w*|unavailable)\b|n['\u2019]t\b", re.IGNORECASE
-)
 
 
 def _names_a_field(claim: Claim, evidence: Evidence, value: str) -> bool:
@@ -32,7 +30,7 @@ def signals_of(claim: Claim, chances: np.ndarray, evidence: Evidence) -> dict[st
     return {
         "the judge's doubt": float(np.log((doubt + 1e-4) / (1 - doubt + 1e-4))),
         "names an empty field": _names_a_field(claim, evidence, "unknown"),
-        "affirms a false field": not _NEGATION.search(claim.text) and _names_a_field(claim, evidence, "no"),
+        "affirms a false field": not is_negated(claim.text) and _names_a_field(claim, evidence, "no"),
     }
 
 

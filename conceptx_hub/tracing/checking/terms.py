@@ -36,6 +36,9 @@ _TOKEN: Any = regex.compile(
     rf"|(?P<word>(?=\p{{L}})[{_UNSPACED}]|\p{{L}}(?:(?![{_UNSPACED}])[\p{{L}}\p{{M}}])*)(?P<clitic>['\u2019][a-z]{{1,2}}\b)?",
     regex.IGNORECASE,
 )
+_NEGATION = regex.compile(
+    r"\b(?:no|not(?! only)|never|without|cannot|nor|lack\w*|unavailable)\b|n['\u2019]t\b", regex.IGNORECASE
+)
 _INSIDE_A_SENTENCE = regex.compile(r"[\w,;] [(\"\u201c*]*$")
 
 
@@ -99,3 +102,7 @@ def find_terms(text: str) -> list[Term]:
 
 def keys_of(text: str) -> set[str]:
     return {term.key for term in find_terms(text)}
+
+
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
