@@ -2,7 +2,7 @@
 
     python -m benchmarks.support.prepare DATA WORK
 
-WORK also gets the base model, rounded to about 60 MB, so that a borrowed GPU needs nothing else and no network.
+WORK also gets the base model, rounded to about 60 MB, so that fitting needs nothing else and no network.
 """
 
 import json

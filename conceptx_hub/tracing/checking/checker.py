@@ -106,9 +106,10 @@ class _Check:
         # Read alone, the closest facts show which of them opposes a claim, and the closest turn whether it says so.
         opposed = replace(opposed, missing=clause.missing)
         subjects = keys_of(f"{self._reader.conversation} {self._claims[at].column or ''} {clause.text}")
-        for fact in facts if chances[CONTRADICTED] > chances[UNSUPPORTED] else ():
-            if subjects & keys_of(fact.headed) and self._alone(at, fact.headed)[CONTRADICTED] > CUT_OFF:
-                return replace(opposed, sources=[fact.source])
+        if chances[CONTRADICTED] > chances[UNSUPPORTED]:
+            for one, fact in zip(ranking, facts, strict=False):
+                if subjects & self._evidence.keys[one] and self._alone(at, fact.headed)[CONTRADICTED] > CUT_OFF:
+                    return replace(opposed, sources=[fact.source])
         if turn := closest_turn(self._turns, self._claims[at]):
             heard = self._alone(at, turn.text, asked=False)
             # To the judge, "your bike is red" can contradict "my bike is red".
