@@ -92,9 +92,20 @@ def test_other_architectures_match_transformers(family, options, fast, tokenizer
 @pytest.mark.parametrize("operator", [None, lambda *_: torch.zeros(2, 4)], ids=["gone", "changed"])
 def test_products_do_without_torchs_private_operators(operator, monkeypatch):
     monkeypatch.setattr(torch.ops.mkldnn, "_linear_pointwise", operator)
-    monkeypatch.setattr(projection, "can_pack", projection.can_pack.__wrapped__)
-    weight, inputs = torch.randn(5, 3), torch.randn(2, 3)
+    monkeypatch.setattr(torch.ops.quantized, "linear_dynamic_fp16", operator)
+    monkeypatch.setattr(projection, "works", projection.works.__wrapped__)
+    weight, inputs = torch.randn(5, 3).half().float(), torch.randn(2, 3)
     torch.testing.assert_close(projection.Projection(weight, None, torch.device("cpu"))(inputs), inputs @ weight.T)
+
+
+@pytest.mark.parametrize("published", [torch.float32, torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("scale", [1, 2**20], ids=["usual", "past fp16's range"])
+def test_products_keep_fp32s_precision_however_the_weights_were_published(published, scale):
+    torch.manual_seed(0)
+    weight, bias, inputs = torch.randn(70, 90).to(published).float() * scale, torch.randn(70), torch.randn(9, 90)
+    expected = (inputs.double() @ weight.double().T + bias).float()
+    found = projection.Projection(weight, bias, torch.device("cpu"))(inputs)
+    torch.testing.assert_close(found, expected, rtol=0, atol=2e-5 * scale)
 
 
 def test_the_chat_template_is_applied_once(tokenizer):
