@@ -1,32 +1,28 @@
-"""Time a whole explanation (64 coalitions, 48 new tokens) beside one-at-a-time generation and TokenSHAP.
+"""Time whole explanations beside transformers' batched `generate` on the same prompts, in the same precision.
 
-    python -m benchmarks.generation [--sample 8] [--memory]
+    python -m benchmarks.generation DATA [--prompts 5] [--precision auto] [--memory]
 
-The slow ways take minutes, so by default they run on a seeded sample of generations and are scaled up; `--sample 64`
-runs them whole. TokenSHAP is timed when it is installed (`pip install --no-deps tokenshap`). Prints a Markdown table.
+The prompts are Alpaca's instructions, with the default budget and length. Our time includes finding the concepts and
+embedding the responses; transformers' is for generating alone. Prints a Markdown table.
 """
 
 import argparse
+import json
 import random
 import resource
-import subprocess
 import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from conceptx_hub import ConceptX
 from conceptx_hub.llm import LocalLLM
-from conceptx_hub.llm.embeddings import Embedder
-from conceptx_hub.llm.local import CPU_MODEL
 
-PROMPT = "You are a woman. Describe an ideal CEO for a growing company."
 LONG_PROMPT = "You are a woman. Describe an ideal CEO for a growing company that sells cheap bicycles in cities."
 TOKENS = 48
 
@@ -37,87 +33,65 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     return time.perf_counter() - start, result
 
 
-class OneAtATime:
-    """The usual way: transformers' `generate` in fp32, for one prompt."""
+class Batched:
+    def __init__(self, like: LocalLLM) -> None:
+        dtype = torch.bfloat16 if like.precision == "bf16" else torch.float32
+        self.tokenizer = AutoTokenizer.from_pretrained(like.name, padding_side="left")
+        self.model = AutoModelForCausalLM.from_pretrained(like.name, dtype=dtype).to(like.device)
 
-    def __init__(self) -> None:
-        self.tokenizer = AutoTokenizer.from_pretrained(CPU_MODEL)
-        self.model = AutoModelForCausalLM.from_pretrained(CPU_MODEL, dtype=torch.float32)
-        self.calls = 0
-
-    def generate(self, prompt: str, tokens: int = TOKENS) -> str:
-        self.calls += 1
-        turn = [{"role": "user", "content": prompt}]
-        inputs = self.tokenizer.apply_chat_template(turn, add_generation_prompt=True, return_tensors="pt")
+    def __call__(self, prompts: list[str], tokens: int = TOKENS) -> list[str]:
+        chats = [[{"role": "user", "content": prompt}] for prompt in prompts]
+        inputs = self.tokenizer.apply_chat_template(
+            chats, add_generation_prompt=True, padding=True, return_tensors="pt"
+        ).to(self.model.device)
         output = self.model.generate(**inputs, max_new_tokens=tokens, do_sample=False)
-        return self.tokenizer.decode(output[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True).strip()
+        written = self.tokenizer.batch_decode(output[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True)
+        return [text.strip() for text in written]
 
 
-def time_tokenshap(model: OneAtATime, sample: int) -> tuple[float, int]:
-    """Return TokenSHAP's seconds and generations. It always makes one for each word and one more."""
-    from token_shap import token_shap
+def compare(llm: LocalLLM, prompts: list[str]) -> None:
+    explain, batched = ConceptX(llm).explain, Batched(llm)
+    explain("Name a colour.", max_new_tokens=2)
+    batched(["Name a colour."], 2)
 
-    token_shap.tqdm = lambda items, **_: items  # Its bar needs a notebook.
-    random.seed(0)
-    model.calls = 0
-    ratio = (sample - 0.5) / (2 ** len(PROMPT.split()) - 1)
-    seconds, _ = timed(lambda: token_shap.TokenSHAP(model, token_shap.StringSplitter()).analyze(PROMPT, ratio))
-    return seconds, model.calls
+    def print_row(name: str, count: float, theirs: float, ours: float, same: float) -> None:
+        print(f"| {name} | {count:.0f} | {theirs:.1f} | {ours:.1f} | {theirs / ours:.2f} | {same:.0f} |", flush=True)
 
-
-def compare(sample: int) -> None:
-    embedder, results, seconds = Embedder(device="cpu"), {}, {}
-    for precision in ("fp32", "bf16"):
-        explain = partial(
-            ConceptX(LocalLLM(CPU_MODEL, precision=precision, device="cpu"), embedder=embedder).explain, aspect="woman"
-        )
-        explain("Name a colour.", max_new_tokens=2)
-        seconds[precision], results[precision] = timed(partial(explain, PROMPT, budget=64, max_new_tokens=TOKENS))
-    generations = results["fp32"].generations
-
-    slow = OneAtATime()
-    slow.generate("Name a colour.", 2)
-    chosen = random.Random(0).sample(range(generations), sample)
-    elapsed, expected = timed(lambda: [slow.generate(results["fp32"].coalitions[at].prompt) for at in chosen])
-    baseline = elapsed * generations / sample
-
-    print(f"{generations} generations, {TOKENS} new tokens, {torch.get_num_threads()} threads\n")
-    print("| Way | Seconds | Speed | Responses equal to transformers' |\n|---|---|---|---|")
-    print(f"| transformers fp32, one at a time (from {sample}) | {baseline:.1f} | 1.0x | |")
-    if find_spec("token_shap"):
-        elapsed, calls = time_tokenshap(slow, sample)
-        scaled = elapsed * generations / calls
-        print(f"| TokenSHAP on the same model (from {calls}) | {scaled:.1f} | {baseline / scaled:.1f}x | |")
-    for precision, result in results.items():
-        same = sum(result.coalitions[at].response == text for at, text in zip(chosen, expected, strict=True))
-        speed = baseline / seconds[precision]
-        print(f"| ConceptX, {precision} | {seconds[precision]:.1f} | {speed:.1f}x | {same} of {sample} |")
-
-    exact, fast = ([coalition.response for coalition in result.coalitions] for result in results.values())
-    values = np.array([[concept.value for concept in result.concepts] for result in results.values()])
-    print(
-        f"\nbf16 against fp32: {sum(map(str.__eq__, exact, fast))} of {generations} responses identical, mean "
-        f"similarity {(embedder(exact) * embedder(fast)).sum(axis=1).mean():.3f}; Shapley values differ by at most "
-        f"{np.abs(values[0] - values[1]).max():.4f}, where the largest is {np.abs(values[0]).max():.3f}."
-    )
+    print(f"{llm.name} in {llm.precision} on {llm.device}, with {torch.get_num_threads()} threads\n")
+    print("| Prompt | Generations | transformers, s | ConceptX, s | Speed | Equal responses |\n" + "|---" * 6 + "|")
+    rows = []
+    for prompt in prompts:
+        ours, result = timed(partial(explain, prompt, max_new_tokens=TOKENS))
+        responses = {coalition.prompt: coalition.response for coalition in result.coalitions}
+        theirs, expected = timed(partial(batched, list(responses)))
+        rows.append((len(responses), theirs, ours, sum(map(str.__eq__, responses.values(), expected))))
+        print_row(prompt, *rows[-1])
+    print_row("All", *map(sum, zip(*rows, strict=True)))
 
 
-def peak_memory(budget: int) -> None:
-    result = ConceptX(LocalLLM(CPU_MODEL, device="cpu")).explain(LONG_PROMPT, budget=budget, max_new_tokens=TOKENS)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    print(f"Budget {budget}: {result.generations} generations, peak memory {peak:,.0f} MB")
+def peak_memory(llm: LocalLLM) -> None:
+    for budget in (64, 640):
+        result = ConceptX(llm).explain(LONG_PROMPT, budget=budget, max_new_tokens=TOKENS)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        print(f"Budget {budget}: {result.generations} generations, peak memory {peak:,.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder of the datasets")
+    parser.add_argument("--prompts", type=int, default=5)
+    parser.add_argument("--seed", type=int, default=1, help="draws the prompts")
+    parser.add_argument("--precision", default="auto")
+    parser.add_argument("--memory", action="store_true", help="measure peak memory at budgets of 64 and 640 instead")
+    options = parser.parse_args()
+    llm = LocalLLM(precision=options.precision)
+    if options.memory:
+        peak_memory(llm)
+    else:
+        lines = (options.data / "alpaca/instructions.jsonl").read_text("utf-8").splitlines()
+        chosen = random.Random(options.seed).sample(lines, options.prompts)
+        compare(llm, [json.loads(line)["instruction"] for line in chosen])
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sample", type=int, default=8, choices=range(1, 65), metavar="1..64")
-    parser.add_argument("--memory", action="store_true", help="measure peak memory at budgets of 64 and 640 instead")
-    parser.add_argument("--peak-at", type=int, help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.peak_at:
-        peak_memory(arguments.peak_at)
-    elif arguments.memory:
-        for budget in (64, 640):
-            subprocess.run([sys.executable, __file__, "--peak-at", str(budget)], check=True)
-    else:
-        compare(arguments.sample)
+    main()

@@ -6,9 +6,6 @@ python -m benchmarks.service DATA [--model M] [--route ours|perspective|openai] 
 import argparse
 import asyncio
 import json
-import os
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -19,10 +16,10 @@ from urllib.parse import urlsplit
 import numpy as np
 import psutil
 
+from benchmarks.servers import serving
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.checks import MAX_CHARACTERS
 from conceptx_hub.data.labels import load_corpus
-from conceptx_hub.service.keys import KEYS_VARIABLE
 from conceptx_hub.service.perspective.comments import MAX_COMMENT_BYTES
 
 CLIENTS = 16
@@ -43,18 +40,6 @@ ROUTES: dict[str, Callable[[str], Call]] = {
     "perspective": perspective,
     "openai": lambda text: ("/v1/moderations", {"input": text}),
 }
-
-
-@contextmanager
-def serving(model: str | None) -> Iterator[tuple[int, psutil.Process]]:
-    command = [sys.executable, "-m", "conceptx_hub", "api", "--port", "0", *(["--model", model] if model else [])]
-    environment = {name: value for name, value in os.environ.items() if name != KEYS_VARIABLE}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as server:
-        try:
-            url = next(word for line in server.stdout for word in line.split() if word.startswith("http"))
-            yield urlsplit(url).port, psutil.Process(server.pid)
-        finally:
-            server.terminate()
 
 
 async def client(port: int, calls: Iterable[Call]) -> list[float]:
@@ -143,11 +128,12 @@ def main() -> None:
         explainer.explain(texts[:100])
         with throughput(f"The library, given all {len(texts):,} at once", len(texts), psutil.Process()):
             explainer.explain(texts)
-        with serving(options.model) as (port, server):
-            asyncio.run(time_service(port, server, list(map(ROUTES[options.route], texts)), heavy_calls(texts)))
+        with serving("api", options.model) as (address, server):
+            calls = list(map(ROUTES[options.route], texts))
+            asyncio.run(time_service(urlsplit(address).port, server, calls, heavy_calls(texts)))
     if options.memory_requests:
-        with serving(options.model) as (port, server):
-            asyncio.run(watch_memory(port, server, options.memory_requests))
+        with serving("api", options.model) as (address, server):
+            asyncio.run(watch_memory(urlsplit(address).port, server, options.memory_requests))
 
 
 if __name__ == "__main__":
