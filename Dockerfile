@@ -6,7 +6,7 @@
 #   docker stop -t 30 conceptx
 FROM python:3.11-slim AS build
 WORKDIR /source
-COPY LICENSE README.md constraints.txt ./
+COPY constraints.txt ./
 COPY slim slim
 COPY conceptx_hub conceptx_hub
 RUN python -m venv /opt/conceptx && /opt/conceptx/bin/pip install --no-cache-dir --constraint constraints.txt ./slim

@@ -32,7 +32,7 @@ $(WORK)/multilingual $(TRIALS): $(WORK)/%: | $(WORK)/teacher_english $(WORK)/tea
 trials: $(WORK)/multilingual $(TRIALS)
 	$(BIN)/python -m benchmarks.trials $(DATA_FOLDER) $^
 
-# Export, and put the models in the package
+# Export, and put the models in the package, which has one copy of their licences
 
 $(WORK)/%.export: | $(WORK)/%
 	$(CONCEPTX) export --model $(WORK)/$* --output $@ $(EXPORT_$*)
@@ -40,12 +40,14 @@ $(WORK)/%.export: | $(WORK)/%
 $(WORK)/starter.installed: | $(WORK)/starter
 	rm -rf $(SHIPPED)/starter
 	cp -R $(WORK)/starter $(SHIPPED)/starter
+	rm -f $(SHIPPED)/starter/LICENSE-* $(SHIPPED)/starter/NOTICE
 	touch $@
 
 $(WORK)/small.installed $(WORK)/multilingual.installed: $(WORK)/%.installed: | $(WORK)/%.export
 	rm -rf $(SHIPPED)/$* $(SHIPPED)/$*_pair
 	cp -R $(WORK)/$*.export $(SHIPPED)/$*
 	cp -R $(WORK)/$* $(SHIPPED)/$*_pair
+	rm -f $(SHIPPED)/$**/LICENSE-* $(SHIPPED)/$**/NOTICE
 	touch $@
 
 # Measure, and write the cards. Each step's output is kept, for the manual's tables.

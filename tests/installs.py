@@ -4,11 +4,13 @@ import os
 import subprocess
 import sys
 import tomllib
-from importlib.metadata import distribution
+import zipfile
+from importlib.metadata import PathDistribution, distribution
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from conceptx_hub.licences import LICENCE_TEXTS
 from tests.conftest import ROOT
 
 SLIM = ROOT / "slim"
@@ -39,6 +41,16 @@ def with_dependencies(requirements):
 def build(folder, target, output):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", target, "-d", output], cwd=folder, check=True)
     return next(output.glob("*.whl" if target == "wheel" else "*.tar.gz"))
+
+
+def assert_declares_its_licences(wheel):
+    (info,) = (path for path in zipfile.Path(wheel).iterdir() if path.name.endswith(".dist-info"))
+    metadata = PathDistribution(info).metadata
+    files = [info / "licenses" / name for name in metadata.get_all("License-File")]
+    assert {one.name: one.read_bytes() for one in files} == {
+        one.name: one.read_bytes() for one in LICENCE_TEXTS.iterdir()
+    }
+    assert len(metadata["License-Expression"].split(" AND ")) == len(list(LICENCE_TEXTS.glob("LICENSE-*")))
 
 
 def clean_environment():

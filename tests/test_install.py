@@ -12,7 +12,7 @@ import pytest
 from packaging.utils import canonicalize_name
 
 from tests.conftest import ROOT
-from tests.installs import build, call, declared
+from tests.installs import assert_declares_its_licences, build, call, declared
 
 # Gradio's client and pydantic's core come with them, and `spaces` is imported only where a Space's build has put it.
 BROUGHT_BY_OTHERS = {"gradio-client", "pydantic-core", "spaces"}
@@ -32,6 +32,7 @@ def imports_in(*folders):
 
 def libraries_in(*folders):
     homes, own = packages_distributions(), {"conceptx_hub", "tests", "benchmarks", "scripts"}
+    homes["google"] = ["protobuf"]  # Several libraries share that name.
     modules = {module.partition(".")[0] for module, _ in imports_in(*folders)} - sys.stdlib_module_names - own
     return {canonicalize_name(homes.get(module, [module])[0]) for module in modules}
 
@@ -58,8 +59,9 @@ def test_no_module_imports_anothers_underscored_names():
 def test_the_wheel_holds_every_file_of_the_package(tmp_path):
     walk = os.walk(ROOT / "conceptx_hub")
     files = (Path(folder, name) for folder, _, names in walk for name in names if not name.endswith(".pyc"))
-    held = set(zipfile.ZipFile(build(ROOT, "wheel", tmp_path)).namelist())
+    held = set(zipfile.ZipFile(wheel := build(ROOT, "wheel", tmp_path)).namelist())
     assert {path.relative_to(ROOT).as_posix() for path in files} - held == set()
+    assert_declares_its_licences(wheel)
 
 
 @pytest.mark.slow

@@ -15,7 +15,7 @@ from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.package_digest import package_digest
 from tests.conftest import ROOT
 from tests.forum import TAUNT, verdicts
-from tests.installs import SLIM, build, call, declared, project, with_dependencies
+from tests.installs import SLIM, assert_declares_its_licences, build, call, declared, project, with_dependencies
 from tests.service.running import SPANISH
 from tests.weekly_loop import run_weekly_loop
 
@@ -61,7 +61,7 @@ def test_it_declares_a_part_of_what_the_full_package_does():
     }
     assert slim["optional-dependencies"]["bulk"] == full["optional-dependencies"]["bulk"]
     assert (slim["scripts"], slim["requires-python"]) == (full["scripts"], full["requires-python"])
-    assert (SLIM / "LICENSE").read_text() == (ROOT / "LICENSE").read_text()
+    assert slim["license"] == full["license"]
     assert not {"torch", "transformers", "gradio", "spacy"} & set(with_dependencies(declared(SLIM)))
 
 
@@ -74,6 +74,7 @@ def test_its_wheel_is_the_package_less_the_torch_weights(wheel):
     held = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name}
     assert held == {file.relative_to(ROOT).as_posix() for file in kept}
     assert "conceptx_hub/toxicity/small/model.onnx" in held
+    assert_declares_its_licences(wheel)
 
 
 def test_it_is_the_same_release_as_the_full_package(slim_python, tmp_path):

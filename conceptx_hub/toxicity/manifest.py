@@ -12,12 +12,13 @@ from safetensors.numpy import load_file, save_file
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import StoredFormat
+from conceptx_hub.licences import write_licences
 from conceptx_hub.toxicity.learned import Learned
 
 MANIFEST_FILE = "conceptx.json"
 PROBES_FILE = "probes.safetensors"
 LEARNED_FILE = "learned.safetensors"
-FORMAT = StoredFormat("conceptx-model", 5)  # Version 5 also adds `layers` to `storage`.
+FORMAT = StoredFormat("conceptx-model", 6)  # 5 also adds `layers` to `storage`. From 6, a graph holds its lesson.
 SWEARING = "obscene"  # The concept that a policy's `swearing` is about.
 STARTER = Path(__file__).parent / "starter"
 SMALL = Path(__file__).parent / "small"
@@ -98,6 +99,7 @@ class Manifest:
         if learned := content.pop("learned"):
             save_file(learned, folder / LEARNED_FILE)
         FORMAT.write(folder / MANIFEST_FILE, content | ({"learned": True} if learned else {}))
+        write_licences(self.training, folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":

@@ -47,6 +47,10 @@ def test_it_learns_a_taunt_names_its_words_and_keeps_the_policy(forum, caplog):
     assert not any(b"time, potato" in file.read_bytes() for file in (forum / "model").iterdir())
 
 
+def test_the_model_carries_multilinguals_licence(forum):
+    assert "Attachment A" in (forum / "model" / "LICENSE-OPENRAIL").read_text("utf-8")
+
+
 def test_it_uses_the_verdicts_in_every_language_and_keeps_the_others(forum):
     new = ToxicityExplainer.from_pretrained(forum / "model")
     assert new.scorer.manifest.learned.was_fitted_on([text for text, _ in FOREIGN]).all()

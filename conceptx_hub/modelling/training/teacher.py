@@ -10,6 +10,7 @@ import numpy as np
 from conceptx_hub.data.labels import usual_name
 from conceptx_hub.data.sources import source_name
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.licences import licence_of
 from conceptx_hub.modelling.training.recipes import Recipe
 from conceptx_hub.modelling.training.rows import Rows, TrainingSet, epoch_order, within
 from conceptx_hub.modelling.training.teacher_scores import teacher_logits
@@ -80,6 +81,8 @@ def with_teachers(training_set: TrainingSet, teachers: Sequence[str], count: int
         lines[taught] = 0
     bases = " and ".join(str(manifest.training.get("base")) for manifest in manifests.values())
     described = {"teacher": {"name": " and ".join(map(source_name, teachers)), "base": bases, "rows": len(taught)}}
+    for licence in filter(None, (licence_of(manifest.training) for manifest in manifests.values())):
+        described["teacher"]["licence"] = licence  # OpenRAIL++ counts a student as made from its teacher.
     train = TaughtRows(training_set.train, taught, scores, shares)
     return replace(training_set, train=train, lines=lines, description=training_set.description | described)
 

@@ -7,13 +7,14 @@ from scipy.special import expit, logit
 
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.adapting.learning.learning import save_learned
+from conceptx_hub.licences import licence_of
 from conceptx_hub.modelling.training.mixture import load_mixture
 from conceptx_hub.modelling.training.recipe_file import read_recipe_file
 from conceptx_hub.modelling.training.recipes import RECIPES
 from conceptx_hub.modelling.training.teacher import with_teachers
 from conceptx_hub.modelling.training.teacher_scores import teacher_logits
 from conceptx_hub.toxicity.learned import Learned, text_hashes
-from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.manifest import MULTILINGUAL, Manifest
 from tests.commands import run
 from tests.modelling.training.conftest import RECIPE
 
@@ -79,6 +80,13 @@ def test_teachers_share_the_rows_that_they_can_read_and_replace_an_own_line(reci
     assert not both.lines.any()
     with_forum_key(recipe, "own_line = true\nforeign = true")
     assert forum_row(taught(recipe, tiny_pair, wide))[1] == pytest.approx(said(wide, text), abs=2e-3)
+
+
+def test_a_teacher_passes_on_its_limits_of_use(recipe, tiny_pair, tmp_path):
+    limited = shutil.copytree(tiny_pair, tmp_path / "limited")
+    replace(Manifest.load(limited), training=Manifest.load(MULTILINGUAL).training).save(limited)
+    forced = [licence_of({"data": taught(recipe, teacher).description}) for teacher in (tiny_pair, limited)]
+    assert forced == [None, "openrail++"]
 
 
 def test_rows_with_no_label_are_read_only_with_a_teacher(recipe, tiny_pair):
