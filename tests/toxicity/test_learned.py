@@ -73,7 +73,7 @@ def test_its_word_scores_are_gradient_times_input(learned, monkeypatch):
 
 def test_a_learned_model_has_the_present_format_and_its_own_fingerprint(learned, tiny_pair):
     versions = [FORMAT.read(one / "conceptx.json", keep_stamp=True)["format_version"] for one in (tiny_pair, learned)]
-    assert versions == [5, 5]
+    assert versions == [6, 6]
     assert Manifest.load(learned).fingerprint != Manifest.load(tiny_pair).fingerprint
     assert Manifest.load(learned).learned.was_fitted_on([f" {TEXT.upper()}!", "So calm"]).tolist() == [True, False]
 
@@ -81,5 +81,7 @@ def test_a_learned_model_has_the_present_format_and_its_own_fingerprint(learned,
 def test_what_would_lose_the_verdicts_is_refused(learned, toy_data, tmp_path):
     with pytest.raises(ConceptXError, match="run `conceptx learn` last"):
         run("train", toy_data, "--start", learned, "--output", tmp_path / "new")
+    with pytest.raises(ConceptXError, match="run `conceptx learn` last"):  # No transformers classifier can hold them.
+        run("publish", "--namespace", "me", "--model", learned, "--only", "target", "--dry-run", tmp_path / "new")
     with pytest.raises(ConceptXError, match="renumbers"):
         run("export", "--model", learned, "--vocabulary", 500, "--output", tmp_path / "new")

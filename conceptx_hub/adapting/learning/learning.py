@@ -23,6 +23,8 @@ from conceptx_hub.toxicity.learned import text_hashes
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.scores import score_texts
+from conceptx_hub.toxicity.scoring.learned_graph import with_lesson
+from conceptx_hub.toxicity.scoring.onnx_backend import GRAPH_FILE
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 
 _BASELINE_ROWS = 200
@@ -148,7 +150,9 @@ def save_learned(manifest: Manifest, source: Path, output: Path) -> None:
             replace(Pair.load(source, as_it_is=True), manifest=manifest).save(draft)
             return
         for path in source.iterdir():
-            if path.name.endswith((".onnx", ".safetensors", "tokenizer.json")):
+            if path.name == GRAPH_FILE:
+                (draft / GRAPH_FILE).write_bytes(with_lesson(path.read_bytes(), manifest))
+            elif path.name.endswith((".safetensors", "tokenizer.json")):
                 shutil.copyfile(path, draft / path.name)
             elif path.name == "target":
                 shutil.copytree(path, draft / path.name, copy_function=shutil.copyfile)

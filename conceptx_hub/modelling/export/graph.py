@@ -21,6 +21,7 @@ from conceptx_hub.toxicity.networks.models import Networks, uncut_copy
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.torch_backend import Tops
 from conceptx_hub.toxicity.scoring.batches import Signals
+from conceptx_hub.toxicity.scoring.learned_graph import with_lesson
 from conceptx_hub.toxicity.scoring.onnx_backend import GRAPH_FILE, TOKENIZER_FILE
 from conceptx_hub.toxicity.scoring.preparation import english_only
 
@@ -114,7 +115,8 @@ def export_onnx(
     if vocabulary:
         networks = with_vocabulary(networks, vocabulary, pair.manifest.languages)
     with atomic_folder(output) as draft:
-        onnx.save(_whole_model(networks, _sample(pair.manifest), precision, group), draft / GRAPH_FILE)
+        model = _whole_model(networks, _sample(pair.manifest), precision, group)
+        (draft / GRAPH_FILE).write_bytes(with_lesson(model.SerializeToString(), pair.manifest))
         uncut_copy(networks.tokenizer).save(str(draft / TOKENIZER_FILE), pretty=False)
         storage = {"layout": "onnx", "precision": precision, "pad_id": networks.tokenizer.pad_token_id}
         replace(pair.manifest, storage=storage).save(draft)

@@ -14,6 +14,7 @@ from tokenizers import Tokenizer
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Signals
+from conceptx_hub.toxicity.scoring.learned_graph import UNLEARNED
 
 GRAPH_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
@@ -42,9 +43,11 @@ class OnnxBackend:
             raise ConceptXError(f"The ONNX export in '{folder}' is damaged: {first_line(error)}") from error
         self.tokenizer.encode_special_tokens = True
         self.pad_id: int = manifest.storage["pad_id"]
+        outputs = {output.name for output in self.session.get_outputs()}  # The scorer adds what was learned.
+        self._outputs = [UNLEARNED + name if UNLEARNED + name in outputs else name for name in Signals._fields]
 
     def _run_batch(self, batch: tuple[np.ndarray, np.ndarray]) -> Signals:
-        return Signals(*self.session.run(Signals._fields, {"input_ids": batch[0], "attention_mask": batch[1]}))
+        return Signals(*self.session.run(self._outputs, {"input_ids": batch[0], "attention_mask": batch[1]}))
 
     def run(self, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[Signals]:
         batches = iter(batches)
