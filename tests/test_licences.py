@@ -73,3 +73,8 @@ def test_the_notice_names_every_licence_and_every_folder_of_weights():
     weights = {f"{path.parent.relative_to(package).as_posix()}/" for path in package.rglob("*.safetensors")}
     assert weights
     assert [name for name in (*weights, *(one.name for one in LICENCE_TEXTS.glob("LIC*"))) if name not in notice] == []
+
+
+def test_the_projects_licence_is_the_one_in_the_package():
+    """Code hosts do not follow a link, so there are two files."""
+    assert (ROOT / "LICENSE").read_bytes() == (LICENCE_TEXTS / "LICENSE-MIT").read_bytes()
