@@ -5,6 +5,7 @@ standalone  The whole target under `target/`, plus the concept model's top. Need
 published   Two folders or repos, each an ordinary transformers classifier that names the other.
 """
 
+import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -32,6 +33,14 @@ def pair_folder(folder: Path) -> Path:
 
 def _digests(networks: Networks) -> dict[str, str]:
     return {"target": digest_weights(networks.target.state_dict()), "concept": digest_weights(networks.concept_top())}
+
+
+def _name_for_transformers_4(config_file: Path) -> None:
+    """Version 5 saves the plain tokenizer under a name that 4 lacks. Under the old one, both keep its normalizer."""
+    config = json.loads(config_file.read_text("utf-8"))
+    if config["tokenizer_class"] == "TokenizersBackend":
+        config["tokenizer_class"] = "PreTrainedTokenizerFast"
+        config_file.write_text(json.dumps(config, indent=2) + "\n", "utf-8", newline="\n")
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,7 @@ class Pair:
         for role, folder, partner in (("target", target_folder, concept_id), ("concept", concept_folder, target_id)):
             getattr(self.networks, role).save_pretrained(folder)
             self.networks.tokenizer.save_pretrained(folder)
+            _name_for_transformers_4(folder / "tokenizer_config.json")
             replace(self.manifest, storage=storage | {"role": role, "partner": partner}).save(folder)
 
     @classmethod
