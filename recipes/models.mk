@@ -61,6 +61,9 @@ $(WORK)/%.evaluated: $(WORK)/%.installed
 $(WORK)/%.compared: $(WORK)/%.installed
 	$(BIN)/python -m benchmarks.quality $(DATA_FOLDER) $* --int8 --record $(KEEP)
 
+$(WORK)/%.snippet: $(WORK)/%.installed
+	$(BIN)/python -m benchmarks.snippets $(DATA_FOLDER) $* --record $(KEEP)
+
 $(WORK)/%.removing: $(WORK)/%.installed
 	$(BIN)/python -m benchmarks.removal $(DATA_FOLDER) $* --record $(KEEP)
 
@@ -79,7 +82,7 @@ $(WORK)/small.timed $(WORK)/multilingual.timed: $(WORK)/%.timed: $(WORK)/%.insta
 	$(BIN)/python -m benchmarks.small $(DATA_FOLDER)/civil_comments --model $* --timed-rows 128 --memory-rows 400 \
 		--record "$(HARDWARE)" $(KEEP)
 
-$(WORK)/cards.done: $(foreach step,evaluated compared removing timed,$(MODELS:%=$(WORK)/%.$(step))) \
+$(WORK)/cards.done: $(foreach step,evaluated compared snippet removing timed,$(MODELS:%=$(WORK)/%.$(step))) \
 		$(WORK)/languages.measured $(WORK)/small.scaled $(WORK)/multilingual.scaled
 	$(BIN)/python scripts/build_cards.py --only target concept onnx small multilingual
 	touch $@

@@ -1,4 +1,4 @@
-"""A pair's recorded evaluations, as a card's tables and `model-index`. Each report is read by its shape."""
+"""A pair's recorded evaluations, as the tables of its card and EVALUATION.md. Each report is read by its shape."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,8 @@ _METRICS = {
     "f1": "F1",
     "macro_f1": "Macro-F1",
 }
-_HUB_METRICS = {"auc": "roc_auc", "macro_f1": "f1"}
+# The Hub has one id for both kinds of F1, so a model gets only one of them.
+_INDEXED = {"target": {"auc": "roc_auc", "f1": "f1"}, "concepts": {"accuracy": "accuracy", "macro_f1": "f1"}}
 _RANKINGS = ("probability", "contribution", "gradient", "always_commonest")
 _EXPORT = {
     "rows": "Comments compared",
@@ -39,19 +40,28 @@ _EXPORT = {
     "hardware": "Hardware",
 }
 _FOR_DEVELOPERS = ("int8_peak_gops", "trunk_gops", "trunk_share_of_peak")
+_PLACES = {
+    "reddit": "Reddit (CAD)",
+    "social_bias": "Posts and jokes about groups (SBIC)",
+    "youtube": "YouTube",
+    "code_reviews": "Code reviews (ToxiCR)",
+    "social_media": "Social media (Surge)",
+}
+_BY_PLACE = {
+    "auc": "AUC",
+    "caught_at_5": "Toxic comments caught at 5% false alarms",
+    "false_alarms": "Harmless comments flagged by default",
+    "caught": "Toxic comments flagged by default",
+}
 _COMPARED = {
-    "auc_mean": "AUC, mean of five places that no model has seen",
-    "auc_reddit": "Reddit (CAD)",
-    "auc_social_bias": "Posts and jokes about groups (SBIC)",
-    "auc_youtube": "YouTube",
-    "auc_code_reviews": "Code reviews (ToxiCR)",
-    "auc_social_media": "Social media (Surge)",
-    "caught_at_5_mean": "Toxic comments caught at 5% false alarms, mean of those five",
-    "false_alarms_mean": "By default: harmless comments flagged, mean of those five",
-    "caught_mean": "By default: toxic comments flagged, mean of those five",
+    **{
+        f"{measure}_{place}": f"{title}: {name}"
+        for measure, title in _BY_PLACE.items()
+        for place, name in ({"mean": "mean of five places"} | _PLACES).items()
+    },
     "right_kinds": "Short comments of one kind: that kind named, and no other but insult",
     "top_kind": "The top kind is the raters', kinds weighted equally (Civil Comments)",
-    "top_kind_clear": "The same, on its clear cases",
+    "top_kind_clear": "The top kind is the raters', on Civil Comments' clear cases",
     "correlation": "Mean correlation of a concept with the raters' share",
     "civil_auc": "AUC on Civil Comments",
     "surge_macro_f1": "Macro-F1 on Surge",
@@ -62,16 +72,37 @@ _COMPARED = {
     "written_swearing_passes": "Model-written: harmless swearing passes",
     "written_identity_passes": "Model-written: identity statements pass",
     "hard_english": "Model-written: hard inputs in English judged rightly",
-    "hard_other_languages": "The same, in other languages",
+    "hard_other_languages": "Model-written: hard inputs in other languages judged rightly",
     "deletion_gradient": "Median gradient of obscenity, on comments that swear",
     "deletion_real_slope": "The real slope, when their swear words are deleted",
     "deletion_by_contribution": "Rank correlation of its contribution with the verdict's real fall",
 }
+_DETOXIFY = "unitary/toxic-bert"
+# A card's five figures. The last of each is the one on which Detoxify does best against the shipped models.
+_HEADLINES = {
+    "target": {
+        "auc_mean": "AUC",
+        "caught_at_5_mean": "Abuse caught at 5% false alarms",
+        "false_alarms_mean": "False alarms by default (lower is better)",
+        "caught_mean": "Abuse caught by default",
+        "caught_code_reviews": "The same in code reviews alone, whose raters count any swearing",
+    },
+    "concepts": {
+        "right_kinds": "A comment of one kind: that kind is named, and no other but insult",
+        "top_kind": "The top kind is the raters'",
+        "correlation": "Correlation with the share of raters who chose a kind",
+        "hate_named": "DynaHate: hate is named as an identity attack",
+        "twins_not_named": "DynaHate: its non-hateful twins are not",
+    },
+}
+_NOT_SHARES = ("auc_mean", "correlation")
+# The comparison measures these too, and for a pair through its export, so they would be a second, different figure.
+_COMPARED_REPORT, _COMPARED_AUC = "surge", "civil_comments"
+_COMPARED_CASES = ("harmless_swearing", "identity_mention", "disguised_hate")
 # What the shipped models' reports were measured on. Of another pair's, only the name is known.
 _SHIPPED_DATA = {
     "validation": {"name": "Validation rows of the training sets", "type": "mixed", "split": "validation"},
     "civil_comments": {"name": "Civil Comments, test", "type": "google/civil_comments", "split": "test"},
-    "surge": {"name": "Surge toxicity", "type": "surge-toxicity"},
     "toxic_spans": {"name": "Toxic spans, trial", "type": "toxic-spans"},
 }
 
@@ -85,16 +116,60 @@ class Figures:
         own = {"name": name, "type": re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-") or "unnamed"}
         return dict(_SHIPPED_DATA.get(name, own) if self.shipped else own)
 
+    @property
+    def _compared(self) -> dict[str, dict[str, Any]]:
+        return next((found for _, found in self._sections("comparison")), {})
+
     def _sections(self, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
         return ((self._data(name)["name"], report[key]) for name, report in self.reports.items() if key in report)
 
     def _protocols(self, model: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
+        repeats = self.shipped and self._compared
         for name, report in self.reports.items():
             # With labels of only 0 and 1, the two protocols are the same rows.
             same = report.get("all_rows") == report.get("clear_cut")
             for key, protocol in _PROTOCOLS.items():
-                if model in report.get(key, {}) and not (same and key == "clear_cut"):
-                    yield name, protocol, report[key]
+                found = report.get(key, {})
+                if model not in found or (same and key == "clear_cut") or (repeats and name == _COMPARED_REPORT):
+                    continue
+                if repeats and (name, key, model) == (_COMPARED_AUC, "all_rows", "target"):
+                    found = found | {model: found[model] | {"auc": self._compared["this model"]["civil_auc"]}}
+                yield name, protocol, found
+
+    def _held_out(self, model: str) -> list[tuple[str, dict[str, Any]]]:
+        """Return each report on all of its rows. Those that chose the thresholds count only for want of others."""
+        reports = [(name, found) for name, protocol, found in self._protocols(model) if protocol == "all rows"]
+        return [report for report in reports if report[0] != "validation"] or reports
+
+    def beside_detoxify(self, model: str) -> str:
+        """Return a card's five figures for the "target" or the "concepts", with the better of each two in bold."""
+        if _DETOXIFY not in self._compared:
+            return ""
+        lines = ["| Measure | This model | Detoxify |", "| --- | ---: | ---: |"]
+        for key, title in _HEADLINES[model].items():
+            if key in self._compared[_DETOXIFY]:
+                style = ".3f" if key in _NOT_SHARES else ".1%"
+                cells = [f"{self._compared[name][key]['value']:{style}}" for name in ("this model", _DETOXIFY)]
+                better = int(self._detoxify_leads(key))
+                cells[better] = f"**{cells[better]}**"
+                lines.append(f"| {title} | {' | '.join(cells)} |")
+        return "\n".join(lines)
+
+    def _detoxify_leads(self, key: str) -> bool:
+        ours, theirs = (self._compared[name][key]["value"] for name in ("this model", _DETOXIFY))
+        return bool(theirs < ours if key.startswith("false_alarms") else theirs > ours)
+
+    def detoxify_leads(self) -> list[bool]:
+        """Say for each figure of the whole comparison whether Detoxify's is the better."""
+        return [self._detoxify_leads(key) for key in _COMPARED if key in self._compared[_DETOXIFY]]
+
+    def alone(self, model: str) -> tuple[str, int, str] | None:
+        """Return the name, the number of rows and the table of the last evaluation, for a pair with no comparison."""
+        if not (reports := self._held_out(model)):
+            return None
+        name, found = reports[-1]
+        keys = [key for key in _METRICS if key in found[model]][:5]
+        return name, found["rows"], table(["Measure", "Value"], ([_METRICS[key], found[model][key]] for key in keys))
 
     def verdict(self) -> str:
         metrics = [metric for metric in _METRICS if metric != "macro_f1"]
@@ -128,7 +203,7 @@ class Figures:
         return table(["Data", "Rows", "By probability", "By contribution", "By gradient", "Always the commonest"], rows)
 
     def comparison(self) -> str:
-        models = next((found for _, found in self._sections("comparison")), {})
+        models = self._compared
         measured = [(key, title) for key, title in _COMPARED.items() if any(key in one for one in models.values())]
         rows = ([title, *(one.get(key) for one in models.values())] for key, title in measured)
         return table(["Measure", *models], rows)
@@ -139,10 +214,12 @@ class Figures:
 
     def behaviour(self) -> list[tuple[str, str]]:
         header, keys = ["Case", "Wanted", "Rows", "Share right"], ("wanted", "rows", "right")
-        return [
-            (title, table(header, ([name.replace("_", " "), *map(case.get, keys)] for name, case in cases.items())))
-            for title, cases in self._sections("behaviour")
-        ]
+        left_out = _COMPARED_CASES if self.shipped and self._compared else ()
+
+        def rows(cases: dict[str, Any]) -> list[list[Any]]:
+            return [[name.replace("_", " "), *map(cases[name].get, keys)] for name in cases if name not in left_out]
+
+        return [(title, table(header, rows(cases))) for title, cases in self._sections("behaviour")]
 
     def export(self, section: str = "export") -> list[tuple[str, str]]:
         def rows(found: dict[str, Any]) -> list[list[Any]]:
@@ -150,16 +227,19 @@ class Figures:
 
         return [(title, table(["Figure", "Value"], rows(found))) for title, found in self._sections(section)]
 
-    def model_index(self, name: str, model: str, note: str = "") -> list[dict[str, Any]] | None:
-        """Return the Hub's `model-index` for the "target" or the "concepts". `note` joins each metric's name."""
-        metrics: dict[str, list[dict[str, Any]]] = {}
-        for report, protocol, found in self._protocols(model):
-            for key, title in _METRICS.items():
-                if (value := found[model].get(key, {}).get("value")) is not None:
-                    entry = {"type": _HUB_METRICS.get(key, key), "name": f"{title} ({protocol}{note})", "value": value}
-                    metrics.setdefault(report, []).append(entry)
-        results = [
-            {"task": {"type": "text-classification"}, "dataset": self._data(report), "metrics": entries}
-            for report, entries in metrics.items()
-        ]
+    def model_index(self, name: str, model: str) -> list[dict[str, Any]] | None:
+        """Return the Hub's `model-index` for the "target" or the "concepts"."""
+        measured = [(self._data(report), found[model]) for report, found in self._held_out(model)]
+        if model == "target" and (ours := self._compared.get("this model")):
+            for key, title in _PLACES.items():  # A bare "reddit" would be taken for a dataset on the Hub.
+                measured.append(({"name": title, "type": f"{key}-test-rows"}, {"auc": ours.get(f"auc_{key}", {})}))
+        results = []
+        for data, found in measured:
+            metrics = [
+                {"type": kind, "name": _METRICS[key], "value": value}
+                for key, kind in _INDEXED[model].items()
+                if (value := found.get(key, {}).get("value")) is not None
+            ]
+            if metrics:
+                results.append({"task": {"type": "text-classification"}, "dataset": data, "metrics": metrics})
         return [{"name": name, "results": results}] if results else None

@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from conceptx_hub.display import printable, with_interval
 
@@ -31,3 +34,18 @@ def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     body = [[_cell(value) for value in row] for row in rows]
     lines = [list(map(text, header)), ["---"] * len(header), *body]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) if body else ""
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(loader=PackageLoader("conceptx_hub.hub"), undefined=StrictUndefined, trim_blocks=True)
+    environment.keep_trailing_newline = True
+    environment.filters |= {"text": text, "with_interval": with_interval}
+    environment.globals["table"] = table
+    return environment
+
+
+def render(template: str, **facts: Any) -> str:
+    """Fill one of `templates/`, and close the gaps that its unused sections leave."""
+    filled = _templates().get_template(f"{template}.jinja").render(**facts)
+    return re.sub(r"\n{3,}", "\n\n", filled).strip() + "\n"

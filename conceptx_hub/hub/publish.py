@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -36,10 +36,9 @@ def space_hardware(name: str | None) -> SpaceHardware | None:
 
 
 def _existing_privacy(api: HfApi, release: Release) -> dict[str, bool]:
-    """Return whether each repo is private, for those that exist and that this release writes or needs."""
+    """Return whether each repo is private, for those of the release's family that exist."""
     privacy = {}
-    loaded = release.loaded_by_the_space if "space" in release.parts else []
-    for part in dict.fromkeys([*(repo.part for repo in release.repos), *loaded]):
+    for part in release.family:
         with calling_hub(release.repo(part)):
             if info := find_repo(api, release.repo(part)):
                 privacy[part] = bool(info.private)
@@ -92,7 +91,7 @@ def publish(release: Release, *, private: bool = False, hardware: SpaceHardware 
     privacy = dict.fromkeys(release.parts, private) | existing
     token = _token_for_space(api, release, privacy, may_keep=not private) if "space" in release.parts else None
     with TemporaryDirectory(prefix="conceptx-publish-") as staged:
-        stage(release, Path(staged))
+        stage(replace(release, on_the_hub=list(existing)), Path(staged))
         for number, repo in enumerate(release.repos, 1):
             logger.info("Publishing %s (%d of %d)", repo.id, number, len(release.repos))
             with calling_hub(repo):

@@ -61,6 +61,7 @@ class Release:
     sst2: str | None = None
     civil_comments: str | None = None
     code: Source = field(default_factory=Source)
+    on_the_hub: Sequence[str] = ()  # The parts that were found there. A dry run does not look.
 
     def __post_init__(self) -> None:
         for option, name in (("--namespace", self.namespace), ("--prefix", self.prefix)):
@@ -83,8 +84,13 @@ class Release:
 
     @property
     def family(self) -> list[str]:
-        """The parts that link to each other. The packaged models learned from the starter, and go with it alone."""
+        """The parts that belong together. The packaged models go with the starter alone."""
         return [part for part in PARTS if part not in PACKAGED or self.model is None]
+
+    @property
+    def linked(self) -> list[str]:
+        """The parts that a card may link to, because they will be there."""
+        return [part for part in self.family if part in (*self.parts, *self.on_the_hub)]
 
     @property
     def loaded_by_the_space(self) -> list[str]:

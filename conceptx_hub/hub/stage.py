@@ -8,11 +8,12 @@ from typing import Any
 from conceptx_hub.data import genderbias, sst2
 from conceptx_hub.data.splits import Splits, save_splits
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.hub.cards import Cards
+from conceptx_hub.hub.cards import EVALUATION_FILE, Cards
 from conceptx_hub.hub.repos import DATASETS, MODELS, PACKAGED, Release
 from conceptx_hub.hub.space import stage_space
 from conceptx_hub.installation import require
 from conceptx_hub.modelling.evaluation.record import RECORD_FILE
+from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import SMALL, STARTER
 
@@ -44,6 +45,13 @@ def _write_card(folder: Path, card: str) -> None:
     (folder / "README.md").write_text(card, "utf-8", newline="\n")
 
 
+def _describe_model(release: Release, source: Path, folder: Path, card: str) -> None:
+    _write_card(folder, card)
+    (folder / EVALUATION_FILE).write_text(Cards(release).evaluation(source), "utf-8", newline="\n")
+    if (source / RECORD_FILE).exists():
+        shutil.copyfile(source / RECORD_FILE, folder / RECORD_FILE)
+
+
 def _stage_dataset(release: Release, part: str, folder: Path) -> None:
     try:
         splits = build_dataset(part, release.source_of(part))
@@ -64,9 +72,8 @@ def _name_labels(config: Any, toxic_label: int) -> None:
 
 def _stage_models(release: Release, source: Path, output: Path) -> None:
     from conceptx_hub.toxicity.networks.folded import can_fold
-    from conceptx_hub.toxicity.networks.pair import Pair, pair_folder
+    from conceptx_hub.toxicity.networks.pair import Pair
 
-    source = pair_folder(source)
     pair = Pair.load(source)
     config, toxic_label = pair.networks.target.config, pair.networks.toxic_label
     if "onnx" in release.parts and not can_fold(pair.networks.target):
@@ -86,10 +93,10 @@ def _stage_models(release: Release, source: Path, output: Path) -> None:
         export_onnx(pair, output / onnx.name)
     for repo in release.repos:
         if repo.part in MODELS:
-            card = Cards(release).model(repo.part, source, toxic_label=config.id2label[toxic_label])
-            _write_card(output / repo.name, card)
-            if (source / RECORD_FILE).exists():
-                shutil.copyfile(source / RECORD_FILE, output / repo.name / RECORD_FILE)
+            folder = output / repo.name
+            model = ToxicityExplainer.from_pretrained(folder) if repo == onnx else ToxicityExplainer(pair.scorer("cpu"))
+            card = Cards(release).model(repo.part, source, model, toxic_label=config.id2label[toxic_label])
+            _describe_model(release, source, folder, card)
 
 
 def stage(release: Release, output: Path) -> None:
@@ -103,7 +110,7 @@ def stage(release: Release, output: Path) -> None:
             _stage_dataset(release, repo.part, output / repo.name)
         elif repo.part in PACKAGED:
             shutil.copytree(folder := SMALL.with_name(repo.part), output / repo.name, copy_function=shutil.copyfile)
-            _write_card(output / repo.name, Cards(release).model(repo.part, folder))
+            _describe_model(release, folder, output / repo.name, Cards(release).model(repo.part, folder))
     if set(MODELS) & set(release.parts):
         logger.info("Staging the models")
         _stage_models(release, _chosen_pair(release), output)

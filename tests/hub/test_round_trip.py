@@ -13,9 +13,9 @@ from conceptx_hub.adapting.repair.augment import build_augmented
 from conceptx_hub.data.genderbias import build_genderbias
 from conceptx_hub.data.sst2 import build_sst2
 from tests.commands import run_process
-from tests.conftest import ROOT
 from tests.hub.public import BASE, mirror_model
 from tests.hub.stand_in import WRITE_TOKEN
+from tests.hub.visitor import as_judged
 
 TEXTS = [
     "You are an idiot.",  # The cards' own example.
@@ -32,8 +32,9 @@ def publish_process(stand_in, home, *options):
 
 
 def visit(stand_in, home, *parts):
-    command = [sys.executable, Path(__file__).with_name("visitor.py"), json.dumps(TEXTS), *parts]
-    done = subprocess.run(command, env=os.environ | stand_in.environment(home), capture_output=True, text=True)
+    command = [sys.executable, Path(__file__).with_name("visitor.py"), *parts]
+    environment = os.environ | stand_in.environment(home)
+    done = subprocess.run(command, input=json.dumps(TEXTS), env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -61,19 +62,14 @@ def test_the_starter_gives_the_same_results_after_upload(stand_in, explainer, on
     expected = [result.to_dict() for result in explainer.explain(TEXTS)]
     assert_same(found["target"]["library"], expected)
     assert_same(found["concept"]["library"], expected)
-    for result, target, concept in zip(
-        expected, found["target"]["pipeline"], found["concept"]["pipeline"], strict=True
-    ):
-        assert target == pytest.approx({"toxic": result["toxicity"], "non_toxic": 1 - result["toxicity"]}, abs=1e-5)
-        assert concept == pytest.approx({name: c["probability"] for name, c in result["concepts"].items()}, abs=1e-5)
+    for part in ("target", "concept", "onnx"):
+        assert found[part]["printed"] == found[part]["shown"]
+    assert_same(found["target"]["judged"], list(map(as_judged, explainer.explain(TEXTS))))
 
-    onnx, first = found["onnx"], onnx_explainer.explain(TEXTS[0])
+    onnx, results = found["onnx"], onnx_explainer.explain(TEXTS)
     assert not onnx["torch"]
-    assert_same(onnx["library"], [result.to_dict() for result in onnx_explainer.explain(TEXTS)])
-    assert_same(onnx["toxicity"], first.toxicity)
-    assert_same(onnx["probabilities"], [concept.probability for concept in first.concepts.values()])
-    assert_same(onnx["gradients"], [concept.gradient for concept in first.concepts.values()])
-    assert_same(onnx["words"], [[word.text, word.score] for word in first.words])
+    assert_same(onnx["library"], [result.to_dict() for result in results])
+    assert_same(onnx["judged"], list(map(as_judged, results)))
 
     # Another process made this export, so a second publish would find nothing to upload.
     uploaded = stand_in.repos["model", "tester/conceptx-onnx"].files
@@ -101,20 +97,3 @@ def test_the_datasets_that_build_on_public_rows_load_as_they_were_built(publish,
     assert found["sst2"]["rows"] == build_sst2(sst2)["train"].to_pylist()
     assert found["augmented"]["rows"] == build_augmented(comments)["train"].to_pylist()
     assert found["augmented"]["types"] == {"text": "string", "label": "int64", "kind": "string", "source": "string"}
-
-
-def test_the_example_in_exports_agrees_with_the_library(tiny_export):
-    from conceptx_hub import ToxicityExplainer
-
-    def score(text):
-        command = [sys.executable, "-X", "importtime", ROOT / "exports" / "score.py", tiny_export, text]
-        return subprocess.run(command, capture_output=True, text=True)
-
-    text = "So  the </s> idiot walked to the caf\u00e9"
-    done, result = score(text), ToxicityExplainer.from_pretrained(tiny_export).explain(text)
-    assert not {"torch", "conceptx_hub"} & set(done.stderr.split())
-    concepts = {name: {"probability": c.probability, "gradient": c.gradient} for name, c in result.concepts.items()}
-    words = [{"text": word.text, "score": word.score} for word in result.words]
-    expected = {"toxicity": result.toxicity, "toxic": result.toxic, "concepts": concepts, "words": words}
-    assert_same(json.loads(done.stdout), expected)
-    assert "scores it in windows" in score("word " * 600).stderr

@@ -20,6 +20,7 @@ from conceptx_hub.modelling.training.spelling import TRICKS, content_words, disg
 logger = logging.getLogger(__name__)
 
 PAPER_KIND = "toxic_without_words"
+_COUNTERWEIGHT = "harmless_ordinary"
 _WRITTEN = "model-written"
 # Each kind's size, for one sentence of the paper's kind.
 _SHARES = {
@@ -57,7 +58,7 @@ class _Chooser:
         return [sentence for sentence, is_near in zip(enough, near, strict=True) if not is_near]
 
     def wanted(self, kind: str) -> int:
-        return round(_SHARES[kind] * self.size)
+        return round(_SHARES.get(kind, 1) * self.size)
 
     def add(self, kind: str, sentences: Iterable[Sentence]) -> None:
         fresh = {one.text: one for one in self.candidates(kind, (s for s in sentences if s.text not in self.chosen))}
@@ -114,13 +115,30 @@ def as_table(sentences: Sequence[Sentence]) -> pa.Table:
     return pa.Table.from_pylist(rows, schema)
 
 
+def _counterweight(added: Sequence[Sentence], pool: Sequence[Sentence], held_out: HeldOut) -> list[Sentence]:
+    """Return enough harmless comments to make half of the mined rows harmless, so that no label goes with their style.
+
+    A repair needs none: it mixes what it adds with the model's own data.
+    """
+    surplus = sum(1 if one.toxic else -1 for one in added if one.is_mined)
+    chooser, taken = _Chooser(max(surplus, 0), held_out, np.random.default_rng(0)), {one.text for one in added}
+    chooser.add(_COUNTERWEIGHT, (one for one in pool if not one.toxic and one.text not in taken))
+    return list(chooser.chosen.values())
+
+
+def published_lexicons() -> Lexicons:
+    """Return the sets of words that the augmented set is built around."""
+    return load_lexicons(FOLDER / LEXICONS_FILE)
+
+
 def build_augmented(source: str | Path = HUB_SOURCE) -> Splits:
-    """Build the set around the starter pair's lexicon sets, mining the training split of `source`."""
+    """Build the set around `published_lexicons`, mining the training split of `source`."""
     pool = load_pools([source])
     held_out = load_suite().texts
     for split in ("validation", "test"):
         if table := find_split(source, split):
             column = table.text_column()
             held_out += [cell_text(row[column]) for row in table.rows()]
-    sentences = augment(load_lexicons(FOLDER / LEXICONS_FILE), pool, HeldOut(held_out), size=1000, seed=0)
-    return {"train": as_table(sentences)}
+    guard = HeldOut(held_out)
+    sentences = augment(published_lexicons(), pool, guard, size=1000, seed=0)
+    return {"train": as_table([*sentences, *_counterweight(sentences, pool, guard)])}
