@@ -15,6 +15,7 @@ from conceptx_hub.hub import language_figures, snippets
 from conceptx_hub.hub.figures import Figures
 from conceptx_hub.hub.markdown import render, text
 from conceptx_hub.hub.repos import PACKAGED, Release, Repo
+from conceptx_hub.licences import licence_of
 from conceptx_hub.modelling.evaluation.record import recorded_evaluations
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
@@ -26,7 +27,7 @@ from conceptx_hub.toxicity.text.language import NAMES
 EVALUATION_FILE = "EVALUATION.md"
 _HUB_DATASETS = "https://huggingface.co/datasets/"
 _PLAIN_ADDRESS = re.compile(r"https?://[\w./%~+-]+", re.ASCII)
-_RATERS = re.compile(r",? (from earlier sets )?and (its|the|their) (writers and raters|writers|raters)")
+_DETAILS = re.compile(r" \(\d{4}\)|,? (from earlier sets )?and (its|the|their) (writers and raters|writers|raters)")
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 _DATASET_METADATA: dict[str, dict[str, Any]] = {
     "genderbias": {
@@ -76,17 +77,14 @@ def _hub_ids(training: dict[str, Any]) -> list[str]:
 
 
 def _credit(entry: dict[str, Any]) -> str:
-    """Name and link a dataset, with its makers. The card thanks their raters once for all."""
-    name, makers = text(entry["name"]), _RATERS.sub("", entry["credit"])
+    """Name and link a dataset, with its makers. The card thanks their raters once, and the side file has the rest."""
+    name, makers = text(entry["name"]), _DETAILS.sub("", entry["credit"])
     link = f"[{name}]({entry['url']})" if _PLAIN_ADDRESS.fullmatch(entry["url"]) else name
     return f"{link}, {text(makers)}" if makers else link
 
 
 def _licence(release: Release, manifest: Manifest) -> str:
-    """TextDetox passes on its limits of use to the multilingual model, and so to all that go on from it."""
-    if any("OpenRAIL++" in entry["licence"] for entry in _datasets(manifest.training)):
-        return "openrail++"
-    return release.license or ("mit" if shipped_as(manifest.fingerprint) else "unknown")
+    return licence_of(manifest.training) or release.license or ("mit" if shipped_as(manifest.fingerprint) else "unknown")
 
 
 def _widget(part: str, title: str, result: ToxicityResult, toxic_label: str, decimals: int) -> dict[str, Any]:

@@ -231,8 +231,8 @@ class Figures:
         """Return the Hub's `model-index` for the "target" or the "concepts"."""
         measured = [(self._data(report), found[model]) for report, found in self._held_out(model)]
         if model == "target" and (ours := self._compared.get("this model")):
-            for key, title in _PLACES.items():  # A bare "reddit" would be taken for a dataset on the Hub.
-                measured.append(({"name": title, "type": f"{key}-test-rows"}, {"auc": ours.get(f"auc_{key}", {})}))
+            unseen = {"name": "Five unseen places, mean", "type": "five-unseen-places"}
+            measured.append((unseen, {"auc": ours.get("auc_mean", {})}))
         results = []
         for data, found in measured:
             metrics = [

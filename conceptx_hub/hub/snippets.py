@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from conceptx_hub.hub.markdown import render
 from conceptx_hub.toxicity.manifest import SWEARING, Manifest
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.verdicts import _NEARLY
+from conceptx_hub.toxicity.verdicts import NEARLY
 
 # By title. The shipped graphs score each far from a rounding's edge, so that every CPU prints the same.
 _EXAMPLES = {"An insult": "You are an idiot.", "Thanks": "Thanks, that helped a lot."}
 _SWEARING = {"Swearing at nobody": "Holy shit, this pizza is good."}
-_FOREIGN = {"de": {"German": "Du bist ein Idiot."}, "es": {"Spanish": "Muchas gracias por tu ayuda."}}
+_FOREIGN = {"de": {"German": "Du bist ein Idiot."}}
 
 
 def examples(manifest: Manifest) -> dict[str, str]:
@@ -34,7 +34,7 @@ def snippet(manifest: Manifest, repos: Sequence[str], toxic_label: str = "toxic"
     """Return code that defines `judge(text)` for a graph's repo, or for a target's and a concept model's."""
     kinds = manifest.concepts[: len(manifest.concepts) - manifest.added_concepts]
     thresholds = dict(zip(manifest.concepts, manifest.thresholds[1:], strict=True))
-    swears_from = round(_NEARLY * thresholds[SWEARING], 8) if manifest.allows_swearing and SWEARING in kinds else None
+    swears_from = round(NEARLY * thresholds[SWEARING], 8) if manifest.allows_swearing and SWEARING in kinds else None
     return render(
         "snippet.py",
         literal=_literal,

@@ -12,10 +12,11 @@ from conceptx_hub.hub.cards import EVALUATION_FILE, Cards
 from conceptx_hub.hub.repos import DATASETS, MODELS, PACKAGED, Release
 from conceptx_hub.hub.space import stage_space
 from conceptx_hub.installation import require
+from conceptx_hub.licences import write_licences
 from conceptx_hub.modelling.evaluation.record import RECORD_FILE
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate
-from conceptx_hub.toxicity.manifest import SMALL, STARTER
+from conceptx_hub.toxicity.manifest import SMALL, STARTER, Manifest
 
 logger = logging.getLogger(__name__)
 
@@ -110,6 +111,7 @@ def stage(release: Release, output: Path) -> None:
             _stage_dataset(release, repo.part, output / repo.name)
         elif repo.part in PACKAGED:
             shutil.copytree(folder := SMALL.with_name(repo.part), output / repo.name, copy_function=shutil.copyfile)
+            write_licences(Manifest.load(folder).training, output / repo.name)
             _describe_model(release, folder, output / repo.name, Cards(release).model(repo.part, folder))
     if set(MODELS) & set(release.parts):
         logger.info("Staging the models")

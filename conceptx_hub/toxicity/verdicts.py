@@ -14,7 +14,7 @@ from conceptx_hub.toxicity.scoring.scorer import Reading
 Flags = np.ndarray | bool  # For each of many texts, or for one.
 
 _MINOR_PART = 0.1  # Of the top contribution. A concept with less is present, but is not why the text is flagged.
-_NEARLY = 0.75  # Of a concept's threshold.
+NEARLY = 0.75  # Of a concept's threshold.
 
 
 def flagging_outputs(manifest: Manifest) -> list[int]:
@@ -29,7 +29,7 @@ def excused(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     own = slice(1, len(manifest.thresholds) - manifest.added_concepts)
     kinds, obscene = probabilities[..., own], manifest.concepts.index(SWEARING)
     present = kinds >= manifest.thresholds[own]
-    swears = kinds[..., obscene] >= _NEARLY * manifest.thresholds[1 + obscene]
+    swears = kinds[..., obscene] >= NEARLY * manifest.thresholds[1 + obscene]
     return swears & (kinds.argmax(-1) == obscene) & (present.sum(-1) == present[..., obscene])
 
 
@@ -103,6 +103,6 @@ def named_concepts(toxicity: float, concepts: Mapping[str, ConceptScore], manife
         named = sorted(named if over else flagging, key=lambda name: -concepts[name].contribution)[:1]
     named.sort(key=lambda name: (over or name not in flagging, name != "threat", -concepts[name].contribution))
     threshold = manifest.thresholds[1 + manifest.concepts.index(top)]
-    if over and not named and concepts[top].contribution > 0 and concepts[top].probability >= _NEARLY * threshold:
+    if over and not named and concepts[top].contribution > 0 and concepts[top].probability >= NEARLY * threshold:
         return {top: False}
     return dict.fromkeys(named, True)

@@ -33,7 +33,7 @@ def own_pair(tiny_pair, tmp_path):
 
 
 def words(card):
-    return len(ModelCard(card).text.split())
+    return len(card.split())
 
 
 def assert_current(files):
@@ -97,7 +97,7 @@ def test_the_longest_card_of_a_pair_is_short_too(part, multilingual):
 
 def test_one_thing_has_one_figure(explainer):
     results = ModelCard(CARDS.model("target", STARTER, explainer)).data.eval_results
-    assert len({(one.dataset_type, one.metric_type) for one in results}) == len(results) > 5
+    assert len({(one.dataset_type, one.metric_type) for one in results}) == len(results) > 2
     lines = CARDS.evaluation(STARTER).splitlines()
     assert len([line for line in lines if re.search("F1.*Surge|^. (Surge|surge)", line)]) == 1
     assert len([line for line in lines if "harmless swearing" in line and line.startswith("|")]) == 1
