@@ -84,7 +84,9 @@ def _credit(entry: dict[str, Any]) -> str:
 
 
 def _licence(release: Release, manifest: Manifest) -> str:
-    return licence_of(manifest.training) or release.license or ("mit" if shipped_as(manifest.fingerprint) else "unknown")
+    return (
+        licence_of(manifest.training) or release.license or ("mit" if shipped_as(manifest.fingerprint) else "unknown")
+    )
 
 
 def _widget(part: str, title: str, result: ToxicityResult, toxic_label: str, decimals: int) -> dict[str, Any]:
