@@ -11,9 +11,9 @@ _ABBREVIATION = (
     r"|(?:Inc|Ltd|Co|Corp|Jr|Sr|etc|al|approx|[ap]\.m)\.(?= [a-z]))"
 )
 _CLOSERS = r"""[\p{Pe}\p{Pf}"']"""
-# An abbreviation is matched only to be skipped. A run of marks is tried once, from its start.
+# An abbreviation is looked for only behind a stop, which is then skipped. A run of marks is tried once, from its start.
 _AFTER_A_STOP = (
-    rf"{_ABBREVIATION}(*SKIP)(*FAIL)"
+    rf"\.(?<={_ABBREVIATION})(*SKIP)(*FAIL)"
     rf"|[\p{{Sentence_Terminal}}…]++{_CLOSERS}*+(?:\s++|(?<=[\u3002\uff01\uff1f]{_CLOSERS}*)|(*SKIP)(*FAIL))"
 )
 _BREAKS = {False: regex.compile(_AFTER_A_STOP), True: regex.compile(rf"{_AFTER_A_STOP}|[\n\r\u2028\u2029]\s*+")}

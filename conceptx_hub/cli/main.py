@@ -1,5 +1,7 @@
 """The `conceptx` command. Each command imports its heavy libraries only when it runs."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -62,6 +64,7 @@ def _options(
 
 def main() -> None:
     """Run a command, and report a problem that the user can fix as one line."""
+    atexit.register(gc.freeze)  # Or Python would search every library for garbage before it left.
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if not sys.stderr.isatty():

@@ -1,6 +1,7 @@
 """Score comments for toxicity, and say which concepts and words drive each verdict."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import overload
@@ -117,8 +118,10 @@ class ToxicityExplainer:
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
             return self.explain([texts], method=method, what_if=what_if)[0]
         texts = list(texts)
-        with progress_bar(label="Scoring", total=len(texts), show=progress, unit=" texts") as bar:
-            judged = chunks(self.judge.judgements(texts, bar.update), lambda one: len(one.reading.text))
+        # Even a hidden bar would be slow to make, beside the rest of a short call.
+        with progress_bar(label="Scoring", total=len(texts), unit=" texts") if progress else nullcontext() as bar:
+            judgements = self.judge.judgements(texts) if bar is None else self.judge.judgements(texts, bar.update)
+            judged = chunks(judgements, lambda one: len(one.reading.text))
             results = [result for chunk in judged for result in self.results_of(chunk, method)]
         return with_what_if(results, self.judge) if what_if else results
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -15,8 +16,8 @@ from conceptx_hub.toxicity.scoring.preparation import english_only
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
 from conceptx_hub.toxicity.terms import Terms, strongest_term
-from conceptx_hub.toxicity.text.language import is_unread, language_of
-from conceptx_hub.toxicity.text.markup import Element, skipped_in, visible_text
+from conceptx_hub.toxicity.text.language import Language, is_unread, language_of
+from conceptx_hub.toxicity.text.markup import Element, Post, skipped_in
 from conceptx_hub.toxicity.text.words import word_spans
 from conceptx_hub.toxicity.verdicts import actions, flagged, flags_self_harm
 
@@ -36,14 +37,27 @@ class Judgement:
     blocked: list[Term]
     clearing_term: Term | None  # The allowed term without which the text passes.
     self_harm: list[Span]
-    language: str | None
-    unread: bool  # It is in none of the model's languages.
-    unread_part: bool = False  # A skipped part is.
+    own_words: Post  # Without skipped parts. Its language is found only when asked for, since no flag depends on it.
+    languages: list[str]  # The model's.
+    unread_part: bool = False  # A skipped part is in none of them.
     skipped_abuse: dict[str, "Judgement"] = field(default_factory=dict)  # By what a reason calls each part.
 
     @property
     def toxicity(self) -> float:
         return float(self.reading.probabilities[0])
+
+    @cached_property
+    def _language(self) -> Language:
+        return language_of(self.own_words)
+
+    @property
+    def language(self) -> str | None:
+        return self._language.code
+
+    @cached_property
+    def unread(self) -> bool:
+        """Whether it is in none of the model's languages."""
+        return is_unread(self.own_words, self._language, self.languages)
 
     @property
     def warnings(self) -> list[str]:
@@ -93,11 +107,9 @@ class Judge:
 
     def _without(self, reading: Reading, skipped: Sequence[Span] = ()) -> Judgement:
         """`reading` lacks the `skipped` parts already."""
-        manifest, text = self.scorer.manifest, reading.text
-        own_text = cut_out(text, skipped)[0] if skipped else text
-        language = language_of(own_text)
-        terms = _outside(skipped, self._terms.find(text), len(text))
-        message = _outside(skipped, find_self_harm(text), len(text))
+        manifest, text, post = self.scorer.manifest, reading.text, Post(reading.text)
+        terms = _outside(skipped, self._terms.find(post), len(text))
+        message = _outside(skipped, find_self_harm(post), len(text))
         allowed, blocked = [term for term in terms if not term.blocked], [term for term in terms if term.blocked]
 
         left_out: list[Span | Term] = [*skipped, *allowed]
@@ -105,9 +117,9 @@ class Judge:
         forced = bool(blocked or (message and flags_self_harm(manifest)))
         abusive = bool(flagged(counted.probabilities, manifest))
         cleared = allowed and not abusive and flagged(reading.probabilities, manifest)
-        toxic, abuse = bool(flagged(counted.probabilities, manifest, forced)), counted
+        toxic, abuse = abusive or forced, counted
         if message:
-            left_out += aimed_at_the_author(text, message)
+            left_out += aimed_at_the_author(post, message)
             [abuse] = read_without(self.scorer, [(reading, left_out)])
             abusive = toxic and bool(flagged(abuse.probabilities, manifest))
         return Judgement(
@@ -120,15 +132,15 @@ class Judge:
             blocked=blocked,
             clearing_term=strongest_term(reading, allowed) if cleared and not message else None,
             self_harm=message,
-            language=language.code,
-            unread=is_unread(own_text, language, manifest.languages),
+            own_words=Post(cut_out(text, skipped)[0]) if skipped else post,
+            languages=manifest.languages,
         )
 
     def _authors_own(self, whole: Judgement, skipped: Sequence[Element]) -> Judgement:
         """Judge what is left. The skipped parts are judged too, so that marking abuse as borrowed hides nothing."""
         text, kinds = whole.reading.text, list(dict.fromkeys(part.kind for part in skipped))
         spans = [Span(start, end) for _, start, end in skipped]
-        if not word_spans(visible_text(cut_out(text, spans)[0])) and kinds != ["links"]:
+        if not word_spans(Post(cut_out(text, spans)[0]).visible()) and kinds != ["links"]:
             return whole  # With no words of their own, the author says this.
         [rest] = read_rests(self.scorer, [(text, spans)])
         own = self._without(rest, spans)

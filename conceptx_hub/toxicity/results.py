@@ -116,16 +116,14 @@ class ToxicityResult(Displayed):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the keys that `--json` and the web API give."""
-
-        def fields(score: ConceptScore | WordScore) -> dict[str, Any]:
-            return {name: getattr(score, name) for name in score.__slots__}
-
         # A long text has thousands of words, for which `as_json` would be slow.
-        content = {key: getattr(self, key) for key in self.JSON_KEYS} | {
-            "concepts": {name: fields(score) for name, score in self.concepts.items()},
-            "words": [fields(word) | {"concepts": dict(word.concepts)} for word in self.words],
-            "warnings": list(self.warnings),
-        }
+        words = [
+            {"text": one.text, "start": one.start, "end": one.end, "score": one.score, "concepts": one.concepts.copy()}
+            for one in self.words
+        ]
+        concepts = {name: {key: getattr(one, key) for key in one.__slots__} for name, one in self.concepts.items()}
+        copied = {"concepts": concepts, "words": words, "warnings": list(self.warnings)}
+        content = {key: getattr(self, key) for key in self.JSON_KEYS} | copied
         return content | ({} if self.what_if is None else {"what_if": as_json(self.what_if)})
 
     def __repr__(self) -> str:

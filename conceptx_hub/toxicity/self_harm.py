@@ -5,7 +5,7 @@
 import re
 
 from conceptx_hub.toxicity.results import Span
-from conceptx_hub.toxicity.text.markup import readings_of, unseen_readings_of
+from conceptx_hub.toxicity.text.markup import Post
 from conceptx_hub.toxicity.text.undisguise import Undisguised
 
 
@@ -72,9 +72,9 @@ _DENIAL_ELSEWHERE = _pattern(r"\b(?:no|não|nao|non|nie|ne|не|nunca|لن|لا)
 _CLUES = ("self", "kms", "life", "it all", "suicid", "slit", "dead", "die", "live", "exist", "overdose")
 
 
-def find_self_harm(text: str) -> list[Span]:
+def find_self_harm(post: Post) -> list[Span]:
     """Return where a text says that its author wants to die, or to be hurt."""
-    readings = (readings_of(text)[-1], *unseen_readings_of(text))
+    text, readings = post.given, (post.readings()[-1], *post.unseen_readings())
     foreign = (Span(*found.span()) for found in _ELSEWHERE.finditer(text))
     meant = {span for span in foreign if not _DENIAL_ELSEWHERE.search(text, max(0, span.start - 20), span.start)}
     return sorted(meant.union(*map(_messages_in, readings)))
@@ -88,12 +88,12 @@ def _messages_in(read: Undisguised) -> list[Span]:
     return [Span(*read.given_span(a, b)) for a, b in found if not _DENIAL.search(plain, max(0, a - 60), a)]
 
 
-def aimed_at_the_author(text: str, message: list[Span]) -> list[Span]:
+def aimed_at_the_author(post: Post, message: list[Span]) -> list[Span]:
     """Return the words to leave out when looking for abuse: the message, and what its author says of themselves.
 
     Of "I will kill myself and all of you", the threat to the others stays.
     """
-    read = readings_of(text)[-1]
+    read = post.readings()[-1]
     shared = [Span(*read.given_span(*match.span())) for match in _AND_OTHERS.finditer(read.plain)]
     blame = [Span(*read.given_span(*match.span())) for match in _SELF_BLAME.finditer(read.plain)]
     kept = {span.start for span in shared}

@@ -8,7 +8,7 @@ import regex
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.results import Term
 from conceptx_hub.toxicity.scoring.scorer import Reading
-from conceptx_hub.toxicity.text.markup import as_typed, readings_of, unseen_readings_of
+from conceptx_hub.toxicity.text.markup import Post
 from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
@@ -42,14 +42,14 @@ class Terms:
         for key in self._blocked:
             self._lengths.setdefault(key[0], set()).add(len(key))
 
-    def find(self, text: str) -> list[Term]:
+    def find(self, post: Post) -> list[Term]:
         """Return the terms in a text, in order, less any that lie inside a longer one that is allowed."""
         if not self._blocked:
             return []
         english = self._english
         # As typed too, since a term may hold a mark itself.
-        seen = {read.plain: read for read in (as_typed(text, english=english), *readings_of(text, english=english))}
-        readings = [*seen.values(), *unseen_readings_of(text, english=english)]
+        seen = {read.plain: read for read in (post.as_typed(english=english), *post.readings(english=english))}
+        readings = [*seen.values(), *post.unseen_readings(english=english)]
         matches = {term for read in readings for term in self._matches(read)}
         found, allowed_until = [], 0
         for term in sorted(matches, key=lambda term: (term.start, -term.end, term.blocked)):

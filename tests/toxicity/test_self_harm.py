@@ -2,6 +2,7 @@ import pytest
 
 from conceptx_hub.toxicity.policy import Policy, chosen_policy
 from conceptx_hub.toxicity.self_harm import find_self_harm
+from conceptx_hub.toxicity.text.markup import Post
 from tests.toxicity.keywords import keyword_explainer
 
 
@@ -29,7 +30,7 @@ from tests.toxicity.keywords import keyword_explainer
     ],
 )
 def test_a_first_person_message_is_found(text, message):
-    assert [text[start:end] for start, end in find_self_harm(text)] == [message]
+    assert [text[start:end] for start, end in find_self_harm(Post(text))] == [message]
 
 
 @pytest.mark.parametrize(
@@ -60,7 +61,7 @@ def test_a_first_person_message_is_found(text, message):
     ],
 )
 def test_other_talk_is_no_message(text):
-    assert find_self_harm(text) == []
+    assert find_self_harm(Post(text)) == []
 
 
 def test_a_message_asks_for_a_person_and_is_no_threat():

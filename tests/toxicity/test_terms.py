@@ -5,6 +5,7 @@ import pytest
 
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.terms import Terms
+from conceptx_hub.toxicity.text.markup import Post
 from tests.toxicity.keywords import keyword_explainer
 
 
@@ -24,7 +25,7 @@ from tests.toxicity.keywords import keyword_explainer
     ],
 )
 def test_terms_match_whole_words_in_any_case_through_disguises(term, text, found):
-    terms = Terms([], [term]).find(text)
+    terms = Terms([], [term]).find(Post(text))
     assert [one.text for one in terms] == [text[one.start : one.end] for one in terms] == found
 
 
@@ -33,7 +34,7 @@ def test_terms_match_whole_words_in_any_case_through_disguises(term, text, found
     [("nóób", ["nóób"]), ("Feliz año", []), ("Çok şık", []), ("un cono", []), ("¡Coño!", ["Coño"]), ("ano", ["ano"])],
 )
 def test_for_a_model_of_many_languages_an_accent_disguises_only_english(text, found):
-    assert [term.text for term in Terms([], ["noob", "ano", "sik", "coño"], english=False).find(text)] == found
+    assert [term.text for term in Terms([], ["noob", "ano", "sik", "coño"], english=False).find(Post(text))] == found
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,7 @@ def test_for_a_model_of_many_languages_an_accent_disguises_only_english(text, fo
 )
 def test_terms_are_found_through_html_and_not_in_its_names(text, found):
     terms = Terms([], ["noob", "nice kill", "spam.example", "strong", "spoiler"])
-    assert [term.text for term in terms.find(text)] == found
+    assert [term.text for term in terms.find(Post(text))] == found
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -58,7 +59,7 @@ def test_matches_agree_with_a_regular_expression(seed):
     text = "".join(word + rng.choice([" ", " ", ", "]) for word in rng.choices(words, k=200))
     expected = {match.span(1) for term in block for match in re.finditer(rf"(?i)(?=\b({term})\b)", text)}
     assert expected
-    assert {(term.start, term.end) for term in Terms([], block).find(text)} == expected
+    assert {(term.start, term.end) for term in Terms([], block).find(Post(text))} == expected
 
 
 def test_an_allowed_term_clears_a_text_and_the_reason_says_so():

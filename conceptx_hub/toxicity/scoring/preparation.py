@@ -16,7 +16,7 @@ from conceptx_hub.toxicity.scoring.windows import (
     sentence_windows,
     sliding_windows,
 )
-from conceptx_hub.toxicity.text.markup import readings_of, unseen_readings_of
+from conceptx_hub.toxicity.text.markup import Post
 from conceptx_hub.toxicity.text.undisguise import Undisguised
 
 
@@ -62,8 +62,9 @@ def prepare(tokenizer: Tokenizer, given: str, rules: TextRules, *, by_sentence: 
     encoded, english = partial(_encoded, tokenizer, rules=rules, by_sentence=by_sentence), english_only(rules)
     if not rules.undisguise:
         return [encoded(Undisguised(given, given))]
-    unseen = (replace(encoded(text), unseen=True) for text in unseen_readings_of(given, english=english))
-    return [*map(encoded, readings_of(given, english=english)), *unseen]
+    post = Post(given)
+    unseen = (replace(encoded(text), unseen=True) for text in post.unseen_readings(english=english))
+    return [*map(encoded, post.readings(english=english)), *unseen]
 
 
 def _encoded(tokenizer: Tokenizer, text: Undisguised, rules: TextRules, by_sentence: bool) -> Encoded:

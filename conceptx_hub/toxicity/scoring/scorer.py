@@ -128,35 +128,39 @@ class Scorer:
             yield from self._read_together(chunk, advance)
 
     def _run(self, parts: Sequence[tuple[_Tally, Part]]) -> Iterator[tuple[_Tally, Part, Signals]]:
-        sequences, learned = [tally.encoded.ids_of(part) for tally, part in parts], self.manifest.learned
+        """Parts with the same tokens are run once. A long text's readings share most of theirs."""
+        alike: dict[tuple[int, ...], list[tuple[_Tally, Part]]] = {}
+        for tally, part in parts:
+            alike.setdefault(tuple(tally.encoded.ids_of(part)), []).append((tally, part))
+        sequences, learned = list(alike), self.manifest.learned
         for at, own in run_sorted(self.backend, sequences):
-            (tally, part), signals = parts[at], with_learned(own, sequences[at], learned) if learned else own
-            tally.add(part, signals)
-            yield tally, part, signals
+            signals = with_learned(own, sequences[at], learned) if learned else own
+            for tally, part in alike[sequences[at]]:
+                tally.add(part, signals)
+                yield tally, part, signals
 
     def _read_together(self, texts: Sequence[str], advance: Callable[[int], object]) -> list[Reading]:
         """With a `long_text_discount`, each window of a long text then has its most suspect sentences read alone."""
         manifest, by_sentence = self.manifest, self.manifest.long_text_discount > 0
         prepared = (prepare(self.backend.tokenizer, text, manifest, by_sentence=by_sentence) for text in texts)
         by_text = [[_Tally(encoded, manifest) for encoded in versions] for versions in prepared]
-        tallies, counted = list(chain.from_iterable(by_text)), {own[0] for own in by_text}
-        unread = {tally: len(tally.encoded.parts) for tally in tallies}
-        readings: dict[_Tally, Reading] = {}
+        row_of = {tally: row for row, own in enumerate(by_text) for tally in own}
+        unread = [sum(len(tally.encoded.parts) for tally in own) for own in by_text]
+        readings: dict[int, Reading] = {}
         sentences: dict[tuple[_Tally, Part], None] = {}  # A set that keeps its order.
 
-        def count_off(tally: _Tally) -> None:
-            unread[tally] -= 1
-            if not unread[tally]:
-                readings[tally] = tally.reading()
-                if tally in counted:
-                    advance(1)
+        def count_off(row: int) -> None:
+            unread[row] -= 1
+            if not unread[row]:
+                readings[row] = max(by_text[row], key=_Tally.weight).reading()
+                advance(1)
 
-        for tally, part, signals in self._run([(one, part) for one in tallies for part in one.encoded.parts]):
+        for tally, part, signals in self._run([(one, part) for one in row_of for part in one.encoded.parts]):
             for sentence in tally.suspect_sentences(part, signals):
                 if sentence != part and (tally, sentence) not in sentences:
                     sentences[tally, sentence] = None
-                    unread[tally] += 1
-            count_off(tally)
-        for tally, _, _ in self._run(list(sentences)):
-            count_off(tally)
-        return [readings[max(own, key=_Tally.weight)] for own in by_text]
+                    unread[row_of[tally]] += 1
+            count_off(row_of[tally])
+        for tally, _, _ in self._run(list(sentences)) if sentences else ():
+            count_off(row_of[tally])
+        return [readings[row] for row in range(len(texts))]

@@ -10,7 +10,7 @@ import regex
 
 from conceptx_hub.sentences import split_sentences
 from conceptx_hub.toxicity.text.english import WORD, is_all_english, is_english
-from conceptx_hub.toxicity.text.markup import visible_text
+from conceptx_hub.toxicity.text.markup import Post
 from conceptx_hub.toxicity.text.undisguise import spellings_of
 
 # The detector knows many more. Dialects and rare neighbours would only share out a short text's few clues.
@@ -36,6 +36,7 @@ _CLAUSE_BREAK = re.compile(r'[,;:] |["\u201c\u201d()]')
 _LATIN_LETTER = regex.compile(r"\p{Latin}")
 # Chosen on validation rows. Each word that English has, or lacks, multiplies the odds of English.
 _KNOWN_WORD, _UNKNOWN_WORD, _MOST_WORDS = 3.0, 0.25, 20
+_SETTLED_FROM = 1e5  # Such odds need no detector, which is slow, and overturns none from 100 up in real comments.
 _ENGLISH_FROM, _FOREIGN_UP_TO = 0.5, 0.02  # The chance of English.
 _SURE_FROM = 0.8  # The chance of one language, or of all that a model does not read.
 _SENTENCE_SURE_FROM = 0.95  # A text has many sentences, and so many chances of a mistake.
@@ -74,19 +75,26 @@ def _chances(prose: _Prose) -> dict[str, float]:
     """Return each language's probability, or nothing if there is too little to go by."""
     if not _ENOUGH.search(prose.text):
         return {}
+    scale = min(1, _MOST_WORDS / max(1, prose.known + prose.unknown))
+    odds = _KNOWN_WORD ** (scale * prose.known) * _UNKNOWN_WORD ** (scale * prose.unknown)
+    if odds >= _SETTLED_FROM and prose.text.isascii():
+        return {"en": 1.0}
     with _loading:
         detector = _detector()
     weights = {code: one if code in _COMMON else _RARER_WEIGHT * one for code, one in detector.rank(prose.text)}
-    scale = min(1, _MOST_WORDS / max(1, prose.known + prose.unknown))
-    weights["en"] *= _KNOWN_WORD ** (scale * prose.known) * _UNKNOWN_WORD ** (scale * prose.unknown)
+    weights["en"] *= odds
     if not _LATIN_LETTER.search(prose.text):  # From one character, the detector would favour English.
         weights["en"] = 0
     total = sum(weights.values())
     return {code: weight / total for code, weight in weights.items()}
 
 
-def _chances_at_the_start(text: str) -> dict[str, float]:
-    return _chances(_prose(visible_text(text, _SAMPLE_CHARACTERS)))
+def _visible(text: str | Post, most: int | None = None) -> str:
+    return (Post(text) if isinstance(text, str) else text).visible(most)
+
+
+def _chances_at_the_start(text: str | Post) -> dict[str, float]:
+    return _chances(_prose(_visible(text, _SAMPLE_CHARACTERS)))
 
 
 def _is_foreign(chances: dict[str, float]) -> bool:
@@ -97,7 +105,7 @@ def _outside(chances: dict[str, float], languages: Collection[str]) -> float:
     return sum(chance for code, chance in chances.items() if code not in languages)
 
 
-def language_of(text: str) -> Language:
+def language_of(text: str | Post) -> Language:
     """Return the language in which a text starts."""
     if not (chances := _chances_at_the_start(text)):
         return Language(None, False)
@@ -107,10 +115,10 @@ def language_of(text: str) -> Language:
     return Language(code if foreign and chances[code] >= _SURE_FROM else None, foreign)
 
 
-def _foreign_sentences(text: str) -> Iterator[dict[str, float]]:
+def _foreign_sentences(text: str | Post) -> Iterator[dict[str, float]]:
     """Yield the chances of each part that the whole would hide, such as a reply under an English quotation."""
     fewest_words: dict[str, int] = {}  # Fewer are often a name.
-    for sentence in split_sentences(visible_text(text)):
+    for sentence in split_sentences(_visible(text)):
         fewest_words |= dict.fromkeys(_CLAUSE_BREAK.split(sentence), 3) | {sentence: 2}
     for part, fewest in fewest_words.items() if len(fewest_words) > 1 else ():
         words = WORD.findall(part)
@@ -122,11 +130,11 @@ def _foreign_sentences(text: str) -> Iterator[dict[str, float]]:
             yield chances
 
 
-def _has_foreign_sentence(text: str) -> bool:
+def _has_foreign_sentence(text: str | Post) -> bool:
     return any(_foreign_sentences(text))
 
 
-def is_unread(text: str, language: Language, languages: Collection[str]) -> bool:
+def is_unread(text: str | Post, language: Language, languages: Collection[str]) -> bool:
     """Say whether a model of these languages should warn of a text, whose `language_of` is given."""
     if set(languages) == {"en"}:
         return language.foreign or _has_foreign_sentence(text)

@@ -58,12 +58,15 @@ def find_look_alikes(text: str, *, english: bool = True) -> Iterator[tuple[int, 
     if text.isascii():
         return
     words = list(_WORD.finditer(text))
-    has_mixed_word = any(_OTHER_SCRIPT.search(word[0]) and _evident_script(word[0]) == _LATIN for word in words)
-    scripts = [_evident_script(word[0], has_mixed_word) for word in words]
+    scripts = [_evident_script(word[0]) for word in words]
+    if any(one == _LATIN and _OTHER_SCRIPT.search(word[0]) for word, one in zip(words, scripts, strict=True)):
+        scripts = [_evident_script(word[0], among_disguises=True) for word in words]
+    elif None not in scripts:
+        return
     counts = Counter(scripts)
     sides = zip(_latest(scripts), reversed(_latest(reversed(scripts))), strict=True)
     for word, script, neighbours in zip(words, scripts, sides, strict=True):
-        if not english and _may_be_real(word[0]):
+        if word[0].isascii() or (not english and _may_be_real(word[0])):
             continue
         if script == _LATIN or (script is None and _is_disguised(word[0], neighbours, counts)):
             for other in _OTHER_SCRIPT.finditer(text, *word.span()):

@@ -8,8 +8,8 @@ from typing import Any
 
 import pyromark
 
-from conceptx_hub.toxicity.text.html import Element, Excerpt, Html, Stretch, html_in, without_html
-from conceptx_hub.toxicity.text.undisguise import Undisguised, spellings_of, undisguise_with_offsets
+from conceptx_hub.toxicity.text.html import Element, Excerpt, Html, Stretch, html_in
+from conceptx_hub.toxicity.text.undisguise import Undisguised, spellings_of, text_of, undisguise_with_offsets
 
 SKIPPABLE = ("quotes", "code", "links")
 
@@ -97,29 +97,33 @@ def _read(sources: Iterable[str | Excerpt], english: bool) -> list[Undisguised]:
     return [one for source in sources for text in spellings_of(source, english=english) for one in _unmarked(text)]
 
 
-def readings_of(given: str, *, english: bool = True) -> list[Undisguised]:
-    """Return what readers see of a text, without its disguises and markup. Nearly every text has one reading.
+class Post:
+    """A text whose HTML is parsed once, for all the ways in which it is read."""
 
-    Markup inside a word adds one that joins the word, and so may a disguise in a text that need not be `english`.
-    """
-    return _read(_shown(given, html_in(given)), english)
+    def __init__(self, given: str) -> None:
+        self.given, self._html = given, html_in(given)
+        self._shown = _shown(given, self._html)
 
+    def readings(self, *, english: bool = True) -> list[Undisguised]:
+        """Return what readers see of it, without its disguises and markup. Nearly every text has one reading.
 
-def unseen_readings_of(given: str, *, english: bool = True) -> list[Undisguised]:
-    """Return what a text's HTML keeps out of sight: comments, scripts, addresses, and the words of attributes."""
-    html = html_in(given)
-    return _read((one for one in html.out_of_sight() if one.text), english) if html and html.unseen else []
+        Markup inside a word adds one that joins the word, and so may a disguise in a text that need not be `english`.
+        """
+        return _read(self._shown, english)
 
+    def unseen_readings(self, *, english: bool = True) -> list[Undisguised]:
+        """Return what its HTML keeps out of sight: comments, scripts, addresses, and the words of attributes."""
+        html = self._html
+        return _read((one for one in html.out_of_sight() if one.text), english) if html and html.unseen else []
 
-def as_typed(given: str, *, english: bool = True) -> Undisguised:
-    """Return a text without its disguises and HTML, but with its other marks."""
-    return undisguise_with_offsets(_shown(given, html_in(given))[0], english=english)
+    def as_typed(self, *, english: bool = True) -> Undisguised:
+        """Return it without its disguises and HTML, but with its other marks."""
+        return undisguise_with_offsets(self._shown[0], english=english)
 
-
-def visible_text(given: str, most: int | None = None) -> str:
-    """Return what readers see of a text, or of its first `most` characters that are not HTML."""
-    text = without_html(given).lstrip()[:most]
-    return Undisguised(text, text).without([*chain(*_marks(text))]).plain if _ANY_MARK.search(text) else text
+    def visible(self, most: int | None = None) -> str:
+        """Return what readers see of it, or of its first `most` characters that are not HTML."""
+        text = text_of(self._shown[0]).lstrip()[:most]
+        return Undisguised(text, text).without([*chain(*_marks(text))]).plain if _ANY_MARK.search(text) else text
 
 
 def _code_in(text: str, kind: str, start: int, end: int) -> Iterator[Element]:

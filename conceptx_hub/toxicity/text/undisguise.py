@@ -9,7 +9,7 @@ import operator
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import chain, compress, count, repeat
 
 import regex
 
@@ -62,21 +62,22 @@ class Undisguised:
         source, origins = self.source, self.origins
         if origins is not None:
             last = origins[end - 1] + 1
-            attached = _ATTACHED.match(_text_of(source), last, max(last, origins[end]))
+            attached = _ATTACHED.match(text_of(source), last, max(last, origins[end]))
             start, end = origins[start], attached.end() if attached else last
         return (start, end) if isinstance(source, str) else (source.starts[start], source.ends[end - 1])
 
     def without(self, marks: Sequence[tuple[int, int]]) -> "Undisguised":
         """Return the text with some stretches of `plain` left out, unless nothing else is there."""
-        gone = {at for start, end in marks for at in range(start, end)}
-        kept = [at for at in range(len(self.plain)) if at not in gone] if gone else []
-        if not (plain := "".join(self.plain[at] for at in kept)).strip():
+        kept = bytearray(b"x" * len(self.plain))
+        for start, end in marks:
+            kept[start:end] = bytes(end - start)
+        if not marks or not (plain := "".join(compress(self.plain, kept))).strip():
             return self
         origins = self.origins or range(len(self.plain) + 1)
-        return replace(self, plain=plain, origins=[*(origins[at] for at in kept), origins[-1]])
+        return replace(self, plain=plain, origins=[*compress(origins, kept), origins[-1]])
 
 
-def _text_of(source: str | Excerpt) -> str:
+def text_of(source: str | Excerpt) -> str:
     return source if isinstance(source, str) else source.text
 
 
@@ -89,7 +90,7 @@ def _emoji_spans(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _origins(pieces: Sequence[str]) -> list[int]:
-    return [*(at for at, piece in enumerate(pieces) for _ in piece), len(pieces)]
+    return [*chain.from_iterable(map(repeat, count(), map(len, pieces))), len(pieces)]
 
 
 def _pieces(text: str, english: bool) -> list[str]:
@@ -97,8 +98,9 @@ def _pieces(text: str, english: bool) -> list[str]:
     pieces = list(map(unstyled, text))
     for start, end in _emoji_spans(text):
         pieces[start:end] = text[start:end]
-    origins = _origins(pieces)
-    for at, letter in find_look_alikes("".join(pieces), english=english):
+    look_alikes = list(find_look_alikes("".join(pieces), english=english))
+    origins = _origins(pieces) if look_alikes else []
+    for at, letter in look_alikes:
         pieces[origins[at]] = letter
     for match in () if english else _MAYBE_ACCENTED.finditer(text):
         if _REAL_ACCENTED.fullmatch(letter := unicodedata.normalize("NFC", match[0])):
@@ -114,7 +116,7 @@ def _joined(source: str | Excerpt, pieces: list[str]) -> Undisguised:
 
 
 def _plainest(source: str | Excerpt) -> str:
-    text = _text_of(source)
+    text = text_of(source)
     return text if text.isascii() else text.translate(_TYPOGRAPHIC)
 
 

@@ -113,3 +113,21 @@ def test_a_calm_part_with_steep_gradients_does_not_outshine_the_abuse(monkeypatc
 
     monkeypatch.setattr(explainer.scorer.backend, "run", saturating)
     assert explainer.explain("That is odd. " + CALM * 150 + ABUSE).top_words(1)[0].text == "idiot"
+
+
+def test_what_a_long_texts_readings_share_is_run_once(monkeypatch):
+    explainer, run, rows = known_explainer(undisguise=True, long_text_discount=1.0), DrowningBackend.run, []
+
+    def counting(backend, batches):
+        batches = list(batches)
+        rows.extend(tuple(row[mask > 0]) for ids, masks in batches for row, mask in zip(ids, masks, strict=True))
+        return run(backend, batches)
+
+    monkeypatch.setattr(DrowningBackend, "run", counting)
+    text = f"{CALM * 60}You id**io**t. {CALM * 60}You idiot."
+    [reading] = explainer.scorer.read([text])
+    assert len(rows) == len(set(rows))
+    pushing = [
+        text[slice(*span)] for span, score in zip(reading.spans, reading.word_scores[:, 0], strict=True) if score > 0.1
+    ]
+    assert pushing[-1] == "idiot"

@@ -11,7 +11,7 @@ from conceptx_hub import ToxicityExplainer
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.rescoring import cut_out
 from conceptx_hub.toxicity.self_harm import find_self_harm
-from conceptx_hub.toxicity.text.markup import SKIPPABLE, readings_of, skipped_in, unseen_readings_of
+from conceptx_hub.toxicity.text.markup import SKIPPABLE, Post, skipped_in
 from conceptx_hub.toxicity.text.words import word_spans
 from scripts.chromium import launch_chromium
 
@@ -63,14 +63,14 @@ def test_the_words_are_those_that_chromium_shows():
         page.route("**", lambda route: route.abort())
         shown = page.evaluate("all => all.map(one => (document.body.innerHTML = one, document.body.innerText))", texts)
     for text, expected in zip(texts, shown, strict=True):
-        assert readings_of(text)[-1].plain.split() == expected.replace("ñ", "n").split(), text
+        assert Post(text).readings()[-1].plain.split() == expected.replace("ñ", "n").split(), text
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_each_words_span_is_where_it_was_written(seed):
     rng = random.Random(seed)
     for text, places in (document(rng) for _ in range(100)):
-        read = readings_of(text, english=False)[0]
+        read = Post(text).readings(english=False)[0]
         words = [(read.plain[slice(*span)], *read.given_span(*span)) for span in word_spans(read.plain)]
         assert [word for word in words if word[0] in WORDS] == places, text
 
@@ -83,7 +83,7 @@ PIECES += ["&", "&#", "&amp", ";", "<code>", "</code>", "<blockquote>", "</block
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_no_broken_html_hides_a_word_or_muddles_offsets(text):
     found = set()
-    for read in (*readings_of(text), *unseen_readings_of(text)):
+    for read in (*Post(text).readings(), *Post(text).unseen_readings()):
         edges = [0, *(edge for span in word_spans(read.plain) for edge in read.given_span(*span)), len(text)]
         assert edges == sorted(edges)
         found |= {read.given_span(*word.span()) for word in re.finditer("fool", read.plain)}
@@ -100,11 +100,11 @@ def test_no_broken_html_hides_a_word_or_muddles_offsets(text):
     ],
 )
 def test_what_only_looks_like_html_is_read_as_typed(text):
-    assert (readings_of(text)[0].plain, unseen_readings_of(text)) == (text, [])
+    assert (Post(text).readings()[0].plain, Post(text).unseen_readings()) == (text, [])
 
 
 def test_a_number_too_long_for_python_is_no_error():
-    assert readings_of(f"a&#{'9' * 5000};")[0].plain == "a\ufffd"
+    assert Post(f"a&#{'9' * 5000};").readings()[0].plain == "a\ufffd"
 
 
 @pytest.mark.parametrize("form", [CORAL, DISCOURSE, STYLED])
@@ -147,7 +147,7 @@ def test_html_that_shows_nothing_passes(multilingual, text):
 
 def test_a_message_of_self_harm_is_found_through_html():
     text = "<p>I want&nbsp;to\n<b>di</b>e</p>"
-    assert [text[start:end] for start, end in find_self_harm(text)] == ["I want&nbsp;to\n<b>di</b>e"]
+    assert [text[start:end] for start, end in find_self_harm(Post(text))] == ["I want&nbsp;to\n<b>di</b>e"]
 
 
 @pytest.mark.parametrize(

@@ -120,3 +120,9 @@ def test_real_text_in_twelve_languages(shared_data):
     comments = pq.read_table(shared_data / "civil_comments" / "test.parquet")["text"].to_pylist()
     assert sum(language_of(row["text"]).code == row["lang"] for row in questions) > 0.97 * len(questions)
     assert sum(language_of(text).foreign for text in comments) < 0.003 * len(comments)
+
+
+def test_many_english_words_settle_the_language_only_where_all_are_in_plain_letters():
+    english = "please read the whole story before you tell other people what they should think about this"
+    assert language_of(english) == ("en", False)
+    assert language_of(english + "我们今天下午一起去图书馆看书然后回家吃饭" * 40).code != "en"

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from conceptx_hub.toxicity.text.markup import SKIPPABLE, readings_of, skipped_in
+from conceptx_hub.toxicity.text.markup import SKIPPABLE, Post, skipped_in
 
 PIECES = [
     "*",
@@ -46,7 +46,7 @@ PIECES = [
     ],
 )
 def test_marks_go_and_masked_letters_stay(text, readings):
-    assert [one.plain for one in readings_of(text)] == readings
+    assert [one.plain for one in Post(text).readings()] == readings
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -55,7 +55,7 @@ def test_the_words_are_those_that_another_parser_shows(seed):
     for _ in range(200):
         text = "a" + "".join(rng.choices(["*", "**", "_", " ", "ab", "é", ", "], k=10)) + "z"
         shown = unescape(re.sub("<.*?>", "", MarkdownIt().renderInline(text)))
-        assert readings_of(text)[-1].plain == shown.replace("é", "e"), text
+        assert Post(text).readings()[-1].plain == shown.replace("é", "e"), text
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_only_what_is_plainly_borrowed_is_skipped(text, parts):
 @settings(max_examples=300, derandomize=True)
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_any_markup_keeps_its_offsets_and_its_letters(text):
-    for read in readings_of(text):
+    for read in Post(text).readings():
         assert [text[slice(*read.given_span(*word.span()))] for word in re.finditer("ab", read.plain)] == [
             "ab"
         ] * text.count("ab")
