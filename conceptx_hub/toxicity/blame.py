@@ -22,6 +22,7 @@ Kind = str | None  # None stands for the verdict, where no concept fits.
 
 _ROUNDS = 5
 _MOST_CHARACTERS = 6000  # Of one text, scored again in all its rounds together.
+_LONGEST_WORD = 1000  # Characters of one that are scored alone. An endless word would be a second whole text.
 _CLAIMED = "identity_attack"  # Its strongest word is often a group's name, which alone is no attack.
 _INSULT = "insult"  # A word of any kind can be one.
 _THREAT = "threat"  # Which takes more than "kill".
@@ -121,7 +122,8 @@ def blamed_words(scorer: Scorer, cases: Sequence[tuple[Judgement, Sequence[Kind]
     rounds = 0
     while going:
         words = sorted({word for search in going for word in search.suspect_words()} - alone.keys())
-        alone |= {reading.text: reading.probabilities for reading in scorer.read(words)}
+        readings = scorer.read([word[:_LONGEST_WORD] for word in words])
+        alone |= {word: reading.probabilities for word, reading in zip(words, readings, strict=True)}
         for search in going:
             search.mark(alone)
         rounds += 1
