@@ -34,6 +34,7 @@ class Remembering:
     def __init__(self, backend: Backend) -> None:
         self.backend, self.known = backend, {}
         self.tokenizer, self.pad_id, self.batch_tokens = backend.tokenizer, backend.pad_id, 8192
+        self.cheap_padding = 0
 
     def run(self, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[Signals]:
         for ids, mask in batches:

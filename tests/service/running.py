@@ -87,6 +87,7 @@ class Gate:
     def __init__(self, explainer):
         self.backend = backend = explainer.scorer.backend
         self.tokenizer, self.pad_id, self.batch_tokens = backend.tokenizer, backend.pad_id, backend.batch_tokens
+        self.cheap_padding = backend.cheap_padding
         self.explainer = ToxicityExplainer(replace(explainer.scorer, backend=self))
         self.opened, self.held, self.read = Event(), [], []
 

@@ -108,6 +108,7 @@ class TorchBackend:
         self.tokenizer = uncut_copy(networks.tokenizer)
         self.pad_id: int = networks.tokenizer.pad_token_id
         self.batch_tokens = 1024 if self.device.type == "cpu" else 16_384
+        self.cheap_padding = 0
 
     def run(self, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[Signals]:
         for batch in batches:

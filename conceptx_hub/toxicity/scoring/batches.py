@@ -27,19 +27,20 @@ class Backend(Protocol):
     tokenizer: Tokenizer
     pad_id: int
     batch_tokens: int
+    cheap_padding: int  # So many tokens of it cost a text less than a run of its own would.
 
     def run(self, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[Signals]:
         """Yield the signals of each (ids, attention mask) in order."""
         ...
 
 
-def sorted_batches(lengths: Sequence[int], batch_tokens: int) -> list[list[int]]:
+def sorted_batches(lengths: Sequence[int], batch_tokens: int, cheap_padding: int = 0) -> list[list[int]]:
     """Group row numbers, longest first, so that a padded batch fits `batch_tokens` and is mostly text."""
     batches: list[list[int]] = []
     for row in sorted(range(len(lengths)), key=lambda row: -lengths[row]):
         longest = lengths[batches[-1][0]] if batches else 0
         # The slack grows with the batch: a GPU gains more from a full batch than it loses to padding.
-        too_short = longest - lengths[row] > max(0.15 * longest, batch_tokens / 256)
+        too_short = longest - lengths[row] > max(0.15 * longest, batch_tokens / 256, cheap_padding)
         if not batches or too_short or (len(batches[-1]) + 1) * longest > batch_tokens:
             batches.append([])
         batches[-1].append(row)
@@ -58,7 +59,7 @@ def pad(sequences: Sequence[Sequence[int]], pad_id: int) -> tuple[np.ndarray, np
 def run_sorted(backend: Backend, sequences: Sequence[Sequence[int]]) -> Iterator[tuple[int, Signals]]:
     """Yield each sequence's number and its own signals, with no batch axis and no padding."""
     check_stopped()
-    batches = sorted_batches([len(sequence) for sequence in sequences], backend.batch_tokens)
+    batches = sorted_batches([len(sequence) for sequence in sequences], backend.batch_tokens, backend.cheap_padding)
     inputs = (pad([sequences[row] for row in rows], backend.pad_id) for rows in batches)
     for rows, (logits, gradients, scores, first_token) in zip(batches, backend.run(inputs), strict=True):
         check_stopped()

@@ -28,6 +28,7 @@ class OnnxBackend:
     """Runs an export on at most `threads` cores in all; by default, on every core that the process may use."""
 
     batch_tokens = 768
+    cheap_padding = 32  # The graph's large products leave padding out.
 
     def __init__(self, folder: Path, manifest: Manifest, threads: int | None = None) -> None:
         self.threads = threads or cpu_count(only_physical_cores=True)  # joblib knows a container's quota.

@@ -28,7 +28,7 @@ ABUSE = "You are an idiot. "
 class DrowningBackend:
     """Scores a text by its worst word, less a little for each token past twenty."""
 
-    pad_id, batch_tokens = 2, 512
+    pad_id, batch_tokens, cheap_padding = 2, 512, 0
 
     def __init__(self, drowning):
         self.drowning = drowning
