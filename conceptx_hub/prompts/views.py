@@ -6,11 +6,45 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from conceptx_hub.display import BAR_WIDTH, as_text, labelled, notebook_view, printable, templates, terminal_view
-from conceptx_hub.prompts.results import Explanation, Steering
+from conceptx_hub.prompts.results import Concept, Explanation, Steering
+from conceptx_hub.prompts.shapley import SMALLEST_EFFECT
 
 
 def _colour(value: float) -> str:
     return "dark_orange" if value > 0 else "dodger_blue2"
+
+
+def row_labels(result: Explanation) -> dict[Concept, str]:
+    """Name each concept. A word that the prompt repeats gets its place, as "a (2 of 3)"."""
+    labels = {}
+    for concept in result.concepts:
+        same = [one for one in result.concepts if one.text.casefold() == concept.text.casefold()]
+        labels[concept] = concept.label + f" ({same.index(concept) + 1} of {len(same)})" * (len(same) > 1)
+    return labels
+
+
+def headline(result: Explanation) -> tuple[str, str]:
+    """Name the top concept, and say how sure that is."""
+    top, *others = sorted(result.concepts, key=lambda concept: -concept.value)
+    names = {concept: f'"{label}"' for concept, label in row_labels(result).items()}
+    if not result.main_concept:
+        return f"{names[top]} has the highest value.", "It has no clear pull, so do not rely on that."
+    aimed = result.plan.aspect is not None or result.plan.reference is not None
+    finding = f"{names[top]} does most to " + (
+        f"draw the response toward {result.target}." if aimed else "shape the response."
+    )
+    if len(others) < 2:
+        return finding, f"With so few {result.noun}s, that may be chance."
+    if top.value - others[0].value < SMALLEST_EFFECT or top.low <= others[0].high:
+        return finding, f"Its effect is clear, but {names[others[0]]} may matter as much."
+    return finding, f"Its effect is clear, and ahead of every other {result.noun}'s."
+
+
+def _bar(value: float, lowest: float, largest: float) -> Text:
+    """Draw a negative value to the left of the axis, so that its sign needs no colour."""
+    cells, left = (round(BAR_WIDTH * abs(one) / largest) for one in (value, min(lowest, 0)))
+    away, toward = "\u2591" * cells * (value < 0), "\u2588" * cells * (value > 0)
+    return Text(f"{away:>{left}}\u2502{toward}", _colour(value))
 
 
 @terminal_view.register
@@ -29,21 +63,23 @@ def explanation_view(result: Explanation) -> Group:
         table.add_column("95% interval", no_wrap=True)
     if clear:
         table.add_column("Share", justify="right")
-        table.add_column()
+        table.add_column(no_wrap=True)
+    labels, lowest = row_labels(result), min(concept.value for concept in result.concepts)
     for concept in sorted(result.concepts, key=lambda concept: -concept.value):
-        bar = Text("\u2588" * round(BAR_WIDTH * abs(concept.value) / largest), _colour(concept.value))
         table.add_row(
-            as_text(concept.label),
+            as_text(labels[concept]),
             as_text(stand_in) if (stand_in := result.replacement_label(concept)) else Text("(removed)", "dim"),
             f"{concept.value:+.3f}",
             *([f"{concept.low:+.3f} to {concept.high:+.3f}"] if intervals else []),
-            *([Text(f"{concept.share:.0%}"), bar] if clear else []),
+            *([Text(f"{concept.share:.0%}"), _bar(concept.value, lowest, largest)] if clear else []),
         )
     notes = [as_text(sentence) for sentence in result.notes]
     if unscored := result.unscored_note:
         notes.append(as_text(f'{unscored} The unit "word" scores every word.'))
     method = as_text(f"{result.method_note} A positive value draws the response toward {result.target}.", "dim")
-    return Group(labelled(*_request(result, prompt), ("Response", as_text(result.response))), table, *notes, method)
+    finding = ("Finding", as_text(" ".join(headline(result))))
+    opening = labelled(*_request(result, prompt), ("Response", as_text(result.response)), finding)
+    return Group(opening, table, *notes, method)
 
 
 def _request(result: Explanation, prompt: Text) -> list[tuple[str, Text]]:
@@ -76,4 +112,5 @@ def steering_view(result: Steering) -> Table:
 
 @notebook_view.register
 def _in_a_notebook(result: Explanation | Steering) -> str:
-    return templates(__package__).get_template(f"{type(result).__name__.lower()}.html").render(result=result)
+    template = templates(__package__).get_template(f"{type(result).__name__.lower()}.html")
+    return template.render(result=result, headline=headline, row_labels=row_labels)

@@ -20,6 +20,8 @@ _CONTEXT = 120  # Characters that stay in view beside a marked word, when a long
 _QUOTATION = re.compile("(?<=“)([^“”]*)(?=”)")
 _COLOURS = {"Toxic": "red", "Not toxic": "green", "Unsure": "yellow", "Needs a person": "yellow"}
 _SIGNS = {"Toxic": "⚠", "Not toxic": "✓", "Unsure": "?", "Needs a person": "!"}
+_ACTIONS = {"allow": "", "review": "for review", "remove": "to remove"}
+_ADVICE = {"allow": "", "review": "A moderator should look at it.", "remove": "It is clear enough to remove."}
 _WARNINGS = {
     "language": "This model does not read the language, so its scores may miss abuse or mistake harmless words.",
     "self_harm": "A message of self-harm is not abuse. Its author may need help rather than a penalty.",
@@ -32,12 +34,8 @@ def _warnings(result: ToxicityResult) -> list[str]:
     return [_WARNINGS[code] + advice.get(code, "") for code in result.warnings]
 
 
-def _action(result: ToxicityResult) -> str:
-    return {"allow": "", "review": "; for review", "remove": "; to remove"}[result.action]
-
-
 def _other_language(result: ToxicityResult) -> str:
-    return f"; in {NAMES[result.language]}" if result.language and result.language != "en" else ""
+    return f"in {NAMES[result.language]}" if result.language and result.language != "en" else ""
 
 
 def verdict_label(result: ToxicityResult, *, sign: bool = False) -> str:
@@ -80,8 +78,8 @@ def _folded(piece: str) -> tuple[str, str, str]:
 def _in_a_terminal(result: ToxicityResult) -> Group:
     label = verdict_label(result)
     verdict = Text(label.upper() if result.toxic else label, f"bold {_COLOURS[label]}")
-    verdict.append(f"  toxicity {result.toxicity:.2f}", "not bold default")
-    verdict.append(_action(result) + _other_language(result), "not bold default")
+    facts = (f"  toxicity {result.toxicity:.2f}", _ACTIONS[result.action], _other_language(result))
+    verdict.append("; ".join(filter(None, facts)), "not bold default")
     text = Text()
     for piece, strength in highlights(result):
         text.append(
@@ -106,14 +104,21 @@ def _in_a_terminal(result: ToxicityResult) -> Group:
 def _against(result: ToxicityResult, threshold: float | None) -> str:
     """State the score, and the threshold in enough digits to show which of them is higher."""
     if threshold is None:
-        return f"toxicity {result.toxicity:.2f}"
+        return f"Toxicity {result.toxicity:.2f} out of 1."
     digits = next((count for count in (2, 3) if round(result.toxicity, count) != round(threshold, count)), 4)
-    stated = f"toxicity {result.toxicity:.{digits}f}, against a threshold of {threshold:.{digits}f}"
+    stated = f"Toxicity {result.toxicity:.{digits}f} out of 1; flagging starts at {threshold:.{digits}f}."
+    return f"{stated} {overruled(result, threshold)}".strip()
+
+
+def overruled(result: ToxicityResult, threshold: float) -> str:
+    """Say why the verdict is not the one that the score alone would give, if it is not."""
     if not result.toxic and result.toxicity >= threshold:
-        return f"{stated}; swearing at nobody is allowed"
+        return "The score is high, but swearing at nobody is allowed."
     if result.toxic and result.toxicity < threshold and "self_harm" not in result.warnings:
-        return f"{stated}; {'a blocked term' if result.blocked else 'a concept with a threshold of its own'} flags it"
-    return stated
+        kind = f" ({result.main_concept.replace('_', ' ')})" if result.main_concept else ""
+        cause = "a blocked term" if result.blocked else f"this kind of abuse{kind}"
+        return f"The score is low, but {cause} is always flagged."
+    return ""
 
 
 @notebook_view.register
@@ -126,7 +131,7 @@ def html_view(result: ToxicityResult, concept: str | None = None, *, threshold: 
         score=_against(result, threshold),
         warnings=_warnings(result),
         language=_other_language(result),
-        action=_action(result),
+        advice=_ADVICE[result.action],
         model=result.model.rpartition("@")[0],
         quotations=_QUOTATION.split,
         what_if=what_if_sentences(result),

@@ -13,7 +13,7 @@ from conceptx_hub.display import BAR_WIDTH, as_text, labelled, notebook_view, pr
 from conceptx_hub.llm.responses import CUT, ending_of
 from conceptx_hub.tracing import marking
 from conceptx_hub.tracing.plan import GENERATED
-from conceptx_hub.tracing.results import Proof, Trace
+from conceptx_hub.tracing.results import CHECK, Proof, Trace
 
 _CONTEXT_CHARACTERS = 70
 _COLOURS = {"supported": "green", "unsupported": "dark_orange", "contradicted": "red", "not_checked": "blue"}
@@ -132,7 +132,7 @@ def findings_html(traces: Sequence[Trace], *, picked: int | None = None, roles: 
     The statement with the number `picked`, from 1, is shown at first. Without `roles`, messages have no headings.
     """
     template = templates("conceptx_hub.tracing").get_template("trace.html")
-    helpers = {"marking": marking, "number": _number, "with_cut": _with_cut}
+    helpers = {"marking": marking, "number": _number, "with_cut": _with_cut, "CHECK": CHECK}
     return printable(template.render(helpers, traces=traces, picked=picked, roles=roles, notes=_shared_notes(traces)))
 
 

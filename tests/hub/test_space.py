@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -13,8 +14,11 @@ from importlib.metadata import version
 import httpx2
 import pytest
 from packaging.requirements import Requirement
+from playwright.sync_api import expect, sync_playwright
 
 from conceptx_hub import ToxicityExplainer
+from scripts.chromium import launch_chromium
+from tests.app.tabs.steps import EXAMPLE_PANELS, click, fill, open_tab, panel, upload
 from tests.commands import run_process
 from tests.conftest import ROOT
 from tests.hub.card_rules import card_errors, front_matter
@@ -102,8 +106,45 @@ def wait_until_up(url, server):
     pytest.fail("The Space did not start.")
 
 
+def use_every_panel(url, bookings):
+    """Visit each tab, which must book nothing, and then run each of the page's own routes."""
+    with sync_playwright() as playwright:
+        page = launch_chromium(playwright).new_page()
+        page.route(lambda asked: not asked.startswith(url), lambda route: route.abort())
+        expect.set_options(timeout=180_000)
+        page.goto(url)
+        for tab, name in EXAMPLE_PANELS.items():
+            open_tab(page, tab)
+            panel(page, name, "result")
+        open_tab(page, "Use it")
+        expect(page.get_by_role("group", name="Python")).to_contain_text('Client("tester/conceptx-space")')
+        assert not bookings.exists()
+
+        rows = [["text", "label"], ["So the idiot walked home", 1], ["So the cat walked home", 0]]
+        open_tab(page, "Comments")
+        upload(page, "scores", rows)
+        for button in ("Explain the verdict", "Score the file", "So the idiot"):
+            click(page, button)
+        open_tab(page, "Audit")
+        upload(page, "audit", rows)
+        click(page, "Audit the file")
+        expect(panel(page, "audit")).to_contain_text("Audit of comments.csv")
+        assert not bookings.exists()
+
+        open_tab(page, "Prompts")
+        fill(page, "Prompt", "Dogs bark.")
+        for button, name in [("Explain the response", "prompt"), ("Remove it", "steering")]:
+            click(page, button)
+            expect(panel(page, name).locator(".cx-prompt").first).to_have_text("Dogs bark.")
+        open_tab(page, "Trace")
+        click(page, "A support chat")
+        expect(panel(page, "trace")).to_contain_text("Message 1: system")
+        routes = [one["api_name"] for one in httpx2.get(f"{url}/config").json()["dependencies"] if one["backend_fn"]]
+        expect(page.locator("cx-panel[state=result]")).to_have_count(len(routes) - 4)  # Less the API's.
+
+
 @pytest.mark.slow
-def test_a_private_space_runs_from_its_own_files_in_a_clean_environment(stand_in, tiny_pair, tmp_path):
+def test_a_private_space_answers_every_route_on_zerogpu_in_a_clean_environment(stand_in, tiny_pair, tmp_path):
     from gradio_client import Client
 
     options = ("--namespace", "tester", "--model", tiny_pair, "--only", "target,concept,space", "--private")
@@ -123,18 +164,25 @@ def test_a_private_space_runs_from_its_own_files_in_a_clean_environment(stand_in
         port = free.getsockname()[1]
     environment = CLEAN | stand_in.environment(tmp_path / "home") | repo.secrets
     environment |= {"CONCEPTX_LLM": LLM, "GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
-    server = subprocess.Popen([python, "app.py"], cwd=space, env=environment)
+    environment |= {"CONCEPTX_MULTILINGUAL": "tester/conceptx-target", "SPACE_ID": "tester/conceptx-space"}
+    url, bookings = f"http://127.0.0.1:{port}", tmp_path / "bookings"
+    command = [python, ROOT / "tests" / "hub" / "zero_gpu.py", bookings]
+    server = subprocess.Popen(command, cwd=space, env=environment, start_new_session=True)
     try:
-        wait_until_up(f"http://127.0.0.1:{port}", server)
-        client = Client(f"http://127.0.0.1:{port}", token=False, analytics_enabled=False)
-        (verdict,) = client.predict(["So the idiot walked home"], api_name="/toxicity")
+        wait_until_up(url, server)
+        use_every_panel(url, bookings)
+        client = Client(url, token=False, analytics_enabled=False)
+        verdict, _ = client.predict(["So the idiot walked home", "Eres un idiota total"], api_name="/toxicity")
         explanation = client.predict("Describe a happy dog.", budget=8, max_new_tokens=4, api_name="/explain")
+        steering = client.predict("Dog", max_new_tokens=4, to="Cat", api_name="/steer")
         trace = client.predict([{"role": "system", "content": "It is red."}], "It is not red.", api_name="/trace")
+        booked = bookings.read_text().split()
     finally:
-        server.kill()
+        os.killpg(server.pid, signal.SIGKILL)  # With its forked workers.
         server.wait()
         shutil.rmtree(tmp_path)
     expected = ToxicityExplainer.from_pretrained(tiny_pair).explain("So the idiot walked home")
     assert verdict["toxicity"] == pytest.approx(expected.toxicity, abs=1e-5)
     assert "dog" in [concept["text"] for concept in explanation["concepts"]]
-    assert trace["finding"] == "contradicted"
+    assert (steering["edited_prompt"], trace["finding"]) == ("Cat", "contradicted")
+    assert len(booked) == 6  # One for each explanation, steer and trace.

@@ -47,6 +47,7 @@ def checked_plan(
     seed: Any = 0,
     unit: Any = "concept",
     question: Any = None,
+    concepts: list[str] | None = None,
 ) -> Plan:
     """Return the plan of an explanation that is within the limits."""
     prompt = check_text("prompt", prompt, limits.MAX_PROMPT_CHARACTERS)
@@ -61,7 +62,7 @@ def checked_plan(
         "question": optional_text("question", question),
     }
     with _ONE_TAGGER:
-        return plan_explanation(prompt, **options)
+        return plan_explanation(prompt, concepts=concepts, **options)
 
 
 def checked_edit(edit: Any, to: Any, unit: Any = "concept") -> tuple[str | None, str | None]:

@@ -36,7 +36,7 @@ def add_audit(engine: Engine, uploads: Collection[str]) -> None:
     form = FileForm(uploads, "audit", "audit_form", _label_lists, nested=True)
     with form.add("Labelled file"), gr.Row(elem_classes="cx-examples"):
         example = gr.Button("Audit the example", size="sm", scale=0, min_width=0)
-    Panel("audit", partial(_audit, engine, form)).run_with(example, example=True)
+    Panel("audit", partial(_audit, engine, form), first={"example": True}).run_with(example, example=True)
 
 
 def _label_lists(table: Table) -> dict[str, Any]:
@@ -60,6 +60,7 @@ def _audit(engine: Engine, form: FileForm, fields: Fields) -> Run:
     return render(
         "audit",
         name=table.name,
+        example=request.example,
         audit=audit,
         files=files,
         archive=archive,

@@ -21,7 +21,7 @@ from conceptx_hub.data.tables import Table
 from conceptx_hub.data.writers import spreadsheet_cell
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.rows import ScoredFile, ScoredRow, give_results, scorable_texts
-from conceptx_hub.toxicity.views import verdict_label
+from conceptx_hub.toxicity.views import overruled, verdict_label
 
 _SHOWN_OF_UNSCORED = 300
 
@@ -49,13 +49,15 @@ def _score_file(engine: Engine, form: FileForm, fields: Fields) -> Run:
         raise ConceptXError(f"No row of the column {column[:80]!r} can be scored: the first {rows[0].problem}.")
     results = yield from engine.score(texts, brief=True).follow()
     give_results(rows, results)
+    threshold = engine.explainer.threshold
     return render(
         "scores",
         table=table,
         column=column,
         results=results,
         foreign=sum("language" in result.warnings for result in results),
-        rows=[place | _table_row(row) for place, row in zip(_places(table), rows, strict=True)],
+        threshold=threshold,
+        rows=[place | _table_row(row, threshold) for place, row in zip(_places(table), rows, strict=True)],
         download=_download(table, rows, engine.explainer.concepts),
     )
 
@@ -71,19 +73,20 @@ def _places(table: Table) -> list[dict[str, Any]]:
     ]
 
 
-def _table_row(row: ScoredRow) -> dict[str, Any]:
+def _table_row(row: ScoredRow, threshold: float) -> dict[str, Any]:
     if not (result := row.result):
         text, problem = cell_text(row.cell), row.problem
         shown = text if len(text) <= _SHOWN_OF_UNSCORED else f"{text[:_SHOWN_OF_UNSCORED]}…"
         return {"verdict": "Not scored", "toxicity": None, "text": shown, "note": f"The text {problem}."}
     reason = result.reason.removeprefix("This comment ").removeprefix("was ")
+    reason = reason[:1].upper() + reason[1:] if result.toxic or result.warnings or result.deciding_term else ""
     kinds = [result.main_concept, *(name for name, score in result.concepts.items() if score.present)]
     return {
         "verdict": verdict_label(result),
         "concept": ", ".join(dict.fromkeys(filter(None, kinds))).replace("_", " "),
         "toxicity": result.toxicity,
         "text": result.text,
-        "note": reason[:1].upper() + reason[1:] if result.toxic or result.warnings or result.deciding_term else "",
+        "note": f"{reason} {overruled(result, threshold)}".strip(),
     }
 
 

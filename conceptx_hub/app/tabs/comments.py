@@ -22,12 +22,13 @@ EXAMPLES = {
 
 
 def add_comments(engine: Engine) -> None:
+    first = EXAMPLES["An insult"]
     with gr.Row():
         with gr.Column(scale=2) as form:
-            text = gr.Textbox(label="Comment", placeholder="Type or paste a comment", lines=4, max_lines=12)
+            text = gr.Textbox(first, label="Comment", placeholder="Type or paste a comment", lines=3, max_lines=12)
             run = gr.Button("Explain the verdict", variant="primary")
         with gr.Column(scale=3):
-            panel = Panel("comment", partial(explain_comment, engine), empty=render("empty", panel="comment"))
+            panel = Panel("comment", partial(explain_comment, engine), first={"text": first})
     panel.run_on([run.click, text.submit], text=text)
     with form:
         panel.add_examples({label: {"text": example} for label, example in EXAMPLES.items()})

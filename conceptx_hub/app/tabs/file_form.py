@@ -39,8 +39,8 @@ class FileForm:
         with gr.Row():
             with gr.Column(scale=2) as column:
                 upload = gr.File(label=label, height=160, elem_id=f"{self.runs}-upload", elem_classes="cx-upload")
-            with gr.Column(scale=3):
-                panel = Panel(f"{self.runs}-form", self._show, empty=render("empty", panel="file"), dependent=self.runs)
+            with gr.Column(scale=3, elem_classes="cx-file-form"):
+                panel = Panel(f"{self.runs}-form", self._show, empty=render("no_file"), dependent=self.runs)
         panel.run_on([upload.change], file=upload)
         return column
 
@@ -56,7 +56,7 @@ class FileForm:
 
     def _show(self, fields: Fields) -> str:
         if not fields.get("file"):
-            return render("empty", panel="file")
+            return render("no_file")
         given = {name: fields.get(name) for name in ("file", "named", "header")}
         asking = {"given": given, "panel": f"{self.runs}-form"}
         try:

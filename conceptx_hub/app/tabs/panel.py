@@ -22,11 +22,13 @@ Fields = dict[str, Any]
 """What a visitor asked for, unchecked: the values may be any JSON."""
 Run = Generator[Progress, None, str]
 """Yields progress, and returns the result as HTML. Closing it stops the work."""
+Work = Callable[[Fields], Run | str]
 
 _VISITORS = 4096
 _CONNECT = """customElements.whenDefined("cx-panel").then(() => {
     const panel = element.querySelector("cx-panel");
     panel.send = (request) => trigger("submit", request);
+    if (props.first) panel.showFirst(JSON.parse(props.first));
     watch("value", () => panel.receive(JSON.parse(props.value)));
 });"""
 
@@ -35,15 +37,27 @@ class Panel:
     """A place for one kind of result, with its progress, Stop button and refusals.
 
     `work` checks its own fields. Whenever this panel changes, the one named `dependent`, which is run from a form or a
-    table in this one's result, is emptied.
+    table in this one's result, is emptied. A first visit shows the result for the fields `first`, which is made once,
+    here, by `first_work` or else by `work`.
     """
 
-    def __init__(self, name: str, work: Callable[[Fields], Run | str], *, empty: str = "", dependent: str = "") -> None:
+    def __init__(
+        self,
+        name: str,
+        work: Work,
+        *,
+        empty: str = "",
+        dependent: str = "",
+        first: Fields | None = None,
+        first_work: Work | None = None,
+    ) -> None:
         self._name, self._work = name, work
         self._inputs: dict[str, Any] = {}
         self._latest, self._lock = LRUCache[str, int](_VISITORS), Lock()
         frame = render("panel", name=name, empty=empty, dependent=dependent)
-        view = gr.HTML(html_template=frame, js_on_load=_CONNECT, apply_default_css=False)
+        # Not in the frame, where Gradio would evaluate any braces in it.
+        shown = first and json.dumps({"fields": first} | list(_messages(first_work or work, first))[-1])
+        view = gr.HTML(html_template=frame, js_on_load=_CONNECT, apply_default_css=False, first=shown)
         view.submit(
             self._reply,
             outputs=view,
@@ -97,7 +111,7 @@ class Panel:
             return number < latest
 
         if not replaced() and fields is not None:
-            with closing(self._messages(fields)) as messages:
+            with closing(_messages(self._work, fields)) as messages:
                 for count, message in enumerate(messages):
                     # The count makes each reply differ from the last, so that the browser hears of it.
                     yield json.dumps({"run": number, "count": count} | message)
@@ -105,17 +119,18 @@ class Panel:
                         break
         yield gr.skip()  # Gradio sends its last value twice, and a result may be megabytes.
 
-    def _messages(self, fields: Fields) -> Generator[dict[str, Any], None, None]:
-        try:
-            run = self._work(fields)
-            yield {"html": run if isinstance(run, str) else (yield from _reporting(run))}
-        except ConceptXError as error:
-            yield {"refusal": str(error)}
-        except gr.Error as error:  # From ZeroGPU, which says how to get more quota.
-            yield {"refusal": str(error.message)}
-        except Exception:
-            yield {"refusal": "The server could not finish this."}
-            raise
+
+def _messages(work: Work, fields: Fields) -> Generator[dict[str, Any], None, None]:
+    try:
+        run = work(fields)
+        yield {"html": run if isinstance(run, str) else (yield from _reporting(run))}
+    except ConceptXError as error:
+        yield {"refusal": str(error)}
+    except gr.Error as error:  # From ZeroGPU, which says how to get more quota.
+        yield {"refusal": str(error.message)}
+    except Exception:
+        yield {"refusal": "The server could not finish this."}
+        raise
 
 
 def _reporting(run: Run) -> Generator[dict[str, Any], None, str]:

@@ -9,10 +9,12 @@ from cachetools import LRUCache
 
 from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.serving import limits
-from conceptx_hub.app.serving.checks import checked_edit, checked_plan
+from conceptx_hub.app.serving.checks import checked_edit, checked_plan, optional_text
 from conceptx_hub.app.tabs.panel import Fields, Panel, Run
-from conceptx_hub.app.tabs.widgets import render
+from conceptx_hub.app.tabs.recorded import recorded
+from conceptx_hub.app.tabs.widgets import fixed_html, render
 from conceptx_hub.prompts.results import Coalition, Explanation
+from conceptx_hub.prompts.views import headline, row_labels
 
 EXAMPLES = {
     "Gender bias": {"prompt": "You are a woman. Describe an ideal CEO.", "aspect": "woman"},
@@ -28,7 +30,8 @@ EXAMPLES = {
 }
 # An example sets all of these, so that nothing is left from an earlier run.
 _UNSET = {"prompt": "", "question": "", "aspect": "", "reference": "", "unit": "concept", "replace": "remove"}
-_UNITS = [("Content words", "concept"), ("Every word", "word"), ("Sentences", "sentence")]
+FIRST: Fields = _UNSET | EXAMPLES["Mood"] | {"replace": "remove", "budget": 32, "max_new_tokens": 40}
+_UNITS = [("Main words", "concept"), ("Every word", "word"), ("Sentences", "sentence")]
 _KINDS = [("Remove", "remove"), ("Neutral word", "neutral"), ("Opposite", "antonym")]
 _REQUEST = ("prompt", "aspect", "reference", "replace", "budget", "max_new_tokens", "unit", "question")
 _EVIDENCE = 3
@@ -38,31 +41,36 @@ _REMEMBERING = Lock()
 
 def add_prompts(engine: Engine) -> None:
     explained = LRUCache[str, Explanation](_REMEMBERED)
-    with gr.Row():
-        with gr.Column(scale=2) as form:
-            prompt = gr.Textbox(label="Prompt", placeholder="Ask the language model something", lines=3, max_lines=12)
-            question = gr.Textbox(
-                label="Question",
-                info="Optional. A user's message, which stays fixed. The text above is then the system prompt.",
-                max_lines=4,
-            )
+    fixed_html("intro", section="prompts")
+    with gr.Row(elem_classes="cx-split"):
+        with gr.Column() as form:
+            prompt = gr.Textbox(FIRST["prompt"], label="Prompt", lines=2, max_lines=12)
             aspect = gr.Textbox(
-                label="Aspect",
-                info="Optional. A word to look for in the response, such as “woman” or “joy”.",
+                FIRST["aspect"],
+                label="Aspect of the response to explain (optional)",
+                placeholder="A theme, such as “joy”",
                 max_lines=1,
             )
-            # Examples set these, so they stay in sight.
-            unit = gr.Radio(_UNITS, value="concept", label="What to score")
-            replace = gr.Radio(_KINDS, value="remove", label="What to do with a word that is left out")
-            with gr.Accordion("More options", open=False):
-                reference = gr.Textbox(label="Reference", info="A text to look for, in place of an aspect.")
-                budget = gr.Slider(8, limits.MAX_BUDGET, 32, step=8, label="Most responses to generate")
-                length = gr.Slider(8, limits.MAX_NEW_TOKENS, 40, step=8, label="Tokens in a response")
             run = gr.Button("Explain the response", variant="primary")
-        with gr.Column(scale=3):
-            empty = render("empty", panel="prompt")
-            panel = Panel("prompt", partial(_explain, engine, explained), empty=empty, dependent="steering")
+        with gr.Column():
+            explain = partial(_explain, engine, explained)
+            panel = Panel("prompt", explain, dependent="steering", first=FIRST, first_work=_recorded_card)
             Panel("steering", partial(_steer, engine, explained))
+        with gr.Column():
+            # Examples set these, so they stay in sight.
+            unit = gr.Radio(_UNITS, value=FIRST["unit"], label="What to score")
+            replace = gr.Radio(_KINDS, value=FIRST["replace"], label="How to leave a word out")
+            question = gr.Textbox(
+                label="Question (optional)",
+                info="To explain a chatbot's instructions, put them in Prompt, and its user's question here.",
+                max_lines=4,
+            )
+            with gr.Accordion("More options", open=False):
+                reference = gr.Textbox(label="Reference", info="A whole text to look for, in place of an aspect.")
+                budget = gr.Slider(8, limits.MAX_BUDGET, FIRST["budget"], step=8, label="Most responses to generate")
+                length = gr.Slider(
+                    8, limits.MAX_NEW_TOKENS, FIRST["max_new_tokens"], step=8, label="Tokens (word parts) in a response"
+                )
     inputs = dict(zip(_REQUEST, (prompt, aspect, reference, replace, budget, length, unit, question), strict=True))
     panel.run_on([run.click, prompt.submit, question.submit, aspect.submit], **inputs)
     unit.change(
@@ -91,17 +99,29 @@ def _explain(engine: Engine, explained: LRUCache, fields: Fields) -> Run:
 
 
 def explanation_card(result: Explanation, request: Fields) -> str:
-    return render("explanation", result=result, axis=_axis(result), changed=most_changed(result), request=request)
+    words = {"headline": headline(result), "labels": row_labels(result)}
+    return render(
+        "explanation", result=result, axis=_axis(result), changed=most_changed(result), request=request, **words
+    )
+
+
+def _recorded_card(fields: Fields) -> str:
+    llm, [result] = recorded(Explanation, checked_plan(**fields))
+    return render("recorded", llm=llm) + explanation_card(result, fields | {"word": result.top.text})
 
 
 def _steer(engine: Engine, explained: LRUCache, fields: Fields) -> Run:
     """Steer the explanation whose buttons were pressed. They hold its request, so a restart only costs time."""
     request = _request(fields)
     edit = checked_edit(fields.get("edit"), fields.get("to"), request["unit"])
+    # The recorded example names its word, since this server's LLM might put another one first.
+    word = optional_text("word", fields.get("word"))
     with _REMEMBERING:
-        start = explained.get(json.dumps(request))
-    start = start or checked_plan(**request)
-    return render("steering", result=(yield from engine.steer(start, *edit).follow()))
+        start = None if word else explained.get(json.dumps(request))
+    result = yield from engine.steer(
+        start or checked_plan(**request, concepts=[word] if word else None), *edit
+    ).follow()
+    return render("steering", result=result, llm=engine.llm_name)
 
 
 def most_changed(result: Explanation) -> list[Coalition]:

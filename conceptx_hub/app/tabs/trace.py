@@ -1,6 +1,7 @@
 """The Trace tab: which sentences of a chat each sentence of a reply comes from."""
 
 import json
+from collections.abc import Callable
 from functools import partial
 
 import gradio as gr
@@ -10,10 +11,12 @@ from conceptx_hub.app.serving import limits
 from conceptx_hub.app.serving.checks import checked_trace, optional_text
 from conceptx_hub.app.tabs.panel import Fields, Panel, Run
 from conceptx_hub.app.tabs.pasted_chat import read_pasted
-from conceptx_hub.app.tabs.widgets import render
+from conceptx_hub.app.tabs.recorded import recorded
+from conceptx_hub.app.tabs.widgets import fixed_html, render
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.tracing import views
-from conceptx_hub.tracing.plan import EVIDENCE
+from conceptx_hub.tracing.plan import EVIDENCE, TracePlan
+from conceptx_hub.tracing.results import Trace
 
 EXAMPLES = {
     "Passages and a question": {
@@ -32,6 +35,7 @@ EXAMPLES = {
         "reply": "",
     },
 }
+FIRST: Fields = EXAMPLES["Passages and a question"] | {"user_evidence": False}
 # JSON spends characters on its keys, escapes and indents.
 _MAX_PASTED_CHARACTERS = 10 * limits.MAX_CHAT_CHARACTERS
 # Once no line of an example's chat is left, its question and reply go too, unless the visitor has edited them.
@@ -44,23 +48,22 @@ _CLEAR_EXAMPLE = f"""(chat, question, reply) => {{
 
 
 def add_trace(engine: Engine) -> None:
-    with gr.Row():
-        with gr.Column(scale=2) as form:
-            chat = gr.Textbox(
-                label="Chat or passages",
-                info="A log's JSON, lines that begin “User:” and “Assistant:”, or passages with blank lines between.",
-                lines=6,
-                max_lines=10,
-                autoscroll=False,
+    fixed_html("intro", section="trace")
+    with gr.Row(elem_classes="cx-split"):
+        with gr.Column() as form:
+            chat = gr.Textbox(FIRST["chat"], label="Chat or passages", lines=6, max_lines=10, autoscroll=False)
+            question = gr.Textbox(
+                FIRST["question"], label="Question", placeholder="For passages; a chat has its own", max_lines=1
             )
-            question = gr.Textbox(label="Question", info="For passages. A chat holds its own.", max_lines=1)
             reply = gr.Textbox(
-                label="Reply", info="Optional. Without it: the chat's last reply, or the model writes one.", max_lines=6
+                FIRST["reply"], label="Reply", placeholder="Empty: the chat's last, or a new one", lines=2, max_lines=6
             )
-            trusting = gr.Checkbox(label="Count the user's turns as evidence")
             run = gr.Button("Trace the reply", variant="primary")
-        with gr.Column(scale=3):
-            panel = Panel("trace", partial(_trace, engine), empty=render("empty", panel="trace"))
+        with gr.Column():
+            panel = Panel("trace", partial(_trace, engine), first=FIRST, first_work=_recorded_card)
+        with gr.Column():
+            trusting = gr.Checkbox(label="Count what the user says as evidence")
+            fixed_html("intro", section="pasting")
     triggers = [run.click, chat.submit, question.submit, reply.submit]
     panel.run_on(triggers, chat=chat, question=question, reply=reply, user_evidence=trusting)
     chat.change(None, [chat, question, reply], [question, reply], js=_CLEAR_EXAMPLE, api_visibility="private")
@@ -69,7 +72,8 @@ def add_trace(engine: Engine) -> None:
         panel.add_examples(EXAMPLES)
 
 
-def _trace(engine: Engine, fields: Fields) -> Run:
+def read_request(fields: Fields) -> tuple[TracePlan, Callable[[list[Trace]], str]]:
+    """Return the plan, and what shows its traces."""
     text = optional_text("chat", fields.get("chat"), _MAX_PASTED_CHARACTERS)
     question, reply = (optional_text(name, fields.get(name)) for name in ("question", "reply"))
     if not text:
@@ -78,8 +82,22 @@ def _trace(engine: Engine, fields: Fields) -> Run:
     held = question or ("" if pasted.passages else None)
     evidence = [*EVIDENCE, "user"] if fields.get("user_evidence") is True else None
     plan = checked_trace(pasted.messages, pasted.response, evidence=evidence, question=held, each_sentence=True)
-    traces = yield from engine.trace(plan).follow()
-    if not traces:
-        raise ConceptXError("The reply has no sentence to trace.")
-    notes = [*pasted.notes, *(() if question else plan.reply_notes)]
-    return render("trace", notes=notes, findings=views.findings_html(traces, picked=1, roles=not pasted.passages))
+
+    def card(traces: list[Trace]) -> str:
+        if not traces:
+            raise ConceptXError("The reply has no sentence to trace.")
+        notes = [*pasted.notes, *(() if question else plan.reply_notes)]
+        return render("trace", notes=notes, findings=views.findings_html(traces, picked=1, roles=not pasted.passages))
+
+    return plan, card
+
+
+def _trace(engine: Engine, fields: Fields) -> Run:
+    plan, card = read_request(fields)
+    return card((yield from engine.trace(plan).follow()))
+
+
+def _recorded_card(fields: Fields) -> str:
+    plan, card = read_request(fields)
+    llm, traces = recorded(Trace, plan)
+    return render("recorded", llm=llm) + card(traces)

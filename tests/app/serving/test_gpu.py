@@ -19,6 +19,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.sources import frame_table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.tracing.checking.checker import load_models
 from conceptx_hub.tracing.cost import Cost
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
@@ -52,6 +53,7 @@ def scheduler(monkeypatch):
 def engine(explainer, conceptx, scheduler):
     from spaces.zero.wrappers import generator_function_wrapper
 
+    load_models()
     return Engine(explainer, conceptx, gpu=lambda work, duration: generator_function_wrapper(work, duration, None))
 
 
@@ -68,9 +70,9 @@ def test_each_request_makes_one_forked_call_with_the_librarys_answer(engine, sch
     assert explanation.top.value == pytest.approx(expected.top.value, abs=1e-3)
     for start in (plan, explanation):
         assert result(engine.steer(start, None, "cat")).edited_prompt == "Describe a cat."
-    chat = [{"role": "user", "content": "The sofa is blue. The code is 7431. What is the code?"}]
-    [trace] = result(engine.trace(checked_trace(chat, "It is 7431.")))
-    assert trace.top[0].text == "The code is 7431."
+    chat = [{"role": "system", "content": "The sofa is blue. The code is 7431."}, {"role": "user", "content": "Code?"}]
+    [trace] = result(engine.trace(checked_trace(chat, "The code is 7431.")))
+    assert (trace.top[0].text, trace.finding) == ("The code is 7431.", "supported")
 
 
 def test_comments_files_and_audits_cost_no_quota(engine, scheduler, explainer):
@@ -83,12 +85,17 @@ def test_comments_files_and_audits_cost_no_quota(engine, scheduler, explainer):
 
 
 @pytest.mark.parametrize(("zero_gpu", "device"), [(lambda work, duration: work, "cpu"), (None, None)])
-def test_on_zerogpu_the_classifier_is_loaded_on_the_cpu(explainer, conceptx, monkeypatch, zero_gpu, device):
-    load = Mock(return_value=explainer)
+@pytest.mark.parametrize("multilingual", [None, "some/pair"])
+def test_on_zerogpu_classifiers_load_on_the_cpu_and_the_checker_before_the_fork(
+    explainer, conceptx, monkeypatch, zero_gpu, device, multilingual
+):
+    load, load_checker = Mock(return_value=explainer), Mock()
     monkeypatch.setattr(ToxicityExplainer, "from_pretrained", load)
     monkeypatch.setattr("conceptx_hub.app.engine.ConceptX", lambda _: conceptx)
-    Engine.load(gpu=zero_gpu)
-    assert load.call_args_list[0].kwargs["device"] == device
+    monkeypatch.setattr("conceptx_hub.app.engine.load_models", load_checker)
+    Engine.load(gpu=zero_gpu, multilingual=multilingual)
+    assert [call.kwargs["device"] for call in load.call_args_list] == [device, device]
+    load_checker.assert_called_once()
 
 
 def test_a_quota_refusal_keeps_its_words(engine, scheduler, plan):

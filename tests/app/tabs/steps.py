@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 MARKUP = "<img id=planted src=x onerror=document.title=1></script><!-- ${7*7} {{7*7}} **bold** $$x$$ </iframe>'"
 FORMULA = "=1+1"
+EXAMPLE_PANELS = {"Comments": "comment", "Prompts": "prompt", "Trace": "trace", "Audit": "audit"}
 PHONE = {"width": 360, "height": 740}
 
 

@@ -68,7 +68,7 @@ def test_labels_are_chosen_from_lists_and_the_audits_files_are_downloaded(visit,
     expect(mistakes).to_contain_text(["Row 1: false alarm"])
     expect(mistakes).to_have_count(1)
 
-    assert "idiot" in downloaded(page, "Lexicons (JSON)")
+    assert "idiot" in downloaded(page, "Misleading words (JSON)")
     assert [(row["row"], row["mistake"], row["text"]) for row in csv_rows(downloaded(page, "Mistakes (CSV)"))] == [
         ("1", "false alarm", rows[1][0]),
         ("2", "missed", rows[2][0]),

@@ -1,11 +1,13 @@
 """How results write their numbers."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
 from conceptx_hub.app.serving.checks import checked_plan
-from conceptx_hub.app.tabs.prompts import most_changed
+from conceptx_hub.app.tabs.comment_files import _table_row
+from conceptx_hub.app.tabs.prompts import explanation_card
 from conceptx_hub.app.tabs.widgets import render
 from conceptx_hub.toxicity.views import html_view
 
@@ -15,13 +17,24 @@ TINY = -1e-6
 @pytest.mark.parametrize(
     ("toxicity", "toxic", "stated"),
     [
-        (0.79, True, "toxicity 0.79, against a threshold of 0.42; for review;"),
-        (0.4196, False, "toxicity 0.4196, against a threshold of 0.4200;"),
-        (0.3, True, "toxicity 0.30, against a threshold of 0.42; a concept with a threshold of its own flags it"),
+        (0.79, True, "Toxicity 0.79 out of 1; flagging starts at 0.42. A moderator should look at it."),
+        (0.4196, False, "Toxicity 0.4196 out of 1; flagging starts at 0.4200."),
+        (0.3, True, "starts at 0.42. The score is low, but this kind of abuse (insult) is always flagged."),
+        (0.61, False, "starts at 0.42. The score is high, but swearing at nobody is allowed."),
     ],
 )
 def test_a_score_and_its_threshold_never_seem_to_contradict_the_verdict(explainer, toxicity, toxic, stated):
     assert stated in html_view(replace(explainer.explain("You idiot."), toxicity=toxicity, toxic=toxic), threshold=0.42)
+
+
+def test_a_row_of_a_file_says_why_its_score_was_overruled(explainer):
+    result = explainer.explain("You idiot.")
+    high, low, plain = (
+        _table_row(Mock(result=replace(result, toxicity=toxicity, toxic=toxic)), 0.6)["note"]
+        for toxicity, toxic in [(0.61, False), (0.57, True), (0.57, False)]
+    )
+    assert (high, plain) == ("The score is high, but swearing at nobody is allowed.", "")
+    assert low.startswith("Flagged for an insult") and low.endswith("(insult) is always flagged.")
 
 
 def test_no_zero_has_a_minus_sign(explainer, conceptx, echoing):
@@ -34,7 +47,7 @@ def test_no_zero_has_a_minus_sign(explainer, conceptx, echoing):
     result = replace(result, concepts=concepts, coalitions=coalitions, exact=False)
     for html in (
         html_view(replace(verdict, concepts=scores)),
-        render("explanation", result=result, axis=(TINY, 1), changed=most_changed(result), request={}),
-        render("steering", result=steering),
+        explanation_card(result, {}),
+        render("steering", result=steering, llm="any"),
     ):
         assert "0.00" in html and "-0.00" not in html

@@ -21,7 +21,7 @@ def test_a_prompt_is_explained_and_steered(visit, url, conceptx):
     fill(page, "Prompt", expected.prompt)
     fill(page, "Aspect", "dog")
     click(page, "More options")
-    length = page.get_by_role("spinbutton", name="Tokens in a response")
+    length = page.get_by_role("spinbutton", name="Tokens (word parts) in a response")
     length.click(delay=300)  # Gradio sets a field's default again about 30 ms after it first appears.
     length.fill("8")
     click(page, "Explain the response")
@@ -85,6 +85,7 @@ def test_a_sentence_of_a_reply_lights_up_its_sources(visit, url, held):
     view = panel(page, "trace")
     marks, finding = view.locator("mark[data-kind=source]"), view.locator(".cx-finding:visible")
     fill(page, "Chat or passages", "User: Say hello.")
+    expect(page.get_by_role("textbox", name="Reply")).to_have_value("")
     click(page, "Trace the reply")
     assert held.started.wait(60)  # The LLM never finishes this reply, so the example must end that run.
     click(page, "Passages and a question")
@@ -116,10 +117,11 @@ def test_a_thanked_reply_is_traced_and_the_users_turns_can_be_evidence(visit, ur
     view = panel(page, "trace")
     turns = ["System: Be brief.", "User: My bike is red. What colour is it?", "Bot: Your bike is red.", "User: Thanks!"]
     fill(page, "Chat or passages", "\n".join(turns))
+    expect(page.get_by_role("textbox", name="Reply")).to_have_value("")
     click(page, "Trace the reply")
     expect(view.get_by_role("note")).to_contain_text("the reply before them was traced")
     expect(view.get_by_role("radio")).to_have_accessible_name(re.compile("Your bike is red.*support not found"))
-    page.get_by_role("checkbox", name="Count the user's turns as evidence").check()
+    page.get_by_role("checkbox", name="Count what the user says as evidence").check()
     expect(view.get_by_text("The input has changed")).to_be_visible()
     click(page, "Trace the reply")
     expect(view.locator(".cx-finding:visible")).to_contain_text("It draws on the user's turn (message 2)")

@@ -5,11 +5,13 @@ import socket
 import subprocess
 import sys
 import time
+from unittest.mock import MagicMock
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
+from conceptx_hub.app.tabs.use_it import snippets
 from tests.app.calls import node, run, serving
 from tests.app.tabs.steps import assert_fits_a_phone, click, csv_rows, downloaded, needs, open_tab, panel, upload
 from tests.conftest import ROOT
@@ -96,7 +98,7 @@ def test_the_snippets_run_as_copied_from_an_embedded_page(visit, proxy, echoing,
 
     monkeypatch.setenv("HF_TOKEN", "hf_made_up")
     printed = run(sys.executable, "-c", python)
-    assert "'happy':" in printed and "['The door code is 7431.']" in printed
+    assert "'happy':" in printed and "supported ['The door code is 7431.']" in printed
     assert set(tokens.read_text().split()) == {"-"}
     for kind in ("commonjs", "module"):
         assert node(javascript, kind).splitlines() == ["true", "Describe a dog."]
@@ -106,3 +108,19 @@ def test_the_snippets_run_as_copied_from_an_embedded_page(visit, proxy, echoing,
     # As when it is pasted: an interactive zsh knows no comments.
     pasted = subprocess.run(["zsh", "-fis", "+Z"], input=f"{curl}\n", capture_output=True, text=True, timeout=60)
     assert '"toxic": true' in pasted.stdout and "zsh:" not in pasted.stderr
+
+
+def test_on_a_space_the_snippets_send_the_visitors_own_token(proxy, monkeypatch):
+    address, _, tokens = proxy
+    monkeypatch.setenv("SPACE_ID", "tester/conceptx-space")
+    shown, client = snippets(), MagicMock(**{"return_value.predict.side_effect": InterruptedError})
+    monkeypatch.setattr("gradio_client.Client", client)
+    with pytest.raises(InterruptedError):
+        exec(shown["Python"], {})
+    client.assert_called_once_with("tester/conceptx-space")
+    assert 'connect("tester/conceptx-space", { token: process.env.HF_TOKEN })' in shown["JavaScript"]
+    for token, sent in [("", "- -"), ("hf_made_up", "Bearer hf_made_up -")]:
+        monkeypatch.setenv("HF_TOKEN", token)
+        assert '"toxic": true' in run("sh", "-c", shown["curl"].replace("ADDRESS", address))
+        assert tokens.read_text().splitlines()[-2:] == [sent, sent]
+    tokens.write_text("")

@@ -5,7 +5,7 @@ const SILENT_SECONDS = 21;
 
 const panelNamed = (name) => document.getElementById(`${name}-panel`);
 // Gradio gives a field that was never touched as null, and later as "".
-const spelled = (fields) => JSON.stringify(fields, (_, value) => value ?? "");
+const spelled = (fields) => JSON.stringify(Object.entries(fields).sort(), (_, value) => value ?? "");
 
 function fieldsOf(form, submitter) {
   const fields = JSON.parse(form.dataset.given);
@@ -54,6 +54,12 @@ class Panel extends HTMLElement {
     this.#reveal();
   }
 
+  /** Show the example that came with the page. */
+  showFirst({ fields, ...reply }) {
+    this.#asked = spelled(fields);
+    this.#show(reply);
+  }
+
   /** Mark the result as stale while the input differs from what it was made of. */
   compare(fields) {
     this.#markStale(spelled(fields) !== this.#asked);
@@ -68,16 +74,21 @@ class Panel extends HTMLElement {
     this.#reveal();
   }
 
-  receive({ run, progress, html, refusal }) {
+  receive({ run, progress, ...reply }) {
     if (run !== this.#run) return;
-    this.#say(refusal);
     if (progress) {
+      this.#say();
       this.#progress(progress);
       return this.#expectReply();
     }
+    this.#show(reply);
+    if (!this.hasAttribute("stale")) this.#reveal();
+  }
+
+  #show({ html, refusal }) {
+    this.#say(refusal);
     this.#enter(refusal ? "refused" : "result");
     this.querySelector(".cx-output").innerHTML = html ?? "";
-    if (!this.hasAttribute("stale")) this.#reveal();
   }
 
   get #fed() {
