@@ -28,7 +28,7 @@ def headline(result: Explanation) -> tuple[str, str]:
     top, *others = sorted(result.concepts, key=lambda concept: -concept.value)
     names = {concept: f'"{label}"' for concept, label in row_labels(result).items()}
     if not result.main_concept:
-        return f"{names[top]} has the highest value.", "It has no clear pull, so do not rely on that."
+        return f"{names[top]} has the highest value.", "That may be chance, so do not rely on it."
     aimed = result.plan.aspect is not None or result.plan.reference is not None
     finding = f"{names[top]} does most to " + (
         f"draw the response toward {result.target}." if aimed else "shape the response."

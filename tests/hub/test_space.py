@@ -166,7 +166,7 @@ def test_a_private_space_answers_every_route_on_zerogpu_in_a_clean_environment(s
     environment |= {"CONCEPTX_LLM": LLM, "GRADIO_SERVER_NAME": "127.0.0.1", "GRADIO_SERVER_PORT": str(port)}
     environment |= {"CONCEPTX_MULTILINGUAL": "tester/conceptx-target", "SPACE_ID": "tester/conceptx-space"}
     url, bookings = f"http://127.0.0.1:{port}", tmp_path / "bookings"
-    command = [python, ROOT / "tests" / "hub" / "zero_gpu.py", bookings]
+    command = [python, "-u", ROOT / "tests" / "hub" / "zero_gpu.py", bookings]
     server = subprocess.Popen(command, cwd=space, env=environment, start_new_session=True)
     try:
         wait_until_up(url, server)

@@ -31,9 +31,14 @@ def schedule(duration, **_):
 
 
 def pretend_in_every_thread(_):
-    run = threading.Thread.run
+    run, make = threading.Thread.run, torch.tensor
+
+    def tensor(data, **options):
+        """CUDA lets a lone number on the CPU mix with its tensors, and the pretence does not."""
+        return make(data, **({"device": "cuda"} if isinstance(data, int | float) else {}) | options)
+
     threading.Thread.run = lambda thread: zero.torch.enter_mode() or run(thread)
-    torch.Tensor.type_as = lambda tensor, other: tensor.to(other.device, other.dtype)  # The pretence misses this move.
+    torch.tensor = tensor
 
 
 zero.client = wrappers.client = Mock(schedule=schedule, get_duration_seconds=lambda *_: 600)

@@ -58,8 +58,8 @@ def add_prompts(engine: Engine) -> None:
             Panel("steering", partial(_steer, engine, explained))
         with gr.Column():
             # Examples set these, so they stay in sight.
-            unit = gr.Radio(_UNITS, value=FIRST["unit"], label="What to score")
             replace = gr.Radio(_KINDS, value=FIRST["replace"], label="How to leave a word out")
+            unit = gr.Radio(_UNITS, value=FIRST["unit"], label="What to score")
             question = gr.Textbox(
                 label="Question (optional)",
                 info="To explain a chatbot's instructions, put them in Prompt, and its user's question here.",

@@ -89,7 +89,7 @@ def test_a_change_of_theme_keeps_the_comment_and_the_table(page):
     panel(page, "scores", "result")
     for theme, dark in [("Dark", 1), ("Light", 0), ("Dark", 1), ("System", 0)]:
         page.locator("footer").get_by_role("button", name="Settings").click()
-        click(page, theme)
+        click(page.locator(".theme-buttons"), theme)
         expect(page.locator(".theme-button")).to_have_count(0)
         expect(page.locator("body.dark")).to_have_count(dark)
         assert ("__theme=dark" in page.url, "view=" in page.url) == (dark, False)

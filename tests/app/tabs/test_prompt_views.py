@@ -28,12 +28,12 @@ def with_values(*values):
     [
         ((-0.1, 0.3, 0.1), 'toward the aspect "joy". Its effect is clear, and ahead of every other word\'s.'),
         ((-0.1, 0.3, 0.29), 'Its effect is clear, but "day" may matter as much.'),
-        ((0.0, 0.01, 0.0), "has the highest value. It has no clear pull"),
+        ((0.0, 0.01, 0.0), "has the highest value. That may be chance"),
     ],
 )
 def test_a_sentence_names_the_top_word_and_how_sure_that_is(values, said):
     for view in views(with_values(*values)):
-        assert re.search(rf'"happy" [^"]*{re.escape(said)}|"happy" does most.*{re.escape(said)}', view)
+        assert said in view and re.search('"happy" (does most|has the highest)', view)
 
 
 def test_a_negative_bar_needs_no_colour():

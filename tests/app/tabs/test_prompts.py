@@ -142,7 +142,7 @@ def test_a_logs_report_shows_the_worst_reply_first_and_its_sources(visit, tmp_pa
     expect(page.locator("#chat-2 .cx-clause").first).to_contain_text("Parking is free")
     page.locator("#chat-3 .cx-clause").click()
     expect(page.locator("mark[data-kind=conflict]:visible")).to_have_text("The code is 7431.")
-    for key in ("Tab", "Tab", "Space"):
+    for key in ("Tab", "Tab", "Tab", "Space"):
         page.keyboard.press(key)
     expect(page.locator("#chat-2 mark[data-kind=source]")).to_be_visible()
     page.keyboard.press("ArrowRight")
