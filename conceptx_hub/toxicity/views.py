@@ -104,9 +104,9 @@ def _in_a_terminal(result: ToxicityResult) -> Group:
 def _against(result: ToxicityResult, threshold: float | None) -> str:
     """State the score, and the threshold in enough digits to show which of them is higher."""
     if threshold is None:
-        return f"Toxicity {result.toxicity:.2f} out of 1."
+        return f"Score {result.toxicity:.2f} out of 1."
     digits = next((count for count in (2, 3) if round(result.toxicity, count) != round(threshold, count)), 4)
-    stated = f"Toxicity {result.toxicity:.{digits}f} out of 1; flagging starts at {threshold:.{digits}f}."
+    stated = f"Score {result.toxicity:.{digits}f} out of 1; flagging starts at {threshold:.{digits}f}."
     return f"{stated} {overruled(result, threshold)}".strip()
 
 

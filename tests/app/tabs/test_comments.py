@@ -39,7 +39,7 @@ def test_a_comment_by_keyboard_on_a_phone(visit, url, explainer, scoring_allowed
     expect(reason).to_have_text(result.reason)
     expect(view.locator(".cx-verdict:visible")).to_be_in_viewport()
     expect(view.locator(".cx-verdict:visible")).to_have_text(
-        f"⚠ Toxic Toxicity {result.toxicity:.2f} out of 1; flagging starts at {explainer.threshold:.2f}. "
+        f"⚠ Toxic Score {result.toxicity:.2f} out of 1; flagging starts at {explainer.threshold:.2f}. "
         "A moderator should look at it."
     )
     expect(view.locator(".cx-note:visible").last).to_contain_text(f"Scored by the model “{explainer.name}”.")

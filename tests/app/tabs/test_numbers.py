@@ -17,8 +17,8 @@ TINY = -1e-6
 @pytest.mark.parametrize(
     ("toxicity", "toxic", "stated"),
     [
-        (0.79, True, "Toxicity 0.79 out of 1; flagging starts at 0.42. A moderator should look at it."),
-        (0.4196, False, "Toxicity 0.4196 out of 1; flagging starts at 0.4200."),
+        (0.79, True, "Score 0.79 out of 1; flagging starts at 0.42. A moderator should look at it."),
+        (0.4196, False, "Score 0.4196 out of 1; flagging starts at 0.4200."),
         (0.3, True, "starts at 0.42. The score is low, but this kind of abuse (insult) is always flagged."),
         (0.61, False, "starts at 0.42. The score is high, but swearing at nobody is allowed."),
     ],

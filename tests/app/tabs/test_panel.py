@@ -10,6 +10,7 @@ from tests.app.calls import serving
 from tests.app.tabs.steps import click, downloaded, fill, open_tab, panel, upload
 
 JOIN, STREAM = "**/queue/join*", "**/queue/data*"
+FILE_RESULTS = "cx-table, #scores-panel cx-download, #row-panel .cx-verdict-views"
 RECORD_TEXTS = """(panel) => {
     window.shown = new Set();
     const record = () => panel.querySelectorAll(".cx-text").forEach((text) => shown.add(text.textContent));
@@ -73,7 +74,7 @@ def test_the_last_file_and_the_last_row_win(page, scoring_allowed):
 
     upload(page, "scores", "", "empty.csv")
     expect(panel(page, "scores-form")).to_contain_text("is empty")
-    expect(page.locator("cx-table, cx-download, .cx-verdict-views")).to_have_count(0)
+    expect(page.locator(FILE_RESULTS)).to_have_count(0)
 
 
 @pytest.mark.slow
@@ -116,11 +117,12 @@ def test_a_lost_connection_fails_only_the_run_that_needed_it(page):
 
 @pytest.mark.slow
 def test_a_result_is_marked_when_its_input_changes_and_goes_at_a_refusal(page):
-    click(page, "An insult")
-    verdict = panel(page, "comment", "result")
+    click(page, "A threat")
+    verdict = panel(page, "comment")
+    expect(verdict).to_contain_text(EXAMPLES["A threat"])
     fill(page, "Comment", " ")
     expect(verdict.get_by_text("The input has changed")).to_be_visible()
-    fill(page, "Comment", EXAMPLES["An insult"])
+    fill(page, "Comment", EXAMPLES["A threat"])
     expect(verdict.get_by_text("The input has changed")).to_be_hidden()
     fill(page, "Comment", " ")
     click(page, "Explain the verdict")
@@ -136,7 +138,7 @@ def test_a_result_is_marked_when_its_input_changes_and_goes_at_a_refusal(page):
     expect(page.get_by_role("button", name="Download the results")).to_be_hidden()
     click(page, "Score the file")
     expect(panel(page, "scores").get_by_role("alert")).to_contain_text("No row of the column 'notes' can be scored")
-    expect(page.locator("cx-table, cx-download, .cx-verdict-views")).to_have_count(0)
+    expect(page.locator(FILE_RESULTS)).to_have_count(0)
 
 
 @pytest.mark.slow
@@ -177,7 +179,7 @@ def test_only_the_shown_prompt_is_steered_during_a_run_and_after_a_restart(visit
     with serving(engine) as server:
         page = visit(f"{server.local_url}#prompts")
         click(page, "Mood")
-        panel(page, "prompt", "result")
+        expect(panel(page, "prompt")).to_contain_text("vs unhappy")
         held.released.clear()
         click(page, "Use its opposite")
         panel(page, "steering", "result")
