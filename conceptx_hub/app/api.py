@@ -66,7 +66,7 @@ def add_routes(engine: Engine) -> None:
 
         Args:
             prompt: The prompt to explain.
-            aspect: A word to compare the responses with. By default they are compared with the base response.
+            aspect: A word to compare the responses with. By default they are compared with the original response.
             reference: A text to compare the responses with, in place of an aspect.
             replace: What stands in for a concept that is left out.
             budget: The most responses to generate.
@@ -100,7 +100,7 @@ def add_routes(engine: Engine) -> None:
 
         Args:
             prompt: The prompt to steer.
-            aspect: A word to compare the responses with. By default they are compared with the base response.
+            aspect: A word to compare the responses with. By default they are compared with the original response.
             reference: A text to compare the responses with, in place of an aspect.
             replace: What stands in for a concept that is left out.
             budget: The most responses to generate for the explanation. Steering takes at most one more.

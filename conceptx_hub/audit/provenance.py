@@ -32,7 +32,7 @@ class Request:
 
 def describe_model(manifest: Manifest, request: Request) -> dict[str, Any]:
     training, shipped = manifest.training, shipped_as(manifest.fingerprint)
-    named = source_name(request.model) if request.model else "the starter pair" if shipped == "starter" else shipped
+    named = source_name(request.model) if request.model else shipped
     fitted = training.get("fitted")
     return {
         "name": training["base"] if fitted else named or f"a pair made from {training.get('base', 'an encoder')}",

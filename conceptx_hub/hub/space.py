@@ -8,8 +8,9 @@ from huggingface_hub import RepoCard
 from conceptx_hub import source
 from conceptx_hub.hub.cards import Cards
 from conceptx_hub.hub.repos import DATASETS, MODELS, MULTILINGUAL_MODEL, Release
+from conceptx_hub.licences import LICENCE_TEXTS, licence_of
 from conceptx_hub.toxicity.locate import model_digest
-from conceptx_hub.toxicity.manifest import MULTILINGUAL, PAIR_OF, SHIPPED
+from conceptx_hub.toxicity.manifest import MULTILINGUAL, PAIR_OF, SHIPPED, Manifest
 
 _PACKAGE = Path(__file__).parent.parent
 _IN_WHEEL = Path(__file__).parent / "space_files"  # The build copies the checkout's space/ here.
@@ -41,10 +42,15 @@ def stage_space(release: Release, pair_folder: Path, folder: Path) -> None:
     weights = (one.name for one in (*SHIPPED, *PAIR_OF.values()))
     left_out = shutil.ignore_patterns(".*", "__pycache__", *weights, _IN_WHEEL.name)
     shutil.copytree(_PACKAGE, folder / _PACKAGE.name, ignore=left_out, copy_function=shutil.copyfile)
+    shutil.copytree(LICENCE_TEXTS, folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
     shutil.copyfile(SPACE_FILES / "requirements.txt", folder / "requirements.txt")
     (folder / "app.py").write_text(preamble + (SPACE_FILES / "app.py").read_text("utf-8"), "utf-8", newline="\n")
 
     card = RepoCard((SPACE_FILES / "README.md").read_text("utf-8"))
-    card.data["models"] = [release.repo(part).id for part in dict.fromkeys([*MODELS, *release.loaded_by_the_space])]
-    card.data["datasets"] = [release.repo(part).id for part in DATASETS]
+    models = dict.fromkeys([*(part for part in MODELS if part in release.linked), *release.loaded_by_the_space])
+    card.data["models"] = [release.repo(part).id for part in models]
+    card.data["datasets"] = [release.repo(part).id for part in DATASETS if part in release.linked]
+    # Whoever hosts a model passes on its limits of use.
+    forced = (licence_of(Manifest.load(one).training) for one in folders)
+    card.data["license"] = next(filter(None, forced), card.data["license"])
     (folder / "README.md").write_text(f"{card.content}\n{Cards(release).links('space')}", "utf-8", newline="\n")

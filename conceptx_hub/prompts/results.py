@@ -191,7 +191,7 @@ class Explanation(Displayed):
         """Name what the responses are compared with."""
         if self.plan.aspect is not None:
             return f'the aspect "{self.plan.aspect}"'
-        return "the base response" if self.plan.reference is None else "the reference"
+        return "the original response" if self.plan.reference is None else "the reference"
 
     def replacement_label(self, concept: Concept) -> str:
         """Return what stood in for a concept, short enough for a chart. It is empty if the concept was removed."""

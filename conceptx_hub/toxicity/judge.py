@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, partial
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +16,7 @@ from conceptx_hub.toxicity.scoring.preparation import english_only
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
 from conceptx_hub.toxicity.terms import Terms, strongest_term
-from conceptx_hub.toxicity.text.language import Language, is_unread, language_of
+from conceptx_hub.toxicity.text.language import is_unread, language_of
 from conceptx_hub.toxicity.text.markup import Element, Post, skipped_in
 from conceptx_hub.toxicity.text.words import word_spans
 from conceptx_hub.toxicity.verdicts import actions, flagged, flags_self_harm
@@ -37,27 +37,23 @@ class Judgement:
     blocked: list[Term]
     clearing_term: Term | None  # The allowed term without which the text passes.
     self_harm: list[Span]
-    own_words: Post  # Without skipped parts. Its language is found only when asked for, since no flag depends on it.
-    languages: list[str]  # The model's.
-    unread_part: bool = False  # A skipped part is in none of them.
+    # Run when first asked for, since no flag depends on it. In Python 3.11, threads would queue at a cached_property.
+    check_language: Callable[[], tuple[str | None, bool]]
+    unread_part: bool = False  # A skipped part is in none of the model's languages.
     skipped_abuse: dict[str, "Judgement"] = field(default_factory=dict)  # By what a reason calls each part.
 
     @property
     def toxicity(self) -> float:
         return float(self.reading.probabilities[0])
 
-    @cached_property
-    def _language(self) -> Language:
-        return language_of(self.own_words)
-
     @property
     def language(self) -> str | None:
-        return self._language.code
+        return self.check_language()[0]
 
-    @cached_property
+    @property
     def unread(self) -> bool:
         """Whether it is in none of the model's languages."""
-        return is_unread(self.own_words, self._language, self.languages)
+        return self.check_language()[1]
 
     @property
     def warnings(self) -> list[str]:
@@ -85,6 +81,11 @@ def _outside(skipped: Sequence[Span], found: list[Placed], length: int) -> list[
     for start, end in skipped:
         covered[start:end] = True
     return [one for one in found if not covered[one.start : one.end].all()]
+
+
+def _check_language(post: Post, languages: list[str]) -> tuple[str | None, bool]:
+    language = language_of(post)
+    return language.code, is_unread(post, language, languages)
 
 
 class Judge:
@@ -122,6 +123,7 @@ class Judge:
             left_out += aimed_at_the_author(post, message)
             [abuse] = read_without(self.scorer, [(reading, left_out)])
             abusive = toxic and bool(flagged(abuse.probabilities, manifest))
+        own_words = Post(cut_out(text, skipped)[0]) if skipped else post
         return Judgement(
             toxic=toxic,
             forced=forced,
@@ -132,8 +134,7 @@ class Judge:
             blocked=blocked,
             clearing_term=strongest_term(reading, allowed) if cleared and not message else None,
             self_harm=message,
-            own_words=Post(cut_out(text, skipped)[0]) if skipped else post,
-            languages=manifest.languages,
+            check_language=cache(partial(_check_language, own_words, manifest.languages)),
         )
 
     def _authors_own(self, whole: Judgement, skipped: Sequence[Element]) -> Judgement:

@@ -50,7 +50,14 @@ def test_the_staged_space_names_its_models_and_holds_no_weights_but_the_checkers
     card = (folder / "README.md").read_text("utf-8")
     assert not card_errors(card, "space")
     assert "tester/conceptx-target" in front_matter(card)["models"]
-    assert "(https://huggingface.co/datasets/tester/conceptx-sst2)" in card
+    assert "conceptx-sst2" not in card
+    assert front_matter(card)["license"] == "mit"
+    publish("--only", "space,multilingual,genderbias", "--dry-run", tmp_path / "more")
+    hosting = (tmp_path / "more" / "conceptx-space" / "README.md").read_text("utf-8")
+    assert "(https://huggingface.co/datasets/tester/conceptx-genderbias)" in hosting
+    assert front_matter(hosting)["license"] == "openrail++"
+    for repo in ("conceptx-space", "conceptx-multilingual"):
+        assert set(os.listdir(tmp_path / "more" / repo)) >= {"LICENSE-OPENRAIL", "LICENSE-APACHE", "NOTICE"}
     assert (folder / "conceptx_hub" / "app" / "page.py").is_file()
     binary = {path.name for path in folder.rglob("*") if path.suffix in (".safetensors", ".pyc")}
     assert binary == {"adapter.safetensors", "sorter.safetensors"}
