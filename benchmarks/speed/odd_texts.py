@@ -13,20 +13,21 @@ from conceptx_hub import ToxicityExplainer
 def _texts(data: Path) -> dict[str, str]:
     prose = pd.read_parquet(data / "xquad/english.parquet").context.unique().tolist()
     chinese = pd.read_parquet(data / "multilingual/parallel.parquet").query("lang == 'zh'").text.tolist()
-    words = [paragraph.split() for paragraph in prose]
+    words = " ".join(prose).split()
+    lines = [words[at : at + 24] for at in range(0, len(words) - 24, 24)]
     marked = "## {} {}\n\n- **{}** `{}` [{}](https://example.org/) _{}_\n- "
     return {
         "Prose": joined(prose),
         "Chinese": joined(chinese),
-        "Markdown": joined([marked.format(*one) + " ".join(one[6:24]) for one in words]),
-        "HTML": joined([f'<p class="post"><b>{one[0]}</b> {" ".join(one[1:24])}<br></p>' for one in words]),
-        "Asterisks between words": joined(["*".join(one) for one in words]),
+        "Markdown": joined([marked.format(*one) + " ".join(one[6:]) for one in lines]),
+        "HTML": joined([f'<p class="post"><b>{one[0]}</b> {" ".join(one[1:])}<br></p>' for one in lines]),
+        "Asterisks between words": joined(["*".join(one) for one in lines]),
         "Asterisks alone": joined(["*"]).replace("\n", "*"),
     }
 
 
 def odd_text_rows(data: Path, explainer: ToxicityExplainer) -> Iterator[list[str]]:
-    """Yield a table's rows. The tokens are those that the model reads in its first pass."""
+    """Yield a table's rows. The tokens are those of the text as it is given."""
     yield ["100,000 characters of", "Tokens", "Seconds", "For each token, against prose"]
     prose = None
     for kind, text in _texts(data).items():

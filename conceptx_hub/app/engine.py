@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from conceptx_hub.app.serving.gpu import GpuWork, explaining_seconds, steering_seconds, tracing_seconds
-from conceptx_hub.app.serving.limits import MAX_TEXT_CHARACTERS
+from conceptx_hub.app.serving.limits import MAX_SINGLE_COMMENTS, MAX_TEXT_CHARACTERS
 from conceptx_hub.app.serving.queues import Job, JobQueue, Progress, Steps, as_steps, awaiting
 from conceptx_hub.audit import Audit
 from conceptx_hub.audit.auditing import audit_scores
@@ -42,7 +42,7 @@ class Engine:
     """Comments, large jobs and the LLM's work never wait for one another.
 
     With `gpu`, each request to the LLM makes one GPU call. Comments make none, so their models must be on the CPU.
-    `english`, if given, shows comments that are plainly English. Files and audits keep to one model, as commands do.
+    `english`, if given, shows comments that are plainly English. Files, long lists and audits keep to one model.
     """
 
     def __init__(
@@ -113,9 +113,8 @@ class Engine:
             return replace(result, words=result.top_words()) if brief else result
 
         def steps() -> Steps[list[ToxicityResult]]:
-            scoring = (self._file_batcher if brief or of_a_file else self._comment_batcher).submit(
-                Scoring(texts, convert)
-            )
+            as_a_file = brief or of_a_file or len(texts) > MAX_SINGLE_COMMENTS
+            scoring = (self._file_batcher if as_a_file else self._comment_batcher).submit(Scoring(texts, convert))
             yield from awaiting(scoring, lambda: Progress("Scoring", len(scoring.answers), len(texts)), scoring.cancel)
 
         large = brief or sum(map(len, texts)) > MAX_TEXT_CHARACTERS

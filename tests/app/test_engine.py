@@ -25,3 +25,7 @@ def test_only_a_plainly_english_comment_is_the_starters_and_a_file_is_one_models
 
     assert readers() == ["starter", "multilingual", "multilingual"]
     assert readers(brief=True) == readers(of_a_file=True) == ["multilingual"] * 3
+    texts = texts[:1] * 16
+    assert set(readers()) == {"starter"}
+    texts.append(texts[0])
+    assert set(readers()) == {"multilingual"}

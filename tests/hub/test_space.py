@@ -57,7 +57,8 @@ def test_the_staged_space_names_its_models_and_holds_no_weights_but_the_checkers
     assert "(https://huggingface.co/datasets/tester/conceptx-genderbias)" in hosting
     assert front_matter(hosting)["license"] == "openrail++"
     for repo in ("conceptx-space", "conceptx-multilingual"):
-        assert set(os.listdir(tmp_path / "more" / repo)) >= {"LICENSE-OPENRAIL", "LICENSE-APACHE", "NOTICE"}
+        files = {path.name for path in (tmp_path / "more" / repo).iterdir()}
+        assert files >= {"LICENSE-OPENRAIL", "LICENSE-APACHE", "NOTICE"}
     assert (folder / "conceptx_hub" / "app" / "page.py").is_file()
     binary = {path.name for path in folder.rglob("*") if path.suffix in (".safetensors", ".pyc")}
     assert binary == {"adapter.safetensors", "sorter.safetensors"}
