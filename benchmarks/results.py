@@ -44,7 +44,7 @@ def named_kinds(results: list[ToxicityResult], shares: np.ndarray, concepts: lis
 
 
 def cost(explainer: ToxicityExplainer, readings: list[Reading]) -> None:
-    for name, work in (("A verdict", explainer.judge.of), ("Its language check", lambda one: language_of(one.text))):
+    for name, work in (("A verdict", explainer.judge.of), ("A language check", lambda one: language_of(one.text))):
         seconds = np.min([[timeit(partial(work, reading), number=1) for reading in readings] for _ in range(5)], 0)
         print(f"{name}: median {1e6 * np.median(seconds):.0f} µs, mean {1e6 * seconds.mean():.0f} µs")
 

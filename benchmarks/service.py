@@ -79,7 +79,7 @@ def heavy_calls(texts: list[str]) -> dict[str, Call]:
     return {
         "Perspective's longest comment, with sentence spans": perspective(sentences, spanAnnotations=True),
         "our longest text": ours(prose[:MAX_CHARACTERS]),
-        "our longest text, with a token for each character": ours("a!" * (MAX_CHARACTERS // 2)),
+        "our longest text, with a token for each character": ours("!".join(prose)[:MAX_CHARACTERS]),
         "a batch of 1,000 comments": ours(*comments),
     }
 

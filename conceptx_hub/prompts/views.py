@@ -62,7 +62,6 @@ def explanation_view(result: Explanation) -> Group:
     if intervals:
         table.add_column("95% interval", no_wrap=True)
     if clear:
-        table.add_column("Share", justify="right")
         table.add_column(no_wrap=True)
     labels, lowest = row_labels(result), min(concept.value for concept in result.concepts)
     for concept in sorted(result.concepts, key=lambda concept: -concept.value):
@@ -71,7 +70,7 @@ def explanation_view(result: Explanation) -> Group:
             as_text(stand_in) if (stand_in := result.replacement_label(concept)) else Text("(removed)", "dim"),
             f"{concept.value:+.3f}",
             *([f"{concept.low:+.3f} to {concept.high:+.3f}"] if intervals else []),
-            *([Text(f"{concept.share:.0%}"), _bar(concept.value, lowest, largest)] if clear else []),
+            *([_bar(concept.value, lowest, largest)] if clear else []),
         )
     notes = [as_text(sentence) for sentence in result.notes]
     if unscored := result.unscored_note:

@@ -151,7 +151,8 @@ def test_noise_is_rarely_crowned(prompt, target):
     assert len(uncrowned) >= 35
     for view in (str(uncrowned[0]), uncrowned[0]._repr_html_()):
         assert "No word stands out" in view
-        assert "Share" not in view
+        assert "That may be chance" in view
+        assert "█" not in view
 
 
 def test_a_missing_antonym_is_told(conceptx):
