@@ -62,7 +62,9 @@ class Engine:
         self._trace = _on_gpu(gpu, work.trace, lambda plan: tracing_seconds(conceptx.tracer.cost(plan)))
         batch_bytes = max(BATCH_BYTES, 8 * (english or explainer).scorer.backend.batch_tokens)  # For a GPU.
         self._comment_batcher = Batcher(self._explain_comments, batch_bytes=batch_bytes)
-        self._file_batcher = Batcher(explainer.explain, batch_bytes=batch_bytes)
+        # An export leaves cores idle at the end of each short batch, which a second batch fills. torch uses them all.
+        workers = 2 if explainer.scorer.manifest.storage["layout"] == "onnx" else 1
+        self._file_batcher = Batcher(explainer.explain, workers, batch_bytes)
         self.comment_queue = JobQueue("comments", capacity=64, workers=64)  # They wait in the batcher, together.
         self.bulk_queue = JobQueue("files and large calls", capacity=16)
         # On ZeroGPU every call has a process of its own, so calls can overlap.
