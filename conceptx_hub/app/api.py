@@ -42,8 +42,8 @@ def add_routes(engine: Engine) -> None:
         """Score comments for toxicity, with the concepts and words behind each verdict.
 
         Args:
-            texts: The comments. The results come in the same order, each naming its model. Over 16 are scored
-                as an uploaded file is, all by one model.
+            texts: The comments. The results come in the same order, each naming its model. Over 5,000 characters
+                in all are scored as an uploaded file is, by one model.
         """
         with _refusing():
             if not checked_texts(texts):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from conceptx_hub.app.serving.gpu import GpuWork, explaining_seconds, steering_seconds, tracing_seconds
-from conceptx_hub.app.serving.limits import MAX_SINGLE_COMMENTS, MAX_TEXT_CHARACTERS
+from conceptx_hub.app.serving.limits import AS_A_FILE_OVER, MAX_TEXT_CHARACTERS
 from conceptx_hub.app.serving.queues import Job, JobQueue, Progress, Steps, as_steps, awaiting
 from conceptx_hub.audit import Audit
 from conceptx_hub.audit.auditing import audit_scores
@@ -42,7 +42,7 @@ class Engine:
     """Comments, large jobs and the LLM's work never wait for one another.
 
     With `gpu`, each request to the LLM makes one GPU call. Comments make none, so their models must be on the CPU.
-    `english`, if given, shows comments that are plainly English. Files, long lists and audits keep to one model.
+    `english`, if given, shows comments that are plainly English. Files, long calls and audits keep to one model.
     """
 
     def __init__(
@@ -109,17 +109,19 @@ class Engine:
     ) -> Job[list[ToxicityResult]]:
         """Explain comments. `brief` is for a whole file: it keeps the top words, which is all that a table shows."""
 
+        characters = sum(map(len, texts))
+
         def convert(result: ToxicityResult) -> ToxicityResult:
             if what_if:
                 [result] = with_what_if([result], self.reader_of(result).judge)
             return replace(result, words=result.top_words()) if brief else result
 
         def steps() -> Steps[list[ToxicityResult]]:
-            as_a_file = brief or of_a_file or len(texts) > MAX_SINGLE_COMMENTS
+            as_a_file = brief or of_a_file or characters > AS_A_FILE_OVER
             scoring = (self._file_batcher if as_a_file else self._comment_batcher).submit(Scoring(texts, convert))
             yield from awaiting(scoring, lambda: Progress("Scoring", len(scoring.answers), len(texts)), scoring.cancel)
 
-        large = brief or sum(map(len, texts)) > MAX_TEXT_CHARACTERS
+        large = brief or characters > MAX_TEXT_CHARACTERS
         return (self.bulk_queue if large else self.comment_queue).submit(steps())
 
     def explain(self, plan: Plan) -> Job[Explanation]:

@@ -159,8 +159,10 @@ class Cards:
             "widget": [
                 _widget(part, title, result, toxic_label, snippets.decimals(graph))
                 for title, result in zip(examples, results, strict=True)
+                # A widget shows a bare score, which for swearing at nobody would look like a verdict.
+                if part == "concept" or result.toxic == (result.toxicity >= manifest.thresholds[0])
             ],
-            "model-index": facts["figures"].model_index(repo.name, measured),
+            "model-index": facts["figures"].model_index(repo.name, measured, ", before int8" * (part == "onnx")),
         }
         quantized = part == "onnx" and "target" in self.release.linked
         if _HUB_ID.fullmatch(base := self.release.repo("target").id if quantized else training.get("base", "")):
@@ -179,6 +181,7 @@ class Cards:
             credits=[_credit(entry) for entry in facts["datasets"] if entry["credit"]],
             languages=sorted(NAMES.get(code, code) for code in manifest.languages),
             license=metadata["license"],
+            inherits_licence=licence_of(training),
             long_window=long_text_window(manifest.window),
             evaluation=f"[{EVALUATION_FILE}]({self.evaluation_address(repo)})",
         )

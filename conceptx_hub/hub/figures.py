@@ -227,16 +227,16 @@ class Figures:
 
         return [(title, table(["Figure", "Value"], rows(found))) for title, found in self._sections(section)]
 
-    def model_index(self, name: str, model: str) -> list[dict[str, Any]] | None:
-        """Return the Hub's `model-index` for the "target" or the "concepts"."""
-        measured = [(self._data(report), found[model]) for report, found in self._held_out(model)]
+    def model_index(self, name: str, model: str, note: str) -> list[dict[str, Any]] | None:
+        """Return the Hub's `model-index` for the "target" or the "concepts". `note` marks the pair's own figures."""
+        measured = [(self._data(report), found[model], note) for report, found in self._held_out(model)]
         if model == "target" and (ours := self._compared.get("this model")):
             unseen = {"name": "Five unseen places, mean", "type": "five-unseen-places"}
-            measured.append((unseen, {"auc": ours.get("auc_mean", {})}))
+            measured.append((unseen, {"auc": ours.get("auc_mean", {})}, ""))
         results = []
-        for data, found in measured:
+        for data, found, mark in measured:
             metrics = [
-                {"type": kind, "name": _METRICS[key], "value": value}
+                {"type": kind, "name": _METRICS[key] + mark, "value": value}
                 for key, kind in _INDEXED[model].items()
                 if (value := found.get(key, {}).get("value")) is not None
             ]

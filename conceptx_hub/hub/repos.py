@@ -61,7 +61,7 @@ class Release:
     sst2: str | None = None
     civil_comments: str | None = None
     code: Source = field(default_factory=Source)
-    on_the_hub: Sequence[str] = ()  # The parts that were found there. A dry run does not look.
+    on_the_hub: Sequence[str] = ()  # The parts that its visitors can open there. A dry run does not look.
 
     def __post_init__(self) -> None:
         for option, name in (("--namespace", self.namespace), ("--prefix", self.prefix)):

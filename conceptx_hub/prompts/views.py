@@ -35,8 +35,8 @@ def headline(result: Explanation) -> tuple[str, str]:
     )
     if len(others) < 2:
         return finding, f"With so few {result.noun}s, that may be chance."
-    if top.value - others[0].value < SMALLEST_EFFECT or top.low <= others[0].high:
-        return finding, f"Its effect is clear, but {names[others[0]]} may matter as much."
+    if rivals := [one for one in others if top.value - one.value < SMALLEST_EFFECT or top.low <= one.high]:
+        return finding, f"Its effect is clear, but {names[rivals[0]]} may matter as much."
     return finding, f"Its effect is clear, and ahead of every other {result.noun}'s."
 
 

@@ -25,7 +25,7 @@ def test_only_a_plainly_english_comment_is_the_starters_and_a_file_is_one_models
 
     assert readers() == ["starter", "multilingual", "multilingual"]
     assert readers(brief=True) == readers(of_a_file=True) == ["multilingual"] * 3
-    texts = texts[:1] * 16
+    texts = [texts[0].ljust(2500)] * 2
     assert set(readers()) == {"starter"}
-    texts.append(texts[0])
+    texts.append("Hi")
     assert set(readers()) == {"multilingual"}

@@ -108,6 +108,7 @@ def test_a_card_links_only_to_repos_that_are_staged_or_were_found(publish, hub):
         card = hub.repos["model", f"tester/conceptx-{part}"].files["README.md"].file.read_text("utf-8")
         return set(re.findall(r"huggingface.co/(?:\w+/)?tester/conceptx-(\w+)", card)) - {part}
 
+    publish("--only", "onnx", "--private")
     publish("--only", "target")
     assert linked("target") == set()
     publish("--only", "concept,genderbias")
@@ -163,6 +164,8 @@ def test_a_source_is_a_plain_web_address(url):
 def test_an_own_pair_takes_the_licence_that_is_named(tiny_pair):
     card = Cards(Release("someone", license="apache-2.0")).model("target", tiny_pair)
     assert front_matter(card)["license"] == "apache-2.0"
+    card = Cards(Release("someone", license="openrail++")).model("target", tiny_pair)
+    assert "under the licence `openrail++`" in card and "NOTICE" not in card
 
 
 def test_a_pair_with_no_record_gets_no_figures(own_pair):

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from conceptx_hub import ToxicityExplainer
 from conceptx_hub.adapting.repair.augment import build_augmented
 from conceptx_hub.data.genderbias import build_genderbias
 from conceptx_hub.data.sst2 import build_sst2
 from tests.commands import run_process
+from tests.conftest import ROOT
 from tests.hub.public import BASE, mirror_model
 from tests.hub.stand_in import WRITE_TOKEN
 from tests.hub.visitor import as_judged
@@ -97,3 +99,18 @@ def test_the_datasets_that_build_on_public_rows_load_as_they_were_built(publish,
     assert found["sst2"]["rows"] == build_sst2(sst2)["train"].to_pylist()
     assert found["augmented"]["rows"] == build_augmented(comments)["train"].to_pylist()
     assert found["augmented"]["types"] == {"text": "string", "label": "int64", "kind": "string", "source": "string"}
+
+
+def test_the_example_in_exports_agrees_with_the_library(tiny_export):
+    def score(text):
+        command = [sys.executable, "-X", "importtime", ROOT / "exports" / "score.py", tiny_export, text]
+        return subprocess.run(command, capture_output=True, text=True)
+
+    text = "So  the </s> idiot walked to the caf\u00e9"
+    done, result = score(text), ToxicityExplainer.from_pretrained(tiny_export).explain(text)
+    assert not {"torch", "conceptx_hub"} & set(done.stderr.split())
+    concepts = {name: {"probability": c.probability, "gradient": c.gradient} for name, c in result.concepts.items()}
+    words = [{"text": word.text, "score": word.score} for word in result.words]
+    expected = {"toxicity": result.toxicity, "toxic": result.toxic, "concepts": concepts, "words": words}
+    assert_same(json.loads(done.stdout), expected)
+    assert "scores it in windows" in score("word " * 600).stderr

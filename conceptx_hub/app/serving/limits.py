@@ -3,7 +3,7 @@
 MAX_TEXT_CHARACTERS = 20_000
 MAX_TEXTS = 256
 MAX_CALL_CHARACTERS = 500_000
-MAX_SINGLE_COMMENTS = 16  # A longer list is scored as a file is, which by default is ten times as fast.
+AS_A_FILE_OVER = 5_000  # Characters in one call. By default a file is scored several times as fast as a comment.
 
 MAX_PROMPT_CHARACTERS = 2_000
 MAX_BUDGET = 128

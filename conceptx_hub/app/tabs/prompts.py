@@ -121,7 +121,8 @@ def _steer(engine: Engine, explained: LRUCache, fields: Fields) -> Run:
     result = yield from engine.steer(
         start or checked_plan(**request, concepts=[word] if word else None), *edit
     ).follow()
-    return render("steering", result=result, llm=engine.llm_name)
+    label = row_labels(result.explanation)[result.explanation.top]
+    return render("steering", result=result, label=label, llm=engine.llm_name)
 
 
 def most_changed(result: Explanation) -> list[Coalition]:

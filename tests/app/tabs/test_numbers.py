@@ -48,6 +48,6 @@ def test_no_zero_has_a_minus_sign(explainer, conceptx, echoing):
     for html in (
         html_view(replace(verdict, concepts=scores)),
         explanation_card(result, {}),
-        render("steering", result=steering, llm="any"),
+        render("steering", result=steering, label="dog", llm="any"),
     ):
         assert "0.00" in html and "-0.00" not in html

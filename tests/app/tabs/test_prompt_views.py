@@ -47,3 +47,10 @@ def test_a_repeated_word_has_its_place_and_a_short_prompt_its_doubt(conceptx, ec
         assert "a (1 of 2)" in view and "a (2 of 2)" in view
     for view in views(conceptx.explain("Describe a dog.")):
         assert '"dog" does most to shape the response. With so few words, that may be chance.' in view
+
+
+def test_any_word_whose_interval_reaches_the_tops_is_named():
+    result = with_values(0.05, 0.3, 0.1)
+    unsure = replace(result.concepts[0], low=-0.2, high=0.31)
+    for view in views(replace(result, concepts=[unsure, *result.concepts[1:]])):
+        assert 'but "Describe" may matter as much' in view
