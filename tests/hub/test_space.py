@@ -17,6 +17,8 @@ from packaging.requirements import Requirement
 from playwright.sync_api import expect, sync_playwright
 
 from conceptx_hub import ToxicityExplainer
+from conceptx_hub.hub.repos import Release
+from conceptx_hub.hub.stage import stage
 from scripts.chromium import launch_chromium
 from tests.app.tabs.steps import EXAMPLE_PANELS, click, fill, open_tab, panel, upload
 from tests.commands import run_process
@@ -52,7 +54,8 @@ def test_the_staged_space_names_its_models_and_holds_no_weights_but_the_checkers
     assert "tester/conceptx-target" in front_matter(card)["models"]
     assert "conceptx-sst2" not in card
     assert front_matter(card)["license"] == "mit"
-    publish("--only", "space,multilingual,genderbias", "--dry-run", tmp_path / "more")
+    (tmp_path / "more").mkdir()
+    stage(Release("tester", parts=["space", "multilingual", "genderbias"]), tmp_path / "more")
     hosting = (tmp_path / "more" / "conceptx-space" / "README.md").read_text("utf-8")
     assert "(https://huggingface.co/datasets/tester/conceptx-genderbias)" in hosting
     assert front_matter(hosting)["license"] == "openrail++"
