@@ -91,7 +91,8 @@ def publish(release: Release, *, private: bool = False, hardware: SpaceHardware 
     privacy = dict.fromkeys(release.parts, private) | existing
     token = _token_for_space(api, release, privacy, may_keep=not private) if "space" in release.parts else None
     with TemporaryDirectory(prefix="conceptx-publish-") as staged:
-        visible = [part for part, is_private in existing.items() if private or not is_private]
+        all_private = all(privacy[repo.part] for repo in release.repos)
+        visible = [part for part, is_private in existing.items() if all_private or not is_private]
         stage(replace(release, on_the_hub=visible), Path(staged))
         for number, repo in enumerate(release.repos, 1):
             logger.info("Publishing %s (%d of %d)", repo.id, number, len(release.repos))

@@ -216,3 +216,12 @@ def test_nothing_private_becomes_public_by_accident(publish, hub):
     with pytest.raises(ConceptXError, match="Space would be public, and its models are private"):
         publish("--only", "space")
     assert not hub.writes
+
+
+def test_a_public_space_does_not_link_to_a_private_repo(publish, hub):
+    publish("--only", "target,concept")
+    publish("--only", "onnx", "--private")
+    publish("--only", "space")
+    card = contents(hub.repos[SPACE])["README.md"].decode()
+    assert "tester/conceptx-target" in card
+    assert "tester/conceptx-onnx" not in card
