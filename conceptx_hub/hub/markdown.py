@@ -46,6 +46,8 @@ def _templates() -> Environment:
 
 
 def render(template: str, **facts: Any) -> str:
-    """Fill one of `templates/`, and close the gaps that its unused sections leave."""
+    """Fill one of `templates/`, and close the gaps that its unused sections leave in prose."""
     filled = _templates().get_template(f"{template}.jinja").render(**facts)
-    return re.sub(r"\n{3,}", "\n\n", filled).strip() + "\n"
+    if template.endswith(".md"):
+        filled = re.sub(r"(?ms)(^```.*?^```$)|\n{3,}", lambda found: found[1] or "\n\n", filled)
+    return filled.strip() + "\n"
