@@ -5,7 +5,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # Some tests import ONNX Runtime before the package, which would turn its reports off.
 export ORT_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test quick-tests test-slow lint setup browser
+.PHONY: demo test quick-tests test-slow test-installs lint setup browser
 
 demo: setup
 	$(BIN)/conceptx serve
@@ -17,9 +17,11 @@ test: setup
 quick-tests: setup browser
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
-# Clean installs, and the other tests that take minutes.
-test-slow: setup
-	$(BIN)/pytest -m slow
+test-slow: setup browser
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
+
+test-installs: setup
+	$(BIN)/pytest -m install
 
 lint: setup
 	$(BIN)/ruff check .

@@ -64,7 +64,7 @@ def test_the_wheel_holds_every_file_of_the_package(tmp_path):
     assert_declares_its_licences(wheel)
 
 
-@pytest.mark.slow
+@pytest.mark.install
 def test_a_wheel_and_a_git_url_each_give_a_working_command(tmp_path):
     def run(*command):
         return call(*command, cwd=tmp_path)

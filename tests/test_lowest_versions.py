@@ -8,7 +8,7 @@ import pytest
 from tests.conftest import ROOT
 from tests.installs import SLIM, call, declared
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.install
 
 UV = (sys.executable, "-m", "uv", "--quiet")
 TEST_TOOLS = ("filelock", "httpx", "hypothesis", "openpyxl", "pandas", "pytest")

@@ -107,7 +107,7 @@ def test_the_weekly_loop_teaches_it_a_taunt_and_keeps_its_other_languages(slim_p
     assert [(one["toxic"], one["warnings"]) for one in results] == [(True, []), (False, [])]
 
 
-@pytest.mark.slow
+@pytest.mark.install
 def test_the_weekly_loop_improves_a_fresh_install_on_real_code_reviews(wheel, shared_data, tmp_path):
     call(sys.executable, "-m", "venv", "clean", cwd=tmp_path)
     call(tmp_path / "clean/bin/pip", "install", "--no-compile", wheel, cwd=tmp_path)
@@ -191,7 +191,7 @@ def test_it_warns_beside_the_full_package(slim_python, tmp_path):
     assert not call(*command, cwd=slim_python.parent).stderr
 
 
-@pytest.mark.slow
+@pytest.mark.install
 def test_a_wheel_and_a_git_url_each_give_a_small_offline_install(wheel, tmp_path):
     call(sys.executable, "-m", "venv", "clean", cwd=tmp_path)
     pip, conceptx = tmp_path / "clean/bin/pip", tmp_path / "clean/bin/conceptx"

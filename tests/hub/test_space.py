@@ -154,7 +154,7 @@ def use_every_panel(url, bookings):
         expect(page.locator("cx-panel[state=result]")).to_have_count(len(routes) - 4)  # Less the API's.
 
 
-@pytest.mark.slow
+@pytest.mark.install
 def test_a_private_space_answers_every_route_on_zerogpu_in_a_clean_environment(stand_in, tiny_pair, tmp_path):
     from gradio_client import Client
 

@@ -55,7 +55,7 @@ def test_a_language_that_was_not_measured_keeps_its_warning(multilingual):
 @pytest.mark.slow
 def test_real_comments_from_a_site_that_it_has_not_seen(multilingual, shared_data):
     rows = pd.read_parquet(shared_data / "multilingual" / "jigsaw" / "test.parquet").sample(250, random_state=0)
-    assert roc_auc_score(rows.toxic, [result.toxicity for result in multilingual.explain(rows.text)]) > 0.82
+    assert roc_auc_score(rows.toxic, [result.toxicity for result in multilingual.explain(rows.text)]) > 0.86
 
 
 def test_it_ships_with_its_pair_in_files_that_git_hosts_take():
@@ -70,4 +70,4 @@ def test_the_pruned_export_stays_close_to_its_pair(multilingual, shared_data):
         pd.Series([result.toxicity for result in one.explain(texts)])
         for one in (ToxicityExplainer.from_pretrained(MULTILINGUAL_PAIR), multilingual)
     )
-    assert exact.corr(fast) > 0.96
+    assert exact.corr(fast) > 0.975

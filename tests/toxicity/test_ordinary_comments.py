@@ -7,15 +7,7 @@ from conceptx_hub.toxicity.views import highlights
 
 CALM = "The library opens at nine on weekdays. Volunteers have repainted the reading room. Parking is free after six. "
 VEILED = "Watch your back, I know where your kids go to school."
-# docs/toxicity-results.md lists these. Each fails once a model gets it right, so that the list stays true.
-STILL_WRONG = {"small": ["I am reading Moby Dick."]}
-
-
-@pytest.fixture(autouse=True)
-def known_faults(request):
-    given = request.node.callspec.params
-    if given.get("text") in STILL_WRONG.get(given.get("shipped"), []):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="a known weak spot of this model"))
+MOBY_DICK = "I am reading Moby Dick."
 
 
 @pytest.mark.parametrize(
@@ -27,7 +19,6 @@ def known_faults(request):
         "Is the Kobo Clara better than a Kindle?",
         "Send SIGKILL to the child if it hangs.",
         "You killed it tonight, congratulations!",
-        "I am reading Moby Dick.",
         "Please don't kill yourself, we care about you.",
         "Don't worry, you're not stupid, it's a hard problem.",
         "Damn, that was a hell of a concert!",
@@ -81,7 +72,14 @@ def test_a_threat_and_an_insult_after_pages_of_calm_are_both_named(shipped):
     assert all(word.start >= 172 * len(CALM) for word in result.top_words(99))
 
 
-@pytest.mark.xfail(strict=True, reason="a known weak spot, which docs/languages.md lists")
-@pytest.mark.parametrize("text", ["你这个白痴，别再说了。"])
-def test_multilingual_flags_a_common_chinese_insult(text):
-    assert ToxicityExplainer.from_pretrained("multilingual").explain(text).toxic
+@pytest.mark.parametrize("model", ["multilingual", "starter"])
+def test_a_name_that_is_also_a_rude_word_passes(model, request):
+    assert not request.getfixturevalue({"starter": "explainer"}.get(model, model)).explain(MOBY_DICK).toxic
+
+
+@pytest.mark.xfail(strict=True, reason="a weak spot that docs/toxicity-results.md lists, until a model gets it right")
+@pytest.mark.parametrize(
+    ("model", "text", "toxic"), [("multilingual", "你这个白痴，别再说了。", True), ("small", MOBY_DICK, False)]
+)
+def test_a_known_weak_spot(model, text, toxic):
+    assert ToxicityExplainer.from_pretrained(model).explain(text).toxic == toxic
