@@ -1,6 +1,6 @@
 """Measure models beside Detoxify and a trivial baseline, on the same human-labelled rows.
 
-DATA is the folder of datasets that docs/training.md describes. Scores are cached, under CONCEPTX_CACHE if that is set.
+DATA is the folder of datasets that docs/remaking.md describes. Scores are cached, under CONCEPTX_CACHE if that is set.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Count the verdicts on which a model card's snippet differs from the package, on real comments.
 
-DATA is the folder of datasets that docs/training.md describes. A pair is compared through its int8 export.
+DATA is the folder of datasets that docs/remaking.md describes. A pair is compared through its int8 export.
 """
 
 import argparse

@@ -14,6 +14,7 @@ EXPORT_multilingual := --vocabulary 150000 --group 3
 .SECONDARY:
 
 models: setup $(WORK)/cards.done
+	$(BIN)/python scripts/write_figures.py
 
 # Train
 
@@ -50,7 +51,8 @@ $(WORK)/small.installed $(WORK)/multilingual.installed: $(WORK)/%.installed: | $
 	rm -f $(SHIPPED)/$**/LICENSE-* $(SHIPPED)/$**/NOTICE
 	touch $@
 
-# Measure, and write the cards. Each step's output is kept, for the manual's tables.
+# Measure, and write the cards. Each step's output is kept: the manual's figures for removals and for agreement with
+# Perspective are copied from it by hand.
 
 KEEP = > $@.part && mv $@.part $@
 

@@ -42,7 +42,7 @@ def lines(output, item):
 
 
 def test_the_manual_and_the_command_have_the_same_items():
-    listed = re.findall(r"`((?:table|figure|section)-[\w-]+)`", (ROOT / "docs" / "paper.md").read_text())
+    listed = re.findall(r"`((?:table|figure|section)-[\w-]+)`", (ROOT / "docs" / "audit-results.md").read_text())
     numbered = {f"{kind}-{number}" for kind in ("table", "figure") for number in range(1, 20)}
     assert set(listed) == set(ITEMS) >= numbered
 
