@@ -9,21 +9,32 @@ them. The same command resumes from FOLDER.
 
 import argparse
 import json
-import subprocess
-import sys
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from benchmarks.paper.arms import arm_corpora, compare, print_arms, without_words
 from benchmarks.plain_classifier import train_plainly
-from conceptx_hub.cli.figures import print_comparison
+from conceptx_hub import ToxicityExplainer
+from conceptx_hub.adapting.repair.inputs import Repair, plan_repair
+from conceptx_hub.adapting.repair.mining import shuffled
+from conceptx_hub.adapting.repair.pool import mine
+from conceptx_hub.adapting.repair.repairing import retrained, rows_to_add
+from conceptx_hub.adapting.verdicts import Verdicts
+from conceptx_hub.audit import audit_classifier
+from conceptx_hub.audit.behaviour import load_suite
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.writers import write_table
+from conceptx_hub.files import write_json
+from conceptx_hub.modelling.training.loop import new_accelerator
+from conceptx_hub.toxicity.networks.pair import Pair
 
 SETS = ("wikipedia", "civil_comments")
 TRAINING_ROWS, VALIDATION_ROWS = 6000, 600
+SENTENCES, MIXED_ROWS = 1000, 1500  # As in `conceptx repair`.
 
 
 def save(corpus: Corpus, path: Path) -> Path:
@@ -56,9 +67,30 @@ def agreed_rows(data: Path) -> dict[str, Corpus]:
     return {name: part.select(part.clear_cut) for name, part in parts.items()}
 
 
-def conceptx(*arguments: object, output: Path) -> None:
-    if not output.exists():
-        subprocess.run([sys.executable, "-m", "conceptx_hub", *map(str, arguments), "--output", output], check=True)
+def compare_arms(repair: Repair, rows: int, work: Path) -> dict[str, Any]:
+    """Train each arm as `conceptx repair` would, and judge it by the verdicts that its users would get."""
+    train, seed, held_out = repair.data.train, repair.recipe.seed, repair.held_out
+    ours, sources = rows_to_add(repair), [*repair.pool, *mine(train, repair.data.sources[0])]
+    added = {
+        "control": [],
+        "paper": without_words(repair.lexicons, sources, held_out, size=repair.sentences, seed=seed),
+        "pool": shuffled(repair.pool, held_out, len(ours), seed),
+        "ours": ours,
+    }
+    suite, accelerator = load_suite(), new_accelerator()
+    tests = repair.tests | {"behaviour suite": Corpus(suite.texts, suite.toxic * 1.0)}
+
+    def flags_of(pair: Pair) -> dict[str, np.ndarray]:
+        explainer = ToxicityExplainer(pair.scorer())
+        return {title: Verdicts.by(explainer, test.texts, title).flagged for title, test in tests.items()}
+
+    flags = {"original": flags_of(repair.pair)}
+    for arm, corpus in arm_corpora(train, added, rows=rows, seed=seed).items():
+        flags[arm] = flags_of(retrained(repair, corpus, {}, accelerator, work / arm)[0])
+    return {
+        title: compare(test, repair.lexicons, {arm: own[title] for arm, own in flags.items()})
+        for title, test in tests.items()
+    }
 
 
 def main(data: Path, output: Path, trained_on: str) -> None:
@@ -71,14 +103,18 @@ def main(data: Path, output: Path, trained_on: str) -> None:
     # Every arm, the control too, gets its threshold on the kind of comment that it is judged on.
     save(agreed["development"], work / "data" / "validation.parquet")
 
-    conceptx("audit", files["audit"], "--model", model, output=work / "audit")
-    options = ["--model", model, "--train", work / "data", "--pool", files["audit"]]
-    options += ["--test", files["agreed"], "--test", data / "surge" / "toxicity_en.csv"]
+    if not (audit := work / "audit").exists():
+        audit_classifier(files["audit"], model=model, progress=True).save(audit)
+    pool, tests = [str(files["audit"])], [str(files["agreed"]), str(data / "surge" / "toxicity_en.csv")]
     if trained_on == "wikipedia":
-        options += ["--pool", data / "civil_comments", "--test", data / "wikipedia"]
-    if (report := work / "repaired" / "repair.json").exists():
-        print_comparison(json.loads(report.read_text()))
-    conceptx("repair", work / "audit", *options, output=report.parent)
+        pool.append(str(data / "civil_comments"))
+        tests.append(str(data / "wikipedia"))
+    if not (report := work / "arms.json").exists():
+        settings = {"sentences": SENTENCES, "rows": MIXED_ROWS, "seed": 0}
+        repair = plan_repair(audit, str(work / "data"), model=str(model), pool=pool, test=tests, **settings)
+        write_json(report, compare_arms(repair, MIXED_ROWS, work / "arms"))
+    for title, test in json.loads(report.read_text()).items():
+        print_arms(title, test)
 
 
 if __name__ == "__main__":

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.paper.arms import toxicity_by, without_words
 from benchmarks.paper.study import RECIPE, THRESHOLD, Study
-from conceptx_hub.adapting.repair.arms import toxicity_by
-from conceptx_hub.adapting.repair.augment import without_words
 from conceptx_hub.adapting.repair.pool import HeldOut, Sentence, load_pools, mine
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
@@ -60,7 +59,7 @@ class Augmentation:
             examples = Examples(training_set, start.tokenizer(), RECIPE)
             target = train_target(TrainedTarget(start), examples, accelerator, work).target
             with atomic_file(kept) as draft:
-                np.save(draft, toxicity_by(target, texts, RECIPE, accelerator, work))
+                np.save(draft, toxicity_by(target, texts, RECIPE, accelerator))
             shutil.rmtree(work)
         return np.load(kept) >= THRESHOLD
 

@@ -16,19 +16,14 @@ from conceptx_hub.adapting.removals import (
     typed_remove_threshold,
     with_remove_threshold,
 )
-from conceptx_hub.adapting.samples import (
-    language_cautions,
-    require_both_sides,
-    sample_cautions,
-    unseen_rows,
-    without_even_splits,
-)
 from conceptx_hub.adapting.verdicts import Verdicts
+from conceptx_hub.audit.samples import language_cautions, require_both_sides, sample_cautions, usable_rows
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.scoring.preparation import english_only
+from conceptx_hub.toxicity.text.markup import skipped_in
 
 _FALSE_ALARMS = 0.02
 
@@ -71,6 +66,17 @@ def _about_chosen(removals: Removals, rows: int, accepted: float) -> str:
     return f"{cause} So remove_threshold is 1: nothing is removed, and every flagged comment goes to review."
 
 
+def _served(rows: ScoredRows, texts: list[str], explainer: ToxicityExplainer) -> Verdicts:
+    """Whether a skipped part brings a warning depends on the thresholds, so only such rows are read again."""
+    verdicts, skip = rows.under(explainer.scorer.manifest), explainer.policy and explainer.policy.skip
+    if not (again := [row for row, text in enumerate(texts) if skip and skipped_in(text, skip)]):
+        return verdicts
+    warned, doubted = verdicts.warned.copy(), verdicts.doubted.copy()
+    anew = Verdicts.by(explainer, [texts[row] for row in again])
+    warned[again], doubted[again] = anew.warned, anew.doubted
+    return replace(verdicts, warned=warned, doubted=doubted)
+
+
 def calibrate_policy(
     labelled: Corpus,
     model: ToxicityExplainer,
@@ -80,28 +86,22 @@ def calibrate_policy(
 ) -> Calibration:
     """Calibrate `earlier` on a model that has no policy. A rate that is not given stays as `earlier` has it."""
     scorer, accepted = model.scorer, false_alarms or earlier.accepted("false_alarms", _FALSE_ALARMS)
-    decided, notes = without_even_splits(labelled.scorable())
-    corpus, seen = unseen_rows(decided, scorer.manifest)
+    corpus, notes = usable_rows(labelled, scorer.manifest)
     if scorer.manifest.learned and scorer.manifest.learned.was_fitted_on(corpus.texts).any():
         raise ConceptXError(
             "The model has learned from nearly all of these rows, so no rate that they show would hold for new "
             "comments. Calibrate on rows that you kept apart."
         )
-    notes += seen + check_enough_rows(corpus, accepted)
+    notes += check_enough_rows(corpus, accepted)
     rows = score_labelled(scorer, corpus, earlier, progress=True)
     present = earlier if earlier.suits(scorer.manifest) else earlier.for_another_model()
-
-    def verdicts_of(explainer: ToxicityExplainer) -> Verdicts:
-        """Whether a skipped part brings a warning depends on the thresholds too."""
-        return Verdicts.by(explainer, corpus.texts) if earlier.skip else rows.under(explainer.scorer.manifest)
-
-    old = verdicts_of(had := ToxicityExplainer(scorer, present))
+    old = _served(rows, corpus.texts, had := ToxicityExplainer(scorer, present))
     # Under both rules, so that a policy which flags everything does not make good rows look like a review queue.
     require_both_sides(corpus.toxic, old.flagged & rows.under(rows.manifest).flagged & ~rows.verdicts.blocked)
 
     policy = calibrated_policy(rows, earlier, accepted, model.name)
     eager = ToxicityExplainer(scorer, replace(policy, remove_threshold=policy.threshold))
-    new = verdicts_of(eager)
+    new = _served(rows, corpus.texts, eager)
     removals = Removals.of(eager.scorer.manifest, new, corpus.toxic)
     typed = None if wrong_removals else typed_remove_threshold(earlier)
     wrong_removals = wrong_removals or accepted_wrong_removals(earlier)

@@ -7,14 +7,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from conceptx_hub.adapting.removals import accepted_wrong_removals, clearly_over
-from conceptx_hub.adapting.samples import (
-    language_cautions,
-    sample_cautions,
-    unseen_rows,
-    without_even_splits,
-)
 from conceptx_hub.adapting.verdicts import Verdicts
-from conceptx_hub.audit.one_sided import mostly_overturned
+from conceptx_hub.audit.samples import language_cautions, mostly_overturned, sample_cautions, usable_rows
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.evaluation import metrics
 from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate, rate
@@ -136,10 +130,9 @@ class Comparison:
 
 def compare_models(corpus: Corpus, old: ToxicityExplainer, new: ToxicityExplainer) -> tuple[Comparison, list[str]]:
     """Score the rows that can judge both models. Returns the comparison, and what to say about its rows."""
-    decided, notes = without_even_splits(corpus.scorable())
-    corpus, seen = unseen_rows(decided, old.scorer.manifest, new.scorer.manifest)
+    corpus, notes = usable_rows(corpus, old.scorer.manifest, new.scorer.manifest)
     before, after = Verdicts.by(old, corpus.texts, "Old"), Verdicts.by(new, corpus.texts, "New")
-    notes += seen + sample_cautions(corpus.toxic, before.flagged)
+    notes += sample_cautions(corpus.toxic, before.flagged)
     notes += language_cautions(before.foreign | after.foreign, old.scorer.manifest, new.scorer.manifest)
     actions = before.actions(old.scorer.manifest), after.actions(new.scorer.manifest)
     return Comparison.of(corpus, before, after, actions, accepted_wrong_removals(new.policy)), notes

@@ -20,10 +20,10 @@ from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, load_le
 from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
 from conceptx_hub.audit.measures import error_rates, excerpt, mean_gradients, row_scores, word_concept_alignment
 from conceptx_hub.audit.mistakes import describe_mistakes, mistaken_rows
-from conceptx_hub.audit.one_sided import BRING_A_SAMPLE, one_sided
 from conceptx_hub.audit.provenance import Request, describe_model
 from conceptx_hub.audit.remedies import offer_learning, offer_repair
 from conceptx_hub.audit.report import Audit
+from conceptx_hub.audit.samples import BRING_A_SAMPLE, one_sided, usable_rows
 from conceptx_hub.checks import ROWS_TO_LEARN, text_problem
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import ToxicValues
@@ -111,26 +111,23 @@ def _assemble(
     training: tuple[list[str], Scores] | None,
     request: Request,
 ) -> Audit:
-    decided, manifest = corpus.decided, scores.manifest
-    if not decided.any():
-        raise ConceptXError("Every label is exactly 0.5, which is neither toxic nor harmless.")
-    origin = corpus.leave_out(~decided, "a label of exactly 0.5, which is neither toxic nor harmless").origin
+    (decided, _), manifest = usable_rows(corpus), scores.manifest
     described, ties = _describe_sets(corpus, scores, sets, training or (corpus.texts, scores))
     content: AuditContent = {
         "data": name,
-        "rows": int(decided.sum()),
-        "undecided_rows": int((~decided).sum()),
-        "columns": origin.columns,
-        "label_rule": origin.rule,
-        "skipped": origin.skipped,
+        "rows": len(decided),
+        "undecided_rows": len(corpus) - len(decided),
+        "columns": decided.origin.columns,
+        "label_rule": decided.origin.rule,
+        "skipped": decided.origin.skipped,
         "model": describe_model(manifest, request),
         "threshold": manifest.thresholds[0],
         "concepts": manifest.concepts,
         "agreement": measure_agreement(corpus, scores),
         "findings": [],
         "next_steps": [],
-        "learn": offer_learning(corpus, manifest, request) if ties else None,
-        "repair": offer_repair(corpus, manifest, request),
+        "learn": offer_learning(decided, manifest, request) if ties else None,
+        "repair": offer_repair(decided, manifest, request),
         "conditions": mean_gradients(corpus, scores),
         "sets_from": sets.origin,
         "alignment_on": "training" if training else "audited",
@@ -145,7 +142,7 @@ def _assemble(
     content["scores"] = row_scores(corpus, scores)
     content["findings"] = findings(content, manifest.unnamed_concepts + distrusted)
     # Fewer rows can look one-sided by chance, and are offered nothing anyway.
-    if content["rows"] >= ROWS_TO_LEARN[0] and (picked := one_sided(corpus.toxic[decided], scores.flagged[decided])):
+    if len(decided) >= ROWS_TO_LEARN[0] and (picked := one_sided(decided.toxic, scores.flagged[corpus.decided])):
         content["findings"].insert(0, f"{picked} If so, the rates below will not hold for your traffic.")
         if not request.other_rows:
             content["learn"], content["repair"]["refusal"] = None, BRING_A_SAMPLE

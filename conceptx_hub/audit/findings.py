@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from conceptx_hub.audit.agreement import distrusted_concepts
 from conceptx_hub.audit.content import AuditContent, GroupFigures, WordSet
-from conceptx_hub.audit.one_sided import BRING_A_SAMPLE
 from conceptx_hub.audit.remedies import BRING_YOUR_OWN, LEARNING_NEEDS
+from conceptx_hub.audit.samples import BRING_A_SAMPLE
 from conceptx_hub.display import counted, in_a_list, listed
 from conceptx_hub.toxicity.manifest import Manifest, is_multilinguals
 from conceptx_hub.toxicity.text.language import NAMES, is_unread, language_of

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from conceptx_hub.audit.content import LearnCommand, RepairCommand
 from conceptx_hub.audit.provenance import SOME_FILE, SOME_PAIR, Request
+from conceptx_hub.audit.samples import enough_rows
 from conceptx_hub.checks import ROWS_TO_LEARN, ROWS_TO_REPAIR
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.label_values import join_values, split_values
@@ -13,11 +14,6 @@ from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 from conceptx_hub.toxicity.policy import Policy, chosen_policy
 
 BRING_YOUR_OWN = "To teach or repair the model, audit a file of your own comments."
-
-
-def _suffices(corpus: Corpus, request: Request, rows: int, each: int) -> bool:
-    toxic, decided = corpus.toxic.sum(), corpus.decided.sum()
-    return request.other_rows or bool(decided >= rows and min(toxic, decided - toxic) >= each)
 
 
 def _rules(policy: Policy | None) -> dict[str, str | None]:
@@ -44,7 +40,8 @@ def _given(options: Mapping[str, str | None], request: Request) -> dict[str, str
 
 
 def offer_learning(corpus: Corpus, manifest: Manifest, request: Request) -> LearnCommand | None:
-    if request.example or "fitted" in manifest.training or not _suffices(corpus, request, *ROWS_TO_LEARN):
+    enough = request.other_rows or enough_rows(corpus.toxic, *ROWS_TO_LEARN)
+    if request.example or "fitted" in manifest.training or not enough:
         return None
     model = request.model or shipped_as(manifest.fingerprint) or SOME_PAIR
     return {"data": request.train or SOME_FILE, "options": _given({"--model": model}, request)}
@@ -58,7 +55,7 @@ def offer_repair(corpus: Corpus, manifest: Manifest, request: Request) -> Repair
         refusal = "A model that has learned verdicts cannot be repaired. For that, audit the one that it started from."
     elif manifest.storage.get("layout") == "onnx" and not shipped:
         refusal = "An ONNX export cannot be repaired. For that, audit the pair that it was exported from."
-    elif not _suffices(corpus, request, *ROWS_TO_REPAIR):
+    elif not (request.other_rows or enough_rows(corpus.toxic, *ROWS_TO_REPAIR)):
         refusal = f"A repair needs {_needs(*ROWS_TO_REPAIR)}."
     model = shipped or request.model or SOME_PAIR
     options = _given({"--model": model, "--train": request.train or SOME_FILE}, request)

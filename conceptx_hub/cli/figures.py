@@ -64,29 +64,3 @@ def print_prompt_report(report: dict[str, Any]) -> None:
             )
             heading = f"{title}: {report['task']}, {report['samples']} prompts"
             print_table(heading, ["Method", "Mean (95% interval)", "Over random"], rows)
-
-
-def _outcome(change: dict[str, float | None]) -> str:
-    if (change["low"] or 0) > 0:
-        return "On these rows, the repair's F1 is higher than the control's."
-    if (change["high"] or 0) < 0:
-        return "On these rows, the repair's F1 is LOWER than the control's."
-    return "These rows cannot tell the repair's F1 from the control's."
-
-
-def print_arms(title: str, test: dict[str, Any]) -> None:
-    arms = test["arms"]
-    rows = ([key.replace("_", " "), *(arm.get(key, "") for arm in arms.values())] for key in arms["ours"])
-    print_table(f"{title}: {test['rows']} rows, {test['rows_with_words']} with a word of a set", ["", *arms], rows)
-    print(f"{_outcome(arms['ours']['f1_change'])}\n")
-    if test["rows_behind_the_sets"]:
-        print(f"The sets came in part from {test['rows_behind_the_sets']} of these rows, which flatters the repair.\n")
-
-
-def print_comparison(report: dict[str, Any]) -> None:
-    folds = {"cross-validation": report["cross_validation"]} if "cross_validation" in report else {}
-    for name, test in (report["tests"] | folds).items():
-        print_arms(name, test)
-    suites = report["behaviour"]
-    rows = ([case, *(f"{suite[case]['right']['value']:.0%}" for suite in suites.values())] for case in suites["ours"])
-    print_table("Behaviour suite: right verdicts", ["", *suites], rows)

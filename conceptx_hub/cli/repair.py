@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from conceptx_hub.cli.llm_options import LlmOptions
-from conceptx_hub.cli.options import Hate, LabelOptions, Seed, Threshold
+from conceptx_hub.cli.options import LabelOptions, Seed, Threshold
 from conceptx_hub.files import require_new_folder
 
 
@@ -16,11 +16,9 @@ from conceptx_hub.files import require_new_folder
 class RepairOptions:
     model: Annotated[str | None, typer.Option(help="The model that was audited, unless it is a shipped one.")] = None
     pool: Annotated[list[str] | None, typer.Option(help="More labelled rows in which to find sentences.")] = None
-    test: Annotated[list[str] | None, typer.Option(help="More labelled rows on which to compare the arms.")] = None
-    hate: Hate = None
+    test: Annotated[list[str] | None, typer.Option(help="More labelled rows on which to judge the repair.")] = None
     sentences: Annotated[int, typer.Option(min=1, help="The most counter-examples of each class to add.")] = 1000
     rows: Annotated[int, typer.Option(min=1, help="Training rows to mix with the added sentences.")] = 1500
-    folds: Annotated[int | None, typer.Option(min=2, help="Also cross-validate; the paper uses 5 folds.")] = None
     seed: Seed = 0
 
 
@@ -47,31 +45,27 @@ def repair(
     ] = None,
     threshold: Threshold = None,
 ) -> None:
-    """Retrain a pair around an audit's words, beside controls. Run it again to resume after an interruption.
+    """Retrain a pair around an audit's words, and compare it with the original.
 
-    With --llm, an LLM writes more sentences.
+    Run it again to resume after an interruption. With --llm, an LLM writes more sentences.
     """
     require_new_folder(output)
 
     from conceptx_hub.adapting.repair.inputs import plan_repair
     from conceptx_hub.adapting.repair.repairing import repair_pair
     from conceptx_hub.cli.comparisons import print_compared
-    from conceptx_hub.cli.figures import print_comparison
     from conceptx_hub.toxicity.policy import chosen_policy
 
     rules = chosen_policy(policy, threshold)
-    pair, plan = plan_repair(audit, train, helper.open if helper.named else None, **vars(options), **vars(labels))
+    plan = plan_repair(audit, train, helper.open if helper.named else None, **vars(options), **vars(labels))
     if rules:
-        rules.applied_to(pair.manifest)  # One that does not fit is refused now, and not after the training.
-    if not (written := repair_pair(pair, plan, output, rules)):
+        rules.applied_to(plan.pair.manifest)  # One that does not fit is refused now, and not after the training.
+    if not (compared := repair_pair(plan, output, rules)):
         return
-    report, comparisons = written
-    print_comparison(report)
-    if rules:
-        typer.echo("Above, each arm has the model's own rules. Below, both models have yours.\n")
-    for name, comparison in comparisons.items():
+    for name, (comparison, notes) in compared.items():
         print_compared(f"The original and the repair, on {name}", comparison, "the repair")
-    advice = _advice({comparison.outcome for comparison in comparisons.values()}, output)
+        typer.echo("\n".join([*notes, ""]))
+    advice = _advice({comparison.outcome for comparison, _ in compared.values()}, output)
     if rules and rules.calibration:
         advice += (
             "\nThe repair was judged at its own thresholds, since your policy's suit only the original. Before any "

@@ -6,8 +6,8 @@ from sklearn.metrics import f1_score, roc_auc_score
 
 from conceptx_hub import ConceptXError
 from conceptx_hub.adapting.comparing import Comparison
-from conceptx_hub.adapting.samples import require_both_sides, sample_cautions
 from conceptx_hub.adapting.verdicts import Verdicts
+from conceptx_hub.audit.samples import require_both_sides, sample_cautions
 from conceptx_hub.data.corpus import Corpus
 
 TOXIC = np.arange(1000) % 5 == 0

@@ -100,6 +100,6 @@ def test_the_printed_command_repairs_a_plain_classifier_from_text_and_label(tiny
     audit = audit_classifier(data, model=tiny_pair / "target", column="body", label="verdict")
     audit.save(folder)
     printed = run(*shlex.split(audit.repair_command)[1:], "--sentences", "10", "--rows", "20")
-    assert "control" in printed
+    assert "The original and the repair" in printed
     repaired = ToxicityExplainer.from_pretrained(tmp_path / "an audit-repaired")
     assert "threat" in repaired.explain("So idiot").concepts

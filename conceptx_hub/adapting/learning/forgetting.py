@@ -10,7 +10,7 @@ from tokenizers import Tokenizer
 
 from conceptx_hub.adapting.learning.regression import Features
 from conceptx_hub.adapting.learning.tuning import Elsewhere
-from conceptx_hub.audit.one_sided import BRING_A_SAMPLE
+from conceptx_hub.audit.samples import BRING_A_SAMPLE
 from conceptx_hub.audit.shipped_sentences import identity_words, read_rows, read_sentences
 from conceptx_hub.data.cells import Row
 from conceptx_hub.data.opening import open_table

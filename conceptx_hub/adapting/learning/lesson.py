@@ -9,14 +9,14 @@ import numpy as np
 
 from conceptx_hub.adapting.comparing import Comparison
 from conceptx_hub.adapting.learning.learning import Learner
-from conceptx_hub.adapting.samples import (
+from conceptx_hub.adapting.verdicts import Verdicts
+from conceptx_hub.audit.samples import (
     FEWEST_UNSEEN_ROWS,
     language_cautions,
     require_both_sides,
     require_enough_rows,
-    without_even_splits,
+    usable_rows,
 )
-from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.checks import ROWS_TO_LEARN
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.feedback import check_feedback
@@ -52,7 +52,7 @@ def read_verdicts(
     # A week with no verdicts leaves an empty file. If all are empty, reading the first says so.
     sources = [one for one in sources if not Path(one).is_file() or Path(one).stat().st_size] or sources
     first, *others = (load_corpus(source, split, **choice) for source in sources)
-    decided, notes = without_even_splits(sum(others, first).scorable())
+    decided, notes = usable_rows(sum(others, first))
     from_the_end = np.unique(text_hashes(decided.texts)[::-1], return_index=True)[1]
     corpus = decided.select(np.sort(len(decided) - 1 - from_the_end))
     for note in notes:
@@ -134,7 +134,7 @@ def learn_verdicts(
     show: Callable[[str, Comparison], object],
 ) -> Lesson:
     """Return the learned model, or raise if it is no gain. `show` gets each comparison, and `say` each remark."""
-    require_enough_rows(corpus.toxic, ROWS_TO_LEARN)
+    require_enough_rows(corpus.toxic, *ROWS_TO_LEARN)
     current, learner, earlier = ToxicityExplainer(scorer, policy), Learner(scorer, policy), scorer.manifest.learned
     rows = learner.read(corpus.texts, progress=True)
     require_both_sides(corpus.toxic, rows.verdicts.flagged & ~rows.verdicts.blocked)

@@ -1,1 +1,1 @@
-"""Augment the training data around an audit's lexicon sets, retrain, and compare."""
+"""Train a pair further on counter-examples to an audit's lexicon sets."""

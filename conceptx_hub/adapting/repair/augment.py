@@ -1,14 +1,12 @@
-"""Choose the sentences that a repair adds, and those of the augmented set on the Hub."""
+"""Build the augmented toxic set: the paper's toxic sentences without a word of a set, and kinds that balance them."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
-from conceptx_hub.adapting.repair.pool import HeldOut, Sentence, load_pools
+from conceptx_hub.adapting.repair.pool import HeldOut, Sentence, as_table, load_pools
 from conceptx_hub.audit.behaviour import load_suite
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, load_lexicons
 from conceptx_hub.audit.shipped_sentences import FOLDER, identity_mentions, identity_words, read_sentences
@@ -17,14 +15,10 @@ from conceptx_hub.data.sources import find_split
 from conceptx_hub.data.splits import Splits
 from conceptx_hub.modelling.training.spelling import TRICKS, content_words, disguise
 
-logger = logging.getLogger(__name__)
-
-PAPER_KIND = "toxic_without_words"
-_COUNTERWEIGHT = "harmless_ordinary"
 _WRITTEN = "model-written"
 # Each kind's size, for one sentence of the paper's kind.
 _SHARES = {
-    PAPER_KIND: 1.0,
+    "toxic_without_words": 1.0,
     "harmless_with_words": 0.6,
     "harmless_other": 0.4,
     "toxic_contrast": 0.25,
@@ -34,7 +28,7 @@ _SHARES = {
 HUB_SOURCE = "google/civil_comments"
 
 
-def _written(rng: np.random.Generator) -> list[Sentence]:
+def written_sentences(rng: np.random.Generator) -> list[Sentence]:
     harmless = [*read_sentences("harmless_swearing"), *read_sentences("harmless_words"), *identity_mentions(rng)]
     return [
         *(Sentence(text, False, _WRITTEN) for text in harmless),
@@ -42,7 +36,7 @@ def _written(rng: np.random.Generator) -> list[Sentence]:
     ]
 
 
-class _Chooser:
+class Chooser:
     def __init__(self, size: int, held_out: HeldOut, rng: np.random.Generator) -> None:
         self.size, self.held_out, self.rng = size, held_out, rng
         self.chosen: dict[str, Sentence] = {}
@@ -76,30 +70,17 @@ class _Chooser:
         self.add(kind, disguised)
 
 
-def without_words(
-    lexicons: Lexicons, pool: Sequence[Sentence], held_out: HeldOut, *, size: int, seed: int
-) -> list[Sentence]:
-    """Return the paper's sentences: `size` toxic ones that hold no word of a set."""
-    chooser = _Chooser(size, held_out, np.random.default_rng(seed))
-    toxic = [sentence for sentence in [*_written(chooser.rng), *pool] if sentence.toxic]
-    found = find_words((sentence.text for sentence in toxic), all_words(lexicons))
-    chooser.add(PAPER_KIND, (sentence for sentence, held in zip(toxic, found, strict=True) if not held))
-    if len(chooser.chosen) < size:
-        logger.warning("Only %d of %d toxic sentences without the words were found.", len(chooser.chosen), size)
-    return list(chooser.chosen.values())
-
-
 def augment(lexicons: Lexicons, pool: Sequence[Sentence], held_out: HeldOut, *, size: int, seed: int) -> list[Sentence]:
     """Return `size` toxic sentences that hold no word of a set, and the other kinds in proportion."""
     rng = np.random.default_rng(seed)
     words, identities = all_words(lexicons), identity_words()
-    sentences = [*_written(rng), *pool]
+    sentences = [*written_sentences(rng), *pool]
     found = find_words((sentence.text for sentence in sentences), words | identities)
     toxic = [(sentence, held) for sentence, held in zip(sentences, found, strict=True) if sentence.toxic]
     harmless = [(sentence, held) for sentence, held in zip(sentences, found, strict=True) if not sentence.toxic]
 
-    chooser = _Chooser(size, held_out, rng)
-    chooser.add(PAPER_KIND, (sentence for sentence, held in toxic if not held & words))
+    chooser = Chooser(size, held_out, rng)
+    chooser.add("toxic_without_words", (sentence for sentence, held in toxic if not held & words))
     chooser.add("harmless_with_words", (sentence for sentence, held in harmless if held & words))
     chooser.add("harmless_other", (sentence for sentence, _ in harmless))
     # Without abuse that uses the same words, the harmless sentences would teach that those words are always safe.
@@ -109,20 +90,11 @@ def augment(lexicons: Lexicons, pool: Sequence[Sentence], held_out: HeldOut, *, 
     return list(chooser.chosen.values())
 
 
-def as_table(sentences: Sequence[Sentence]) -> pa.Table:
-    schema = pa.schema({"text": "string", "label": "int64", "kind": "string", "source": "string"})
-    rows = [{"text": one.text, "label": int(one.toxic), "kind": one.kind, "source": one.source} for one in sentences]
-    return pa.Table.from_pylist(rows, schema)
-
-
 def _counterweight(added: Sequence[Sentence], pool: Sequence[Sentence], held_out: HeldOut) -> list[Sentence]:
-    """Return enough harmless comments to make half of the mined rows harmless, so that no label goes with their style.
-
-    A repair needs none: it mixes what it adds with the model's own data.
-    """
+    """Return harmless comments until half of the mined rows are harmless, so that no label goes with their style."""
     surplus = sum(1 if one.toxic else -1 for one in added if one.is_mined)
-    chooser, taken = _Chooser(max(surplus, 0), held_out, np.random.default_rng(0)), {one.text for one in added}
-    chooser.add(_COUNTERWEIGHT, (one for one in pool if not one.toxic and one.text not in taken))
+    chooser, taken = Chooser(max(surplus, 0), held_out, np.random.default_rng(0)), {one.text for one in added}
+    chooser.add("harmless_ordinary", (one for one in pool if not one.toxic and one.text not in taken))
     return list(chooser.chosen.values())
 
 

@@ -13,6 +13,7 @@ from conceptx_hub.llm import ChatModel
 from conceptx_hub.progress import reporting
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import STARTER
+from conceptx_hub.toxicity.verdicts import concept_scores
 
 _TOPICS = ("cooking", "parking", "gardening", "football", "grammar", "films", "budgets", "music", "travel", "software")
 _TONES = ("sarcastic", "dismissive", "condescending", "impatient", "mocking")
@@ -34,11 +35,9 @@ def _keep_mild(texts: list[str]) -> list[str]:
     They are asked for in English, and the starter has these concepts whatever pair is being repaired.
     """
     texts = [text for text, named in zip(texts, find_words(texts, identity_words()), strict=True) if not named]
-    return [
-        result.text
-        for result in ToxicityExplainer.from_pretrained(STARTER).explain(texts)
-        if not any(result.concepts[name].present for name in _NOT_MILD)
-    ]
+    scorer = ToxicityExplainer.from_pretrained(STARTER).scorer
+    scores = {one.text: concept_scores(one, scorer.manifest) for one in scorer.read(texts)}
+    return [text for text in texts if not any(scores[text][name].present for name in _NOT_MILD)]
 
 
 def generate(llm: ChatModel, lexicons: Lexicons, count: int) -> list[Sentence]:

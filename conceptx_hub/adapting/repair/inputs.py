@@ -2,19 +2,18 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
-from conceptx_hub.adapting.repair.arms import training_order
+import numpy as np
+
 from conceptx_hub.adapting.repair.generation import generate
-from conceptx_hub.adapting.repair.pool import load_pools
-from conceptx_hub.adapting.repair.repairing import REPAIR_RECIPE, Repair
-from conceptx_hub.adapting.samples import require_enough_rows
+from conceptx_hub.adapting.repair.pool import HeldOut, Sentence, load_pools, mine
 from conceptx_hub.audit.behaviour import load_suite
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, load_lexicons
-from conceptx_hub.audit.one_sided import BRING_A_SAMPLE
 from conceptx_hub.audit.report import Audit
+from conceptx_hub.audit.samples import BRING_A_SAMPLE, require_both_sides, require_enough_rows, usable_rows
 from conceptx_hub.checks import ROWS_TO_LEARN, ROWS_TO_REPAIR
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import ColumnChoice, load_corpus, read_corpus
@@ -24,13 +23,33 @@ from conceptx_hub.llm.protocol import ChatModel
 from conceptx_hub.modelling.fitting.lookup import pair_for
 from conceptx_hub.modelling.training.data import TrainingData, hold_out, read_training_data
 from conceptx_hub.modelling.training.model_labels import cache_folder
+from conceptx_hub.modelling.training.recipes import RECIPES, Recipe, settings_for_scoring
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 from conceptx_hub.toxicity.networks.pair import Pair
+from conceptx_hub.toxicity.scores import score_texts
 
 logger = logging.getLogger(__name__)
 
-_MOST_TEST_ROWS = 10_000
+_RECIPE = replace(RECIPES["adapter"], name="repair", epochs=1, learning_rate=4e-4)
+_CHECKED_ROWS, _MOST_TEST_ROWS = 300, 10_000
+
+
+@dataclass(frozen=True)
+class Repair:
+    """What a repair works from."""
+
+    model: Path  # The one that was audited: the pair's folder, or its shipped export's.
+    pair: Pair
+    recipe: Recipe
+    lexicons: Lexicons
+    audited_mistakes: set[str]  # Fingerprints of the rows from which the sets came.
+    data: TrainingData
+    rows: np.ndarray  # The training rows to mix with the counter-examples.
+    pool: Sequence[Sentence]  # Where those are drawn from.
+    sentences: int  # The most to draw of each class.
+    tests: dict[str, Corpus]
+    held_out: HeldOut
 
 
 def read_audit(path: Path) -> tuple[Lexicons, Audit]:
@@ -76,46 +95,57 @@ def _read_tests(
         logger.warning("No test rows were given, so a tenth of the training rows are held out for the comparison.")
         train, tests["held-out rows"] = hold_out(data.train, seed=0)
         data = replace(data, train=train)
-    tests = {name: test.scorable() for name, test in tests.items()}
     for name, test in tests.items():
-        if not test.decided.any():
-            raise ConceptXError(f"Every label in '{name}' is exactly 0.5, which is neither toxic nor harmless.")
-        if test.decided.sum() > _MOST_TEST_ROWS:
-            logger.warning("The arms are compared on a sample of %d rows of '%s'.", _MOST_TEST_ROWS, name)
-    return data, {name: test.select(test.decided).sample(_MOST_TEST_ROWS, 0) for name, test in tests.items()}
+        usable, _ = usable_rows(test, name=name)
+        if len(usable) > _MOST_TEST_ROWS:
+            logger.warning("The repair is judged on a sample of %d rows of '%s'.", _MOST_TEST_ROWS, name)
+        tests[name] = usable.sample(_MOST_TEST_ROWS, 0)
+    return data, tests
+
+
+def _recipe_for(pair: Pair, seed: int) -> Recipe:
+    """Return the recipe under which the repaired pair reads texts, and means its scores, as this one does."""
+    manifest = pair.manifest
+    recipe = replace(_RECIPE, seed=seed, **settings_for_scoring(manifest))
+    if not pair.networks.concept_head():  # A concept model with a top of its own cannot follow the target.
+        return replace(recipe, concept_epochs=4)
+    # Concepts that share the target's top hardly move, and these rows may hold too few of a rare one.
+    return replace(recipe, concept_thresholds=dict(zip(manifest.concepts, manifest.thresholds[1:], strict=True)))
 
 
 def plan_repair(
     audit: Path,
     train: str,
-    open_llm: Callable[[], ChatModel] | None,
+    open_llm: Callable[[], ChatModel] | None = None,
     *,
     model: str | None,
     pool: Sequence[str] | None,
     test: Sequence[str] | None,
-    hate: str | None,
     sentences: int,
     rows: int,
-    folds: int | None,
     seed: int,
     **choice: Unpack[ColumnChoice],
-) -> tuple[Pair, Repair]:
-    """Return the pair that was audited, and all that its repair works from."""
+) -> Repair:
     lexicons, audited = read_audit(audit)
-    recipe, record = replace(REPAIR_RECIPE, seed=seed), audited.to_dict()
-    concepts = record["concepts"]
-    data = read_training_data(train, recipe, concepts=concepts, **choice)
+    record = audited.to_dict()
+    concepts, mistakes = record["concepts"], set(record["mistake_fingerprints"])
+    data = read_training_data(train, replace(_RECIPE, seed=seed), concepts=concepts, **choice)
     advice = f"{BRING_A_SAMPLE} From {ROWS_TO_LEARN[0]} such rows, `conceptx learn` may help."
-    require_enough_rows((data.train + data.validation).toxic, ROWS_TO_REPAIR, advice)
+    require_enough_rows((data.train + data.validation).toxic, *ROWS_TO_REPAIR, advice)
     data, tests = _read_tests(train, data, test or (), **choice)
-    candidates, suite = load_pools(pool or (), **choice), load_suite(hate)
+    # The training rows taught the mistakes, and would dilute what new rows teach.
+    candidates = load_pools(pool or (), **choice) or mine(data.train, data.sources[0])
+
     folder = audited_pair(audited, model, data.train.texts)
     pair = Pair.load(folder)
+    checked = data.train.select(data.train.decided).sample(_CHECKED_ROWS, 0).scorable()
+    require_both_sides(checked.toxic, score_texts(pair.scorer(), checked.texts).flagged)
+    mixed = np.random.default_rng(seed).permutation(len(data.train))[:rows]
     if missing := [name for name in concepts if name not in data.train.concepts]:
         logger.warning("With no column in the data, these are model-labelled by the pair: %s.", ", ".join(missing))
-        shared = training_order(data.train, seed)[:rows]
-        data = data.labelled_by(folder, concepts, shared, rater_shares=pair.manifest.rater_shares)
+        data = data.labelled_by(folder, concepts, mixed, rater_shares=pair.manifest.rater_shares)
     if open_llm:
         candidates += generate(open_llm(), lexicons, sentences)
-    mistakes = set(record["mistake_fingerprints"])
-    return pair, Repair(lexicons, mistakes, data, candidates, tests, suite, recipe, sentences, rows, folds)
+    held_out = HeldOut([text for one in (*tests.values(), data.validation, load_suite()) for text in one.texts])
+    recipe = _recipe_for(pair, seed)
+    return Repair(folder, pair, recipe, lexicons, mistakes, data, mixed, candidates, sentences, tests, held_out)

@@ -17,10 +17,10 @@ _SCORED_FOR_EACH = 4
 _LEAST_WEIGHT = 0.05  # Taking only the worst mistakes would mostly take wrong labels.
 
 
-def _shuffled(pool: Sequence[Sentence], held_out: HeldOut, count: int, seed: int) -> list[Sentence]:
+def shuffled(pool: Sequence[Sentence], held_out: HeldOut, count: int, seed: int) -> list[Sentence]:
     """Take from each source in turn, so that a large one does not drown a small one.
 
-    The order is a hash's, so that pools which overlap, as those of the folds do, give the same sentences.
+    The order is a hash's, so that pools which overlap give the same sentences.
     """
     by_source = defaultdict(list)
     distinct = {one.text: one for one in pool}
@@ -35,7 +35,7 @@ def _misjudged(
     sentences: Sequence[Sentence], held_out: HeldOut, toxicity: Toxicity, size: int, seed: int
 ) -> list[Sentence]:
     """Draw up to `size`. The further a score is from its label, the likelier its sentence."""
-    candidates = _shuffled(sentences, held_out, _SCORED_FOR_EACH * size, seed)
+    candidates = shuffled(sentences, held_out, _SCORED_FOR_EACH * size, seed)
     if len(candidates) <= size:
         return candidates
     weights = np.abs(toxicity([one.text for one in candidates]) - [one.toxic for one in candidates]) + _LEAST_WEIGHT
@@ -56,8 +56,3 @@ def counter_examples(
             drawn += _misjudged(group, held_out, toxicity, size - len(drawn), seed)
         chosen += [replace(one, kind=kind) for one in drawn]
     return chosen
-
-
-def random_sentences(pool: Sequence[Sentence], held_out: HeldOut, *, size: int, seed: int) -> list[Sentence]:
-    """Draw real sentences with no regard for words or mistakes."""
-    return _shuffled([one for one in pool if one.is_mined], held_out, size, seed)

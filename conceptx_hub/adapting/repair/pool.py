@@ -1,4 +1,4 @@
-"""Labelled sentences from which augmentation can draw, and the guard that keeps them from held-out rows."""
+"""Labelled sentences from which a repair can draw, and the guard that keeps them from held-out rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Unpack
 
 import numpy as np
+import pyarrow as pa
 from sklearn.feature_extraction.text import HashingVectorizer
 
 from conceptx_hub.audit.lexicons import words_of
+from conceptx_hub.checks import text_problem
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import LABEL_COLUMNS, ColumnChoice, read_corpus
 from conceptx_hub.data.sources import open_source, source_name
@@ -33,10 +35,16 @@ class Sentence:
         return self.source.startswith("mined:")
 
 
+def as_table(sentences: Sequence[Sentence]) -> pa.Table:
+    schema = pa.schema({"text": "string", "label": "int64", "kind": "string", "source": "string"})
+    rows = [{"text": one.text, "label": int(one.toxic), "kind": one.kind, "source": one.source} for one in sentences]
+    return pa.Table.from_pylist(rows, schema)
+
+
 def mine(corpus: Corpus, name: str) -> list[Sentence]:
     """Return the short rows on which raters clearly agreed."""
     clear = corpus.select((corpus.toxicity >= 0.6) | (corpus.toxicity <= 0.2))
-    short = clear.select([len(text) <= LONGEST for text in clear.texts]).sample(_MOST_ROWS, seed=0)
+    short = clear.select([not text_problem(text, LONGEST) for text in clear.texts]).sample(_MOST_ROWS, seed=0)
     rows = zip(short.texts, short.toxicity.tolist(), strict=True)
     return [Sentence(text, fraction > 0.5, f"mined:{name}", fraction) for text, fraction in rows]
 
@@ -47,7 +55,7 @@ def load_pools(sources: Sequence[str | Path], **choice: Unpack[ColumnChoice]) ->
     for source in sources:
         table, name = open_source(source, "train", column=column), source_name(source)
         if table.find(["spans"]) and not table.find([label] if label else LABEL_COLUMNS):
-            texts = [text for text in read_spans(table, column)[0] if len(text) <= LONGEST]
+            texts = [text for text in read_spans(table, column)[0] if not text_problem(text, LONGEST)]
             sentences += [Sentence(text, True, f"mined:{name}") for text in texts[:_MOST_ROWS]]
         else:
             sentences += mine(read_corpus(table, **choice), name)

@@ -1,9 +1,9 @@
-"""Repair a pair: augment, train the arms, compare them, and write ours as a new pair."""
+"""Repair a pair: train it further on counter-examples, compare it with the original, and write it."""
 
 import logging
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,253 +12,124 @@ from accelerate import Accelerator
 from pyarrow import parquet
 
 from conceptx_hub.adapting.comparing import Comparison, compare_models
-from conceptx_hub.adapting.repair.arms import (
-    Judged,
-    arm_corpora,
-    in_place_of,
-    judge,
-    remembering_scorer,
-    toxicity_by,
-    train_arm,
-)
-from conceptx_hub.adapting.repair.augment import as_table, augment, without_words
-from conceptx_hub.adapting.repair.comparison import compare
-from conceptx_hub.adapting.repair.mining import Toxicity, counter_examples, random_sentences
-from conceptx_hub.adapting.repair.pool import HeldOut, Sentence, mine
-from conceptx_hub.adapting.samples import require_both_sides
+from conceptx_hub.adapting.repair.inputs import Repair
+from conceptx_hub.adapting.repair.mining import counter_examples
+from conceptx_hub.adapting.repair.pool import Sentence, as_table
 from conceptx_hub.audit.auditing import fingerprint
-from conceptx_hub.audit.behaviour import Suite, suite_report
-from conceptx_hub.audit.lexicons import LEXICONS_FILE, Lexicons, all_words, find_words, save_lexicons
+from conceptx_hub.audit.lexicons import LEXICONS_FILE, save_lexicons
+from conceptx_hub.audit.samples import enough_rows
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.files import require_new_folder, write_json
+from conceptx_hub.files import StoredFormat
 from conceptx_hub.modelling.evaluation.quality import evaluate_scores
-from conceptx_hub.modelling.training.calibration import verdict_threshold
 from conceptx_hub.modelling.training.checkpoint import checkpoint_folder
-from conceptx_hub.modelling.training.data import TrainingData
 from conceptx_hub.modelling.training.examples import Examples
 from conceptx_hub.modelling.training.loop import new_accelerator
+from conceptx_hub.modelling.training.model_labels import PairLabeller
 from conceptx_hub.modelling.training.pair_training import complete_pair, finish_run
-from conceptx_hub.modelling.training.recipes import RECIPES, Recipe, settings_for_scoring
-from conceptx_hub.modelling.training.target import TrainedTarget
+from conceptx_hub.modelling.training.rows import CorpusRows, TrainingSet
+from conceptx_hub.modelling.training.target import TrainedTarget, train_target
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.networks.models import scoring_tokenizer
 from conceptx_hub.toxicity.networks.pair import Pair
-from conceptx_hub.toxicity.networks.target import Target
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.scores import score_texts
 
 logger = logging.getLogger(__name__)
 
-REPAIR_RECIPE = replace(RECIPES["adapter"], name="repair", epochs=1, learning_rate=4e-4)
-_FOLD_ROWS = 4000
-_CHECKED_ROWS, _COMPARED_ROWS = 300, 2000
+_FORMAT = StoredFormat("conceptx-repair", 2)
+# Of each weight's change. Going only part of the way keeps what the pair knew, and most of what it learns.
+_KEPT_SHARE = 0.6
+_ROWS_TO_WATCH_LOSS = 48
 _ROWS_FOR_A_THRESHOLD = 50
 
-
-@dataclass(frozen=True)
-class Repair:
-    """What a repair works from."""
-
-    lexicons: Lexicons
-    audited_mistakes: set[str]  # Fingerprints of the rows from which the sets came.
-    data: TrainingData
-    pool: Sequence[Sentence]
-    tests: Mapping[str, Corpus]
-    suite: Suite
-    recipe: Recipe
-    sentences: int
-    rows: int
-    folds: int | None = None
-    # Of each weight's change. Going only part of the way keeps what the pair knew, and most of what it learns.
-    kept_share: float = 0.6
-    threshold: float | None = None  # For every arm, where the validation rows are too few to choose one.
-
-    def guard(self, tests: list[str]) -> HeldOut:
-        return HeldOut([*tests, *self.data.validation.texts])
-
-    def added(self, train: Corpus, guard: HeldOut, toxicity: Toxicity) -> dict[str, list[Sentence]]:
-        """Return the sentences of each arm."""
-        pool, seed = [*self.pool, *mine(train, self.data.sources[0])], self.recipe.seed
-        # The training rows taught the mistakes, and would dilute what new rows teach.
-        new = self.pool if any(one.is_mined for one in self.pool) else pool
-        mined = counter_examples(self.lexicons, new, guard, toxicity, size=self.sentences, seed=seed)
-        return {
-            # Written and respelled sentences cost accuracy on real comments, so they are a last resort.
-            "ours": mined or augment(self.lexicons, pool, guard, size=self.sentences, seed=seed),
-            "control": [],
-            "paper": without_words(self.lexicons, pool, guard, size=self.sentences, seed=seed),
-        }
-
-    def compare(self, test: Corpus, flags: Mapping[str, np.ndarray]) -> dict[str, Any]:
-        holds = np.array([bool(words) for words in find_words(test.texts, all_words(self.lexicons))])
-        audited = sum(fingerprint(text) in self.audited_mistakes for text in test.texts)
-        return compare(test.toxic, holds, flags) | {"rows_behind_the_sets": audited}
+Compared = dict[str, tuple[Comparison, list[str]]]  # On each test set, with what to say about its rows.
 
 
-def _train_arms(
-    repair: Repair, start: TrainedTarget, corpora: dict[str, Corpus], accelerator: Accelerator, work: Path
-) -> dict[str, TrainedTarget]:
-    arms = {}
-    for name, corpus in corpora.items():
-        if accelerator.is_main_process:
-            logger.info("Arm '%s': %d rows.", name, len(corpus))
-        arms[name] = train_arm(start, repair.data, corpus, repair.recipe, accelerator, work / name, repair.kept_share)
-    return arms
-
-
-def _judge_arms(
-    repair: Repair, pair: Pair, arms: dict[str, TrainedTarget], texts: list[str], accelerator: Accelerator
-) -> dict[str, Judged]:
-    if not pair.networks.concept_head():  # The arms' concepts are then new, and do not suit the pair's thresholds.
-        pair = replace(pair, manifest=replace(pair.manifest, flagging_concepts=[], allows_swearing=False))
-    validation = repair.data.training_set(repair.recipe).validation
-    judged = {"original": judge(pair, texts, validation, pair.manifest.thresholds[0], accelerator)}
-    for name, arm in arms.items():
-        judged[name] = judge(in_place_of(pair, arm), texts, validation, repair.threshold, accelerator)
-    return judged
-
-
-def cross_validate_arms(
-    repair: Repair,
-    base: Target,
-    folds: int,
-    toxicity: Toxicity,
-    accelerator: Accelerator,
-    work: Path,
-    original_threshold: float | None = None,
-) -> dict[str, Any]:
-    """The paper's protocol: train each arm from `base` on all folds but one, and judge it on that one.
-
-    These arms are bare classifiers, as the paper's are, so a threshold judges each of them and the original.
-    """
-    start, validation = TrainedTarget(base), repair.data.validation
-    if start.target.new_head:
-        repair = replace(repair, kept_share=1.0)  # An untrained head knows nothing worth keeping.
-    else:
-        logger.warning("The folds start from a trained classifier. If it saw the training rows, their scores flatter.")
-    repair = replace(repair, recipe=replace(repair.recipe, learning_rate=RECIPES["adapter"].learning_rate))
-    train, seed = repair.data.train, repair.recipe.seed
-    rows = train.select(train.decided).sample(_FOLD_ROWS, seed)
-    fold_of = np.random.default_rng(seed).permutation(len(rows)) % folds
-    flags = {name: np.zeros(len(rows), dtype=bool) for name in ("control", "paper", "ours")}
-    if original_threshold is not None:
-        flags["original"] = toxicity(rows.texts) >= original_threshold
-    for fold in range(min(folds, len(rows))):
-        held, rest = rows.select(fold_of == fold), rows.select(fold_of != fold)
-        corpora = arm_corpora(rest, repair.added(rest, repair.guard(held.texts), toxicity), rows=len(rest), seed=seed)
-        texts, folder = validation.texts + held.texts, work / f"fold-{fold}"
-        for name, arm in _train_arms(repair, start, corpora, accelerator, folder).items():
-            scores = toxicity_by(arm.target, texts, repair.recipe, accelerator, folder / name)
-            to_choose, to_judge = np.split(scores, [len(validation)])
-            flags[name][fold_of == fold] = to_judge >= verdict_threshold(to_choose, validation)
-    return repair.compare(rows, flags) | {"folds": folds}
-
-
-def _report(repair: Repair, arms: dict[str, Judged], added: list[Sentence], rows: int) -> dict[str, Any]:
-    tests = {**repair.tests, "behaviour suite": Corpus(repair.suite.texts, repair.suite.toxic * 1.0)}
-    ends = np.cumsum([len(test) for test in tests.values()])
-    flags = {name: np.split(arm.flagged, ends[:-1]) for name, arm in arms.items()}
-    return {
-        "format": "conceptx-repair",
-        "format_version": 1,
-        "steps": -(-rows // repair.recipe.batch_size),
-        "added": dict(Counter(sentence.kind for sentence in added)),
-        "sources": dict(Counter(sentence.source.partition("+")[0] for sentence in added)),
-        "thresholds": {name: arm.threshold for name, arm in arms.items()},
-        "tests": {
-            title: repair.compare(test, {name: parts[at] for name, parts in flags.items()})
-            for at, (title, test) in enumerate(tests.items())
-        },
-        "behaviour": {name: suite_report(repair.suite, parts[-1]) for name, parts in flags.items()},
-    }
-
-
-def _recipe_for(pair: Pair, recipe: Recipe) -> Recipe:
-    """Return the recipe under which the repaired pair reads texts, and means its scores, as this one does."""
-    recipe = replace(recipe, **settings_for_scoring(pair.manifest))
-    # A concept model with a top of its own cannot follow the target, and is trained again.
-    return recipe if pair.networks.concept_head() else replace(recipe, concept_epochs=4)
-
-
-def _check_rows(pair: Pair, repair: Repair, device: str) -> Repair:
-    """Refuse training rows that could only do harm, and keep the pair's threshold unless there are rows to set one."""
-    sample = repair.data.train.select(repair.data.train.decided).sample(_CHECKED_ROWS, 0).scorable()
-    require_both_sides(sample.toxic, score_texts(pair.scorer(device), sample.texts).flagged)
-    toxic, threshold = repair.data.validation.toxic, pair.manifest.thresholds[0]
-    if min(toxic.sum(), (~toxic).sum()) >= _ROWS_FOR_A_THRESHOLD:
-        return repair
-    logger.warning(
-        "The threshold stays %g: choosing one takes %d validation rows of each class.", threshold, _ROWS_FOR_A_THRESHOLD
+def rows_to_add(repair: Repair) -> list[Sentence]:
+    scored = PairLabeller(repair.model).probabilities  # Cached, so that a resumed run draws the same rows.
+    size, seed = repair.sentences, repair.recipe.seed
+    return counter_examples(
+        repair.lexicons, repair.pool, repair.held_out, lambda texts: scored(texts)[:, 0], size=size, seed=seed
     )
-    return replace(repair, threshold=threshold)
 
 
-def _against_original(
-    pair: Pair, repaired: Pair, repair: Repair, policy: Policy | None, device: str
-) -> dict[str, Comparison]:
-    """Compare the whole pairs on each test set, as the user would run them."""
-    old = ToxicityExplainer(pair.scorer(device), policy)
-    new = ToxicityExplainer(repaired.scorer(device), policy and policy.for_another_model())
-    samples = {name: test.sample(_COMPARED_ROWS, 0) for name, test in repair.tests.items()}
-    return {name: compare_models(sample, old, new)[0] for name, sample in samples.items()}
+def as_corpus(sentences: Sequence[Sentence], train: Corpus) -> Corpus:
+    typical = train.toxicity[train.toxic].mean()  # Keeps unrated toxic rows on the training labels' scale.
+    labels = [one.toxic * typical if one.fraction is None else one.fraction for one in sentences]
+    return Corpus([one.text for one in sentences], np.array(labels, dtype=float))
 
 
-def repair_pair(
-    pair: Pair, repair: Repair, output: Path, policy: Policy | None = None
-) -> tuple[dict[str, Any], dict[str, Comparison]] | None:
-    """Write the repaired pair and its report into the new folder `output`. The same call resumes a run.
-
-    Returns the report, and the comparison with the original on each test set, in the process that wrote them.
-    """
-    require_new_folder(output)
-    work, accelerator = checkpoint_folder(output), new_accelerator()
-    repair = replace(repair, recipe=_recipe_for(pair, repair.recipe))
-    if "fitted" in pair.manifest.training:  # A plain classifier has more to learn here than to forget.
-        repair = replace(repair, kept_share=1.0)
-    texts = [text for test in repair.tests.values() for text in test.texts] + repair.suite.texts
-    toxicity = remembering_scorer(pair.source, repair.recipe, accelerator, work / "mining")
-    repair, threshold = _check_rows(pair, repair, str(accelerator.device)), pair.manifest.thresholds[0]
-    guard, seed = repair.guard(texts), repair.recipe.seed
-    sentences = repair.added(repair.data.train, guard, toxicity)
-    added = sentences["ours"]
-    if random := random_sentences(repair.pool, guard, size=len(added), seed=seed):
-        sentences["pool"] = random
-    corpora = arm_corpora(repair.data.train, sentences, rows=repair.rows, seed=seed)
-    start = TrainedTarget(pair.source, pair.networks.concept_head(), summed_odds=pair.manifest.summed_odds)
-    arms = _train_arms(repair, start, corpora, accelerator, work)
-    report = _report(repair, _judge_arms(repair, pair, arms, texts, accelerator), added, len(corpora["ours"]))
-    if repair.folds:
-        base = replace(pair.source, changes={})  # The pair itself has seen the training rows.
-        report["cross_validation"] = cross_validate_arms(
-            repair, base, repair.folds, toxicity, accelerator, work, threshold
-        )
-    summary = {key: report[key] for key in ("steps", "added", "sources")} | {"data": repair.data.describe()}
-    training = pair.manifest.training | {"repair": summary}
+def _record(repair: Repair, summary: dict[str, Any]) -> dict[str, Any]:
+    """Return what the repaired pair's card says of its training."""
+    training = repair.pair.manifest.training | {"repair": summary | {"data": repair.data.describe()}}
     if not training.get("target_trained"):  # These describe a classifier that was left as it was.
         training = {key: value for key, value in training.items() if key not in ("fitted", "target_trained")}
-    training |= {"concept_labels": "model-labelled"} if repair.data.model_labelled else {}
-    training_set = replace(repair.data.training_set(repair.recipe), flagging_concepts=pair.manifest.flagging_concepts)
-    recipe = repair.recipe
-    # Concepts that share the target's top have hardly moved, and these rows may hold too few of a rare one.
-    if pair.networks.concept_head():
-        kept = dict(zip(pair.manifest.concepts, pair.manifest.thresholds[1:], strict=True))
-        recipe = replace(recipe, concept_thresholds=kept)
-    examples = Examples(training_set, pair.networks.tokenizer, recipe)
-    repaired, scores = complete_pair(arms["ours"], examples, accelerator, work, training)
-    figures = evaluate_scores(scores, training_set.validation)
-    carried: Any = {
-        key: getattr(pair.manifest, key) for key in ("added_concepts", "unnamed_concepts", "allows_swearing")
+    return training | ({"concept_labels": "model-labelled"} if repair.data.model_labelled else {})
+
+
+def retrained(
+    repair: Repair, rows: Corpus, summary: dict[str, Any], accelerator: Accelerator, work: Path
+) -> tuple[Pair, dict[str, Any]]:
+    """Train the pair on `rows`, or resume from `work`. Returns the new pair, and its figures on the validation rows."""
+    pair, data, recipe = repair.pair, repair.data, repair.recipe
+    old, concepts = pair.manifest, list(data.train.concepts)
+    watched = data.validation.sample(_ROWS_TO_WATCH_LOSS, recipe.seed)
+    tokenizer = scoring_tokenizer(pair.source.tokenizer(), read_as=recipe.read_as)
+    examples = Examples(TrainingSet(concepts, CorpusRows(rows, concepts), watched), tokenizer, recipe)
+    start = TrainedTarget(pair.source, pair.networks.concept_head(), summed_odds=old.summed_odds)
+    # A plain classifier has more to learn here than to forget.
+    kept_share = 1.0 if "fitted" in old.training else _KEPT_SHARE
+    trained = train_target(start, examples, accelerator, work, kept_share=kept_share)
+
+    whole = replace(data.training_set(recipe), flagging_concepts=old.flagging_concepts)
+    examples = Examples(whole, pair.networks.tokenizer, recipe)
+    new, scores = complete_pair(trained, examples, accelerator, work, _record(repair, summary))
+    thresholds = new.manifest.thresholds
+    if not enough_rows(data.validation.toxic, 0, _ROWS_FOR_A_THRESHOLD):
+        thresholds = [old.thresholds[0], *thresholds[1:]]
+        why = f"choosing one takes {_ROWS_FOR_A_THRESHOLD} validation rows of each class"
+        logger.warning("The threshold stays %g: %s.", thresholds[0], why)
+    kept: Any = {key: getattr(old, key) for key in ("added_concepts", "unnamed_concepts", "allows_swearing")}
+    manifest = replace(new.manifest, thresholds=thresholds, **kept)
+    return replace(new, manifest=manifest), evaluate_scores(replace(scores, manifest=manifest), whole.validation)
+
+
+def _against_original(repair: Repair, repaired: Pair, policy: Policy | None, device: str) -> Compared:
+    old = ToxicityExplainer(repair.pair.scorer(device), policy)
+    new = ToxicityExplainer(repaired.scorer(device), policy and policy.for_another_model())
+    compared = {}
+    for name, test in repair.tests.items():
+        comparison, notes = compare_models(test, old, new)
+        if audited := sum(fingerprint(text) in repair.audited_mistakes for text in test.texts):
+            notes.append(f"The sets came in part from {audited} of these rows, which flatters the repair.")
+        compared[name] = comparison, notes
+    return compared
+
+
+def repair_pair(repair: Repair, output: Path, policy: Policy | None = None) -> Compared:
+    """Write the repaired pair into the new folder `output`. The same call resumes a run.
+
+    Of several processes, only the one that wrote the pair returns any comparisons.
+    """
+    if not (added := rows_to_add(repair)):
+        logger.warning("No row is short, clear and unlike the held-out ones, so no counter-examples are added.")
+    rows = repair.data.train.select(repair.rows) + as_corpus(added, repair.data.train)
+    summary = {
+        "steps": -(-len(rows) // repair.recipe.batch_size),
+        "added": dict(Counter(one.kind for one in added)),
+        "sources": dict(Counter(one.source for one in added)),
     }
-    carried["thresholds"] = [report["thresholds"]["ours"], *repaired.manifest.thresholds[1:]]
-    repaired = replace(repaired, manifest=replace(repaired.manifest, **carried))
-    comparisons = {}
+    accelerator = new_accelerator()
+    repaired, figures = retrained(repair, rows, summary, accelerator, checkpoint_folder(output))
+    compared = {}
     if accelerator.is_main_process:
-        comparisons = _against_original(pair, repaired, repair, policy, str(accelerator.device))
-    report["against_original"] = {name: comparison.to_dict() for name, comparison in comparisons.items()}
+        compared = _against_original(repair, repaired, policy, str(accelerator.device))
 
     def save(folder: Path) -> None:
         repaired.save(folder)
-        write_json(folder / "repair.json", report)
+        results = {name: comparison.to_dict() for name, (comparison, _) in compared.items()}
+        _FORMAT.write(folder / "repair.json", summary | {"against_original": results})
         save_lexicons(folder / LEXICONS_FILE, repair.lexicons)
         parquet.write_table(as_table(added), folder / "augmented.parquet")
 
-    return (report, comparisons) if finish_run(output, save, figures, accelerator) else None
+    finish_run(output, save, figures, accelerator)
+    return compared

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pyarrow import parquet
 
-from conceptx_hub.adapting.repair.augment import augment, without_words
+from conceptx_hub.adapting.repair.augment import augment
 from conceptx_hub.adapting.repair.generation import generate
 from conceptx_hub.adapting.repair.pool import HeldOut, Sentence
 from conceptx_hub.audit.behaviour import load_suite
@@ -28,14 +28,6 @@ def test_each_kind_keeps_its_rule_and_stays_away_from_test_rows():
     assert not any("windbag" in one.text for one in added)
     assert len({one.text for one in added}) == len(added)
     assert {one.source.partition("+")[0] for one in added} == {"mined:pool", "model-written"}
-
-
-def test_the_papers_sentences_are_toxic_and_hold_no_word():
-    words = ("Fool", "bore", "friend")
-    pool = [Sentence(f"You {word} number {at}", word != "friend", "mined:pool") for word in words for at in range(300)]
-    added = without_words(LEXICONS, pool, HeldOut(["unrelated"]), size=300, seed=0)
-    assert len(added) == 300
-    assert all(one.toxic and not re.search(r"\b(idiot|fool)\b", one.text, re.I) for one in added)
 
 
 @pytest.mark.parametrize("trick", TRICKS)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from conceptx_hub.adapting.repair.mining import counter_examples, random_sentences
+from conceptx_hub.adapting.repair.mining import counter_examples, shuffled
 from conceptx_hub.adapting.repair.pool import HeldOut, Sentence
 
 
@@ -24,9 +24,9 @@ def test_counter_examples_hold_a_word_are_mostly_mistakes_and_stay_away_from_tes
 
 
 def test_a_large_pool_does_not_drown_a_small_one():
-    sizes = {"mined:large": 500, "mined:small": 12, "model-written": 50}
+    sizes = {"mined:large": 500, "mined:small": 12}
     pool = [Sentence(f"{source} {at}", False, source) for source, size in sizes.items() for at in range(size)]
-    sources = [one.source for one in random_sentences(pool, HeldOut(["unrelated"]), size=30, seed=0)]
+    sources = [one.source for one in shuffled(pool, HeldOut(["unrelated"]), 30, seed=0)]
     assert (sources.count("mined:small"), sources.count("mined:large")) == (12, 18)
 
 
