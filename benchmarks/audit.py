@@ -8,7 +8,9 @@ import time
 
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.audit.auditing import audit_scores
+from conceptx_hub.audit.provenance import Request
 from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.data.sources import frame_table
 from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.toxicity.scores import score_texts
 
@@ -27,7 +29,9 @@ def main() -> None:
         sample, started = corpus.sample(rows, seed=0), time.perf_counter()
         scores = score_texts(explainer.scorer, sample.texts)
         scoring = time.perf_counter() - started
-        audit_scores(sample, scores, name=options.data, embed=embed).to_html()
+        audit_scores(
+            sample, scores, name=options.data, table=frame_table(sample.texts), request=Request(), embed=embed
+        ).to_html()
         whole = time.perf_counter() - started
         print(f"{len(sample)} rows: scoring {scoring:.1f} s, the whole audit {whole:.1f} s ({whole / scoring:.2f}x)")
 

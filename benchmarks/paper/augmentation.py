@@ -9,10 +9,12 @@ import numpy as np
 
 from benchmarks.paper.arms import toxicity_by, without_words
 from benchmarks.paper.study import RECIPE, THRESHOLD, Study
-from conceptx_hub.adapting.repair.pool import HeldOut, Sentence, load_pools, mine
+from conceptx_hub.adapting.repair.pool import LONGEST, HeldOut, Sentence, mine
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.data.sources import open_source, source_name
 from conceptx_hub.files import atomic_file
+from conceptx_hub.modelling.evaluation.quality import read_spans
 from conceptx_hub.modelling.training.examples import Examples
 from conceptx_hub.modelling.training.loop import new_accelerator
 from conceptx_hub.modelling.training.rows import CorpusRows, TrainingSet
@@ -43,7 +45,9 @@ class Augmentation:
         """The paper has an LLM write them. These are the product's rude sentences, and then real comments."""
         splits, used = self.study.splits, set(self.train.texts)
         pool = mine(splits["train"], "civil_comments")
-        pool += load_pools([path for path in [self.study.data / "toxic_spans" / "train.csv"] if path.exists()])
+        if (spans := self.study.data / "toxic_spans" / "train.csv").exists():
+            marked, _ = read_spans(open_source(spans, "train"), None)
+            pool += [Sentence(text, True, f"mined:{source_name(spans)}") for text in marked if len(text) <= LONGEST]
         held_out = HeldOut([*self.train.texts, *splits["validation"].texts, *self.surge.texts])
         first_set = dict(list(self.study.audit.lexicons.items())[:1])
         fresh = [sentence for sentence in pool if sentence.text not in used]

@@ -15,8 +15,10 @@ from conceptx_hub.audit import Audit
 from conceptx_hub.audit.auditing import audit_scores
 from conceptx_hub.audit.lexicons import find_words
 from conceptx_hub.audit.measures import word_concept_alignment
+from conceptx_hub.audit.provenance import Request
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
+from conceptx_hub.data.sources import frame_table
 from conceptx_hub.files import atomic_file
 from conceptx_hub.modelling.evaluation.quality import evaluate_scores
 from conceptx_hub.modelling.training.data import read_training_data
@@ -110,7 +112,8 @@ class Study:
     def audit(self) -> Audit:
         """Its sets come from the mistakes on all test rows, since the clear-cut ones give too few."""
         if not (folder := self.folder / "audit").exists():
-            audit_scores(self.test, self.scores, name=f"{self.folder.name}, test rows").save(folder)
+            name, table = f"{self.folder.name}, test rows", frame_table(self.test.texts)
+            audit_scores(self.test, self.scores, name=name, table=table, request=Request(train=name)).save(folder)
         return Audit.load(folder)
 
     def words_held(self, number: int) -> list[set[str]]:

@@ -160,19 +160,14 @@ def audit_scores(
     scores: Scores,
     *,
     name: str,
+    table: Table,
+    request: Request,
     embed: Embed | None = None,
-    request: Request | None = None,
-    table: Table | None = None,
     group: str | Sequence[str] | None = None,
 ) -> Audit:
-    """Audit the rows of the file `name`, which are already scored.
-
-    `table` is the one that the corpus was read from, with all its columns, and `group` names those that hold groups.
-    """
+    """Audit the rows that were read from `table`, and are already scored. `group` names its columns of groups."""
     grouping = read_groups(table, corpus, group)
-    request = request or Request(train=name)
-    if table is not None:
-        corpus = with_concept_labels(table, corpus, scores.manifest.concepts, request.unrated)
+    corpus = with_concept_labels(table, corpus, scores.manifest.concepts, request.unrated)
     return _assemble(corpus, scores, _discover(corpus, scores, embed, None), grouping, name, None, request)
 
 

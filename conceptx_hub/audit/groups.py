@@ -161,12 +161,10 @@ def _by_terms(texts: Sequence[str]) -> list[Group]:
     return [Group(name, None, members, ~members) for name, members in masks.items() if members.any()]
 
 
-def read_groups(table: Table | None, corpus: Corpus, group: str | Sequence[str] | None = None) -> Grouping:
+def read_groups(table: Table, corpus: Corpus, group: str | Sequence[str] | None = None) -> Grouping:
     """Return the groups of a corpus that was read from `table`: those in the columns `group`, or else identities."""
     if chosen := [name for name in ([group] if isinstance(group, str) else group or ()) if name]:
-        if table is None:
-            raise ConceptXError("Columns of groups need the table that holds them.")
         return Grouping("columns", _by_columns(with_fields(table), corpus, chosen))
-    if table is not None and (groups := _by_identity_columns(table, corpus)):
+    if groups := _by_identity_columns(table, corpus):
         return Grouping("identity_columns", groups)
     return Grouping("identity_terms", _by_terms(corpus.texts))

@@ -60,12 +60,16 @@ def repair(
     plan = plan_repair(audit, train, helper.open if helper.named else None, **vars(options), **vars(labels))
     if rules:
         rules.applied_to(plan.pair.manifest)  # One that does not fit is refused now, and not after the training.
-    if not (compared := repair_pair(plan, output, rules)):
+    if not (judged := repair_pair(plan, output, rules)):
         return
-    for name, (comparison, notes) in compared.items():
+    for name, (comparison, notes) in judged.tests.items():
         print_compared(f"The original and the repair, on {name}", comparison, "the repair")
         typer.echo("\n".join([*notes, ""]))
-    advice = _advice({comparison.outcome for comparison, _ in compared.values()}, output)
+    outcomes = {comparison.outcome for comparison, _ in judged.tests.values()}
+    if judged.forgotten:
+        typer.echo(f"Warning: {judged.forgotten}")
+        outcomes.add("worse")
+    advice = _advice(outcomes, output)
     if rules and rules.calibration:
         advice += (
             "\nThe repair was judged at its own thresholds, since your policy's suit only the original. Before any "

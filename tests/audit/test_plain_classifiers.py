@@ -38,8 +38,8 @@ def comments(tmp_path):
 @pytest.mark.parametrize(
     ("model", "label"),
     [
-        pytest.param("unitary/toxic-bert", None, marks=pytest.mark.slow),
-        pytest.param("roberta", None, marks=pytest.mark.slow),
+        ("unitary/toxic-bert", None),
+        ("roberta", None),
         ("distilbert/distilbert-base-uncased-finetuned-sst-2-english", "NEGATIVE"),
     ],
 )

@@ -1,6 +1,6 @@
 """Model-written sentences that stand for all that a forum's rows leave out, and what learning may do to them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -53,20 +53,30 @@ class Sentences:
         groups = ((self.english, _ABUSE_LOST), (~self.english, _OTHER_ABUSE_LOST))
         return [Elsewhere(features.select(rows), wanted[rows], lost) for rows, lost in groups if rows.any()]
 
-    def flagged(self, before: np.ndarray, after: np.ndarray) -> dict[str, dict[str, int]]:
-        """Count the flags in each checked case, and refuse a model that has forgotten one."""
-        counts = {}
+    def _checked(self, before: np.ndarray, after: np.ndarray) -> Iterator[tuple[str, int, int, int, bool]]:
+        """Yield each checked case's name, sentences, old and new flags, and whether too many went wrong anew."""
         for english, (case, (kind, wanted, most)) in product((True, False), _CHECKED.items()):
             name, among = kind + " in other languages" * (not english), (self.cases == case) & (self.english == english)
             rows, old, new = (int((flags & among).sum()) for flags in (True, before, after))
-            if wanted * (old - new) > most * rows:
-                raise ConceptXError(
-                    f"Nothing was written: after these rows, the model would flag {new} of {rows} {name}, where it "
-                    f"flagged {old}. {BRING_A_SAMPLE} Make sure that it holds some {name}."
-                )
             if rows:
-                counts[name] = {"sentences": rows, "old": old, "new": new}
-        return counts
+                yield name, rows, old, new, wanted * (old - new) > most * rows
+
+    def forgotten(self, before: np.ndarray, after: np.ndarray) -> str | None:
+        """Describe the first case that a model has forgotten."""
+        for name, rows, old, new, lost in self._checked(before, after):
+            if lost:
+                return (
+                    f"after these rows, the model would flag {new} of {rows} {name}, where it flagged {old}. "
+                    f"{BRING_A_SAMPLE} Make sure that it holds some {name}."
+                )
+        return None
+
+    def flagged(self, before: np.ndarray, after: np.ndarray) -> dict[str, dict[str, int]]:
+        """Count the flags in each checked case, and refuse a model that has forgotten one."""
+        if forgotten := self.forgotten(before, after):
+            raise ConceptXError(f"Nothing was written: {forgotten}")
+        cases = self._checked(before, after)
+        return {name: {"sentences": rows, "old": old, "new": new} for name, rows, old, new, _ in cases}
 
 
 def identity_ids(tokenizer: Tokenizer, languages: Collection[str]) -> set[int]:

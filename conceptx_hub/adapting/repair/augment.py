@@ -47,9 +47,7 @@ class Chooser:
         shuffled = [listed[at] for at in self.rng.permutation(len(listed))]
         if written_first:
             shuffled.sort(key=lambda sentence: sentence.is_mined)
-        enough = shuffled[: 2 * self.wanted(kind) + 10]
-        near = self.held_out.is_near([sentence.text for sentence in enough])
-        return [sentence for sentence, is_near in zip(enough, near, strict=True) if not is_near]
+        return self.held_out.unlike(shuffled[: 2 * self.wanted(kind) + 10])
 
     def wanted(self, kind: str) -> int:
         return round(_SHARES.get(kind, 1) * self.size)

@@ -27,8 +27,7 @@ def shuffled(pool: Sequence[Sentence], held_out: HeldOut, count: int, seed: int)
     for text in sorted(distinct, key=lambda text: zlib.crc32(text.encode(errors="replace"), seed)):
         by_source[distinct[text].source].append(distinct[text])
     ordered = list(filter(None, chain(*zip_longest(*by_source.values()))))[: 2 * count]
-    near = held_out.is_near([one.text for one in ordered])
-    return [one for one, is_near in zip(ordered, near, strict=True) if not is_near][:count]
+    return held_out.unlike(ordered)[:count]
 
 
 def _misjudged(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Unpack
 
@@ -12,9 +13,8 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from conceptx_hub.audit.lexicons import words_of
 from conceptx_hub.checks import text_problem
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.data.labels import LABEL_COLUMNS, ColumnChoice, read_corpus
-from conceptx_hub.data.sources import open_source, source_name
-from conceptx_hub.modelling.evaluation.quality import read_spans
+from conceptx_hub.data.labels import ColumnChoice, load_corpus
+from conceptx_hub.data.sources import source_name
 
 LONGEST = 240  # Characters. In a short text, the label is about the words at issue.
 _MOST_ROWS = 50_000
@@ -50,16 +50,7 @@ def mine(corpus: Corpus, name: str) -> list[Sentence]:
 
 
 def load_pools(sources: Sequence[str | Path], **choice: Unpack[ColumnChoice]) -> list[Sentence]:
-    """Read labelled pools. In a file with `spans` and no label, the rows with a marked span are toxic."""
-    sentences, column, label = [], choice.get("column"), choice.get("label")
-    for source in sources:
-        table, name = open_source(source, "train", column=column), source_name(source)
-        if table.find(["spans"]) and not table.find([label] if label else LABEL_COLUMNS):
-            texts = [text for text in read_spans(table, column)[0] if not text_problem(text, LONGEST)]
-            sentences += [Sentence(text, True, f"mined:{name}") for text in texts[:_MOST_ROWS]]
-        else:
-            sentences += mine(read_corpus(table, **choice), name)
-    return sentences
+    return [one for source in sources for one in mine(load_corpus(source, "train", **choice), source_name(source))]
 
 
 def _pieces(text: str) -> list[str]:
@@ -82,3 +73,6 @@ class HeldOut:
             either = words.getnnz(axis=1)[:, None] + self._words.getnnz(axis=1) - shared
             near[at : at + step] = (shared >= _NEAR * either).any(1)
         return near
+
+    def unlike(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        return list(compress(sentences, ~self.is_near([one.text for one in sentences])))

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,11 @@ from accelerate import Accelerator
 from pyarrow import parquet
 
 from conceptx_hub.adapting.comparing import Comparison, compare_models
+from conceptx_hub.adapting.learning.forgetting import Sentences
 from conceptx_hub.adapting.repair.inputs import Repair
 from conceptx_hub.adapting.repair.mining import counter_examples
 from conceptx_hub.adapting.repair.pool import Sentence, as_table
+from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.audit.auditing import fingerprint
 from conceptx_hub.audit.lexicons import LEXICONS_FILE, save_lexicons
 from conceptx_hub.audit.samples import enough_rows
@@ -41,7 +43,11 @@ _KEPT_SHARE = 0.6
 _ROWS_TO_WATCH_LOSS = 48
 _ROWS_FOR_A_THRESHOLD = 50
 
-Compared = dict[str, tuple[Comparison, list[str]]]  # On each test set, with what to say about its rows.
+
+@dataclass(frozen=True)
+class Judged:
+    tests: dict[str, tuple[Comparison, list[str]]]  # Each with what to say about its rows.
+    forgotten: str | None  # On the built-in sentences, which stand for the kinds and languages that the rows lack.
 
 
 def rows_to_add(repair: Repair) -> list[Sentence]:
@@ -93,7 +99,7 @@ def retrained(
     return replace(new, manifest=manifest), evaluate_scores(replace(scores, manifest=manifest), whole.validation)
 
 
-def _against_original(repair: Repair, repaired: Pair, policy: Policy | None, device: str) -> Compared:
+def _against_original(repair: Repair, repaired: Pair, policy: Policy | None, device: str) -> Judged:
     old = ToxicityExplainer(repair.pair.scorer(device), policy)
     new = ToxicityExplainer(repaired.scorer(device), policy and policy.for_another_model())
     compared = {}
@@ -102,13 +108,14 @@ def _against_original(repair: Repair, repaired: Pair, policy: Policy | None, dev
         if audited := sum(fingerprint(text) in repair.audited_mistakes for text in test.texts):
             notes.append(f"The sets came in part from {audited} of these rows, which flatters the repair.")
         compared[name] = comparison, notes
-    return compared
+    sentences = Sentences.load(old.scorer.manifest.languages)
+    return Judged(compared, sentences.forgotten(*(Verdicts.by(one, sentences.texts).flagged for one in (old, new))))
 
 
-def repair_pair(repair: Repair, output: Path, policy: Policy | None = None) -> Compared:
+def repair_pair(repair: Repair, output: Path, policy: Policy | None = None) -> Judged | None:
     """Write the repaired pair into the new folder `output`. The same call resumes a run.
 
-    Of several processes, only the one that wrote the pair returns any comparisons.
+    Of several processes, only the one that wrote the pair returns how it did.
     """
     if not (added := rows_to_add(repair)):
         logger.warning("No row is short, clear and unlike the held-out ones, so no counter-examples are added.")
@@ -120,16 +127,15 @@ def repair_pair(repair: Repair, output: Path, policy: Policy | None = None) -> C
     }
     accelerator = new_accelerator()
     repaired, figures = retrained(repair, rows, summary, accelerator, checkpoint_folder(output))
-    compared = {}
+    judged = Judged({}, None)
     if accelerator.is_main_process:
-        compared = _against_original(repair, repaired, policy, str(accelerator.device))
+        judged = _against_original(repair, repaired, policy, str(accelerator.device))
 
     def save(folder: Path) -> None:
         repaired.save(folder)
-        results = {name: comparison.to_dict() for name, (comparison, _) in compared.items()}
+        results = {name: comparison.to_dict() for name, (comparison, _) in judged.tests.items()}
         _FORMAT.write(folder / "repair.json", summary | {"against_original": results})
         save_lexicons(folder / LEXICONS_FILE, repair.lexicons)
         parquet.write_table(as_table(added), folder / "augmented.parquet")
 
-    finish_run(output, save, figures, accelerator)
-    return compared
+    return judged if finish_run(output, save, figures, accelerator) else None

@@ -1,13 +1,17 @@
 import json
 import shutil
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from pyarrow import parquet
+from typer.testing import CliRunner
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
+from conceptx_hub.adapting.learning.forgetting import Sentences
 from conceptx_hub.audit.lexicons import save_lexicons
+from conceptx_hub.cli.main import app
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.toxicity.manifest import Manifest
 from tests.commands import run
@@ -75,6 +79,23 @@ def test_long_rows_alone_still_repair_and_rows_behind_the_sets_are_pointed_out(t
     assert "no counter-examples are added" in caplog.text
     assert not len(parquet.read_table(tmp_path / "new" / "augmented.parquet"))
     assert "The sets came in part from 1 of these rows" in printed
+
+
+def test_a_repair_that_forgets_the_built_in_sentences_is_not_recommended(tiny_pair, toy_data, tmp_path):
+    """The pair flags nothing, so learning any threshold from the rows is a clear gain on them."""
+    pair = shutil.copytree(tiny_pair, tmp_path / "pair")
+    manifest = Manifest.load(pair)
+    replace(manifest, thresholds=[1.0, *manifest.thresholds[1:]]).save(pair)
+    data = shutil.copytree(toy_data, tmp_path / "data")
+    shutil.copyfile(data / "train.csv", data / "validation.csv")
+    run("audit", data, "--split", "test", "--model", pair, "--output", tmp_path / "audit")
+    options = ("--model", pair, "--train", data, "--rows", "20", "--output", tmp_path / "new")
+    everyday = Sentences(np.array(["everyday"] * 2), np.ones(2, bool), ["So idiot", "So rubbish"])
+    with patch.object(Sentences, "load", return_value=everyday):
+        result = CliRunner().invoke(app, ["repair", *map(str, (tmp_path / "audit", *options))])
+    assert "the repair is clearly better" in result.stdout
+    assert "would flag 2 of 2 everyday comments, where it flagged 0" in result.stdout
+    assert "Keep the original" in result.stderr
 
 
 @pytest.mark.parametrize(("rows", "cause"), [(60, "Too few rows"), (240, "mostly overturned verdicts")])

@@ -61,8 +61,13 @@ def test_a_word_that_the_model_leans_on_is_exposed_and_another_is_not(tiny_pair,
     leaning = add_concept("rubbish", with_word("rubbish"), tmp_path / "one", model=tiny_pair)
     idle = add_concept("today", with_word("today"), tmp_path / "two", model=tmp_path / "one")
     assert (leaning["answer"], leaning["words"]) == ("raises", ["rubbish"])
-    assert leaning["removal"]["over_threshold"] >= 28  # Of 30. The tiny pair differs where it is trained in bf16.
-    assert leaning["removal"]["over_threshold_without"] == 0
+    # The tiny pair overlooks its word in a few sentences, and rounding in its training decides how many. So the
+    # count must be the pair's own, and the word must carry most of the verdicts: a random word carries none.
+    model, removal = ToxicityExplainer.from_pretrained(tiny_pair), leaning["removal"]
+    flagged = sum(result.toxicity >= model.threshold for result in model.explain(with_word("rubbish")))
+    assert removal["over_threshold"] == flagged > removal["examples"] * 2 / 3
+    assert removal["over_threshold_without"] == 0
+    assert removal["low"] > 0.5 > removal["random_high"]
     assert idle["answer"] != "raises"
     run("export", "--model", tmp_path / "two", "--output", tmp_path / "onnx", "--precision", "fp32")
     pair, export = (ToxicityExplainer.from_pretrained(tmp_path / at).explain("So rubbish") for at in ("two", "onnx"))
