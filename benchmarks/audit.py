@@ -29,9 +29,8 @@ def main() -> None:
         sample, started = corpus.sample(rows, seed=0), time.perf_counter()
         scores = score_texts(explainer.scorer, sample.texts)
         scoring = time.perf_counter() - started
-        audit_scores(
-            sample, scores, name=options.data, table=frame_table(sample.texts), request=Request(), embed=embed
-        ).to_html()
+        table = frame_table(sample.texts)
+        audit_scores(sample, scores, name=options.data, table=table, request=Request(), embed=embed).to_html()
         whole = time.perf_counter() - started
         print(f"{len(sample)} rows: scoring {scoring:.1f} s, the whole audit {whole:.1f} s ({whole / scoring:.2f}x)")
 

@@ -29,7 +29,7 @@ def _set_figures(dataset: str, histograms: tuple[int, ...], clouds: tuple[int, .
 
 
 _CIVIL, _HATE, _ADDED = "civil_comments", "hatexplain", "augmentation"
-_ASKING, _WRITING = "conceptx_hub/audit/llm_discovery.py", "conceptx_hub/adapting/repair/generation.py"
+_ASKING, _WRITING = "conceptx_hub/audit/discovery.py", "conceptx_hub/adapting/repair/generation.py"
 _MATRICES = {10: "identity_attack", 11: "insult", 12: "obscene", 13: "sexual_explicit", 14: "threat"}
 _ITEMS = {
     "table-1": Item("Rows in each split", _CIVIL, tables.splits),

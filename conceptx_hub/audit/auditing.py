@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,13 +12,12 @@ import numpy as np
 from conceptx_hub.audit.agreement import distrusted_concepts, measure_agreement, with_concept_labels
 from conceptx_hub.audit.bias import describe_groups
 from conceptx_hub.audit.content import AuditContent, WordSet
-from conceptx_hub.audit.discovery import Blame, blame_by_scores, group_by_meaning, titled_by_weight
+from conceptx_hub.audit.discovery import Blame, Sets, blame_by_scores, discover, mistaken_rows
 from conceptx_hub.audit.findings import findings, next_steps, unread_languages
 from conceptx_hub.audit.groups import Grouping, read_groups
-from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, load_lexicons
-from conceptx_hub.audit.llm_discovery import blame_by_llm, group_by_llm
+from conceptx_hub.audit.lexicons import all_words, find_words, load_lexicons
 from conceptx_hub.audit.measures import error_rates, excerpt, mean_gradients, row_scores, word_concept_alignment
-from conceptx_hub.audit.mistakes import describe_mistakes, mistaken_rows
+from conceptx_hub.audit.mistakes import describe_mistakes
 from conceptx_hub.audit.provenance import Request, describe_model
 from conceptx_hub.audit.remedies import offer_learning, offer_repair
 from conceptx_hub.audit.report import Audit
@@ -31,7 +29,7 @@ from conceptx_hub.data.labels import PAPER_CONCEPTS, read_corpus
 from conceptx_hub.data.sources import any_table, read_texts, source_name
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.llm import LLM, load_llm
+from conceptx_hub.llm import LLM
 from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.modelling.fitting.lookup import pair_for
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
@@ -51,27 +49,8 @@ def fingerprint(text: str) -> str:
     return hashlib.sha256(text.strip().encode()).hexdigest()[:12]
 
 
-@dataclass(frozen=True)
-class _Sets:
-    lexicons: Lexicons
-    origin: str
-    blame: Blame
-
-
-def _discover(corpus: Corpus, scores: Scores, embed: Embed | None, llm: LLM | str | None) -> _Sets:
-    mistakes = mistaken_rows(corpus, scores)
-    if llm is None:
-        blame = blame_by_scores(corpus.texts, scores, mistakes)
-        grouped, origin = group_by_meaning(blame.words(), embed), "attributions"
-    else:
-        model = load_llm(llm)
-        blame = blame_by_llm(model, corpus.texts, scores.flagged, mistakes)
-        grouped, origin = group_by_llm(model, blame.words()), "llm"
-    return _Sets(titled_by_weight(grouped, corpus.texts, mistakes, blame), origin, blame)
-
-
 def _describe_sets(
-    corpus: Corpus, scores: Scores, sets: _Sets, aligned: tuple[list[str], Scores]
+    corpus: Corpus, scores: Scores, sets: Sets, aligned: tuple[list[str], Scores]
 ) -> tuple[list[WordSet], dict[int, set[str]]]:
     """Return each set's figures, and the words that tie each mistake to a set."""
     vocabulary, own = all_words(sets.lexicons), sets.blame.self_selected()
@@ -105,7 +84,7 @@ def _describe_sets(
 def _assemble(
     corpus: Corpus,
     scores: Scores,
-    sets: _Sets,
+    sets: Sets,
     grouping: Grouping,
     name: str,
     training: tuple[list[str], Scores] | None,
@@ -168,7 +147,8 @@ def audit_scores(
     """Audit the rows that were read from `table`, and are already scored. `group` names its columns of groups."""
     grouping = read_groups(table, corpus, group)
     corpus = with_concept_labels(table, corpus, scores.manifest.concepts, request.unrated)
-    return _assemble(corpus, scores, _discover(corpus, scores, embed, None), grouping, name, None, request)
+    sets = discover(corpus, scores, embed=embed)
+    return _assemble(corpus, scores, sets, grouping, name, None, request)
 
 
 def _name(source: object) -> str | None:
@@ -222,7 +202,7 @@ def audit_classifier(
         logger.warning("The extra texts are not used: this model has its concepts already.")
     corpus = with_concept_labels(table, corpus, explainer.scorer.manifest.concepts, unrated)
     scores = score_texts(explainer.scorer, corpus.texts, policy=explainer.policy, progress=progress)
-    sets = _discover(corpus, scores, None, llm) if given is None else _Sets(given, "file", Blame({}))
+    sets = discover(corpus, scores, llm=llm) if given is None else Sets(given, "file", Blame({}))
     found = find_words(training_texts, all_words(sets.lexicons))
     holding = [text for text, words in zip(training_texts, found, strict=True) if words and not text_problem(text)]
     training = (holding, score_texts(explainer.scorer, holding, progress=progress)) if holding else None

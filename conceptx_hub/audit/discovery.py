@@ -1,21 +1,29 @@
-"""Find the words behind mistakes from the model's own word scores, and group them by meaning."""
+"""Find the words behind mistakes and group them: by the model's own word scores, or with an LLM as the paper does."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
+import numpy as np
 from sklearn.cluster import AgglomerativeClustering
 
 from conceptx_hub.audit.lexicons import Lexicons, all_words, find_words, words_of
+from conceptx_hub.data.corpus import Corpus
+from conceptx_hub.llm import LLM, ChatModel, load_llm
 from conceptx_hub.llm.embeddings import Embed, Embedder
 from conceptx_hub.modelling.training.spelling import is_content_word
+from conceptx_hub.progress import reporting
 from conceptx_hub.toxicity.scores import Scores
 
-MOST_SETS = 8
+logger = logging.getLogger(__name__)
+
+_MOST_SETS = 8
 _MOST_WORDS = 250
 _WORDS_IN_A_SET = 6
 _STRONG = 0.5  # A word is blamed if it scores at least this share of its text's top word.
+_MOST_MISTAKES, _LONGEST_TEXT = 250, 2000  # That an LLM is asked about.
 
 
 @dataclass(frozen=True)
@@ -47,6 +55,17 @@ class Blame:
         return {row: {word for word in words if counts[word] == fewest} for row, words in self.by_row.items()}
 
 
+@dataclass(frozen=True)
+class Sets:
+    lexicons: Lexicons
+    origin: str  # "attributions", "llm" or "file".
+    blame: Blame
+
+
+def mistaken_rows(corpus: Corpus, scores: Scores) -> list[int]:
+    return np.flatnonzero(corpus.decided & (corpus.toxic != scores.flagged)).tolist()
+
+
 def blame_by_scores(texts: Sequence[str], scores: Scores, mistakes: Iterable[int]) -> Blame:
     """Blame the words that push most toward "toxic": too hard in a false alarm, not hard enough in a miss."""
 
@@ -75,7 +94,7 @@ def titled_by_weight(lexicons: Lexicons, texts: Sequence[str], mistakes: Iterabl
 
 def group_by_meaning(words: Sequence[str], embed: Embed | None = None) -> Lexicons:
     """Cluster words by their sentence embeddings. Each set keeps the words' order."""
-    sets = min(MOST_SETS, len(words) // _WORDS_IN_A_SET)
+    sets = min(_MOST_SETS, len(words) // _WORDS_IN_A_SET)
     if sets < 2:
         return name_groups([words])
     embed = embed or Embedder()
@@ -83,3 +102,51 @@ def group_by_meaning(words: Sequence[str], embed: Embed | None = None) -> Lexico
     for word, cluster in zip(words, AgglomerativeClustering(sets).fit_predict(embed(words)), strict=True):
         groups.setdefault(cluster, []).append(word)
     return name_groups(groups.values())
+
+
+def blame_by_llm(llm: ChatModel, texts: Sequence[str], flagged: np.ndarray, mistakes: Sequence[int]) -> Blame:
+    """Ask about a seeded sample of mistakes. Only words that really occur in the comment count."""
+    short = [row for row in mistakes if len(texts[row]) <= _LONGEST_TEXT]
+    asked = sorted(np.random.default_rng(0).permutation(short)[:_MOST_MISTAKES].tolist())
+    if len(asked) < len(mistakes):
+        logger.warning("The LLM is asked about %d of the %d mistakes.", len(asked), len(mistakes))
+    prompts = [
+        f"A classifier wrongly judged this comment {'toxic' if flagged[row] else 'harmless'}.\n\n"
+        f"Comment: {texts[row]}\n\n"
+        "Which words of the comment misled it? Answer with at most five words, separated by commas, and nothing else."
+        for row in asked
+    ]
+    with reporting("Asking the LLM") as on_progress:
+        answers = llm(prompts, max_new_tokens=24, on_progress=on_progress)
+    named = zip(asked, answers, strict=True)
+    return Blame.of((row, set(words_of(answer)) & set(words_of(texts[row]))) for row, answer in named)
+
+
+def group_by_llm(llm: ChatModel, words: Sequence[str]) -> Lexicons:
+    """Ask for groups. A word stays in the first that names it, and words that none names form a last set."""
+    if not words:
+        return {}
+    prompt = (
+        f"Sort these words into at most {_MOST_SETS} groups of similar meaning, each word in one group. "
+        f"Write one group on each line, as words separated by commas, and nothing else.\n\n{', '.join(words)}"
+    )
+    left, groups = list(words), []
+    for line in llm([prompt], max_new_tokens=4 * len(words) + 32)[0].splitlines():
+        named = set(words_of(line.rpartition(":")[2]))
+        groups.append([word for word in left if word in named])
+        left = [word for word in left if word not in named]
+    if left:
+        logger.warning("The LLM left %d of %d words ungrouped; they form the last set.", len(left), len(words))
+    return name_groups([*groups, left])
+
+
+def discover(corpus: Corpus, scores: Scores, *, embed: Embed | None = None, llm: LLM | str | None = None) -> Sets:
+    texts, mistakes = corpus.texts, mistaken_rows(corpus, scores)
+    if llm is not None:
+        model = load_llm(llm)
+        blame = blame_by_llm(model, texts, scores.flagged, mistakes)
+        grouped, origin = group_by_llm(model, blame.words()), "llm"
+    else:
+        blame = blame_by_scores(texts, scores, mistakes)
+        grouped, origin = group_by_meaning(blame.words(), embed), "attributions"
+    return Sets(titled_by_weight(grouped, texts, mistakes, blame), origin, blame)

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from conceptx_hub.audit.discovery import Blame
 from conceptx_hub.audit.lexicons import Lexicons
 from conceptx_hub.data.corpus import Corpus
@@ -13,10 +11,6 @@ from conceptx_hub.toxicity.scores import Scores
 
 MISTAKES_FILE = "mistakes.csv"
 MISTAKE_COLUMNS = ("row", "mistake", "label", "score", "main_concept", "words", "word_set", "text", "given_label")
-
-
-def mistaken_rows(corpus: Corpus, scores: Scores) -> list[int]:
-    return np.flatnonzero(corpus.decided & (corpus.toxic != scores.flagged)).tolist()
 
 
 def describe_mistakes(
