@@ -146,6 +146,6 @@ def plan_repair(
         data = data.labelled_by(folder, concepts, mixed, rater_shares=pair.manifest.rater_shares)
     if open_llm:
         candidates += generate(open_llm(), lexicons, sentences)
-    held_out = HeldOut([text for one in (*tests.values(), data.validation, load_suite()) for text in one.texts])
+    held_out = HeldOut(sum(tests.values(), data.validation).texts + load_suite().texts)
     recipe = _recipe_for(pair, seed)
     return Repair(folder, pair, recipe, lexicons, mistakes, data, mixed, candidates, sentences, tests, held_out)
