@@ -133,11 +133,6 @@ class Explanation(Displayed):
         return [span.text for span in self.plan.spans if span.members]
 
     @property
-    def skipped(self) -> list[str]:
-        """Return the concepts that were not scored. There are none, since a small budget groups words."""
-        return []
-
-    @property
     def unscored(self) -> list[str]:
         """Return the words that stay in every coalition, each once. Adverbs and numbers come first."""
         scored = bytearray(len(self.prompt))
@@ -208,9 +203,9 @@ class Explanation(Displayed):
         return [piece for piece in [*pieces, (self.prompt[cursor:], None)] if piece[0]]
 
     def to_dict(self, *, evidence: bool = False) -> dict[str, Any]:
-        """Return the JSON form. `evidence` adds `coalitions` and `skipped`."""
+        """Return the JSON form. `evidence` adds `coalitions`."""
         content = as_json(self) | {"main_concept": main.text if (main := self.main_concept) else None}
-        return content | ({"coalitions": as_json(self.coalitions), "skipped": self.skipped} if evidence else {})
+        return content | ({"coalitions": as_json(self.coalitions)} if evidence else {})
 
 
 @dataclass(frozen=True)
