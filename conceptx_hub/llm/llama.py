@@ -36,18 +36,10 @@ def _fuse(layers: list[Any], device: torch.device, order: Tensor | slice = slice
     return Projection(torch.cat([layer.weight for layer in layers])[order], bias, device)
 
 
-class Norm(nn.Module):
-    """RMS normalisation in fp32."""
-
-    weight: Tensor
-
-    def __init__(self, source: Any) -> None:
-        super().__init__()
-        self.register_buffer("weight", source.weight.detach().float())
-        self.epsilon = source.variance_epsilon
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        return functional.rms_norm(hidden, self.weight.shape, self.weight, self.epsilon)
+def _in_fp32(source: Any) -> nn.RMSNorm:
+    norm = nn.RMSNorm(source.weight.shape, source.variance_epsilon)
+    norm.weight = nn.Parameter(source.weight.detach().float(), requires_grad=False)
+    return norm
 
 
 class Block(nn.Module):
@@ -60,7 +52,7 @@ class Block(nn.Module):
         # With the two halves of each query and key interleaved, the rotary embedding is one complex product.
         order = torch.arange((heads + 2 * kv_heads) * self.width).view(-1, 2, self.width // 2)
         order = torch.cat([order[:-kv_heads].transpose(1, 2).flatten(), order[-kv_heads:].flatten()])
-        self.attention_norm, self.mlp_norm = Norm(source.input_layernorm), Norm(source.post_attention_layernorm)
+        self.attention_norm, self.mlp_norm = _in_fp32(source.input_layernorm), _in_fp32(source.post_attention_layernorm)
         self.qkv = _fuse([attention.q_proj, attention.k_proj, attention.v_proj], device, order)
         self.output = _fuse([attention.o_proj], device)
         self.gate_up = _fuse([mlp.gate_proj, mlp.up_proj], device)
@@ -90,7 +82,7 @@ class Llama(nn.Module):
         while body.layers:
             # One at a time, so that memory never holds two copies of the model.
             self.blocks.append(Block(body.layers.pop(0), heads, self.kv_heads, device))
-        self.norm = Norm(body.norm)
+        self.norm = _in_fp32(body.norm)
         self.head = Projection(source.lm_head.weight, None, device)
         self.register_buffer("embedding", body.embed_tokens.weight.detach())
         self.register_buffer("unembedding", source.lm_head.weight.detach())
