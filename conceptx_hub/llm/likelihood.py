@@ -153,7 +153,7 @@ class TransformersReader:
         first = len(row) - scored - 1
         usual = self.network.config._attn_implementation  # noqa: SLF001 (transformers has a public setter only)
         with rotating_for(self.network, len(row)):
-            cache = self.network.base_model(ids[:, :first], use_cache=True).past_key_values if first else None
+            cache = self.network.base_model(ids[:, :first], use_cache=True).cache if first else None
         on_tokens(first)
         for start in range(first, len(row) - 1, POSITIONS):
             end = min(start + POSITIONS, len(row) - 1)
@@ -165,7 +165,7 @@ class TransformersReader:
             finally:
                 if watch:
                     self.network.set_attn_implementation(usual)
-            cache = output.past_key_values
+            cache = output.cache
             found = output.logits[0].float().log_softmax(-1).gather(1, ids[0, start + 1 : end + 1, None])
             on_tokens(end - start)
             yield found[:, 0].cpu(), [weights for weights in output.attentions or () if weights is not None]
