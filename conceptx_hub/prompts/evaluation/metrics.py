@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy import stats
 
 SHARES = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 
@@ -28,9 +28,8 @@ def summarise(values: Sequence[float], *, proportion: bool = False) -> dict[str,
     """Return the mean and its 95% interval: Wilson's for outcomes that are all 0 or 1, and Student's otherwise."""
     count, mean = len(values), float(np.mean(values))
     if proportion and set(values) <= {0.0, 1.0}:
-        spread = ndtri(0.975) ** 2 / count
-        centre = (mean + spread / 2) / (1 + spread)
-        margin = np.sqrt(spread * mean * (1 - mean) + spread**2 / 4) / (1 + spread)
+        low, high = stats.binomtest(int(sum(values)), count).proportion_ci(method="wilson")
     else:
-        centre, margin = mean, stdtrit(count - 1, 0.975) * np.std(values, ddof=1) / np.sqrt(count)
-    return {"mean": mean, "low": float(centre - margin), "high": float(centre + margin)}
+        margin = stats.t.ppf(0.975, count - 1) * stats.sem(values)
+        low, high = mean - margin, mean + margin
+    return {"mean": mean, "low": float(low), "high": float(high)}
