@@ -62,7 +62,6 @@ def _antonym(span: Span) -> str:
 
 def replacement_for(span: Span, kind: str, chosen: Mapping[str, str] | None = None) -> str:
     """Return the span's stand-in, inflected and cased like it. A word with no antonym gets its neutral word."""
-    check_kind(kind)
     if chosen and name_key(span.text) in chosen:
         return chosen[name_key(span.text)]
     if span.members:

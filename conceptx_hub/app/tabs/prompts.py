@@ -134,7 +134,7 @@ def most_changed(result: Explanation) -> list[Coalition]:
     ranked = sorted(others, key=lambda one: -abs(one.value - base.value) / (len(base.kept) - len(one.kept)))
     distinct: dict[str, Coalition] = {}
     for coalition in ranked:
-        if coalition.prompt.strip() and coalition.response != base.response:
+        if coalition.response != base.response:
             distinct.setdefault(coalition.response, coalition)
     return list(distinct.values())[:_EVIDENCE]
 
