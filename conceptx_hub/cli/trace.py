@@ -14,8 +14,8 @@ from conceptx_hub.cli.options import AsJson, MaxNewTokens, print_json
 from conceptx_hub.errors import ConceptXError
 
 if TYPE_CHECKING:
-    from conceptx_hub.tracing.log_runs.outcomes import Outcome
-    from conceptx_hub.tracing.log_runs.running import LogRun
+    from conceptx_hub.tracing.log_report import Outcome
+    from conceptx_hub.tracing.log_run import LogRun
     from conceptx_hub.tracing.results import Trace
     from conceptx_hub.tracing.tracer import Tracer
 
@@ -73,8 +73,7 @@ def trace(
     stand_in: Annotated[str | None, llm_option("The local model that stands in. Default: SmolLM2.")] = None,
 ) -> None:
     """Trace logged replies to the sentences of their chats, and find the claims to check."""
-    from conceptx_hub.tracing.log_runs.planning import LogPlan
-    from conceptx_hub.tracing.log_runs.running import LogRun
+    from conceptx_hub.tracing.log_run import LogRun
     from conceptx_hub.tracing.plan import TraceSettings
 
     # torch's CPU library keeps a kernel for each length of text, which over a long log would add 1.5 GB.
@@ -88,23 +87,27 @@ def trace(
     settings.each_sentence |= checking
     kinds = None if evidence is None else evidence.replace(",", " ").split()
     options = vars(TraceSettings(**vars(settings), evidence=kinds)) | {"sources": source or None, "question": question}
-    writes_replies = model.named or not checking
-    log = LogPlan(file, options, requests, sources_field, words, proof, writes_replies, check_only)
-    models = vars(model) | {"stand_in": stand_in, "concurrency": None, "cache": None}  # These two change no result.
     run = LogRun(
-        log,
-        partial(_open_tracer, model, stand_in),
+        file=file,
+        requests=requests,
+        options=options,
+        sources_field=sources_field,
+        words=words,
+        proof=proof,
+        writes_replies=model.named or not checking,
+        check_only=check_only,
+        open_tracer=partial(_open_tracer, model, stand_in),
+        model=vars(model) | {"stand_in": stand_in, "concurrency": None, "cache": None},  # These two change no result.
         as_json=as_json,
         fail_under=fail_under,
         report=report,
         output=output,
-        made_by={"model": models},
     )
     if dry_run:
         return _tell_cost(run, model, stand_in)
     tally = run.run(partial(_show, run))
     if checking or output or run.several:
-        typer.echo(tally, err=True)
+        typer.echo(" ".join(tally.sentences), err=True)
     for path in filter(None, (output, report)):
         typer.echo(f"Wrote {path}", err=True)
     if tally.failed:
@@ -137,7 +140,7 @@ def _tell_cost(run: "LogRun", model: CachedLlmOptions, stand_in: str | None) -> 
     if run.as_json:
         print_json({"chats": chats, **asdict(cost)})
     else:
-        print(f"{'Checking' if run.log.check_only else 'Tracing'} {counted(chats, 'chat')} takes {cost}.")
+        print(f"{'Checking' if run.check_only else 'Tracing'} {counted(chats, 'chat')} takes {cost}.")
 
 
 def _show(run: "LogRun", outcome: "Outcome", traces: "list[Trace]") -> None:
@@ -153,5 +156,5 @@ def _show(run: "LogRun", outcome: "Outcome", traces: "list[Trace]") -> None:
         if run.several:
             console.rule(f"Chat {outcome.number}")
         console.print(reply_view(traces))
-    for line in outcome.messages(run.fail_under, run.log.done):
+    for line in outcome.messages(run.fail_under, run.done):
         typer.echo(line, err=True)

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from conceptx_hub import ConceptXError
 from conceptx_hub.cli import llm_options
 from conceptx_hub.cli.main import app
-from conceptx_hub.tracing import check_only
+from conceptx_hub.tracing.checking import checker
 from conceptx_hub.tracing.results import Trace
 from conceptx_hub.tracing.tracer import Tracer
 from tests.cli.fake_traces import fake_clauses, fake_traces
@@ -73,7 +73,7 @@ def faked(monkeypatch):
     seen = SimpleNamespace(replies=[], kills=[])
     monkeypatch.setattr(llm_options, "open_llm", lambda *_, **__: None)
     monkeypatch.setattr(Tracer, "run", lambda self, plan, on_progress: fake_traces(noted(plan)))
-    monkeypatch.setattr(check_only, "check_claims", lambda plan, response: fake_clauses(noted(plan), response))
+    monkeypatch.setattr(checker, "check_claims", lambda plan, response: fake_clauses(noted(plan), response))
     return seen
 
 

@@ -25,6 +25,7 @@ from conceptx_hub.tracing.checking.sorting import are_claims
 from conceptx_hub.tracing.checking.terms import is_negated, keys_of
 from conceptx_hub.tracing.labels import is_numbered
 from conceptx_hub.tracing.plan import TracePlan
+from conceptx_hub.tracing.results import CHECK, Trace
 from conceptx_hub.tracing.sources import Excerpt
 from conceptx_hub.tracing.splitting import Range
 from conceptx_hub.tracing.support import CUT_OFF, Clause
@@ -54,6 +55,14 @@ def check_claims(plan: TracePlan, response: str) -> list[list[Clause]]:
     statements = plan.statements(response)
     clauses = _Check(plan, response, (statements[0][0], statements[-1][1])).clauses() if statements else []
     return [[one for one in clauses if _meets(one, statement)] for statement in statements]
+
+
+def check_reply(plan: TracePlan, response: str) -> list[Trace]:
+    """Return a trace for each statement of the plan, with findings and no measured source."""
+    return [
+        Trace(response, start, end, CHECK, model=None, evaluations=0, sources=[], clauses=clauses, plan=plan)
+        for (start, end), clauses in zip(plan.statements(response), check_claims(plan, response), strict=True)
+    ]
 
 
 def _meets(piece: Claim | Clause, stretch: Range) -> bool:

@@ -1,10 +1,19 @@
-"""How each chat of a log came out, and the count of them all."""
+"""What a run says of a log: how each chat came out, the count of them all, and one HTML page of both."""
 
+import base64
+import hashlib
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from conceptx_hub.display import counted, printable
+from conceptx_hub.display import counted, printable, templates
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.files import atomic_file
+from conceptx_hub.tracing.views import findings_script
 
 
 def quoted(statement: str) -> str:
@@ -39,8 +48,8 @@ class Outcome:
         return f"Chat {self.number}" + ("" if self.id is None else f" ({printable(quoted(str(self.id)))})")
 
     @property
-    def lowest_support(self) -> float | None:
-        return min((support for support, _, _ in self.claims), default=None)
+    def lowest_support(self) -> float:
+        return min((support for support, _, _ in self.claims), default=float("inf"))
 
     def json_records(self) -> list[dict[str, Any]]:
         label = {"chat": self.number} | ({} if self.id is None else {"id": self.id})
@@ -126,5 +135,29 @@ class Tally:
             found.append(f"{'Failed' if self.failed else 'Passed'}: {low}{untraced}.")
         return found
 
-    def __str__(self) -> str:
-        return " ".join(self.sentences)
+
+def _section(outcome: Outcome, tally: Tally) -> str:
+    if outcome.error:
+        return "not-traced"
+    return "to-check" if tally.needs_a_look(outcome) else "not-english" if outcome.skipped else "others"
+
+
+def write_report(path: Path, log: str, outcomes: Iterable[Outcome], tally: Tally) -> None:
+    """Write the page, worst reply first. The outcomes wait on disk, so only their order is held in memory."""
+    with atomic_file(path) as draft, tempfile.TemporaryFile(dir=draft.parent) as waiting:
+        sections: dict[str, list[tuple[float, int]]] = defaultdict(list)
+        for outcome in outcomes:
+            sections[_section(outcome, tally)].append((outcome.lowest_support, waiting.tell()))
+            waiting.write(json.dumps(vars(outcome) | {"records": []}).encode() + b"\n")
+
+        def worst_first(section: str) -> Iterator[Outcome]:
+            for _, offset in sorted(sections[section]):
+                waiting.seek(offset)
+                yield Outcome(**json.loads(waiting.readline()))
+
+        script = findings_script()
+        script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+        page = templates("conceptx_hub.tracing").get_template("log_report.html")
+        page.stream(
+            log=log, tally=tally, sections=sections, worst_first=worst_first, script=script, script_hash=script_hash
+        ).dump(str(draft), errors="backslashreplace")
