@@ -1,14 +1,14 @@
-"""One record of a log, as a chat and its reply."""
+"""The records within a logged value, which may be a page, a trace or an export, and each one's chat and reply."""
 
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.tracing.logs.messages import is_message, read_messages
-from conceptx_hub.tracing.logs.prompts import read_request, request_in
-from conceptx_hub.tracing.logs.records import calls_llm, exchange_in, records_in
 from conceptx_hub.tracing.logs.replies import OnlyCallsError, with_reply
-from conceptx_hub.tracing.logs.shapes import batches, spans
-from conceptx_hub.tracing.logs.values import Fields
+from conceptx_hub.tracing.logs.requests import read_request, request_in
+from conceptx_hub.tracing.logs.shapes import batches, langchain, langfuse, spans
+from conceptx_hub.tracing.logs.values import Fields, adapted, plain
 
 
 class LoggedChat(NamedTuple):
@@ -26,7 +26,7 @@ def read_chat(record: Any) -> LoggedChat:
         record = _only_chat_in(record)
         if not isinstance(record, dict):
             return LoggedChat(_listed(read_messages(record)))
-        exchange = exchange_in(record)
+        exchange = _by_its_maker(record, batches.exchange, spans.exchange, langfuse.exchange) or record
         if "request" in exchange and not exchange["request"] and calls_llm(record):
             raise ConceptXError("This call's prompt was not recorded. Turn on the tracer's capture of message content.")
         request = request_in(exchange)
@@ -34,6 +34,25 @@ def read_chat(record: Any) -> LoggedChat:
         return LoggedChat(messages, response, _id_of(record), record.get("statement") or None)
     except RecursionError:
         raise ConceptXError("The record is too deeply nested.") from None
+
+
+def records_in(value: Any) -> Iterator[Any]:
+    value = plain(value)
+    inner = _by_its_maker(value, spans.contents, langchain.contents, langfuse.contents, batches.contents)
+    if inner is None:
+        yield value
+    for one in inner or ():
+        yield from records_in(one)
+
+
+def calls_llm(record: Any) -> bool | None:
+    """Say whether a span, a run or an observation is a call to an LLM. Return None for any other record."""
+    return _by_its_maker(record, langchain.calls_llm, spans.calls_llm, langfuse.calls_llm)
+
+
+def _by_its_maker(record: Any, *adapters: Callable[[Fields], Any]) -> Any:
+    """A record with `messages` is a chat, whatever else it holds."""
+    return None if isinstance(record, dict) and "messages" in record else adapted(record, *adapters)
 
 
 def only_calls_tools(record: Any) -> bool:

@@ -11,9 +11,8 @@ from typing import Any
 from conceptx_hub.data.formats.json_values import is_array, json_values
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.text_files import TextFile
-from conceptx_hub.tracing.logs.chats import only_calls_tools
+from conceptx_hub.tracing.logs.chats import calls_llm, only_calls_tools, records_in
 from conceptx_hub.tracing.logs.messages import is_message
-from conceptx_hub.tracing.logs.records import calls_llm, records_in
 from conceptx_hub.tracing.logs.shapes import batches
 
 logger = logging.getLogger(__name__)

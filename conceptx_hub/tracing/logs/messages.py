@@ -6,19 +6,11 @@ from typing import Any
 from conceptx_hub.llm.messages import PART_SEPARATOR
 from conceptx_hub.tracing.logs.endings import before_closing
 from conceptx_hub.tracing.logs.pieces import Call, Piece, Result, parts_of, text, unread
-from conceptx_hub.tracing.logs.shapes import (
-    anthropic,
-    evaluation_rows,
-    langchain,
-    ollama,
-    opentelemetry,
-    responses_api,
-    vercel,
-)
-from conceptx_hub.tracing.logs.values import Fields, items_of, name_in, plain, type_of
+from conceptx_hub.tracing.logs.shapes import anthropic, evaluation_rows, langchain, ollama, responses_api, spans, vercel
+from conceptx_hub.tracing.logs.values import Fields, adapted, items_of, name_in, plain, type_of
 
 _MESSAGE_ADAPTERS = (langchain.message, vercel.message, ollama.message, evaluation_rows.message)
-_PART_ADAPTERS = (anthropic.part, vercel.part, langchain.part, opentelemetry.part, responses_api.part)
+_PART_ADAPTERS = (anthropic.part, vercel.part, langchain.part, spans.part, responses_api.part)
 _REASONING = {"thinking", "redacted_thinking", "reasoning", "redacted-reasoning", "reasoning_text", "reasoning_content"}
 
 
@@ -87,7 +79,7 @@ def _read(given: Any) -> tuple[Fields, list[Piece]] | None:
         return None
     if responses_api.is_item(given):
         return {"role": "assistant"}, _pieces([given])
-    message = next(filter(None, (adapter(given) for adapter in _MESSAGE_ADAPTERS)), given)
+    message = adapted(given, *_MESSAGE_ADAPTERS) or given
     if "role" not in message or not isinstance(content := message.get("content"), list):
         return None
     pieces = _pieces(content)
@@ -105,8 +97,8 @@ def _pieces(content: list[Any]) -> list[Any]:
     pieces: list[Any] = []
     for part in map(plain, content):
         if type_of(part) not in _REASONING:
-            readings = (adapter(part) for adapter in _PART_ADAPTERS if isinstance(part, dict))
-            pieces += next((found for found in readings if found is not None), [part])
+            found = adapted(part, *_PART_ADAPTERS)
+            pieces += [part] if found is None else found
     return pieces
 
 

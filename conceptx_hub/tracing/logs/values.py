@@ -1,6 +1,7 @@
 """Looking into logged values, which may have any type where an object or a list is due."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -47,6 +48,12 @@ def name_in(fields: Fields, *names: str) -> str | None:
 
 def first_of(fields: Fields, *names: str) -> Any:
     return fields[name] if (name := name_in(fields, *names)) else None
+
+
+def adapted(value: Any, *adapters: Callable[[Fields], Any]) -> Any:
+    """Return what the first adapter that knows an object makes of it, or None."""
+    readings = (adapter(value) for adapter in adapters if isinstance(value, dict))
+    return next((found for found in readings if found is not None), None)
 
 
 def type_of(value: Any) -> str:

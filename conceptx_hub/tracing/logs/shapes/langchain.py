@@ -1,4 +1,6 @@
-"""LangChain's messages, from `messages_to_dict`, `dumpd` or `model_dump`. Ragas's are like the last."""
+"""LangChain's messages, from `messages_to_dict`, `dumpd` or `model_dump` (as Ragas's are), and LangSmith's runs."""
+
+from typing import Any
 
 from conceptx_hub.tracing.logs.pieces import Call, Piece, document, parts_of, result
 from conceptx_hub.tracing.logs.values import Fields, fields_of, first_of, items_of, type_of
@@ -41,3 +43,16 @@ def part(block: Fields) -> list[Piece] | None:
     if kind == "server_tool_result":
         return [result(block.get("tool_call_id"), block.get("output"))]
     return [document(block["text"], block.get("title"))] if kind == "text-plain" and block.get("text") else None
+
+
+def contents(value: Fields) -> list[Any] | None:
+    """Open a page of runs, or a run that holds its children. `inputs` and `outputs` are read as any record's are."""
+    if isinstance(value.get("runs"), list) and "cursors" in value:
+        return value["runs"]
+    if "run_type" in value and value.get("child_runs"):
+        return [value | {"child_runs": None}, *items_of(value["child_runs"])]
+    return None
+
+
+def calls_llm(run: Fields) -> bool | None:
+    return str(run["run_type"]).lower() in ("llm", "chat_model") if "run_type" in run and "inputs" in run else None

@@ -1,9 +1,8 @@
-"""The model messages, UI messages and spans of Vercel's AI SDK, from version 4 on."""
+"""The model messages and UI messages of Vercel's AI SDK, from version 4 on."""
 
 from typing import Any
 
 from conceptx_hub.tracing.logs.pieces import Call, Piece, Result, parts_of, result, unread
-from conceptx_hub.tracing.logs.shapes.spans import attributes_of, error_of, lookup, numbered
 from conceptx_hub.tracing.logs.values import Fields, fields_of, first_of, items_of, name_in, type_of
 
 
@@ -35,24 +34,3 @@ def _result(call: Any, output: Any) -> Result:
         return Result(call, output["value"])
     wrapped = type_of(output) in ("text", "json", "error-text", "error-json") and "value" in output
     return result(call, output["value"] if wrapped else output)
-
-
-def calls_llm(span: Fields) -> bool | None:
-    """The span around these calls has their first prompt, without what the tools then found."""
-    attributes = attributes_of(span)
-    if operation := lookup(attributes, "ai.operationId"):
-        return str(operation).endswith((".doGenerate", ".doStream"))
-    return bool(lookup(attributes, "ai.prompt.messages")) or None
-
-
-def exchange(span: Fields) -> Fields | None:
-    if not calls_llm(span):
-        return None
-    attributes = attributes_of(span)
-    said = parts_of(lookup(attributes, "ai.response.text") or lookup(attributes, "ai.response.object"))
-    said += [fields_of(call) | {"type": "tool-call"} for call in numbered(attributes, "ai.response.toolCalls")]
-    return {
-        "request": numbered(attributes, "ai.prompt.messages"),
-        "response": [{"role": "assistant", "content": said}] if said else None,
-        "error": error_of(span),
-    }
