@@ -2,8 +2,9 @@
 
     python -m benchmarks.support.fit WORK
 
-The defaults made the shipped adapter, in 50 minutes of two CPU cores. They tune the top four layers on a sixth of one
-pass. `--steps 0 --frozen 0` tunes every layer on all the examples, which calls for a GPU.
+The defaults tune the top four layers on a sixth of one pass, in 50 minutes of two CPU cores. They made the shipped
+adapter, from a copy of the base that was rounded to five bits a weight, so a new fit differs a little.
+`--steps 0 --frozen 0` tunes every layer on all the examples, which calls for a GPU.
 """
 
 import argparse
@@ -19,10 +20,10 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from transformers import get_linear_schedule_with_warmup
 
-from benchmarks.support.rounding import load_rounded
 from conceptx_hub.devices import best_device, has_fast_bf16
 from conceptx_hub.modelling.training.adapter import add_adapters
-from conceptx_hub.tracing.checking.judge import ADAPTER, add_finding, claim_logits
+from conceptx_hub.toxicity.networks.target import load_classifier
+from conceptx_hub.tracing.checking.encoders import ADAPTER, BASE, REVISION, add_finding, claim_logits
 
 Example = dict[str, Any]
 _DOUBTS = slice(1, 3)
@@ -92,7 +93,7 @@ def main() -> None:
     options = parser.parse_args()
     torch.manual_seed(options.seed)
     examples = json.loads(lzma.decompress((options.work / "examples.json.xz").read_bytes()))
-    model = load_rounded(options.work)
+    model = load_classifier(BASE, revision=REVISION)
     add_finding(model)
     add_adapters(model, options.rank, bf16=has_fast_bf16(best_device()), frozen_layers=options.frozen)
     model.pooler.requires_grad_(False)

@@ -9,11 +9,9 @@ from spacy.lang.en.stop_words import STOP_WORDS
 
 from conceptx_hub.toxicity.networks.target import load_classifier
 from conceptx_hub.tracing.checking.attention import with_quick_attention
-from conceptx_hub.tracing.checking.checker import check_claims, evidence_of, load_models
-from conceptx_hub.tracing.checking.claims import find_claims
-from conceptx_hub.tracing.checking.encoders import Encoder, TokenEmbedder
-from conceptx_hub.tracing.checking.judge import BASE, REVISION
-from conceptx_hub.tracing.checking.reading import Reader, conversation_of, windows
+from conceptx_hub.tracing.checking.checker import check_claims, load_models
+from conceptx_hub.tracing.checking.encoders import BASE, REVISION, Encoder, TokenEmbedder
+from conceptx_hub.tracing.checking.reading import Reader, windows
 from conceptx_hub.tracing.plan import TracePlan, sentences_of
 
 _FEWEST_WORDS = 3  # Without this, "Sure!" would be a long reply's worst sentence.
@@ -26,9 +24,9 @@ def checker(plan: TracePlan, reply: str) -> float:
 
 def judged_claims(plan: TracePlan, reply: str) -> list[list[float]]:
     """Return the judge's own probabilities for each claim."""
-    (embed, judge), claims = load_models(), find_claims(reply)
-    reader = Reader(conversation_of(plan, claims), claims, evidence_of(plan, embed))
-    readings = (reader.with_evidence(window, reader.rankings(window)) for window in windows(reader.claims))
+    embed, judge = load_models()
+    reader = Reader(plan, reply, embed)
+    readings = (reader.with_evidence(window, reader.rank(window)[0]) for window in windows(reader.claims))
     return [row for reading in readings for row in judge(reading).tolist()]
 
 
@@ -52,12 +50,13 @@ def _models() -> tuple[TokenEmbedder, Encoder]:
 @torch.inference_mode()
 def entailment(plan: TracePlan, reply: str) -> float:
     """Ask the untuned model whether the closest evidence entails each sentence. A short reply follows its question."""
-    (embed, base), claims, pairs = _models(), find_claims(reply), []
-    reader = Reader(conversation_of(plan, claims), claims, evidence_of(plan, embed))
+    embed, base = _models()
+    reader = Reader(plan, reply, embed)
+    claims, pairs = reader.claims, []
     question = " ".join(one.text for one in plan.question) if len(reply.split()) <= 8 else ""
     for _, group in groupby(range(len(claims)), lambda at: claims[at].sentence):
         own = list(group)
-        premise = reader.evidence.premise(reader.rankings(range(own[0], own[-1] + 1)), _PREMISE_CHARACTERS)
+        premise = reader.evidence.premise(reader.rank(range(own[0], own[-1] + 1))[0], _PREMISE_CHARACTERS)
         sentence = " ".join(f"{claims[at].column or ''}{claims[at].text}" for at in own)
         if len(_content_words(sentence)) >= _FEWEST_WORDS or question:
             pairs.append((premise, f"{question} {sentence}"))

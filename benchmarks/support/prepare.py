@@ -1,8 +1,6 @@
 """Write what the judge learns from: the training cases, read as the checker reads them.
 
-    python -m benchmarks.support.prepare DATA WORK
-
-WORK also gets the base model, rounded to about 60 MB, so that fitting needs nothing else and no network.
+python -m benchmarks.support.prepare DATA WORK
 """
 
 import json
@@ -10,7 +8,6 @@ import lzma
 import random
 import sys
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +15,11 @@ from cachetools import LRUCache
 from transformers import AutoTokenizer
 
 from benchmarks.support.cases import Case, Mark
-from benchmarks.support.rounding import save_rounded
 from benchmarks.support.splits import read_split
 from conceptx_hub.files import atomic_file
-from conceptx_hub.tracing.checking.claims import Claim, find_claims
-from conceptx_hub.tracing.checking.encoders import TokenEmbedder
-from conceptx_hub.tracing.checking.evidence import Evidence, read_facts
-from conceptx_hub.tracing.checking.judge import BASE, FINDINGS, REVISION, token_spans
-from conceptx_hub.tracing.checking.reading import Reader, conversation_of, windows
+from conceptx_hub.tracing.checking.claims import Claim
+from conceptx_hub.tracing.checking.encoders import BASE, REVISION, TokenEmbedder, token_spans
+from conceptx_hub.tracing.checking.reading import FINDINGS, Reader, windows
 from conceptx_hub.tracing.plan import plan_trace
 
 _DOUBTS = ["unsupported", "contradicted"]
@@ -79,14 +73,10 @@ def examples_of(cases: Sequence[Case]) -> Iterator[dict[str, Any]]:
         known.update(found)
         return [found[text] for text in texts]
 
-    evidence_for = lru_cache(200)(lambda facts: Evidence(facts, embed))
     for case in cases:
-        plan = plan_trace(case.chat, response=case.reply)
-        facts = tuple(read_facts(plan.chat, list(filter(plan.is_evidence, plan.sentences))))
-        claims = find_claims(case.reply)
-        reader = Reader(conversation_of(plan, claims), claims, evidence_for(facts))
+        reader = Reader(plan_trace(case.chat, response=case.reply), case.reply, embed)
         for window in windows(reader.claims):
-            reading = reader.with_evidence(window, reader.rankings(window))
+            reading = reader.with_evidence(window, reader.rank(window)[0])
             encoded = tokenizer(reading.premise, reading.text, verbose=False)
             faults = [
                 (start + mark.start - claim.start, start + mark.end - claim.start)
@@ -108,7 +98,6 @@ def main(data: Path, work: Path) -> None:
     examples = list(examples_of([*training, *mismatched(training)]))
     with atomic_file(work / "examples.json.xz") as draft:
         draft.write_bytes(lzma.compress(json.dumps(examples).encode()))
-    save_rounded(work, {token for example in examples for token in example["ids"]})
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from benchmarks.support.splits import read_split
 from benchmarks.support.written import FOLDER
 from conceptx_hub.tracing.checking.claims import find_claims
 from conceptx_hub.tracing.checking.encoders import TokenEmbedder
-from conceptx_hub.tracing.checking.sorting import SORTER, claim_vectors
+from conceptx_hub.tracing.checking.regressions import SORTER, claim_vectors
 
 _REPEATS = 5  # Of the kinds of sentence that the chats seldom have.
 
@@ -29,7 +29,7 @@ def labelled(cases: Sequence[Case], embed: TokenEmbedder) -> tuple[np.ndarray, n
     pieces = ((claim, right_findings(case, claim)) for case in right for claim in find_claims(case.reply))
     known = {claim.text: (claim, allowed == ["not_a_claim"]) for claim, allowed in pieces if len(allowed) == 1}
     claims, idle = zip(*known.values(), strict=True)
-    return claim_vectors(claims, embed), np.array(idle)
+    return claim_vectors(embed([claim.text for claim in claims])), np.array(idle)
 
 
 def main(data: Path) -> None:

@@ -24,11 +24,9 @@ from benchmarks.support.methods import judged_claims
 from benchmarks.support.prepare import right_findings
 from benchmarks.support.splits import read_split
 from conceptx_hub.files import write_json
-from conceptx_hub.tracing.checking.checker import evidence_of
-from conceptx_hub.tracing.checking.claims import find_claims
 from conceptx_hub.tracing.checking.encoders import TokenEmbedder
-from conceptx_hub.tracing.checking.signals import NOT_A_CLAIM, WEIGHTS, signals_of
-from conceptx_hub.tracing.checking.sorting import are_claims
+from conceptx_hub.tracing.checking.reading import Reader
+from conceptx_hub.tracing.checking.regressions import WEIGHTS, are_claims, signals_of
 from conceptx_hub.tracing.plan import plan_trace
 
 _WRITTEN = 500  # More would outvote people's labels.
@@ -43,10 +41,11 @@ def validation_cases(data: Path) -> list[Case]:
 def claim_rows(cases: Sequence[Case], judged: Sequence[Any]) -> Iterator[dict[str, Any]]:
     embed = TokenEmbedder()
     for number, (case, rows) in enumerate(zip(cases, map(np.array, judged), strict=True)):
-        evidence, claims = evidence_of(plan_trace(case.chat, response=case.reply), embed), find_claims(case.reply)
-        for claim, chances in compress(zip(claims, rows, strict=True), are_claims(claims, rows[:, NOT_A_CLAIM], embed)):
+        reader = Reader(plan_trace(case.chat, response=case.reply), case.reply, embed)
+        claimed = are_claims(reader.claims, embed([claim.text for claim in reader.claims]), rows)
+        for claim, chances in compress(zip(reader.claims, rows, strict=True), claimed):
             wrong = not {"supported", "not_a_claim"} & set(right_findings(case, claim))
-            yield signals_of(claim, chances, evidence) | {"case": number, "wrong": wrong}
+            yield signals_of(claim, chances, reader.evidence) | {"case": number, "wrong": wrong}
 
 
 def main(data: Path, work: Path) -> None:

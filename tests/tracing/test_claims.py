@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from conceptx_hub.tracing.checking.claims import cited_numbers, find_claims
 from conceptx_hub.tracing.checking.evidence import Evidence, read_facts
 from conceptx_hub.tracing.checking.languages import foreign_sentences
-from conceptx_hub.tracing.checking.reading import Reader, conversation_of, windows
+from conceptx_hub.tracing.checking.reading import Reader, windows
 from conceptx_hub.tracing.checking.terms import keys_of
 from conceptx_hub.tracing.plan import plan_trace
 from conceptx_hub.tracing.sources import find_sentences
@@ -21,7 +21,7 @@ def facts_of(text):
 
 
 def readings_of(reply):
-    reader = Reader("User: Well?", find_claims(reply), Evidence([], None))
+    reader = Reader(plan_trace([{"role": "user", "content": "Well?"}]), reply, None)
     return [reader.read(window, "") for window in windows(reader.claims)]
 
 
@@ -66,7 +66,7 @@ def test_many_long_headings_do_not_swell_what_the_judge_reads():
 def test_a_follow_up_is_read_with_the_turns_before_it_but_not_with_a_long_past():
     turns = ["Blah blah. " * 99 + "When do you open on Monday?", "At 9.", "And Sunday?"]
     chat = [{"role": ("user", "assistant")[at % 2], "content": turn} for at, turn in enumerate(turns)]
-    said = conversation_of(plan_trace(chat, response="At 11.", evidence=["tool"]), [])
+    said = Reader(plan_trace(chat, response="At 11.", evidence=["tool"]), "", None).conversation
     assert said.endswith("Monday? Assistant: At 9. User: And Sunday?")
     assert len(said) < 400
 

@@ -4,24 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import compress, groupby
-from typing import NamedTuple
 
 import numpy as np
 
-from conceptx_hub.tracing.checking.claims import Claim, cited_numbers, find_claims
-from conceptx_hub.tracing.checking.evidence import EmbedTokens, Evidence, read_facts
+from conceptx_hub.tracing.checking.claims import Claim, cited_numbers
+from conceptx_hub.tracing.checking.evidence import EmbedTokens
 from conceptx_hub.tracing.checking.languages import foreign_sentences, is_foreign
 from conceptx_hub.tracing.checking.near_copies import changed_fact
-from conceptx_hub.tracing.checking.reading import Reader, Reading, closest_turn, conversation_of, turns_of, windows
-from conceptx_hub.tracing.checking.signals import (
-    CONTRADICTED,
-    NOT_A_CLAIM,
-    SUPPORTED,
-    UNSUPPORTED,
-    signals_of,
-    support_of,
-)
-from conceptx_hub.tracing.checking.sorting import are_claims
+from conceptx_hub.tracing.checking.reading import CONTRADICTED, SUPPORTED, UNSUPPORTED, Reader, Reading, windows
+from conceptx_hub.tracing.checking.regressions import are_claims, signals_of, support_of
 from conceptx_hub.tracing.checking.terms import is_negated, keys_of
 from conceptx_hub.tracing.labels import is_numbered
 from conceptx_hub.tracing.plan import TracePlan
@@ -34,26 +25,18 @@ _OPPONENTS = 3  # How many facts are tried alone, to find the one that a claim c
 _MOST_IF_CONTRADICTED = 0.24
 
 
-class Models(NamedTuple):
-    embed: EmbedTokens
-    judge: Callable[[Reading], np.ndarray]
-
-
 @cache
-def load_models() -> Models:
+def load_models() -> tuple[EmbedTokens, Callable[[Reading], np.ndarray]]:
+    """Return the embedder and the judge."""
     from conceptx_hub.tracing.checking.encoders import Judge, TokenEmbedder
 
-    return Models(TokenEmbedder(), Judge())
-
-
-def evidence_of(plan: TracePlan, embed: EmbedTokens) -> Evidence:
-    return Evidence(list(read_facts(plan.chat, list(filter(plan.is_evidence, plan.sentences)))), embed)
+    return TokenEmbedder(), Judge()
 
 
 def check_claims(plan: TracePlan, response: str) -> list[list[Clause]]:
     """Return the clauses of each of the plan's statements. Part of a clause is checked as that whole clause."""
     statements = plan.statements(response)
-    clauses = _Check(plan, response, (statements[0][0], statements[-1][1])).clauses() if statements else []
+    clauses = _Check(plan, response).clauses((statements[0][0], statements[-1][1])) if statements else []
     return [[one for one in clauses if _meets(one, statement)] for statement in statements]
 
 
@@ -70,21 +53,21 @@ def _meets(piece: Claim | Clause, stretch: Range) -> bool:
 
 
 class _Check:
-    def __init__(self, plan: TracePlan, response: str, wanted: Range) -> None:
-        self._response, self._wanted, self._models = response, wanted, load_models()
-        self._claims, self._evidence = find_claims(response), evidence_of(plan, self._models.embed)
-        self._turns, self._chat = turns_of(plan), " ".join(one.text for one in plan.sentences).casefold()
-        self._reader = Reader(conversation_of(plan, self._claims), self._claims, self._evidence)
+    def __init__(self, plan: TracePlan, response: str) -> None:
+        embed, self._judge = load_models()
+        self._response, self._reader = response, Reader(plan, response, embed)
+        self._claims, self._evidence = self._reader.claims, self._reader.evidence
+        self._chat = " ".join(one.text for one in plan.sentences).casefold()
 
-    def clauses(self) -> list[Clause]:
+    def clauses(self, wanted: Range) -> list[Clause]:
         foreign = foreign_sentences(self._reader.conversation, self._claims)
-        due = {at for at, claim in enumerate(self._claims) if _meets(claim, self._wanted)}
+        due = {at for at, claim in enumerate(self._claims) if _meets(claim, wanted)}
         found = {at: self._unchecked(at) for at in due if self._claims[at].sentence in foreign}
         due -= set(found)
         for window in filter(due.intersection, windows(self._claims)):
-            rankings = self._reader.rankings(window)
-            judged = self._models.judge(self._reader.with_evidence(window, rankings))
-            claimed = are_claims(self._claims[window.start : window.stop], judged[:, NOT_A_CLAIM], self._models.embed)
+            rankings, tokens = self._reader.rank(window)
+            judged = self._judge(self._reader.with_evidence(window, rankings))
+            claimed = are_claims(self._claims[window.start : window.stop], tokens, judged)
             for at, ranking, chances in compress(zip(window, rankings, judged, strict=True), claimed):
                 if at in due:
                     found[at] = self._clause(at, ranking, chances)
@@ -119,17 +102,17 @@ class _Check:
             for one, fact in zip(ranking, facts, strict=False):
                 if subjects & self._evidence.keys[one] and self._alone(at, fact.headed)[CONTRADICTED] > CUT_OFF:
                     return replace(opposed, sources=[fact.source])
-        if turn := closest_turn(self._turns, self._claims[at]):
+        if turn := self._reader.closest_turns[at]:
             heard = self._alone(at, turn.text, asked=False)
             # To the judge, "your bike is red" can contradict "my bike is red".
-            is_echo = keys_of(clause.text) == self._turns[turn] and is_negated(clause.text) == is_negated(turn.text)
+            is_echo = keys_of(clause.text) == keys_of(turn.text) and is_negated(clause.text) == is_negated(turn.text)
             if heard[CONTRADICTED] > CUT_OFF and not is_echo:
                 return replace(opposed, sources=[turn])
             clause = replace(clause, repeats=[turn] if is_echo or heard[SUPPORTED] > CUT_OFF else [])
         return replace(clause, nearest=[fact.source for fact in facts[:1]])
 
     def _alone(self, at: int, premise: str, *, asked: bool = True) -> np.ndarray:
-        return self._models.judge(self._reader.read(range(at, at + 1), premise, asked=asked))[0]
+        return self._judge(self._reader.read(range(at, at + 1), premise, asked=asked))[0]
 
     def _supporting(self, at: int, ranking: list[int]) -> list[Excerpt]:
         """Return the best fact, and each other one that brings two more of the claim's words, or a number or field."""

@@ -1,24 +1,29 @@
 """The two encoders that check claims: one finds the words that match, and one judges."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from safetensors.torch import load_file
+from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
 from conceptx_hub.devices import best_device, has_fast_bf16
 from conceptx_hub.errors import loading
 from conceptx_hub.llm.embeddings import DEFAULT_EMBEDDER
 from conceptx_hub.toxicity.networks.target import apply_changes, load_classifier
+from conceptx_hub.toxicity.scoring.batches import sorted_batches
 from conceptx_hub.tracing.checking.attention import with_quick_attention
 from conceptx_hub.tracing.checking.evidence import TokenVectors
-from conceptx_hub.tracing.checking.judge import ADAPTER, BASE, REVISION, add_finding, claim_logits, token_spans
-from conceptx_hub.tracing.checking.reading import Reading
+from conceptx_hub.tracing.checking.reading import FINDINGS, Reading
+from conceptx_hub.tracing.splitting import Range
 
+BASE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+REVISION = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"  # The adapter fits no other weights.
+ADAPTER = Path(__file__).with_name("adapter.safetensors")  # Written by `python -m benchmarks.support.fit`.
 _LONGEST = 512
-_PADDING = 1.25  # A batch's longest text may be this much longer than its shortest.
 _BATCH_TOKENS = 2048
 
 
@@ -40,28 +45,19 @@ class TokenEmbedder(Encoder):
     @torch.inference_mode()
     def __call__(self, texts: Sequence[str]) -> list[TokenVectors]:
         encoded = self.tokenizer(list(texts), truncation=True, max_length=_LONGEST, return_offsets_mapping=True)
-        found = {}
-        for at, hidden in self._last_layers(encoded["input_ids"]):
-            starts = np.array([start for start, _ in encoded["offset_mapping"][at][1:-1]], int)
-            vectors = torch.nn.functional.normalize(hidden[1 : len(starts) + 1].float())
-            found[at] = TokenVectors(vectors.cpu().numpy(), starts)
-        return [found[at] for at in range(len(texts))]
-
-    def _last_layers(self, ids: Sequence[list[int]]) -> Iterator[tuple[int, torch.Tensor]]:
-        """Yield each text's position and last layer, reading texts of like length together."""
-        batches = list[list[int]]()
-        for at in sorted(range(len(ids)), key=lambda at: len(ids[at])):
-            last, length = batches[-1] if batches else [], len(ids[at])
-            if last and length <= _PADDING * len(ids[last[0]]) + 8 and length * len(last) < _BATCH_TOKENS:
-                last.append(at)
-            else:
-                batches.append([at])
-        for batch in batches:
+        ids, found = encoded["input_ids"], {}
+        for batch in sorted_batches(list(map(len, ids)), _BATCH_TOKENS):
             inputs = self.tokenizer.pad({"input_ids": [ids[at] for at in batch]}, return_tensors="pt")
-            yield from zip(batch, self.model.base_model(**inputs.to(self.device))[0], strict=True)
+            for at, hidden in zip(batch, self.model(**inputs.to(self.device))[0], strict=True):
+                starts = np.array([start for start, _ in encoded["offset_mapping"][at][1:-1]], int)
+                vectors = nn.functional.normalize(hidden[1 : len(starts) + 1].float())
+                found[at] = TokenVectors(vectors.cpu().numpy(), starts)
+        return [found[at] for at in range(len(texts))]
 
 
 class Judge(Encoder):
+    """An entailment model, tuned to give a finding for each claim of a text at once."""
+
     def __init__(self) -> None:
         model = load_classifier(BASE, revision=REVISION)
         add_finding(model)
@@ -74,3 +70,26 @@ class Judge(Encoder):
         hidden = self.model.base_model(torch.tensor([encoded["input_ids"]], device=self.device))[0]
         logits = claim_logits(self.model, hidden, [token_spans(encoded[0], reading.spans)])
         return logits.float().softmax(-1).cpu().numpy()
+
+
+def add_finding(model: Any) -> None:
+    """Give the base an output for what is not a claim."""
+    old, model.classifier = model.classifier, nn.Linear(model.classifier.in_features, len(FINDINGS))
+    model.classifier.weight.data = nn.functional.pad(old.weight.data, (0, 0, 0, 1))
+    model.classifier.bias.data = nn.functional.pad(old.bias.data, (0, 1))
+
+
+def token_spans(encoding: Any, spans: Sequence[Range]) -> list[Range]:
+    """Return the tokens that hold each stretch of an encoded pair's second text."""
+    tokens = [(at, *encoding.offsets[at]) for at, side in enumerate(encoding.sequence_ids) if side == 1]
+    held = [[at for at, first, last in tokens if first < end and start < last] or [0] for start, end in spans]
+    return [(own[0], own[-1] + 1) for own in held]
+
+
+def claim_logits(model: Any, hidden: Tensor, spans: Sequence[Sequence[Range]]) -> Tensor:
+    """Return [claims, FINDINGS] for a batch's last layer. The head reads the mean of a claim's tokens."""
+    places = torch.tensor([(row, *span) for row, own in enumerate(spans) for span in own], device=hidden.device)
+    rows, starts, ends = places.T
+    sums = nn.functional.pad(hidden.float().cumsum(1), (0, 0, 1, 0))
+    means = (sums[rows, ends] - sums[rows, starts]) / (ends - starts)[:, None]
+    return model.classifier(model.pooler(means[:, None].to(hidden.dtype)))

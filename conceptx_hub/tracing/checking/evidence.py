@@ -92,16 +92,13 @@ class Evidence:
         rows = [_term_vectors(terms or [Term(0, 0, "")], own) for terms, own in zip(self._terms, tokens, strict=True)]
         return np.concatenate(rows), np.cumsum([0, *map(len, rows[:-1])])
 
-    def covers(self, texts: Sequence[str]) -> list[np.ndarray]:
-        """Return for each text how well [terms, facts] each fact covers each term. A rare term counts for more."""
-        found = []
-        for text, tokens in zip(texts, self._embed(texts), strict=True):
-            terms, (vectors, firsts) = find_terms(text), self._vectors
-            similar = np.maximum.reduceat(_term_vectors(terms, tokens) @ vectors.T, firsts, axis=1)
-            held = np.array([[term.key in keys for keys in self.keys] for term in terms], bool).reshape(similar.shape)
-            rarity = np.log(1 + len(self.facts) / np.array([1 + self.counts[term.key] for term in terms]))
-            found.append(rarity[:, None] * np.maximum(np.where(held, (1 + similar) / 2, similar) - _UNRELATED, 0))
-        return found
+    def cover(self, text: str, tokens: TokenVectors) -> np.ndarray:
+        """Return how well [terms, facts] each fact covers each term of a text. A rare term counts for more."""
+        terms, (vectors, firsts) = find_terms(text), self._vectors
+        similar = np.maximum.reduceat(_term_vectors(terms, tokens) @ vectors.T, firsts, axis=1)
+        held = np.array([[term.key in keys for keys in self.keys] for term in terms], bool).reshape(similar.shape)
+        rarity = np.log(1 + len(self.facts) / np.array([1 + self.counts[term.key] for term in terms]))
+        return rarity[:, None] * np.maximum(np.where(held, (1 + similar) / 2, similar) - _UNRELATED, 0)
 
     def lacking(self, terms: Sequence[Term]) -> list[Term]:
         """Return the names and numbers that no fact has. A number must stand in a field, or near another term."""

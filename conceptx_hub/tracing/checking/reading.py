@@ -6,8 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from conceptx_hub.tracing.checking.claims import Claim
-from conceptx_hub.tracing.checking.evidence import Evidence, ranked
+from conceptx_hub.tracing.checking.claims import Claim, find_claims
+from conceptx_hub.tracing.checking.evidence import EmbedTokens, Evidence, TokenVectors, ranked, read_facts
 from conceptx_hub.tracing.checking.terms import keys_of
 from conceptx_hub.tracing.plan import TracePlan
 from conceptx_hub.tracing.sources import Excerpt
@@ -15,6 +15,8 @@ from conceptx_hub.tracing.sources import Excerpt
 # All in characters. The judge was trained with these, so a change calls for a new fit.
 WINDOW, PREMISE, PREMISE_FOR_EACH = 400, 1000, 1.5
 _CONVERSATION, _LEAD = 300, 150
+FINDINGS = ("supported", "unsupported", "contradicted", "not_a_claim")  # The judge's outputs. Its base has three.
+SUPPORTED, UNSUPPORTED, CONTRADICTED, NOT_A_CLAIM = range(len(FINDINGS))
 
 
 @dataclass(frozen=True)
@@ -31,26 +33,21 @@ class Reading:
         return [(start, start + len(claim.text)) for start, claim in zip(self.starts, self.claims, strict=True)]
 
 
-def turns_of(plan: TracePlan) -> dict[Excerpt, set[str]]:
-    """Return the words of each sentence that states something, and is no evidence."""
+def _closest_turns(plan: TracePlan, claims: Sequence[Claim]) -> Iterator[Excerpt | None]:
+    """Yield for each claim the statement that is no evidence and has most of its words, if one has over half."""
     said = (one for one in plan.sentences if not plan.is_evidence(one) and not one.text.endswith("?"))
-    return {one: keys_of(one.text) for one in said if len(one.text) <= PREMISE}
+    turns = {one: keys_of(one.text) for one in said if len(one.text) <= PREMISE}
+    for claim in claims:
+        keys = {term.key for term in claim.terms}
+        best = max(turns, key=lambda one: len(turns[one] & keys), default=None)
+        yield best if best and 2 * len(turns[best] & keys) > len(keys) else None
 
 
-def closest_turn(turns: dict[Excerpt, set[str]], claim: Claim) -> Excerpt | None:
-    """Return the sentence that has most of a claim's words, if one has over half."""
-    keys = {term.key for term in claim.terms}
-    best = max(turns, key=lambda one: len(turns[one] & keys), default=None)
-    return best if best and 2 * len(turns[best] & keys) > len(keys) else None
-
-
-def conversation_of(plan: TracePlan, claims: Sequence[Claim]) -> str:
+def _conversation(plan: TracePlan, repeated: set[Excerpt | None]) -> str:
     """Return the question, and as much of the talk before it as there is room for: "And on Sundays?" needs that.
 
     What a claim repeats is left out, or the judge would take it for evidence.
     """
-    stated = turns_of(plan)
-    repeated = {closest_turn(stated, claim) for claim in claims}
     turns = [one for one in plan.sentences if one.kind in ("user", "assistant")]
     turns = [one for one in turns[:-1] if one not in repeated] + turns[-1:]
     chosen, room = set[Excerpt](), _CONVERSATION
@@ -93,8 +90,11 @@ def windows(claims: Sequence[Claim]) -> Iterator[range]:
 class Reader:
     """Prepares the readings of one reply's claims."""
 
-    def __init__(self, conversation: str, claims: Sequence[Claim], evidence: Evidence) -> None:
-        self.conversation, self.claims, self.evidence = conversation, claims, evidence
+    def __init__(self, plan: TracePlan, response: str, embed: EmbedTokens) -> None:
+        self.claims, self._embed = find_claims(response), embed
+        self.evidence = Evidence(list(read_facts(plan.chat, list(filter(plan.is_evidence, plan.sentences)))), embed)
+        self.closest_turns = list(_closest_turns(plan, self.claims))
+        self.conversation = _conversation(plan, set(self.closest_turns))
 
     def _lead(self, first: int) -> str:
         lead = _written(self.claims[max(first - 8, 0) : first])[0]
@@ -110,11 +110,12 @@ class Reader:
         text, starts = _written(claims, f"{self.conversation * asked} Assistant:{lead}".lstrip())
         return Reading(premise, text, claims, starts)
 
-    def rankings(self, window: range) -> list[list[int]]:
-        """Rank the facts for each claim. The less that it says itself, the more its question and heading count."""
+    def rank(self, window: range) -> tuple[list[list[int]], list[TokenVectors]]:
+        """Return each claim's ranking of the facts, and its tokens.
+
+        The less that a claim says itself, the more its question and heading count.
+        """
         claims = self.claims[window.start : window.stop]
-        if not self.evidence.facts:
-            return [[] for _ in claims]
         subjects = {one.sentence: one.text for one in reversed(claims) if one.column is not None}
         asked = self.conversation.replace("User: ", "").replace("Assistant: ", "")
         contexts = [
@@ -122,11 +123,15 @@ class Reader:
             for one in claims
         ]
         texts = list(dict.fromkeys([*(claim.text for claim in claims), *contexts]))
-        cover = dict(zip(texts, self.evidence.covers(texts), strict=True))
-        return [
-            ranked(np.concatenate([cover[claim.text], cover[context] * min(1, 2 / max(len(claim.terms), 1)) ** 1.5]))
-            for claim, context in zip(claims, contexts, strict=True)
-        ]
+        tokens = dict(zip(texts, self._embed(texts), strict=True))
+        rankings: list[list[int]] = [[] for _ in claims]
+        if self.evidence.facts:
+            cover = {text: self.evidence.cover(text, tokens[text]) for text in texts}
+            rankings = [
+                ranked(np.concatenate([cover[one.text], cover[context] * min(1, 2 / max(len(one.terms), 1)) ** 1.5]))
+                for one, context in zip(claims, contexts, strict=True)
+            ]
+        return rankings, [tokens[claim.text] for claim in claims]
 
     def with_evidence(self, window: range, rankings: Sequence[Sequence[int]]) -> Reading:
         room = PREMISE + PREMISE_FOR_EACH * sum(len(self.claims[at].text) for at in window)
