@@ -18,7 +18,7 @@ from benchmarks.support.methods import checker, entailment, overlap
 from benchmarks.support.splits import read_split
 from conceptx_hub.display import with_interval
 from conceptx_hub.modelling.evaluation.metrics import auc, estimate
-from conceptx_hub.tracing.support import CUT_OFF
+from conceptx_hub.tracing.findings import CUT_OFF
 
 METHODS = {method.__name__: method for method in (checker, entailment, overlap)}
 ORIGINS = ("ragtruth", "written", "xquad", "hotpotqa")

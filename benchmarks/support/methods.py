@@ -12,7 +12,8 @@ from conceptx_hub.tracing.checking.attention import with_quick_attention
 from conceptx_hub.tracing.checking.checker import check_claims, load_models
 from conceptx_hub.tracing.checking.encoders import BASE, REVISION, Encoder, TokenEmbedder
 from conceptx_hub.tracing.checking.reading import Reader, windows
-from conceptx_hub.tracing.plan import TracePlan, sentences_of
+from conceptx_hub.tracing.plan import TracePlan
+from conceptx_hub.tracing.splitting import sentences_of
 
 _FEWEST_WORDS = 3  # Without this, "Sure!" would be a long reply's worst sentence.
 _PREMISE_CHARACTERS = 650

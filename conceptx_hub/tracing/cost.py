@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from conceptx_hub.llm.messages import as_turn
 from conceptx_hub.sentences import word_offsets
 from conceptx_hub.tracing.measures import LEAD_IN_CHARACTERS
-from conceptx_hub.tracing.plan import GENERATED, TracePlan, sentences_of
+from conceptx_hub.tracing.plan import GENERATED, TracePlan
+from conceptx_hub.tracing.splitting import sentences_of
 
 MAX_WORDS = 200
 _CHARACTERS_A_TOKEN = 4

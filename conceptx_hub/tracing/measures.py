@@ -2,27 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from conceptx_hub.llm import ChatModel
 from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.llm.messages import Chat, as_turn, texts_of
-from conceptx_hub.tracing.plan import TracePlan, sentences_of
+from conceptx_hub.tracing.plan import TracePlan
 from conceptx_hub.tracing.sources import Excerpt, span_in_turn
-from conceptx_hub.tracing.splitting import Range
+from conceptx_hub.tracing.splitting import Range, sentences_of
 
 if TYPE_CHECKING:
     from conceptx_hub.llm.reply_scorer import ReplyScorer
 
 # How much of the reply before a statement is read with it. With all of it, time would grow with the reply's square.
 LEAD_IN_CHARACTERS = 400
-# A log may add others, such as a time, which an API would refuse.
-_MESSAGE_KEYS = ("role", "content", "name", "refusal", "tool_calls", "tool_call_id", "function_call")
 
-Advance = Callable[[int], object]
-"""Called with the work just done: tokens read, or replies written."""
+Write = Callable[[Sequence[Chat]], list[str]]
+"""From versions of a chat to the LLM's replies."""
 Relevance = Callable[[Range], np.ndarray]
 """From a stretch of the response to a rough score for each candidate."""
 
@@ -41,7 +38,7 @@ class Likelihood:
     floor = 1.0  # A smaller gain is within what unrelated text does.
     screening_passes = 1
 
-    def __init__(self, scorer: "ReplyScorer", plan: TracePlan, response: str, advance: Advance) -> None:
+    def __init__(self, scorer: "ReplyScorer", plan: TracePlan, response: str, advance: Callable[[int], object]) -> None:
         self._scorer, self._plan, self._response, self._advance = scorer, plan, response, advance
         # A chat of few sources is never screened, and so might never be read whole.
         scorer.check_fit([as_turn(message) for message in plan.chat], scorer.encode(response).ids)
@@ -79,8 +76,8 @@ class Generation:
     floor = 0.1
     screening_passes = 0
 
-    def __init__(self, llm: ChatModel, embedder: Embed, plan: TracePlan, response: str, advance: Advance) -> None:
-        self._llm, self._embedder, self._plan, self._response, self._advance = llm, embedder, plan, response, advance
+    def __init__(self, write: Write, embedder: Embed, response: str) -> None:
+        self._write, self._embedder, self._response = write, embedder, response
 
     def screen(self, candidates: Sequence[Excerpt], end: int) -> Relevance:
         """Compare embeddings, which costs no request."""
@@ -89,34 +86,9 @@ class Generation:
 
     def values_of(self, chats: Sequence[Chat], statement: Range) -> PieceValues:
         """Value versions of the chat."""
-        replies = write_replies(self._llm, chats, self._plan.max_new_tokens, self._advance)
+        replies = self._write(chats)
         parts = [[reply, *(reply[slice(*at)] for at in sentences_of(reply, 0, len(reply)))] for reply in replies]
         texts = list(dict.fromkeys([self._response[slice(*statement)], *(text for own in parts for text in own)]))
         vectors = np.asarray(self._embedder(texts), np.float64)
         nearness = dict(zip(texts, vectors @ vectors[0], strict=True))
         return PieceValues(np.array([[max(nearness[text] for text in own)] for own in parts]))
-
-
-def write_replies(llm: ChatModel, chats: Sequence[Chat], max_new_tokens: int, advance: Advance) -> list[str]:
-    """Have the LLM answer versions of a chat."""
-    counted = 0
-
-    def report(done: int, _: int) -> None:
-        nonlocal counted
-        advance(done - counted)
-        counted = done
-
-    sendable = [[_sendable(message) for message in chat] for chat in chats]
-    return llm.reply(sendable, max_new_tokens=max_new_tokens, on_progress=report)
-
-
-def _sendable(message: Any) -> Any:
-    """Many APIs refuse empty text, and a tool's result cannot be dropped while its call stays."""
-    message = {key: value for key, value in message.items() if key in _MESSAGE_KEYS}
-    content = message.get("content")
-    if isinstance(content, list):
-        parts = (part for part in content if part.get("text") != "")
-        content = [{"type": "text", "text": part["text"]} if "origin" in part else part for part in parts]
-    if content is None or (not content and message.get("tool_calls")):
-        return {**message, "content": None} if message.get("tool_calls") else message
-    return {**message, "content": content or "..."}

@@ -13,7 +13,7 @@ from conceptx_hub.llm.responses import without_thinking
 from conceptx_hub.tracing.logs import before_closing, read_messages
 from conceptx_hub.tracing.questions import find_question, pasted_documents
 from conceptx_hub.tracing.sources import DOCUMENT, Excerpt, find_named, find_sentences, locate
-from conceptx_hub.tracing.splitting import Range, split_passages
+from conceptx_hub.tracing.splitting import Range, sentences_of
 
 LIKELIHOOD, STAND_IN, GENERATED = METHODS = ("likelihood", "stand-in", "generated")
 MAX_CHAT_CHARACTERS = 500_000
@@ -110,11 +110,6 @@ class TracePlan(TraceSettings):
     def measured(self, sentences: int) -> int:
         """Return how many sources to measure for a statement. A longer one draws on more."""
         return min(self.shortlist + 2 * (sentences - 1), 2 * self.shortlist, len(self.candidates))
-
-
-def sentences_of(response: str, start: int, end: int) -> list[Range]:
-    passages = split_passages(response[start:end])
-    return [(start + first, start + last) for passage in passages for first, last in passage]
 
 
 def plan_trace(

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from conceptx_hub.llm.messages import Chat, texts_of
-from conceptx_hub.tracing.labels import is_numbered
-from conceptx_hub.tracing.records import find_records
+from conceptx_hub.tracing.json_fields import find_records
 from conceptx_hub.tracing.sources import DOCUMENT, Excerpt
+from conceptx_hub.tracing.splitting import is_numbered
 
 _ASKS = re.compile(r"[?\uff1f\u061f]\W*$")
 _ANNOUNCED = re.compile(r"\W*(?:user.?s? ?)?(?:question|query|q)[*_ ]*[:>]\W*\w", re.IGNORECASE)

@@ -8,10 +8,9 @@ from typing import Any
 from conceptx_hub.display import Displayed
 from conceptx_hub.json_forms import as_json
 from conceptx_hub.llm.responses import CUT, ending_of
+from conceptx_hub.tracing.findings import Clause, Finding, finding_of, summary_of
 from conceptx_hub.tracing.plan import GENERATED, STAND_IN, TracePlan
 from conceptx_hub.tracing.sources import Excerpt
-from conceptx_hub.tracing.support import Clause, Finding, finding_of
-from conceptx_hub.tracing.wording import summary_of
 
 CHECK = "check"  # The method of a trace that has findings, and no measured sources.
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm.messages import PART_SEPARATOR, ROLES, Chat, texts_of
-from conceptx_hub.tracing.labels import passage_labels, title_label
-from conceptx_hub.tracing.splitting import split_passages
+from conceptx_hub.tracing.splitting import passage_labels, split_passages, title_label
 
 DOCUMENT = "document"
 _KINDS = {

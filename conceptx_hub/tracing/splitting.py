@@ -1,11 +1,11 @@
-"""Cutting a message into passages and sentences. Only white space is left between the pieces."""
+"""A message's passages, with the numbers or titles that people give them, and its sentences."""
 
 import re
 from collections.abc import Iterable
 from itertools import pairwise
 
 from conceptx_hub.sentences import sentence_starts
-from conceptx_hub.tracing.records import STRING, find_records
+from conceptx_hub.tracing.json_fields import STRING, find_records
 
 Range = tuple[int, int]
 
@@ -21,16 +21,28 @@ TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-:| ]+")
 _LABEL = re.compile(r"[\W_]*|(?![-*\u2022] |[$\u20ac\xa3])[\W\d_]{,5}|<[^/<>][^<>]*>")
 _LONGEST_LABEL = 400
 _CLOSING_TAG = re.compile(r"</[^<>]+>")
+_NUMBERED = re.compile(
+    r"[#*\s]*(?:\[(?:[a-z]+[ _]?)?(?P<n>\d{1,3})\]|\(?(?P<listed>\d{1,3})[.)]\s"
+    r"|(?:passage|document|doc|source|excerpt|chunk|result|article|context) ?[#\[]?(?P<named>\d{1,3})\b"
+    r"""|(?:<\w+>\s*)?<\w+ [^<>]*?\b(?:id|index)=["']?(?P<tagged>\d{1,3})\b)""",
+    re.IGNORECASE,
+)
+_HEADING = re.compile(r"#+ +(.{1,60})$", re.MULTILINE)
 
 
 def split_passages(text: str) -> list[list[Range]]:
-    """Return the sentences of each passage: a paragraph, or a record of a tool's JSON."""
+    """Return the sentences of each passage: a paragraph, or a record of JSON. Only white space is left out."""
     edges = [0, *(edge for record in find_records(text) for edge in record), len(text)]
     passages = []
     for at, (start, end) in enumerate(pairwise(edges)):
         split = _split_json if at % 2 else _split_prose
         passages += [[(start + first, start + last) for first, last in one] for one in split(text[start:end]) if one]
     return passages
+
+
+def sentences_of(response: str, start: int, end: int) -> list[Range]:
+    passages = split_passages(response[start:end])
+    return [(start + first, start + last) for passage in passages for first, last in passage]
 
 
 def _split_prose(text: str) -> list[list[Range]]:
@@ -89,3 +101,39 @@ def _split_json(text: str) -> list[list[Range]]:
             records[-1] += [match.start() + cut for cut in cuts]
     ends = [*(cuts[0] for cuts in records[1:]), len(text)]
     return [_pieces(text, cuts[0], end, cuts) for cuts, end in zip(records, ends, strict=True)]
+
+
+def passage_labels(text: str, starts: list[int]) -> list[str | None]:
+    """Return the label of the sentence at each start: the last one that opened a line, such as "passage 2"."""
+    labels: list[str | None] = []
+    label, listed = None, False
+    for previous, start in zip([0, *starts], starts, strict=False):
+        before = text[previous:start]
+        space = before[len(before.rstrip()) :]
+        if not labels or "\n" in space:
+            numbered, heading = _NUMBERED.match(text, start), _HEADING.match(text, start)
+            # A list inside a numbered passage does not begin another.
+            if numbered and not (numbered["listed"] and is_numbered(label) and not listed):
+                label, listed = f"passage {numbered[numbered.lastindex or 0]}", bool(numbered["listed"])
+            elif heading:
+                label = f'"{heading[1].strip()}"'
+            elif is_numbered(label) and space.count("\n") > 1:
+                label = None
+        labels.append(label)
+    return labels
+
+
+def title_label(title: object) -> str | None:
+    if not title:
+        return None
+    return str(title) if re.fullmatch(r"passage \d+", str(title)) else f'"{title}"'
+
+
+def is_numbered(label: str | None) -> bool:
+    return label is not None and label.startswith("passage ")
+
+
+def without_number(sentence: str) -> str:
+    """Return a sentence less the number that opens its passage, which is no fact."""
+    numbered = _NUMBERED.match(sentence)
+    return sentence[numbered.end() :].lstrip("]:.*\"'> \n") if numbered else sentence

@@ -1,24 +1,31 @@
 """Running a trace on an LLM: the method that suits it, the cost, and the follow-ups."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from conceptx_hub.checks import check_range
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm import ChatAPI, ChatModel, LocalLLM
 from conceptx_hub.llm.embeddings import Embed, Embedder
+from conceptx_hub.llm.messages import Chat
 from conceptx_hub.llm.protocol import OnProgress, RequestError
 from conceptx_hub.sentences import word_offsets
 from conceptx_hub.tracing import views  # noqa: F401 (they register themselves)
 from conceptx_hub.tracing.attribution import Attribution, Measure
 from conceptx_hub.tracing.checking.checker import check_claims
 from conceptx_hub.tracing.cost import MAX_WORDS, Cost, reply_cost, trace_cost, words_cost
-from conceptx_hub.tracing.measures import Generation, Likelihood, write_replies
+from conceptx_hub.tracing.measures import Generation, Likelihood
 from conceptx_hub.tracing.plan import GENERATED, LIKELIHOOD, TracePlan
 from conceptx_hub.tracing.results import Proof, Source, Trace, Word
 from conceptx_hub.tracing.sources import without
 
 logger = logging.getLogger(__name__)
+
+# A log may add others, such as a time, which an API would refuse.
+_MESSAGE_KEYS = ("role", "content", "name", "refusal", "tool_calls", "tool_call_id", "function_call")
 
 
 class Meter:
@@ -34,8 +41,10 @@ class Meter:
         if self._on_progress:
             self._on_progress(min(self._done, self._total - 1), self._total)
 
-    def wrote(self, replies: int) -> None:
-        self.read(replies * self._tokens_a_request)
+    def writing(self) -> OnProgress:
+        """Return the `on_progress` for one call of the LLM, which counts its replies."""
+        before = self._done
+        return lambda replies, _: self.read(before + replies * self._tokens_a_request - self._done)
 
     def finish(self) -> None:
         if self._on_progress:
@@ -64,7 +73,7 @@ class Tracer:
         method, meter = self.method_for(plan), self._announce(self.cost(plan), on_progress)
         response = plan.response
         if response is None:
-            [response] = write_replies(self.llm, [plan.chat], plan.max_new_tokens, meter.wrote)
+            [response] = self._write(plan, meter, [plan.chat])
             if not response.strip():
                 raise RequestError(f"'{self.llm.name}' wrote an empty reply, so there is nothing to trace.")
         measure, model = self._measure(method, plan, response, meter)
@@ -108,7 +117,7 @@ class Tracer:
         chats = [without(plan.chat, [plan.sources[trace.sources.index(source)] for source in removed])]
         chats += [plan.chat] if plan.response is not None else []
         meter = self._announce(reply_cost(plan, len(chats)), on_progress)
-        lacking, *whole = write_replies(self.llm, chats, plan.max_new_tokens, meter.wrote)
+        lacking, *whole = self._write(plan, meter, chats)
         meter.finish()
         return replace(trace, proof=Proof(self.llm.name, removed, whole[0] if whole else trace.response, lacking))
 
@@ -118,12 +127,28 @@ class Tracer:
             logger.log(logging.WARNING if cost.requests else logging.INFO, "This takes %s.", cost)
         return Meter(cost, on_progress)
 
+    def _write(self, plan: TracePlan, meter: Meter, chats: Sequence[Chat]) -> list[str]:
+        sendable = [[_sendable(message) for message in chat] for chat in chats]
+        return self.llm.reply(sendable, max_new_tokens=plan.max_new_tokens, on_progress=meter.writing())
+
     def _measure(self, method: str, plan: TracePlan, response: str, meter: Meter) -> tuple[Measure, str]:
         if method == GENERATED:
             self._embedder = self._embedder or Embedder()
-            return Generation(self.llm, self._embedder, plan, response, meter.wrote), self.llm.name
+            return Generation(partial(self._write, plan, meter), self._embedder, response), self.llm.name
         if method == LIKELIHOOD and isinstance(self.llm, LocalLLM):
             return Likelihood(self.llm.scorer(), plan, response, meter.read), self.llm.name
         if not isinstance(self._stand_in, LocalLLM):
             self._stand_in = LocalLLM(self._stand_in)
         return Likelihood(self._stand_in.scorer(), plan, response, meter.read), self._stand_in.name
+
+
+def _sendable(message: Any) -> Any:
+    """Many APIs refuse empty text, and a tool's result cannot be dropped while its call stays."""
+    message = {key: value for key, value in message.items() if key in _MESSAGE_KEYS}
+    content = message.get("content")
+    if isinstance(content, list):
+        parts = (part for part in content if part.get("text") != "")
+        content = [{"type": "text", "text": part["text"]} if "origin" in part else part for part in parts]
+    if content is None or (not content and message.get("tool_calls")):
+        return {**message, "content": None} if message.get("tool_calls") else message
+    return {**message, "content": content or "..."}

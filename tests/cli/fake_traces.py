@@ -2,8 +2,8 @@
 
 import re
 
+from conceptx_hub.tracing.findings import Clause
 from conceptx_hub.tracing.results import Source, Trace
-from conceptx_hub.tracing.support import Clause
 
 
 def fake_clauses(plan, response):

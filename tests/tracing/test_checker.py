@@ -3,9 +3,8 @@ import json
 import pytest
 
 from conceptx_hub.tracing.checking.checker import check_claims
+from conceptx_hub.tracing.findings import CUT_OFF, finding_of, summary_of
 from conceptx_hub.tracing.plan import plan_trace
-from conceptx_hub.tracing.support import CUT_OFF, finding_of
-from conceptx_hub.tracing.wording import summary_of
 
 RETURNS, HELMETS = "[1] You can return any bike within 45 days.", "Helmets cannot be returned."
 SHOP = (

@@ -5,9 +5,8 @@ import json
 import pytest
 
 from conceptx_hub.tracing.checking.checker import check_claims
+from conceptx_hub.tracing.findings import finding_of, summary_of
 from conceptx_hub.tracing.plan import plan_trace
-from conceptx_hub.tracing.support import finding_of
-from conceptx_hub.tracing.wording import summary_of
 
 REGIONS = "Data of EU customers is stored in Frankfurt, and data of US customers in Oregon."
 HELP = (

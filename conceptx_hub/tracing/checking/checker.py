@@ -14,12 +14,11 @@ from conceptx_hub.tracing.checking.near_copies import changed_fact
 from conceptx_hub.tracing.checking.reading import CONTRADICTED, SUPPORTED, UNSUPPORTED, Reader, Reading, windows
 from conceptx_hub.tracing.checking.regressions import are_claims, signals_of, support_of
 from conceptx_hub.tracing.checking.terms import is_negated, keys_of
-from conceptx_hub.tracing.labels import is_numbered
+from conceptx_hub.tracing.findings import CUT_OFF, Clause
 from conceptx_hub.tracing.plan import TracePlan
 from conceptx_hub.tracing.results import CHECK, Trace
 from conceptx_hub.tracing.sources import Excerpt
-from conceptx_hub.tracing.splitting import Range
-from conceptx_hub.tracing.support import CUT_OFF, Clause
+from conceptx_hub.tracing.splitting import Range, is_numbered
 
 _OPPONENTS = 3  # How many facts are tried alone, to find the one that a claim contradicts.
 _MOST_IF_CONTRADICTED = 0.24

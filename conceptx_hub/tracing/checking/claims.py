@@ -7,8 +7,7 @@ from itertools import pairwise
 
 from conceptx_hub.tracing.checking.layout import Cell, lay_out
 from conceptx_hub.tracing.checking.terms import Term, find_terms
-from conceptx_hub.tracing.plan import sentences_of
-from conceptx_hub.tracing.splitting import Range
+from conceptx_hub.tracing.splitting import Range, sentences_of
 
 _FENCE = re.compile(r"```(?:(?P<data>(?:json|te?xt|markdown|md)\s|\s*[{\[])|[^\n`]*\n).*?(?:```|\Z)", re.DOTALL)
 _PASSAGE = r"(?:passage|document|doc|source|excerpt|chunk)s?"

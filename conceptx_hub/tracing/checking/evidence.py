@@ -14,9 +14,9 @@ import numpy as np
 from conceptx_hub.llm.messages import Chat, texts_of
 from conceptx_hub.tracing.checking.layout import lay_out, plain
 from conceptx_hub.tracing.checking.terms import Term, find_terms
-from conceptx_hub.tracing.labels import is_numbered, without_number
-from conceptx_hub.tracing.records import field_values, value_in_words
+from conceptx_hub.tracing.json_fields import field_values, value_in_words
 from conceptx_hub.tracing.sources import Excerpt
+from conceptx_hub.tracing.splitting import is_numbered, without_number
 
 _FACT_CHARACTERS = 500
 _RANKED = 16  # For each claim.
