@@ -8,9 +8,8 @@ import torch
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from conceptx_hub.toxicity.networks.target import load_classifier
-from conceptx_hub.tracing.checking.attention import with_quick_attention
 from conceptx_hub.tracing.checking.checker import check_claims, load_models
-from conceptx_hub.tracing.checking.encoders import BASE, REVISION, Encoder, TokenEmbedder
+from conceptx_hub.tracing.checking.encoders import BASE, REVISION, Encoder, TokenEmbedder, with_quick_attention
 from conceptx_hub.tracing.checking.reading import Reader, windows
 from conceptx_hub.tracing.plan import TracePlan
 from conceptx_hub.tracing.splitting import sentences_of

@@ -80,7 +80,7 @@ def examples_of(cases: Sequence[Case]) -> Iterator[dict[str, Any]]:
             encoded = tokenizer(reading.premise, reading.text, verbose=False)
             faults = [
                 (start + mark.start - claim.start, start + mark.end - claim.start)
-                for claim, start in zip(reading.claims, reading.starts, strict=True)
+                for claim, (start, _) in zip(reading.claims, reading.spans, strict=True)
                 for mark in _faults(case, claim)
             ]
             yield {

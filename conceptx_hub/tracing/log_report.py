@@ -13,7 +13,7 @@ from typing import Any
 from conceptx_hub.display import counted, printable, templates
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import atomic_file
-from conceptx_hub.tracing.views import findings_script
+from conceptx_hub.tracing.views import SCRIPT
 
 
 def quoted(statement: str) -> str:
@@ -155,9 +155,8 @@ def write_report(path: Path, log: str, outcomes: Iterable[Outcome], tally: Tally
                 waiting.seek(offset)
                 yield Outcome(**json.loads(waiting.readline()))
 
-        script = findings_script()
-        script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+        script_hash = base64.b64encode(hashlib.sha256(SCRIPT.encode()).digest()).decode()
         page = templates("conceptx_hub.tracing").get_template("log_report.html")
         page.stream(
-            log=log, tally=tally, sections=sections, worst_first=worst_first, script=script, script_hash=script_hash
+            log=log, tally=tally, sections=sections, worst_first=worst_first, script=SCRIPT, script_hash=script_hash
         ).dump(str(draft), errors="backslashreplace")

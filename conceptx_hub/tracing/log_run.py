@@ -195,8 +195,6 @@ class LogRun:
             else:
                 with reporting("Tracing", leave=False) as on_progress:
                     traces = self.tracer.run(plan, on_progress=on_progress)
-            if not traces:
-                raise RequestError("The reply has no sentence.")
             traces = [self._follow_up(trace, outcome.remarks) for trace in traces]
         except RequestError as error:
             return Outcome(number, outcome.id, str(error)), []

@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,8 @@ from typer.testing import CliRunner
 from conceptx_hub import ConceptXError
 from conceptx_hub.cli import llm_options
 from conceptx_hub.cli.main import app
+from conceptx_hub.data.journal import journal_for
+from conceptx_hub.tracing import log_run
 from conceptx_hub.tracing.checking import checker
 from conceptx_hub.tracing.results import Trace
 from conceptx_hub.tracing.tracer import Tracer
@@ -175,6 +178,19 @@ def test_a_killed_run_ends_as_an_unbroken_one(log, faked, tmp_path, mode):
     kill_then(change=lambda: log(replying("Sure!", *replies)))
     assert faked.replies == ["Sure!", *replies]
     assert {file.name for file in tmp_path.iterdir()} == {"log.jsonl", "r.html", "r.jsonl"}
+
+
+@pytest.mark.parametrize(("last", "refused"), [(["Sure!", "Added."], False), (["Edited."], True), ([], True)])
+def test_a_log_may_grow_during_a_run_but_not_change(log, faked, tmp_path, monkeypatch, last, refused):
+    def changing(*arguments):
+        log(replying("It is 7431.", *last))
+        return journal_for(*arguments)
+
+    monkeypatch.setattr(log_run, "journal_for", changing)
+    with pytest.raises(ConceptXError, match="changed while it was being traced") if refused else nullcontext():
+        attempt(log(replying("It is 7431.", "Sure!")), "--output", tmp_path / "r.jsonl")
+    assert "Added." not in faked.replies
+    assert {file.name for file in tmp_path.iterdir()} == ({"log.jsonl"} if refused else {"log.jsonl", "r.jsonl"})
 
 
 @pytest.mark.parametrize(

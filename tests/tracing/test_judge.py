@@ -4,8 +4,7 @@ from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
 
 from benchmarks.support.cases import Mark
 from benchmarks.support.written import FOLDER, read_written, versions
-from conceptx_hub.tracing.checking.attention import with_quick_attention
-from conceptx_hub.tracing.checking.encoders import BASE, REVISION, claim_logits
+from conceptx_hub.tracing.checking.encoders import BASE, REVISION, claim_logits, with_quick_attention
 
 
 @pytest.fixture

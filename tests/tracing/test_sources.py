@@ -68,6 +68,12 @@ def test_sentences_hold_all_the_text_and_come_out_cleanly(text, rng):
     assert "".join(without([user(text)], removed)[0]["content"].split()) == "".join(kept.split())
 
 
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(TEXTS.filter(str.strip))
+def test_every_reply_has_a_sentence_to_trace(reply):
+    assert plan_trace([user("Hi")], response=reply, each_sentence=True).statements(reply)
+
+
 def test_removal_keeps_paragraphs_and_other_parts_and_leaves_the_chat_alone():
     image = {"type": "image_url", "image_url": {"url": "data:,"}}
     chat = [user([image, {"type": "text", "text": "One. Two.\n\nThree. Four."}])]

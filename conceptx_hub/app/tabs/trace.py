@@ -67,7 +67,7 @@ def add_trace(engine: Engine) -> None:
     triggers = [run.click, chat.submit, question.submit, reply.submit]
     panel.run_on(triggers, chat=chat, question=question, reply=reply, user_evidence=trusting)
     chat.change(None, [chat, question, reply], [question, reply], js=_CLEAR_EXAMPLE, api_visibility="private")
-    gr.HTML(f"<style>{views.findings_style()}</style>", js_on_load=views.findings_script(), apply_default_css=False)
+    gr.HTML(f"<style>{views.STYLE}</style>", js_on_load=views.SCRIPT, apply_default_css=False)
     with form:
         panel.add_examples(EXAMPLES)
 
@@ -84,8 +84,6 @@ def read_request(fields: Fields) -> tuple[TracePlan, Callable[[list[Trace]], str
     plan = checked_trace(pasted.messages, pasted.response, evidence=evidence, question=held, each_sentence=True)
 
     def card(traces: list[Trace]) -> str:
-        if not traces:
-            raise ConceptXError("The reply has no sentence to trace.")
         notes = [*pasted.notes, *(() if question else plan.reply_notes)]
         return render("trace", notes=notes, findings=views.findings_html(traces, picked=1, roles=not pasted.passages))
 

@@ -35,7 +35,7 @@ def load_models() -> tuple[EmbedTokens, Callable[[Reading], np.ndarray]]:
 def check_claims(plan: TracePlan, response: str) -> list[list[Clause]]:
     """Return the clauses of each of the plan's statements. Part of a clause is checked as that whole clause."""
     statements = plan.statements(response)
-    clauses = _Check(plan, response).clauses((statements[0][0], statements[-1][1])) if statements else []
+    clauses = _Check(plan, response).clauses((statements[0][0], statements[-1][1]))
     return [[one for one in clauses if _meets(one, statement)] for statement in statements]
 
 

@@ -11,6 +11,7 @@ from conceptx_hub.tracing.checking.evidence import EmbedTokens, Evidence, TokenV
 from conceptx_hub.tracing.checking.terms import keys_of
 from conceptx_hub.tracing.plan import TracePlan
 from conceptx_hub.tracing.sources import Excerpt
+from conceptx_hub.tracing.splitting import Range
 
 # All in characters. The judge was trained with these, so a change calls for a new fit.
 WINDOW, PREMISE, PREMISE_FOR_EACH = 400, 1000, 1.5
@@ -21,16 +22,12 @@ SUPPORTED, UNSUPPORTED, CONTRADICTED, NOT_A_CLAIM = range(len(FINDINGS))
 
 @dataclass(frozen=True)
 class Reading:
-    """`starts` says where in `text` each of the `claims` stands."""
+    """`spans` says where in `text` each of the `claims` stands."""
 
     premise: str
     text: str
     claims: Sequence[Claim]
-    starts: Sequence[int]
-
-    @property
-    def spans(self) -> list[tuple[int, int]]:
-        return [(start, start + len(claim.text)) for start, claim in zip(self.starts, self.claims, strict=True)]
+    spans: Sequence[Range]
 
 
 def _closest_turns(plan: TracePlan, claims: Sequence[Claim]) -> Iterator[Excerpt | None]:
@@ -60,18 +57,17 @@ def _conversation(plan: TracePlan, repeated: set[Excerpt | None]) -> str:
     return " ".join(f"{kind.title()}: {' '.join(one.text[-_CONVERSATION:] for one in own)}" for kind, own in said)
 
 
-def _written(claims: Sequence[Claim], opening: str = "") -> tuple[str, list[int]]:
+def _written(claims: Sequence[Claim], opening: str = "") -> tuple[str, list[Range]]:
     """Write claims in a row. The judge sees no line breaks, so a line that has no stop gets one."""
-    text, starts = opening, []
+    text, spans = opening, []
     for before, claim in zip([None, *claims], claims, strict=False):
         if before and before.sentence != claim.sentence:
             text += "." * (text[-1] not in ".:!?")
         elif before and claim.column is not None:
             text += ";"
-        text += f" {claim.column or ''}"
-        starts.append(len(text))
-        text += claim.text
-    return text, starts
+        text += f" {claim.column or ''}{claim.text}"
+        spans.append((len(text) - len(claim.text), len(text)))
+    return text, spans
 
 
 def windows(claims: Sequence[Claim]) -> Iterator[range]:
@@ -107,8 +103,8 @@ class Reader:
         claims, lead = self.claims[window.start : window.stop], self._lead(window.start)
         if lead and self.claims[window.start - 1].sentence != claims[0].sentence:
             lead += "." * (lead[-1] not in ".:!?")
-        text, starts = _written(claims, f"{self.conversation * asked} Assistant:{lead}".lstrip())
-        return Reading(premise, text, claims, starts)
+        text, spans = _written(claims, f"{self.conversation * asked} Assistant:{lead}".lstrip())
+        return Reading(premise, text, claims, spans)
 
     def rank(self, window: range) -> tuple[list[list[int]], list[TokenVectors]]:
         """Return each claim's ranking of the facts, and its tokens.
