@@ -3,7 +3,7 @@
     python -m benchmarks.support.fit WORK
 
 The defaults tune the top four layers on a sixth of one pass, in 50 minutes of two CPU cores. They made the shipped
-adapter, from a copy of the base that was rounded to five bits a weight, so a new fit differs a little.
+adapter, from a copy of the base that was rounded to under five bits a weight, so a new fit differs a little.
 `--steps 0 --frozen 0` tunes every layer on all the examples, which calls for a GPU.
 """
 
