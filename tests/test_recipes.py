@@ -1,7 +1,5 @@
 """What ships is what the recipes make, from labels and text that hold no test sentence."""
 
-import json
-
 import pandas as pd
 import pytest
 
@@ -23,7 +21,7 @@ def test_a_shipped_model_was_made_in_one_run_of_its_recipe(folder):
     training = Manifest.load(folder).training
     assert "earlier" not in training
     assert training["base"] == recipe.base
-    assert json.loads(recipe.settings.model_dump_json(exclude_none=True)).items() <= training["recipe"].items()
+    assert vars(recipe.settings).items() <= training["recipe"].items()
     assert [one["name"] for one in training["data"]["datasets"]] == [one.name for one in recipe.dataset]
 
 

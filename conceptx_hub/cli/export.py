@@ -1,7 +1,7 @@
 """`conceptx export`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,7 +11,7 @@ from conceptx_hub.files import require_new_folder
 def export(
     output: Annotated[Path, typer.Option(help="A new folder for the export.")],
     model: Annotated[str, typer.Option(help="starter, small, multilingual, or a pair's folder or Hub id.")] = "starter",
-    precision: Annotated[str, typer.Option(help="int8 (fast) or fp32 (equal to torch).")] = "int8",
+    precision: Annotated[Literal["int8", "fp32"], typer.Option(help="int8 is fast, and fp32 equals torch.")] = "int8",
     vocabulary: Annotated[
         int | None, typer.Option(min=1, help="Keep so many tokens: those that the pair's languages use most.")
     ] = None,

@@ -1,14 +1,13 @@
 """`conceptx train`"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Literal
 
 import typer
 
 from conceptx_hub.cli.options import LabelOptions, Seed
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import require_new_folder
-from conceptx_hub.modelling.training.recipes import DEFAULT_BASE, changed, choose_recipe, going_on
 
 
 def train(
@@ -18,10 +17,10 @@ def train(
     output: Annotated[Path, typer.Option(help="A new folder for the pair.")],
     labels: LabelOptions,
     recipe: Annotated[
-        str, typer.Option(help="adapter (fits a CPU) or paper (full fine-tuning, for a GPU).")
+        Literal["adapter", "paper"], typer.Option(help="adapter fits a CPU; paper tunes every weight, for a GPU.")
     ] = "adapter",
     base: Annotated[
-        str | None, typer.Option(help=f"A fresh encoder to train, such as {DEFAULT_BASE}. It needs many rows.")
+        str | None, typer.Option(help="A fresh encoder, such as FacebookAI/roberta-base. It needs many rows.")
     ] = None,
     target: Annotated[
         str | None, typer.Option(help="A trained classifier to keep as it is and fit concepts to.")
@@ -57,40 +56,39 @@ def train(
         raise ConceptXError("--start goes on from that pair's own encoder, so drop --base and --target.")
     if toxic_label and not target:
         raise ConceptXError("--toxic-label names a class of the --target model, so it needs --target.")
-    changes: dict[str, Any] = {"epochs": epochs, "concept_epochs": concept_epochs, "batch_size": batch_size}
-    changes |= {"learning_rate": learning_rate, "seed": seed}
-    settings = choose_recipe(recipe)
+    is_recipe_file = data.lower().endswith(".toml")
+    if is_recipe_file and (extra or labels != LabelOptions() or concepts or rows or recipe != "adapter"):
+        raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
+    if (miner or data_folder) and not is_recipe_file:
+        raise ConceptXError("--miner and --data-folder serve a recipe file's datasets, so they need a .toml file.")
     require_new_folder(output)
 
+    from conceptx_hub.data.labels import usual_name
+    from conceptx_hub.modelling.training.data import read_training_data, training_set_from, with_concepts
+    from conceptx_hub.modelling.training.mixture import load_mixture
+    from conceptx_hub.modelling.training.pair_training import train_pair
+    from conceptx_hub.modelling.training.recipe_file import read_recipe_file
+    from conceptx_hub.modelling.training.recipes import DEFAULT_BASE, RECIPES, Recipe, changed, going_on
     from conceptx_hub.modelling.training.starting import load_start
+    from conceptx_hub.modelling.training.teacher import with_teachers
     from conceptx_hub.toxicity.locate import locate
     from conceptx_hub.toxicity.manifest import Manifest
     from conceptx_hub.toxicity.networks.pair import pair_folder
+    from conceptx_hub.toxicity.networks.target import Target
 
-    is_recipe_file = data.lower().endswith(".toml")
+    flags = {"epochs": epochs, "concept_epochs": concept_epochs, "batch_size": batch_size}
     # A few thousand rows cannot teach a fresh encoder to tell the concepts apart.
     afresh = not start and (is_recipe_file or base or target or teacher or concept_epochs or recipe != "adapter")
     start_folder = None if afresh else pair_folder(locate(start))
     if is_recipe_file:
-        from conceptx_hub.modelling.training.mixture import load_mixture
-        from conceptx_hub.modelling.training.recipe_file import read_recipe_file
-
-        if extra or labels != LabelOptions() or concepts or rows or recipe != "adapter":
-            raise ConceptXError("A recipe file names its own rows, columns and concepts. Set them there.")
         mixture, folders = read_recipe_file(Path(data))
-        settings = changed(changed(settings, **dict(mixture.settings)), **changes)
+        settings = changed(Recipe(**vars(mixture.settings)), **flags, learning_rate=learning_rate, seed=seed)
         earlier = load_start(start_folder) if start_folder else None
         training_set = load_mixture(mixture, [*filter(None, [data_folder]), *folders], miner, taught=bool(teacher))
         base = base or mixture.base
     else:
-        from conceptx_hub.data.labels import usual_name
-        from conceptx_hub.modelling.training.data import read_training_data, training_set_from, with_concepts
-
-        if miner:
-            raise ConceptXError("--miner serves a recipe's false_alarm_weight, so it needs a .toml file.")
-        if data_folder:
-            raise ConceptXError("--data-folder says where a recipe file's datasets are, so it needs a .toml file.")
-        settings = changed(going_on(settings, Manifest.load(start_folder)) if start_folder else settings, **changes)
+        settings = going_on(RECIPES[recipe], Manifest.load(start_folder)) if start_folder else RECIPES[recipe]
+        settings = changed(settings, **flags, learning_rate=learning_rate, seed=seed)
         names = [usual_name(name.strip()) for name in concepts.split(",") if name.strip()] if concepts else None
         labelled = read_training_data(data, settings, extra=extra or (), rows=rows, concepts=names, **vars(labels))
         earlier = load_start(start_folder) if start_folder else None
@@ -102,18 +100,12 @@ def train(
         else:
             training_set = with_concepts(labelled, settings, names).training_set(settings)
     if teacher:
-        from conceptx_hub.modelling.training.teacher import with_teachers
-
         training_set = with_teachers(training_set, teacher, teacher_rows, settings)
     typer.echo(
-        f"{len(training_set.train.weights)} training and {len(training_set.validation)} validation rows. "
+        f"{len(training_set.train)} training and {len(training_set.validation)} validation rows. "
         f"Concepts: {', '.join(training_set.concepts)}.",
         err=True,
     )
-
-    from conceptx_hub.modelling.training.pair_training import train_pair
-    from conceptx_hub.toxicity.networks.target import Target
-
     fresh = Target.from_classifier(target, toxic_label) if target else Target(base or DEFAULT_BASE)
     if train_pair(training_set, output, settings, earlier or fresh, standalone=standalone):
         typer.echo(f"Wrote the pair to {output}. Use it with --model {output}", err=True)

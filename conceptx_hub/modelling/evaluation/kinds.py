@@ -5,7 +5,7 @@ Most toxic comments are insults, so always answering "insult" does well on a pla
 
 import numpy as np
 
-from conceptx_hub.modelling.evaluation.metrics import Estimate, Statistic, estimate
+from conceptx_hub.modelling.evaluation.metrics import Estimate, correlation, estimate
 
 
 def is_present(shares: np.ndarray, *, rater_shares: bool) -> np.ndarray:
@@ -30,17 +30,6 @@ def top_kind(ranking: np.ndarray, shares: np.ndarray) -> Estimate:
     return mean_over_kinds((chosen == shares.max(1))[rows], shares.argmax(1)[rows])
 
 
-def _correlation(first: np.ndarray, second: np.ndarray) -> Statistic:
-    known = np.isfinite(first) & np.isfinite(second)
-    x, y = np.where(known, first, 0), np.where(known, second, 0)
-
-    def statistic(weights: np.ndarray) -> np.ndarray:
-        ex, ey, exx, eyy, exy = (weights @ part / (weights @ known) for part in (x, y, x * x, y * y, x * y))
-        return ((exy - ex * ey) / np.sqrt((exx - ex * ex) * (eyy - ey * ey))).mean(1)
-
-    return statistic
-
-
 def mean_correlation(probabilities: np.ndarray, shares: np.ndarray) -> Estimate:
     """Return Pearson's correlation of a concept's probability with the raters' share, averaged over the concepts."""
-    return estimate(_correlation(probabilities, shares), len(shares))
+    return estimate(correlation(probabilities, shares), len(shares))

@@ -23,13 +23,13 @@ class Estimate(TypedDict):
     high: float | None
 
 
-def estimate(statistic: Statistic, rows: int, *, seed: int = 0) -> Estimate:
+def estimate(statistic: Statistic, rows: int) -> Estimate:
     """Return a statistic with a percentile bootstrap interval over rows."""
     with np.errstate(invalid="ignore", divide="ignore"):
         value = statistic(np.ones((1, rows)))[0] if rows else np.nan
         if not np.isfinite(value):
             return {"value": None, "low": None, "high": None}
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng(0)
         draws = []
         block = max(1, min(RESAMPLES, _CELLS_AT_ONCE // rows))
         for _ in range(-(-RESAMPLES // block)):
@@ -62,6 +62,18 @@ def change(old: Statistic, new: Statistic) -> Statistic:
 
 def share_among(hits: np.ndarray, among: np.ndarray) -> Statistic:
     return lambda weights: weights @ (hits & among) / (weights @ among)
+
+
+def correlation(first: np.ndarray, second: np.ndarray) -> Statistic:
+    """Pearson's, on the rows where neither is NaN. With [rows, labels] arrays, the mean over the labels."""
+    known = np.isfinite(first) & np.isfinite(second)
+    x, y = np.where(known, first, 0), np.where(known, second, 0)
+
+    def statistic(weights: np.ndarray) -> np.ndarray:
+        ex, ey, exx, eyy, exy = (weights @ part / (weights @ known) for part in (x, y, x * x, y * y, x * y))
+        return ((exy - ex * ey) / np.sqrt((exx - ex * ex) * (eyy - ey * ey))).reshape(len(weights), -1).mean(1)
+
+    return statistic
 
 
 def f1(truth: np.ndarray, flags: np.ndarray) -> Statistic:

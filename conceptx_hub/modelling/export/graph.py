@@ -5,6 +5,7 @@ import warnings
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
+from typing import Literal
 
 import onnx
 import torch
@@ -25,7 +26,8 @@ from conceptx_hub.toxicity.scoring.learned_graph import with_lesson
 from conceptx_hub.toxicity.scoring.onnx_backend import GRAPH_FILE, TOKENIZER_FILE
 from conceptx_hub.toxicity.scoring.preparation import english_only
 
-PRECISIONS = ("int8", "fp32")
+Precision = Literal["int8", "fp32"]
+
 _OPSET = 23
 _LARGE_WEIGHT = 2**14
 _OUTPUTS = ("toxicity", "concept_probabilities", "concept_gradients", *Signals._fields)
@@ -80,7 +82,7 @@ def _sample(manifest: Manifest) -> list[str]:
     return [line for name in names for line in files(__package__).joinpath(name).read_text("utf-8").strip().split("\n")]
 
 
-def _whole_model(networks: Networks, sample: list[str], precision: str, group: int) -> onnx.ModelProto:
+def _whole_model(networks: Networks, sample: list[str], precision: Precision, group: int) -> onnx.ModelProto:
     graph = trunk_graph(networks.target, measure_channels(networks, sample) if precision == "int8" else None, group)
     tops = _tops_model(networks)
     for node in tops.graph.node:
@@ -95,15 +97,13 @@ def _whole_model(networks: Networks, sample: list[str], precision: str, group: i
 
 
 def export_onnx(
-    pair: Pair, output: Path, *, precision: str = "int8", vocabulary: int | None = None, group: int = 1
+    pair: Pair, output: Path, *, precision: Precision = "int8", vocabulary: int | None = None, group: int = 1
 ) -> None:
     """Write the new folder `output`, which `ToxicityExplainer.from_pretrained` loads without torch.
 
     It keeps `vocabulary` tokens, and a byte of their embeddings stands for `group` numbers.
     """
     networks = pair.networks
-    if precision not in PRECISIONS:
-        raise ConceptXError(f"Unknown precision '{precision}'. Choose from: {', '.join(PRECISIONS)}.")
     if not can_fold(networks.target):
         raise ConceptXError(
             f"Only RoBERTa, XLM-RoBERTa and BERT pairs export to ONNX, and this is {networks.target.config.model_type}."

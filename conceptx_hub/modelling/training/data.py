@@ -8,14 +8,16 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from conceptx_hub.checks import text_problem
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import ColumnChoice, load_corpus, read_corpus, usual_name
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.modelling.training.model_labels import rows_to_label, with_model_labels
+from conceptx_hub.modelling.training.model_labels import model_labels, rows_to_label
 from conceptx_hub.modelling.training.recipes import Recipe
 from conceptx_hub.modelling.training.rows import VALIDATION_ROWS, CorpusRows, TrainingSet
-from conceptx_hub.modelling.training.teacher import held_near
+from conceptx_hub.modelling.training.teacher_scores import teacher_logits
+from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import STARTER, Manifest
 
 logger = logging.getLogger(__name__)
@@ -45,11 +47,18 @@ class TrainingData:
         self, model: Path, concepts: Sequence[str], rows: np.ndarray, *, rater_shares: bool
     ) -> "TrainingData":
         """Let a pair label the concepts that have no column, in these training rows and some validation rows."""
+        manifest = Manifest.load(model)
+
+        def labelled(corpus: Corpus, chosen: np.ndarray) -> Corpus:
+            labels = np.full((len(corpus), len(manifest.concepts)), np.nan)
+            if scorable := [row for row in chosen if not text_problem(corpus.texts[row])]:
+                found = model_labels(model, [corpus.texts[row] for row in scorable])[:, 1:]
+                labels[scorable] = found.round(2) if rater_shares else found >= manifest.thresholds[1:]
+            by_name = dict(zip(manifest.concepts, labels.T, strict=True)) | corpus.concepts
+            return replace(corpus, concepts={name: by_name[name] for name in concepts})
+
         checked = np.random.default_rng(0).permutation(len(self.validation))[:_MODEL_LABELLED_VALIDATION_ROWS]
-        train, validation = (
-            with_model_labels(corpus, chosen, concepts, rater_shares=rater_shares, model=model)
-            for corpus, chosen in ((self.train, rows), (self.validation, checked))
-        )
+        train, validation = labelled(self.train, rows), labelled(self.validation, checked)
         return replace(self, train=train, validation=validation, model_labelled=True)
 
     def training_set(self, recipe: Recipe, first: Sequence[str] = ()) -> TrainingSet:
@@ -147,7 +156,8 @@ def training_set_from(
 ) -> TrainingSet:
     """Return the rows on which to train a pair further. It keeps its concepts, and gains the data's others.
 
-    Unless they will be `taught` by others, the pair is their teacher.
+    Unless they will be `taught` by others, the pair is their teacher: on a small file's labels alone, it would forget
+    the kinds that are rare there.
     """
     known = Manifest.load(pair).concepts
     _require_columns(data, concepts, known)
@@ -158,4 +168,8 @@ def training_set_from(
         return data.training_set(recipe, known)
     if missing := [name for name in known if name not in data.train.concepts]:
         logger.warning("With no column in the data, these are model-labelled by the pair: %s.", ", ".join(missing))
-    return held_near(pair, replace(data, model_labelled=bool(missing)).training_set(recipe, known), recipe)
+    training_set = replace(data, model_labelled=bool(missing)).training_set(recipe, known)
+    train, rows = training_set.train, np.arange(len(data.train))
+    logits = teacher_logits(pair, lambda at: train.take(at)[0], rows)
+    train.teach(rows, sigmoid(logits).astype(np.float32), recipe.teachers_share)
+    return training_set

@@ -18,7 +18,7 @@ from conceptx_hub.modelling.training.checkpoint import Checkpoint
 from conceptx_hub.modelling.training.noise import add_noise
 from conceptx_hub.modelling.training.prefetch import prefetched
 from conceptx_hub.modelling.training.recipes import Recipe
-from conceptx_hub.modelling.training.rows import CorpusRows, TrainingSet, draw, epoch_order
+from conceptx_hub.modelling.training.rows import TrainingSet, draw, epoch_order, labels_of
 from conceptx_hub.toxicity.networks.models import uncut_copy
 from conceptx_hub.toxicity.scoring.batches import pad
 from conceptx_hub.toxicity.scoring.preparation import first_window
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 _BATCHES_IN_A_POOL = 40
 
-_Pool = tuple[int, list[str], np.ndarray, np.ndarray | None]  # Its number, texts, labels and lines.
+_Pool = tuple[int, list[str], np.ndarray, np.ndarray]  # Its number, texts, labels and lines.
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Batch:
     ids: list[list[int]]
     labels: np.ndarray  # [rows, outputs], NaN where unknown
     pad_id: int
-    lines: np.ndarray  # [rows]; see own_lines.py
+    lines: np.ndarray  # [rows]; see `OwnLines`
 
     def select(self, rows: np.ndarray) -> "Batch":
         return Batch([self.ids[row] for row in rows], self.labels[rows], self.pad_id, self.lines[rows])
@@ -60,7 +60,7 @@ class Examples:
     """A run's rows as batches. They are the same in each process, and after a resumption."""
 
     def __init__(self, training_set: TrainingSet, tokenizer: Any, recipe: Recipe) -> None:
-        self.training_set, self.tokenizer, self.recipe = training_set, tokenizer, recipe
+        self.training_set, self.train, self.tokenizer, self.recipe = training_set, training_set.train, tokenizer, recipe
         self.steps_in_an_epoch = math.ceil(round(training_set.train.weights.sum(dtype=float)) / recipe.batch_size)
         self._encoder, self._warned = uncut_copy(tokenizer), False
         self._encoder.encode_special_tokens = True  # "</s>" in a text is only text.
@@ -83,13 +83,13 @@ class Examples:
     def epoch(self, number: int, skip: int = 0, *, redeal: bool = True) -> Iterator[Batch]:
         """Yield an epoch's batches after the first `skip`. Without `redeal`, every epoch has the same batches."""
         seed, deal = self.recipe.seed, number if redeal else 0
-        order = epoch_order(self.training_set.train.weights, seed, deal)
+        order = epoch_order(self.train.weights, seed, deal)
         size = self.recipe.batch_size * _BATCHES_IN_A_POOL
-        pools, lines = range(skip // _BATCHES_IN_A_POOL, math.ceil(len(order) / size)), self.training_set.lines
+        pools = range(skip // _BATCHES_IN_A_POOL, math.ceil(len(order) / size))
 
         def taken(pool: int) -> _Pool:
             rows = order[pool * size : (pool + 1) * size]
-            return pool, *self.training_set.train.take(rows.tolist()), None if lines is None else lines[rows]
+            return pool, *self.train.take(rows), self.train.lines[rows]
 
         def dealt(job: _Pool) -> list[Batch]:
             pool, texts, labels, own_lines = job
@@ -102,17 +102,16 @@ class Examples:
 
     def sample(self, rows: int) -> list[Batch]:
         """Return some of the training rows, as they are. Those on the model's own scale come first."""
-        order = draw(self.training_set.train.weights, np.random.default_rng(self.recipe.seed))
-        if self.training_set.lines is not None:
-            order = order[np.argsort(self.training_set.lines[order] > 0, kind="stable")]
-        return self.batches(*self.training_set.train.take(order[:rows].tolist()))
+        order = draw(self.train.weights, np.random.default_rng(self.recipe.seed))
+        order = order[np.argsort(self.train.lines[order] > 0, kind="stable")]
+        return self.batches(*self.train.take(order[:rows]))
 
     def batches_of(self, corpus: Corpus) -> list[Batch]:
         """Return every row of a corpus, as it is."""
-        return self.batches(*CorpusRows(corpus, self.training_set.concepts).take(range(len(corpus))))
+        return self.batches(corpus.texts, labels_of(corpus, self.training_set.concepts))
 
     def checkpoint(self, path: Path, start: str) -> Checkpoint:
         """Return a checkpoint that only a run from the same `start`, data and recipe can resume. Its end may move."""
-        recipe, rows = asdict(replace(self.recipe, most_steps=None)), self.training_set.train.digest()
+        recipe, rows = asdict(replace(self.recipe, most_steps=None)), self.train.digest()
         run = start, recipe, rows, self.training_set.toxic_concepts
         return Checkpoint(path, hashlib.sha256(repr(run).encode()).hexdigest())

@@ -16,10 +16,10 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.sources import find_split, open_source, read_texts, source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.dataset_rows import LabelledRow, labelled_rows, letters_of
-from conceptx_hub.modelling.training.model_labels import PairLabeller
+from conceptx_hub.modelling.training.model_labels import model_labels
 from conceptx_hub.modelling.training.ratings import rating_labels, read_ratings, text_key
 from conceptx_hub.modelling.training.recipe_file import Dataset, RecipeFile
-from conceptx_hub.modelling.training.rows import SpooledRows, TrainingSet
+from conceptx_hub.modelling.training.rows import Rows, TrainingSet
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import chunks
@@ -77,17 +77,14 @@ def _harmless(row: LabelledRow) -> bool:
     return all(label < 0.5 or math.isnan(label) for label in row.labels)
 
 
-def _weight(dataset: Dataset, row: LabelledRow) -> float:
-    return dataset.harmless_weight if _harmless(row) and dataset.harmless_weight is not None else dataset.weight
-
-
 def _weights(dataset: Dataset, rows: list[LabelledRow], miner: Path | None) -> list[float]:
     """Return how often each row is read. Calm rows that the miner flags are its false alarms."""
-    weights = [_weight(dataset, row) for row in rows]
+    harmless = dataset.weight if dataset.harmless_weight is None else dataset.harmless_weight
+    weights = [harmless if _harmless(row) else dataset.weight for row in rows]
     if not miner or dataset.false_alarm_weight is None:
         return weights
     if calm := [at for at, row in enumerate(rows) if row.labels[0] <= _CALM and _harmless(row)]:
-        probabilities = PairLabeller(miner).probabilities([rows[at].text for at in calm], progress=False)
+        probabilities = model_labels(miner, [rows[at].text for at in calm], progress=False)
         for at in compress(calm, flagged(probabilities, Manifest.load(miner))):
             weights[at] = dataset.false_alarm_weight
     return weights
@@ -101,11 +98,7 @@ class _Mixer:
         self.tests = {letters_of(text) for table in tables for text in read_texts(table)}
         validating = sum(one.gives_validation for one in recipe.dataset) + bool(self.ratings)
         self.share = math.ceil(recipe.validation_rows / max(1, validating))
-        self.train, self.lines, self.held_ratings = SpooledRows(), bytearray(), _Sample(self.share)
-
-    def _add(self, row: LabelledRow, weight: float, line: int = 0) -> None:
-        self.train.add(row.text, row.labels, weight)
-        self.lines.append(line)
+        self.train, self.held_ratings = Rows(), _Sample(self.share)
 
     def _rated(self, text: str) -> LabelledRow | None:
         """A text's ratings are used once, with the first dataset that holds it."""
@@ -116,7 +109,7 @@ class _Mixer:
 
     def add(self, dataset: Dataset, line: int) -> tuple[list[LabelledRow], dict[str, Any]]:
         """Spool a dataset's training rows. Returns its validation rows, and its record for the card."""
-        held, first = _Sample(_SCALE_ROWS if dataset.sets_scale else min(_SCALE_ROWS, self.share)), len(self.lines)
+        held, first = _Sample(_SCALE_ROWS if dataset.sets_scale else min(_SCALE_ROWS, self.share)), len(self.train)
         left_out: Counter[str] = Counter()
         distilled = dataset.distilled_weight if self.taught else None
         rows, rated_rows = _split_rows(dataset, self.recipe.outputs, self.folders, left_out), 0
@@ -132,13 +125,13 @@ class _Mixer:
                     if zlib.crc32(row.text.encode()) % _RATED_TO_ONE_HELD == 0:
                         self.held_ratings.add(rated)
                         continue
-                    self._add(rated, self.recipe.rated_weight)
+                    self.train.add(*rated, self.recipe.rated_weight)
                     rated_rows += 1
                 unlabelled = all(map(math.isnan, row.labels))
                 if not unlabelled or (self.taught and dataset.taught):
-                    self._add(row, weight if distilled is None else distilled, line)
+                    self.train.add(*row, weight if distilled is None else distilled, line)
         name = dataset.name or source_name(_find(dataset.path, self.folders))
-        count, drawn = len(self.lines) - first, round(self.train.weights[first:].sum(dtype=float))
+        count, drawn = len(self.train) - first, round(self.train.weights[first:].sum(dtype=float))
         reasons = "".join(f"; left out {number} {reason}" for reason, number in left_out.items())
         logger.info(
             "%s: %d training rows, %d read in an epoch; %d to validate%s.", name, count, drawn, len(held.rows), reasons
@@ -171,9 +164,9 @@ def load_mixture(
     foreign: list[range] = []
     described, lines = [], 0
     for dataset in recipe.dataset:
-        first, lines = len(mixer.lines), lines + dataset.own_line
+        first, lines = len(mixer.train), lines + dataset.own_line
         held, record = mixer.add(dataset, lines * dataset.own_line)
-        own = range(first, len(mixer.lines))
+        own = range(first, len(mixer.train))
         ordinary += range(len(validation), len(validation) + len(held) * dataset.sets_threshold)
         untaught += [own] * (not dataset.taught)
         foreign += [own] * dataset.foreign
@@ -188,13 +181,10 @@ def load_mixture(
     description = {
         "sources": list(dict.fromkeys(entry["name"] for entry in described)),
         "datasets": described,
-        "train_rows": len(train.weights),
+        "train_rows": len(train),
         "validation_rows": len(validation),
         "sha256": train.digest(),
     } | ({"miner": source_name(miner)} if miner else {})
     validating, scaling = _as_corpus(validation, recipe.concepts), _as_corpus(scale, recipe.concepts) if scale else None
     rules = recipe.toxic_concepts, recipe.flagging_concepts, recipe.swearing == "allow"
-    own_lines = np.frombuffer(mixer.lines, np.uint8) if lines else None
-    return TrainingSet(
-        recipe.concepts, train, validating, description, scaling, *rules, ordinary, untaught, foreign, own_lines
-    )
+    return TrainingSet(recipe.concepts, train, validating, description, scaling, *rules, ordinary, untaught, foreign)

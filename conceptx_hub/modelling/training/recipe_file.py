@@ -9,16 +9,15 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.ratings import KINDS
-from conceptx_hub.modelling.training.recipes import DEFAULT_BASE
+from conceptx_hub.modelling.training.recipes import DEFAULT_BASE, Count, Settings, Share
 from conceptx_hub.modelling.training.rows import VALIDATION_ROWS
 from conceptx_hub.toxicity.manifest import SWEARING
 
 VERDICT = "toxicity"
 _MOST_LINES = 255
+_UNKNOWN_KEY = ("extra_forbidden", "unexpected_keyword_argument")
 
-Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=1000)]
-Count = Annotated[int, Field(ge=1)]
 
 
 class _Section(BaseModel):
@@ -83,32 +82,6 @@ class Dataset(_Section):
         return self
 
 
-class Settings(_Section):
-    """Changes to the `adapter` recipe."""
-
-    adapter_rank: Annotated[int, Field(ge=0)] | None = None
-    layers: Annotated[int, Field(ge=2)] | None = None
-    frozen_layers: Annotated[int, Field(ge=0)] | None = None
-    epochs: Count | None = None
-    most_steps: Count | None = None
-    batch_size: Count | None = None
-    learning_rate: Annotated[float, Field(gt=0, lt=1)] | None = None
-    concept_loss: Annotated[float, Field(gt=0, le=100)] | None = None
-    window: Annotated[int, Field(ge=16)] | None = None
-    respelled: Share | None = None
-    restyled: Share | None = None
-    joined: Share | None = None
-    teachers_share: Share | None = None
-    summed_odds: bool | None = None
-    fresh_remainder: bool | None = None
-    lowest_threshold: Annotated[float, Field(ge=0, lt=1)] | None = None
-    concept_thresholds: dict[str, Share] | None = None
-    read_as: dict[Annotated[str, Field(min_length=1)], str] | None = None
-    long_text_discount: Annotated[float, Field(ge=0, le=10)] | None = None
-    ignore_style: bool | None = None
-    languages: Annotated[list[Annotated[str, Field(pattern="^[a-z]{2,3}$")]], Field(min_length=1)] | None = None
-
-
 class RecipeFile(_Section):
     format_version: Literal[1] = 1
     base: str = DEFAULT_BASE
@@ -132,7 +105,7 @@ class RecipeFile(_Section):
         if len(set(self.outputs)) < len(self.outputs):
             raise ValueError(f"concepts must differ from each other and from '{VERDICT}'")
         fed = {name for dataset in self.dataset for name in dataset.outputs}
-        named = {*self.toxic_concepts, *self.flagging_concepts, *(self.settings.concept_thresholds or ())}
+        named = {*self.toxic_concepts, *self.flagging_concepts, *self.settings.concept_thresholds}
         if unknown := (fed - {VERDICT} | named) - set(self.concepts):
             raise ValueError(f"'{min(unknown)}' is not among the concepts: {', '.join(self.concepts)}")
         if self.swearing == "allow" and SWEARING not in self.concepts:
@@ -178,5 +151,5 @@ def read_recipe_file(path: Path) -> tuple[RecipeFile, list[Path]]:
     except ValidationError as error:
         problem = error.errors()[0]
         place = " ".join(str(part + 1) if isinstance(part, int) else part for part in problem["loc"])
-        message = "unknown key" if problem["type"] == "extra_forbidden" else problem["msg"]
+        message = "unknown key" if problem["type"] in _UNKNOWN_KEY else problem["msg"]
         raise ConceptXError(f"'{path.name}'{place and ', '}{place}: {message.removeprefix('Value error, ')}.") from None

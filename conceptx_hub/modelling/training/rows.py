@@ -1,4 +1,4 @@
-"""Training rows, to be read in any order: in memory, or on disk when there may be millions.
+"""Training rows, to be read in any order.
 
 Labels are [rows, outputs], the verdict's first, with NaN for unknown.
 """
@@ -6,67 +6,85 @@ Labels are [rows, outputs], the verdict's first, with NaN for unknown.
 import hashlib
 import sqlite3
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from conceptx_hub.data.corpus import Corpus
 
 VALIDATION_ROWS = 4000
+_ROWS_IN_A_PART = 8192
 
 
-class Rows(Protocol):
-    @property
-    def weights(self) -> np.ndarray:
-        """How often each row is read in an epoch, on average."""
-        ...
-
-    def take(self, rows: Sequence[int]) -> tuple[list[str], np.ndarray]:
-        """Return some rows' texts and labels."""
-        ...
-
-    def digest(self) -> str: ...
-
-
-class CorpusRows:
-    def __init__(self, corpus: Corpus, concepts: Sequence[str]) -> None:
-        self._texts, self.digest = corpus.texts, corpus.digest
-        self._labels = np.column_stack([corpus.toxicity, corpus.fractions(concepts)])
-        self.weights = np.ones(len(corpus))
-
-    def take(self, rows: Sequence[int]) -> tuple[list[str], np.ndarray]:
-        return [self._texts[row] for row in rows], self._labels[list(rows)]
-
-
-class SpooledRows:
-    """Rows in a temporary database, which the system removes even if the run is killed."""
+class Rows:
+    """Rows in a temporary database, since there may be millions. The system removes it even if the run is killed."""
 
     def __init__(self) -> None:
         self._database = sqlite3.connect("")
         self._database.execute("CREATE TABLE rows (id INTEGER PRIMARY KEY, text TEXT, labels BLOB)")
-        self._weights = array("f")
+        self._weights, self._lines = array("f"), bytearray()
         self._digest = hashlib.sha256()
 
-    def add(self, text: str, labels: Sequence[float], weight: float) -> None:
+    def __len__(self) -> int:
+        return len(self._weights)
+
+    def add(self, text: str, labels: Sequence[float], weight: float = 1.0, line: int = 0) -> None:
         packed = array("d", labels).tobytes()
-        self._database.execute("INSERT INTO rows VALUES (?, ?, ?)", (len(self._weights), text, packed))
+        self._database.execute("INSERT INTO rows VALUES (?, ?, ?)", (len(self), text, packed))
         self._weights.append(weight)
+        self._lines.append(line)
         self._digest.update(f"{text}\0{weight}".encode() + packed)
 
     @property
     def weights(self) -> np.ndarray:
+        """How often each row is read in an epoch, on average."""
         return np.frombuffer(self._weights, np.float32)
 
-    def take(self, rows: Sequence[int]) -> tuple[list[str], np.ndarray]:
-        found = [
-            self._database.execute("SELECT text, labels FROM rows WHERE id = ?", (row,)).fetchone() for row in rows
-        ]
+    @property
+    def lines(self) -> np.ndarray:
+        """Each row's line; see `OwnLines`."""
+        return np.frombuffer(self._lines, np.uint8)
+
+    def take(self, rows: Iterable[int]) -> tuple[list[str], np.ndarray]:
+        """Return some rows' texts and labels."""
+        query = "SELECT text, labels FROM rows WHERE id = ?"
+        found = [self._database.execute(query, (int(row),)).fetchone() for row in rows]
         return [text for text, _ in found], np.array([np.frombuffer(labels) for _, labels in found])
+
+    def teach(self, rows: np.ndarray, scores: np.ndarray, share: float) -> None:
+        """Let teachers' scores for the first outputs fill in unknown labels, and make `share` of the others.
+
+        Labels on a line of their own cannot be blended, so those rows become the teachers' alone.
+        """
+        for part, taught in zip(in_parts(rows), in_parts(scores), strict=True):
+            labels, shares = self.take(part)[1], np.where(self.lines[part, None], 1, share)
+            own = labels[:, : taught.shape[1]]
+            own[:] = np.where(np.isnan(own), taught, own + shares * (taught - own))
+            changes = zip(map(bytes, labels), part.tolist(), strict=True)
+            self._database.executemany("UPDATE rows SET labels = ? WHERE id = ?", changes)
+        self.lines[rows] = 0
+        self._digest.update(scores.tobytes())
 
     def digest(self) -> str:
         return self._digest.hexdigest()
+
+
+class CorpusRows(Rows):
+    def __init__(self, corpus: Corpus, concepts: Sequence[str]) -> None:
+        super().__init__()
+        for text, labels in zip(corpus.texts, labels_of(corpus, concepts), strict=True):
+            self.add(text, labels)
+
+
+def labels_of(corpus: Corpus, concepts: Sequence[str]) -> np.ndarray:
+    return np.column_stack([corpus.toxicity, corpus.fractions(concepts)])
+
+
+def in_parts(rows: np.ndarray) -> list[np.ndarray]:
+    """Cut an array into parts whose texts fit in memory."""
+    return np.split(rows, range(_ROWS_IN_A_PART, len(rows), _ROWS_IN_A_PART))
 
 
 def draw(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -107,5 +125,4 @@ class TrainingSet:
     ordinary: list[int] = field(default_factory=list)  # The validation rows that stand for real traffic.
     untaught: list[range] = field(default_factory=list)  # Training rows that are kept from teachers.
     foreign: list[range] = field(default_factory=list)  # Training rows that an English teacher cannot read.
-    lines: np.ndarray | None = None  # Each training row's line (see own_lines.py), if any set draws its own.
     flagging_guessed: bool = False  # By the concepts' names, where no recipe file chose them.

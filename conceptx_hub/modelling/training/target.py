@@ -11,8 +11,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.adapter import add_adapters, blend
 from conceptx_hub.modelling.training.examples import Batch, Examples
 from conceptx_hub.modelling.training.loop import Schedule, fit
-from conceptx_hub.modelling.training.losses import coherence_loss, known_loss
-from conceptx_hub.modelling.training.own_lines import OwnLines
+from conceptx_hub.modelling.training.losses import OwnLines, coherence_loss, known_loss
 from conceptx_hub.modelling.training.summed_odds import SummedOdds
 from conceptx_hub.toxicity.networks.architecture import Classifier, layers, output_layer
 from conceptx_hub.toxicity.networks.folded import pooling_layer
@@ -50,14 +49,10 @@ class _TargetLoss(nn.Module):
         self.model, self.recipe, training_set = model, examples.recipe, examples.training_set
         self.verdict = verdict_weights(model.config, toxic_label)
         self.toxic_concepts = [1 + training_set.concepts.index(name) for name in training_set.toxic_concepts]
-        self.own_lines = None
-        if training_set.lines is not None and (lines := int(training_set.lines.max())):
-            self.own_lines = OwnLines(lines, 1 + len(training_set.concepts), self.recipe.learning_rate)
-        self.toxic_share = 0.5
+        lines, outputs = int(examples.train.lines.max()), 1 + len(training_set.concepts)
+        self.own_lines = OwnLines(lines, outputs, self.recipe.learning_rate) if lines else None
         if not self.recipe.soft_labels:
-            self.toxic_share = float(
-                (training_set.train.take(range(len(training_set.train.weights)))[1][:, 0] > 0.5).mean()
-            )
+            self.toxic_share = float((examples.train.take(range(len(examples.train)))[1][:, 0] > 0.5).mean())
 
     def _logits_and_penalty(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor | float]:
         if self.odds:

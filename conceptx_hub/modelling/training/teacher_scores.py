@@ -14,6 +14,7 @@ from conceptx_hub.files import atomic_file
 from conceptx_hub.modelling.training.model_labels import cache_path
 from conceptx_hub.modelling.training.prefetch import prefetched
 from conceptx_hub.modelling.training.ratings import text_key
+from conceptx_hub.modelling.training.rows import in_parts
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import model_digest
@@ -22,8 +23,6 @@ from conceptx_hub.toxicity.networks.torch_backend import TorchBackend, tensor_ba
 from conceptx_hub.toxicity.scoring.batches import run_sorted
 from conceptx_hub.toxicity.scoring.preparation import first_window
 from conceptx_hub.toxicity.scoring.scorer import Scorer, with_learned
-
-_ROWS_BETWEEN_SAVES = 8192
 
 Texts = Callable[[np.ndarray], list[str]]  # The texts of some row numbers.
 
@@ -47,10 +46,6 @@ def _logits(scorer: Scorer, sequences: Sequence[Sequence[int]]) -> np.ndarray:
     return torch.cat(found).cpu().numpy()[np.argsort(order)]
 
 
-def _parts(rows: np.ndarray) -> list[np.ndarray]:
-    return np.split(rows, range(_ROWS_BETWEEN_SAVES, len(rows), _ROWS_BETWEEN_SAVES))
-
-
 def _ask(teacher: Path, texts: Texts, parts: list[np.ndarray]) -> Iterator[np.ndarray]:
     scorer = ToxicityExplainer.from_pretrained(teacher).scorer
     tokenize = partial(first_window, scorer.backend.tokenizer, rules=scorer.manifest)
@@ -64,14 +59,14 @@ def _stored(cache: Path, part: str) -> list[np.ndarray]:
 
 def teacher_logits(teacher: Path, texts: Texts, rows: np.ndarray) -> np.ndarray:
     """Return [rows, the teacher's outputs], for each text as far as training reads it."""
-    keys = np.concatenate([np.array([int(text_key(one), 16) for one in texts(part)], "u8") for part in _parts(rows)])
+    keys = np.fromiter((int(text_key(text), 16) for part in in_parts(rows) for text in texts(part)), "u8")
     cache = cache_path("teachers", model_digest(teacher))
     cache.mkdir(exist_ok=True)
     with FileLock(cache / "lock"):
         distinct, first = np.unique(keys, return_index=True)
         missing = np.sort(first[~np.isin(distinct, np.concatenate([keys[:0], *_stored(cache, "keys")]))])
         if len(missing):
-            for part, logits in zip(_parts(missing), _ask(teacher, texts, _parts(rows[missing])), strict=True):
+            for part, logits in zip(in_parts(missing), _ask(teacher, texts, in_parts(rows[missing])), strict=True):
                 with atomic_file(cache / f"{uuid.uuid4().hex}.npz") as draft:
                     np.savez(draft, keys=keys[part], logits=logits.astype(np.float16))
         known, logits = (np.concatenate(_stored(cache, part)) for part in ("keys", "logits"))

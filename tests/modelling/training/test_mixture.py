@@ -120,6 +120,8 @@ def test_a_recipe_extends_another_and_fills_frames(recipe, tmp_path):
     [
         ("weight = 2", "wieght = 2", "dataset 2 wieght: unknown key"),
         ("weight = 2", "sentence = '('", "dataset 2 sentence.*regular expression"),
+        ('grumble"]', 'grumble"]\nsettings.seed = 1', "settings seed: unknown key"),
+        ('grumble"]', 'grumble"]\nsettings.joined = 2', "settings joined: .* less than or equal to 1"),
         ("weight = 2", "weight = -2", "dataset 2 weight"),
         ("weight = 2", "weight = ", "as TOML.*line 13"),
         ('grumble = "moan"', 'grumbel = "moan"', "'grumbel' is not among the concepts"),

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conceptx_hub.modelling.training.rows import SpooledRows, draw
+from conceptx_hub.modelling.training.rows import Rows, draw
 
 
 @settings(derandomize=True, deadline=None, database=None)
@@ -24,7 +24,7 @@ def test_light_rows_differ_between_epochs_and_span_the_whole_set():
 
 
 def test_spooled_rows_come_back_as_they_went_in():
-    rows = SpooledRows()
+    rows = Rows()
     rows.add("a\0b é 😀", [0.2, np.nan], 1.5)
     rows.add("'; DROP TABLE rows", [1.0, 0.0], 0.0)
     texts, labels = rows.take([1, 0])

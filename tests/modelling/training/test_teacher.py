@@ -63,7 +63,7 @@ def test_a_teacher_leaves_alone_the_datasets_that_it_cannot_read(recipe, tiny_pa
 
 def test_a_teacher_is_loaded_once_for_all_its_parts(recipe, tiny_pair, tmp_path, monkeypatch):
     monkeypatch.setenv("CONCEPTX_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr("conceptx_hub.modelling.training.teacher_scores._ROWS_BETWEEN_SAVES", 10)
+    monkeypatch.setattr("conceptx_hub.modelling.training.rows._ROWS_IN_A_PART", 10)
     loads, load = [], ToxicityExplainer.from_pretrained
     monkeypatch.setattr(ToxicityExplainer, "from_pretrained", lambda model: loads.append(model) or load(model))
     assert (taught(recipe, tiny_pair, rows=30).description["teacher"]["rows"], loads) == (30, [tiny_pair])
@@ -77,7 +77,7 @@ def test_teachers_share_the_rows_that_they_can_read_and_replace_an_own_line(reci
     both = taught(recipe, tiny_pair, wide)
     text, labels = forum_row(both)
     assert labels == pytest.approx(expit((logit(said(tiny_pair, text)) + logit(said(wide, text))) / 2), abs=2e-3)
-    assert not both.lines.any()
+    assert not both.train.lines.any()
     with_forum_key(recipe, "own_line = true\nforeign = true")
     assert forum_row(taught(recipe, tiny_pair, wide))[1] == pytest.approx(said(wide, text), abs=2e-3)
 
