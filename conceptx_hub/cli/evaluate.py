@@ -19,15 +19,17 @@ def _check_record(record: str | None, model: str | None) -> None:
 
 
 def _show(report: dict[str, Any], *, as_json: bool, record: str | None, model: str | None) -> None:
-    from conceptx_hub.cli.figures import print_report
+    from conceptx_hub.cli.figures import print_table
     from conceptx_hub.modelling.evaluation.record import record_evaluation
+    from conceptx_hub.modelling.evaluation.tables import report_tables
 
     if record and model:
         record_evaluation(Path(model), record, report)
     if as_json:
         print_json(report)
     else:
-        print_report(report)
+        for table in report_tables(report):
+            print_table(*table)
 
 
 def evaluate(

@@ -17,6 +17,7 @@ from conceptx_hub.hub.markdown import render, text
 from conceptx_hub.hub.repos import PACKAGED, Release, Repo
 from conceptx_hub.licences import licence_of
 from conceptx_hub.modelling.evaluation.record import recorded_evaluations
+from conceptx_hub.modelling.evaluation.tables import report_tables
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 from conceptx_hub.toxicity.results import ToxicityResult
@@ -139,7 +140,7 @@ class Cards:
 
     def evaluation(self, pair_folder: Path) -> str:
         """Return the long tables that go beside each of a pair's cards."""
-        return render("evaluation.md", languages=language_figures, **_pair_facts(pair_folder))
+        return render("evaluation.md", languages=language_figures, tables=report_tables, **_pair_facts(pair_folder))
 
     def model(
         self, part: str, pair_folder: Path, model: ToxicityExplainer | None = None, *, toxic_label: str = "toxic"

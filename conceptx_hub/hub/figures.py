@@ -1,24 +1,13 @@
-"""A pair's recorded evaluations, as the tables of its card and EVALUATION.md. Each report is read by its shape."""
+"""A pair's recorded evaluations, for its card and EVALUATION.md. Each report is read by its shape."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from conceptx_hub.hub.markdown import table
+from conceptx_hub.modelling.evaluation.tables import METRICS
 
-_PROTOCOLS = {"all_rows": "all rows", "clear_cut": "clear-cut"}
-_METRICS = {
-    "auc": "AUC",
-    "accuracy": "Accuracy",
-    "precision": "Precision",
-    "recall": "Recall",
-    "f1": "F1",
-    "macro_f1": "Macro-F1",
-}
 # The Hub has one id for both kinds of F1, so a model gets only one of them.
 _INDEXED = {"target": {"auc": "roc_auc", "f1": "f1"}, "concepts": {"accuracy": "accuracy", "macro_f1": "f1"}}
-_RANKINGS = ("probability", "contribution", "gradient", "always_commonest")
 _EXPORT = {
     "rows": "Comments compared",
     "gradient_correlation": "Correlation of the Concept Gradients with fp32",
@@ -96,49 +85,42 @@ _HEADLINES = {
     },
 }
 _NOT_SHARES = ("auc_mean", "correlation")
-# The comparison measures these too, and for a pair through its export, so they would be a second, different figure.
-_COMPARED_REPORT, _COMPARED_AUC = "surge", "civil_comments"
-_COMPARED_CASES = ("harmless_swearing", "identity_mention", "disguised_hate")
 # What the shipped models' reports were measured on. Of another pair's, only the name is known.
 _SHIPPED_DATA = {
     "validation": {"name": "Validation rows of the training sets", "type": "mixed", "split": "validation"},
     "civil_comments": {"name": "Civil Comments, test", "type": "google/civil_comments", "split": "test"},
-    "toxic_spans": {"name": "Toxic spans, trial", "type": "toxic-spans"},
+    "toxic_spans": {"name": "Toxic spans, trial (Pavlopoulos et al., SemEval-2021 task 5)", "type": "toxic-spans"},
 }
 
 
-@dataclass(frozen=True)
 class Figures:
-    reports: dict[str, Any]
-    shipped: bool
+    def __init__(self, reports: dict[str, Any], shipped: bool) -> None:
+        self.reports, self.shipped = reports, shipped
+        self._compared = next((report["comparison"] for _, report in self.holding("comparison")), {})
+        if shipped and self._compared:
+            self._drop_repeats()
+
+    def _drop_repeats(self) -> None:
+        """The comparison measures these too, and a pair through its export, so each would have two figures."""
+        self.reports.pop("surge", None)
+        if "target" in (civil := self.reports.get("civil_comments", {})).get("all_rows", {}):
+            civil["all_rows"]["target"]["auc"] = self._compared["this model"]["civil_auc"]
+            civil.pop("kinds", None)
+        for _, report in self.holding("behaviour"):
+            for case in ("harmless_swearing", "identity_mention", "disguised_hate"):
+                report["behaviour"].pop(case, None)
 
     def _data(self, name: str) -> dict[str, str]:
         own = {"name": name, "type": re.sub(r"[^A-Za-z0-9_]+", "-", name).strip("-") or "unnamed"}
         return dict(_SHIPPED_DATA.get(name, own) if self.shipped else own)
 
-    @property
-    def _compared(self) -> dict[str, dict[str, Any]]:
-        return next((found for _, found in self._sections("comparison")), {})
-
-    def _sections(self, key: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        return ((self._data(name)["name"], report[key]) for name, report in self.reports.items() if key in report)
-
-    def _protocols(self, model: str) -> Iterator[tuple[str, str, dict[str, Any]]]:
-        repeats = self.shipped and self._compared
-        for name, report in self.reports.items():
-            # With labels of only 0 and 1, the two protocols are the same rows.
-            same = report.get("all_rows") == report.get("clear_cut")
-            for key, protocol in _PROTOCOLS.items():
-                found = report.get(key, {})
-                if model not in found or (same and key == "clear_cut") or (repeats and name == _COMPARED_REPORT):
-                    continue
-                if repeats and (name, key, model) == (_COMPARED_AUC, "all_rows", "target"):
-                    found = found | {model: found[model] | {"auc": self._compared["this model"]["civil_auc"]}}
-                yield name, protocol, found
+    def holding(self, *keys: str) -> list[tuple[str, dict[str, Any]]]:
+        """Return the title and the content of each report that has one of these keys."""
+        return [(self._data(name)["name"], report) for name, report in self.reports.items() if report.keys() & keys]
 
     def _held_out(self, model: str) -> list[tuple[str, dict[str, Any]]]:
         """Return each report on all of its rows. Those that chose the thresholds count only for want of others."""
-        reports = [(name, found) for name, protocol, found in self._protocols(model) if protocol == "all rows"]
+        reports = [(name, one["all_rows"]) for name, one in self.reports.items() if model in one.get("all_rows", {})]
         return [report for report in reports if report[0] != "validation"] or reports
 
     def beside_detoxify(self, model: str) -> str:
@@ -168,39 +150,8 @@ class Figures:
         if not (reports := self._held_out(model)):
             return None
         name, found = reports[-1]
-        keys = [key for key in _METRICS if key in found[model]][:5]
-        return name, found["rows"], table(["Measure", "Value"], ([_METRICS[key], found[model][key]] for key in keys))
-
-    def verdict(self) -> str:
-        metrics = [metric for metric in _METRICS if metric != "macro_f1"]
-        rows = (
-            [self._data(name)["name"], protocol, found["rows"], *(found["target"][metric] for metric in metrics)]
-            for name, protocol, found in self._protocols("target")
-        )
-        return table(["Data", "Protocol", "Rows", *(_METRICS[metric] for metric in metrics)], rows)
-
-    def concepts(self) -> str:
-        columns = [
-            (model, metric) for model in ("concepts", "logistic_regression") for metric in ("accuracy", "macro_f1")
-        ]
-        rows = (
-            [self._data(name)["name"], protocol, found["rows"], *(found[model][metric] for model, metric in columns)]
-            for name, protocol, found in self._protocols("concepts")
-        )
-        return table(["Data", "Protocol", "Rows", "Accuracy", "Macro-F1", "Linear accuracy", "Linear macro-F1"], rows)
-
-    def by_concept(self) -> str:
-        metrics = ("auc", "precision", "recall", "f1")
-        rows = (
-            [title, concept, *(figures[metric] for metric in metrics)]
-            for title, found in self._sections("all_rows")
-            for concept, figures in found.get("concepts", {}).get("by_concept", {}).items()
-        )
-        return table(["Data", "Concept", *(_METRICS[metric] for metric in metrics)], rows)
-
-    def top_concept(self) -> str:
-        rows = ([title, found["rows"], *map(found.get, _RANKINGS)] for title, found in self._sections("top_concept"))
-        return table(["Data", "Rows", "By probability", "By contribution", "By gradient", "Always the commonest"], rows)
+        keys = [key for key in METRICS if key in found[model]][:5]
+        return name, found["rows"], table(["Measure", "Value"], ([METRICS[key], found[model][key]] for key in keys))
 
     def comparison(self) -> str:
         models = self._compared
@@ -208,24 +159,11 @@ class Figures:
         rows = ([title, *(one.get(key) for one in models.values())] for key, title in measured)
         return table(["Measure", *models], rows)
 
-    def spans(self) -> str:
-        rows = ([title, found["rows"], found["top_word_in_span"]] for title, found in self._sections("spans"))
-        return table(["Data", "Rows", "Top word is in a marked span"], rows)
-
-    def behaviour(self) -> list[tuple[str, str]]:
-        header, keys = ["Case", "Wanted", "Rows", "Share right"], ("wanted", "rows", "right")
-        left_out = _COMPARED_CASES if self.shipped and self._compared else ()
-
-        def rows(cases: dict[str, Any]) -> list[list[Any]]:
-            return [[name.replace("_", " "), *map(cases[name].get, keys)] for name in cases if name not in left_out]
-
-        return [(title, table(header, rows(cases))) for title, cases in self._sections("behaviour")]
-
-    def export(self, section: str = "export") -> list[tuple[str, str]]:
-        def rows(found: dict[str, Any]) -> list[list[Any]]:
-            return [[_EXPORT.get(key, key), value] for key, value in found.items() if key not in _FOR_DEVELOPERS]
-
-        return [(title, table(["Figure", "Value"], rows(found))) for title, found in self._sections(section)]
+    @staticmethod
+    def costs(found: dict[str, Any]) -> str:
+        """Return the table of an export's errors, or of a model's speed and memory."""
+        rows = ([_EXPORT.get(key, key), value] for key, value in found.items() if key not in _FOR_DEVELOPERS)
+        return table(["Figure", "Value"], rows)
 
     def model_index(self, name: str, model: str, note: str) -> list[dict[str, Any]] | None:
         """Return the Hub's `model-index` for the "target" or the "concepts". `note` marks the pair's own figures."""
@@ -236,7 +174,7 @@ class Figures:
         results = []
         for data, found, mark in measured:
             metrics = [
-                {"type": kind, "name": _METRICS[key] + mark, "value": value}
+                {"type": kind, "name": METRICS[key] + mark, "value": value}
                 for key, kind in _INDEXED[model].items()
                 if (value := found.get(key, {}).get("value")) is not None
             ]

@@ -99,7 +99,7 @@ def test_one_thing_has_one_figure(explainer):
     results = ModelCard(CARDS.model("target", STARTER, explainer)).data.eval_results
     assert len({(one.dataset_type, one.metric_type) for one in results}) == len(results) > 2
     lines = CARDS.evaluation(STARTER).splitlines()
-    assert len([line for line in lines if re.search("F1.*Surge|^. (Surge|surge)", line)]) == 1
+    assert len([line for line in lines if re.search("F1.*Surge|^### [Ss]urge", line)]) == 1
     assert len([line for line in lines if "harmless swearing" in line and line.startswith("|")]) == 1
 
 
@@ -125,9 +125,9 @@ def test_the_augmented_set_lists_its_words_and_how_far_its_source_tells_its_labe
 
 
 def test_the_sst2_card_gives_the_manuals_accuracy():
-    manual, card = (ROOT / name for name in ("docs/datasets.md", "model_cards/sst2.md"))
-    [accuracy] = re.findall(r"right in \d+ \(.*?\)", manual.read_text("utf-8").replace("*", ""))
-    assert accuracy in card.read_text("utf-8")
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    [accuracy] = re.findall(r"right in \d+ \(95.*?\)", manual.replace("*", ""))
+    assert accuracy in (ROOT / "model_cards/sst2.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize("part", MODELS)
@@ -182,7 +182,7 @@ def test_reports_are_shown_by_their_shape(own_pair):
     record_evaluation(own_pair, "c", {"export": {"same_verdict": 0.987, "hardware": "a laptop"}})
     record_evaluation(own_pair, "d", {"all_rows": {"rows": 0, "toxic_rows": 0}, "later_shape": 1})
     card = CARDS.evaluation(own_pair)
-    assert "| a | 1,234 | n/a |" in card
+    assert re.search(r"### a\n[^#]*\| rows \| 1,234 \|\n\| top word in span \| n/a \|", card)
     assert "| plain insult | flag | 8 | 0.750 (0.500 to 0.900) |" in card
     assert "| Share with the same verdict as fp32 | 0.987 |" in card
     assert "0.987" not in CARDS.model("target", own_pair)

@@ -15,7 +15,7 @@ from conceptx_hub.files import atomic_folder
 from conceptx_hub.modelling.fitting.features import longest_input, read_features
 from conceptx_hub.modelling.fitting.trust import FEWEST_PRESENT, LEAST_CORRELATION, enough_labels
 from conceptx_hub.modelling.training.heads import cross_validate, probes_on
-from conceptx_hub.modelling.training.model_labels import cache_path, model_labels, rows_to_label
+from conceptx_hub.modelling.training.model_labels import PairLabeller, cache_path, rows_to_label
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import MANIFEST_FILE, STARTER, Manifest
 from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
@@ -61,7 +61,7 @@ def _fit(target: Target, texts: list[str], own: dict[str, np.ndarray], progress:
     starter = Manifest.load(STARTER)
     networks = Networks.build(target, starter.concepts)
     check_splits_cleanly(networks.target)
-    labels = model_labels(STARTER, texts, progress=progress)
+    labels = PairLabeller(STARTER).probabilities(texts, progress=progress)
     from_people = np.zeros(labels.shape, bool)
     for name, shares in own.items():
         at = 1 + starter.concepts.index(name)

@@ -13,7 +13,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import ColumnChoice, load_corpus, read_corpus, usual_name
 from conceptx_hub.data.sources import find_split, source_name
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.modelling.training.model_labels import model_labels, rows_to_label
+from conceptx_hub.modelling.training.model_labels import PairLabeller, rows_to_label
 from conceptx_hub.modelling.training.recipes import Recipe
 from conceptx_hub.modelling.training.rows import VALIDATION_ROWS, CorpusRows, TrainingSet
 from conceptx_hub.modelling.training.teacher_scores import teacher_logits
@@ -47,12 +47,12 @@ class TrainingData:
         self, model: Path, concepts: Sequence[str], rows: np.ndarray, *, rater_shares: bool
     ) -> "TrainingData":
         """Let a pair label the concepts that have no column, in these training rows and some validation rows."""
-        manifest = Manifest.load(model)
+        manifest, labeller = Manifest.load(model), PairLabeller(model)
 
         def labelled(corpus: Corpus, chosen: np.ndarray) -> Corpus:
             labels = np.full((len(corpus), len(manifest.concepts)), np.nan)
             if scorable := [row for row in chosen if not text_problem(corpus.texts[row])]:
-                found = model_labels(model, [corpus.texts[row] for row in scorable])[:, 1:]
+                found = labeller.probabilities([corpus.texts[row] for row in scorable])[:, 1:]
                 labels[scorable] = found.round(2) if rater_shares else found >= manifest.thresholds[1:]
             by_name = dict(zip(manifest.concepts, labels.T, strict=True)) | corpus.concepts
             return replace(corpus, concepts={name: by_name[name] for name in concepts})

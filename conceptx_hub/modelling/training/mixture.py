@@ -16,7 +16,7 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.sources import find_split, open_source, read_texts, source_name
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.dataset_rows import LabelledRow, labelled_rows, letters_of
-from conceptx_hub.modelling.training.model_labels import model_labels
+from conceptx_hub.modelling.training.model_labels import PairLabeller
 from conceptx_hub.modelling.training.ratings import rating_labels, read_ratings, text_key
 from conceptx_hub.modelling.training.recipe_file import Dataset, RecipeFile
 from conceptx_hub.modelling.training.rows import Rows, TrainingSet
@@ -84,7 +84,7 @@ def _weights(dataset: Dataset, rows: list[LabelledRow], miner: Path | None) -> l
     if not miner or dataset.false_alarm_weight is None:
         return weights
     if calm := [at for at, row in enumerate(rows) if row.labels[0] <= _CALM and _harmless(row)]:
-        probabilities = model_labels(miner, [rows[at].text for at in calm], progress=False)
+        probabilities = PairLabeller(miner).probabilities([rows[at].text for at in calm], progress=False)
         for at in compress(calm, flagged(probabilities, Manifest.load(miner))):
             weights[at] = dataset.false_alarm_weight
     return weights
