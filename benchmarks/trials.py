@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.languages import SETS, load_languages
 from benchmarks.platforms import load_platforms
-from conceptx_hub.modelling.training.teacher_scores import teacher_logits
+from conceptx_hub.modelling.training.teacher import teacher_logits
 
 
 def validation_rows(data: Path) -> pd.DataFrame:

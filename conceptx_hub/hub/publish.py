@@ -2,17 +2,19 @@
 
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from huggingface_hub import HfApi, SpaceHardware
+from huggingface_hub.errors import RepositoryNotFoundError
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.hub.access import MAKE_A_SPACE_TOKEN, calling_hub, sign_in, space_token
 from conceptx_hub.hub.repos import Release, Repo
 from conceptx_hub.hub.stage import stage
-from conceptx_hub.hub.upload import commit_folder, find_repo
+from conceptx_hub.hub.upload import commit_folder
 
 _SECRET = "HF_TOKEN"
 _PAIR = ("target", "concept")
@@ -38,10 +40,9 @@ def space_hardware(name: str | None) -> SpaceHardware | None:
 def _existing_privacy(api: HfApi, release: Release) -> dict[str, bool]:
     """Return whether each repo is private, for those of the release's family that exist."""
     privacy = {}
-    for part in release.family:
-        with calling_hub(release.repo(part)):
-            if info := find_repo(api, release.repo(part)):
-                privacy[part] = bool(info.private)
+    for repo in map(release.repo, release.family):
+        with calling_hub(repo), suppress(RepositoryNotFoundError):
+            privacy[repo.part] = bool(api.repo_info(repo.id, repo_type=repo.type).private)
     return privacy
 
 

@@ -10,8 +10,8 @@ from conceptx_hub.source import Source
 
 DEFAULT_PREFIX = "conceptx"
 MODELS = ("concept", "target", "onnx")
-SMALL_MODEL, MULTILINGUAL_MODEL = "small", "multilingual"
-PACKAGED = (SMALL_MODEL, MULTILINGUAL_MODEL)  # Published as they ship.
+MULTILINGUAL_MODEL = "multilingual"
+PACKAGED = ("small", MULTILINGUAL_MODEL)  # Published as they ship.
 DATASETS = ("genderbias", "sst2", "augmented")
 # In the order of upload. A target finds its concept model in that repo's history, so with the concept model going
 # first, the target's id loads at every moment of an update.

@@ -2,23 +2,14 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
 from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, RepoFile
-from huggingface_hub.errors import RepositoryNotFoundError
 
 from conceptx_hub import __version__
 from conceptx_hub.hub.repos import Repo
 
 # An old module or split left in these would be loaded. Any other file that the owner added stays.
 _MIRRORED_FOLDERS = ("conceptx_hub/", "data/")
-
-
-def find_repo(api: HfApi, repo: Repo) -> Any:
-    try:
-        return api.repo_info(repo.id, repo_type=repo.type)
-    except RepositoryNotFoundError:
-        return None
 
 
 def _same_content(path: Path, remote: RepoFile) -> bool:

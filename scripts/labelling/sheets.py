@@ -12,7 +12,7 @@ import pandas as pd
 
 from benchmarks.answers import GROUP
 from conceptx_hub.modelling.training.ratings import read_ratings
-from conceptx_hub.modelling.training.teacher_scores import teacher_logits
+from conceptx_hub.modelling.training.teacher import teacher_logits
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest

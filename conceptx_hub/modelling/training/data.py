@@ -16,7 +16,7 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.training.model_labels import PairLabeller, rows_to_label
 from conceptx_hub.modelling.training.recipes import Recipe
 from conceptx_hub.modelling.training.rows import VALIDATION_ROWS, CorpusRows, TrainingSet
-from conceptx_hub.modelling.training.teacher_scores import teacher_logits
+from conceptx_hub.modelling.training.teacher import teacher_logits
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import STARTER, Manifest
 

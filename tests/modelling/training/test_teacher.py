@@ -11,8 +11,7 @@ from conceptx_hub.licences import licence_of
 from conceptx_hub.modelling.training.mixture import load_mixture
 from conceptx_hub.modelling.training.recipe_file import read_recipe_file
 from conceptx_hub.modelling.training.recipes import RECIPES
-from conceptx_hub.modelling.training.teacher import with_teachers
-from conceptx_hub.modelling.training.teacher_scores import teacher_logits
+from conceptx_hub.modelling.training.teacher import teacher_logits, with_teachers
 from conceptx_hub.toxicity.learned import Learned, text_hashes
 from conceptx_hub.toxicity.manifest import MULTILINGUAL, Manifest
 from tests.commands import run
