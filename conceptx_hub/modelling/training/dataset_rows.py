@@ -92,9 +92,9 @@ def _texts(table: Table, dataset: Dataset, frames: Path | None) -> Iterator[tupl
 
 
 def labelled_rows(
-    table: Table, dataset: Dataset, outputs: list[str], frames: Path | None, left_out: Counter[str]
+    table: Table, dataset: Dataset, outputs: list[str], frames: Path | None, tests: set[str], left_out: Counter[str]
 ) -> Iterator[LabelledRow]:
-    """Yield the usable rows, and count the others in `left_out` by the reason."""
+    """Yield the usable rows, and count the others in `left_out` by the reason. `tests` are as `letters_of` gives."""
     labellers = {name: _Labeller(table, feed) for name, feed in dataset.outputs.items()}
     rating = dataset.rating and table.column(dataset.rating, (), holding="rating", option="`rating` in the recipe")
     for number, (row, own_text, texts) in enumerate(_texts(table, dataset, frames), 1):
@@ -113,6 +113,10 @@ def labelled_rows(
         elif labellers and all(map(math.isnan, labels)):
             left_out["with no label"] += 1
         else:
-            yield from (LabelledRow(text, labels) for text in texts)
+            for text in texts:
+                if tests and letters_of(text) in tests:
+                    left_out["that `held_out` has"] += 1
+                else:
+                    yield LabelledRow(text, labels)
     for column, cell in {(one.column, cell) for one in labellers.values() for cell in one.unseen.values()}:
         logger.warning("'%s': no cell of '%s' reads %r, which the recipe lists.", table.name, column, cell)

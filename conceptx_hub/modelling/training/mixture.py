@@ -58,7 +58,7 @@ def _find(name: str, folders: list[Path]) -> str | Path:
 
 
 def _split_rows(
-    dataset: Dataset, outputs: list[str], folders: list[Path], left_out: Counter[str]
+    dataset: Dataset, outputs: list[str], folders: list[Path], tests: set[str], left_out: Counter[str]
 ) -> Iterator[tuple[bool, LabelledRow]]:
     """Yield each row, after whether it is for validation. The test split is never read."""
     source = _find(dataset.path, folders)
@@ -66,11 +66,11 @@ def _split_rows(
     held = find_split(source, "validation", column=dataset.text) if dataset.gives_validation else None
     table = open_source(source, "train", column=dataset.text)
     one_in = max(10, table.length // _SCALE_ROWS)
-    for row in labelled_rows(table, dataset, outputs, frames, left_out):
+    for row in labelled_rows(table, dataset, outputs, frames, tests, left_out):
         # By the text, so that its copies fall on the same side.
         yield dataset.gives_validation and not held and zlib.crc32(row.text.encode()) % one_in == 0, row
     if held:
-        yield from ((True, row) for row in labelled_rows(held, dataset, outputs, frames, left_out))
+        yield from ((True, row) for row in labelled_rows(held, dataset, outputs, frames, tests, left_out))
 
 
 def _harmless(row: LabelledRow) -> bool:
@@ -112,15 +112,12 @@ class _Mixer:
         held, first = _Sample(_SCALE_ROWS if dataset.sets_scale else min(_SCALE_ROWS, self.share)), len(self.train)
         left_out: Counter[str] = Counter()
         distilled = dataset.distilled_weight if self.taught else None
-        rows, rated_rows = _split_rows(dataset, self.recipe.outputs, self.folders, left_out), 0
+        rows, rated_rows = _split_rows(dataset, self.recipe.outputs, self.folders, self.tests, left_out), 0
         for chunk in chunks(rows, lambda one: len(one[1].text)):
             for row in (row for validates, row in chunk if validates):
                 held.add(row)
             training = [row for validates, row in chunk if not validates]
             for row, weight in zip(training, _weights(dataset, training, self.miner), strict=True):
-                if self.tests and letters_of(row.text) in self.tests:
-                    left_out["that `held_out` has"] += 1
-                    continue
                 if rated := self._rated(row.text):
                     if zlib.crc32(row.text.encode()) % _RATED_TO_ONE_HELD == 0:
                         self.held_ratings.add(rated)

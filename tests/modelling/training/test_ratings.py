@@ -41,6 +41,13 @@ def test_ratings_join_their_texts_and_held_out_texts_are_left_out(recipe, tmp_pa
     assert "So the the idiot" not in texts and "So the river idiot" in texts
 
 
+def test_a_held_out_text_chooses_no_threshold_either(recipe, tmp_path):
+    first, *others = load_mixture(*read_recipe_file(recipe)).validation.texts
+    (tmp_path / "tests.txt").write_text(f"{first.upper()}\n")
+    recipe.write_text(f'held_out = ["tests.txt"]\n{RECIPE}')
+    assert load_mixture(*read_recipe_file(recipe)).validation.texts == [text for text in others if text != first]
+
+
 @pytest.mark.parametrize(("own_line", "low", "high"), [("true", 0.75, 1), ("false", 0, 0.6)])
 def test_lenient_raters_move_the_scale_unless_they_draw_their_own_line(tiny_base, tmp_path, own_line, low, high):
     pairs = [f"So {first} {second}" for first in FILLER for second in FILLER]
