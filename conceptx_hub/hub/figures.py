@@ -96,7 +96,7 @@ _SHIPPED_DATA = {
 class Figures:
     def __init__(self, reports: dict[str, Any], shipped: bool) -> None:
         self.reports, self.shipped = reports, shipped
-        self._compared = next((report["comparison"] for _, report in self.holding("comparison")), {})
+        self._compared: dict[str, Any] = next((report["comparison"] for _, report in self.holding("comparison")), {})
         if shipped and self._compared:
             self._drop_repeats()
 
