@@ -19,7 +19,7 @@ from conceptx_hub.modelling.training.dataset_rows import LabelledRow, labelled_r
 from conceptx_hub.modelling.training.model_labels import PairLabeller
 from conceptx_hub.modelling.training.ratings import rating_labels, read_ratings, text_key
 from conceptx_hub.modelling.training.recipe_file import Dataset, RecipeFile
-from conceptx_hub.modelling.training.rows import SpooledRows, TrainingSet
+from conceptx_hub.modelling.training.rows import Rows, TrainingSet
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import chunks
@@ -58,7 +58,7 @@ def _find(name: str, folders: list[Path]) -> str | Path:
 
 
 def _split_rows(
-    dataset: Dataset, outputs: list[str], folders: list[Path], left_out: Counter[str]
+    dataset: Dataset, outputs: list[str], folders: list[Path], tests: set[str], left_out: Counter[str]
 ) -> Iterator[tuple[bool, LabelledRow]]:
     """Yield each row, after whether it is for validation. The test split is never read."""
     source = _find(dataset.path, folders)
@@ -66,24 +66,21 @@ def _split_rows(
     held = find_split(source, "validation", column=dataset.text) if dataset.gives_validation else None
     table = open_source(source, "train", column=dataset.text)
     one_in = max(10, table.length // _SCALE_ROWS)
-    for row in labelled_rows(table, dataset, outputs, frames, left_out):
+    for row in labelled_rows(table, dataset, outputs, frames, tests, left_out):
         # By the text, so that its copies fall on the same side.
         yield dataset.gives_validation and not held and zlib.crc32(row.text.encode()) % one_in == 0, row
     if held:
-        yield from ((True, row) for row in labelled_rows(held, dataset, outputs, frames, left_out))
+        yield from ((True, row) for row in labelled_rows(held, dataset, outputs, frames, tests, left_out))
 
 
 def _harmless(row: LabelledRow) -> bool:
     return all(label < 0.5 or math.isnan(label) for label in row.labels)
 
 
-def _weight(dataset: Dataset, row: LabelledRow) -> float:
-    return dataset.harmless_weight if _harmless(row) and dataset.harmless_weight is not None else dataset.weight
-
-
 def _weights(dataset: Dataset, rows: list[LabelledRow], miner: Path | None) -> list[float]:
     """Return how often each row is read. Calm rows that the miner flags are its false alarms."""
-    weights = [_weight(dataset, row) for row in rows]
+    harmless = dataset.weight if dataset.harmless_weight is None else dataset.harmless_weight
+    weights = [harmless if _harmless(row) else dataset.weight for row in rows]
     if not miner or dataset.false_alarm_weight is None:
         return weights
     if calm := [at for at, row in enumerate(rows) if row.labels[0] <= _CALM and _harmless(row)]:
@@ -101,11 +98,7 @@ class _Mixer:
         self.tests = {letters_of(text) for table in tables for text in read_texts(table)}
         validating = sum(one.gives_validation for one in recipe.dataset) + bool(self.ratings)
         self.share = math.ceil(recipe.validation_rows / max(1, validating))
-        self.train, self.lines, self.held_ratings = SpooledRows(), bytearray(), _Sample(self.share)
-
-    def _add(self, row: LabelledRow, weight: float, line: int = 0) -> None:
-        self.train.add(row.text, row.labels, weight)
-        self.lines.append(line)
+        self.train, self.held_ratings = Rows(), _Sample(self.share)
 
     def _rated(self, text: str) -> LabelledRow | None:
         """A text's ratings are used once, with the first dataset that holds it."""
@@ -116,29 +109,26 @@ class _Mixer:
 
     def add(self, dataset: Dataset, line: int) -> tuple[list[LabelledRow], dict[str, Any]]:
         """Spool a dataset's training rows. Returns its validation rows, and its record for the card."""
-        held, first = _Sample(_SCALE_ROWS if dataset.sets_scale else min(_SCALE_ROWS, self.share)), len(self.lines)
+        held, first = _Sample(_SCALE_ROWS if dataset.sets_scale else min(_SCALE_ROWS, self.share)), len(self.train)
         left_out: Counter[str] = Counter()
         distilled = dataset.distilled_weight if self.taught else None
-        rows, rated_rows = _split_rows(dataset, self.recipe.outputs, self.folders, left_out), 0
+        rows, rated_rows = _split_rows(dataset, self.recipe.outputs, self.folders, self.tests, left_out), 0
         for chunk in chunks(rows, lambda one: len(one[1].text)):
             for row in (row for validates, row in chunk if validates):
                 held.add(row)
             training = [row for validates, row in chunk if not validates]
             for row, weight in zip(training, _weights(dataset, training, self.miner), strict=True):
-                if self.tests and letters_of(row.text) in self.tests:
-                    left_out["that `held_out` has"] += 1
-                    continue
                 if rated := self._rated(row.text):
                     if zlib.crc32(row.text.encode()) % _RATED_TO_ONE_HELD == 0:
                         self.held_ratings.add(rated)
                         continue
-                    self._add(rated, self.recipe.rated_weight)
+                    self.train.add(*rated, self.recipe.rated_weight)
                     rated_rows += 1
                 unlabelled = all(map(math.isnan, row.labels))
                 if not unlabelled or (self.taught and dataset.taught):
-                    self._add(row, weight if distilled is None else distilled, line)
+                    self.train.add(*row, weight if distilled is None else distilled, line)
         name = dataset.name or source_name(_find(dataset.path, self.folders))
-        count, drawn = len(self.lines) - first, round(self.train.weights[first:].sum(dtype=float))
+        count, drawn = len(self.train) - first, round(self.train.weights[first:].sum(dtype=float))
         reasons = "".join(f"; left out {number} {reason}" for reason, number in left_out.items())
         logger.info(
             "%s: %d training rows, %d read in an epoch; %d to validate%s.", name, count, drawn, len(held.rows), reasons
@@ -171,9 +161,9 @@ def load_mixture(
     foreign: list[range] = []
     described, lines = [], 0
     for dataset in recipe.dataset:
-        first, lines = len(mixer.lines), lines + dataset.own_line
+        first, lines = len(mixer.train), lines + dataset.own_line
         held, record = mixer.add(dataset, lines * dataset.own_line)
-        own = range(first, len(mixer.lines))
+        own = range(first, len(mixer.train))
         ordinary += range(len(validation), len(validation) + len(held) * dataset.sets_threshold)
         untaught += [own] * (not dataset.taught)
         foreign += [own] * dataset.foreign
@@ -188,13 +178,10 @@ def load_mixture(
     description = {
         "sources": list(dict.fromkeys(entry["name"] for entry in described)),
         "datasets": described,
-        "train_rows": len(train.weights),
+        "train_rows": len(train),
         "validation_rows": len(validation),
         "sha256": train.digest(),
     } | ({"miner": source_name(miner)} if miner else {})
     validating, scaling = _as_corpus(validation, recipe.concepts), _as_corpus(scale, recipe.concepts) if scale else None
     rules = recipe.toxic_concepts, recipe.flagging_concepts, recipe.swearing == "allow"
-    own_lines = np.frombuffer(mixer.lines, np.uint8) if lines else None
-    return TrainingSet(
-        recipe.concepts, train, validating, description, scaling, *rules, ordinary, untaught, foreign, own_lines
-    )
+    return TrainingSet(recipe.concepts, train, validating, description, scaling, *rules, ordinary, untaught, foreign)
