@@ -6,17 +6,18 @@ each round scores the strongest words alone, marks those that are abuse in thems
 
 from collections.abc import Mapping, Sequence
 from itertools import islice, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from conceptx_hub.toxicity.judge import Judgement
-from conceptx_hub.toxicity.manifest import SWEARING
+from conceptx_hub.toxicity.manifest import SWEARING, Manifest
 from conceptx_hub.toxicity.phrases import Words
 from conceptx_hub.toxicity.rescoring import Cut, read_without
-from conceptx_hub.toxicity.results import Span
+from conceptx_hub.toxicity.results import ConceptScore, Span
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
-from conceptx_hub.toxicity.text.fillers import is_filler
-from conceptx_hub.toxicity.verdicts import flagged
+from conceptx_hub.toxicity.text.words import is_filler
+from conceptx_hub.toxicity.verdicts import concept_scores, flagged, named_concepts
 
 Kind = str | None  # None stands for the verdict, where no concept fits.
 
@@ -35,6 +36,12 @@ _SHORT_CLAUSE, _SHORT_THREAT = 3, 5  # Words. So few are quoted whole.
 _REACH = 3  # Words, from such a one to a mark in its clause.
 
 
+class Blame(NamedTuple):
+    concepts: dict[str, ConceptScore]
+    named: dict[str, bool]  # The concepts that a reason names, the main one first, each with whether it is present.
+    quoted: dict[Kind, list[Span]]
+
+
 def _suspects(words: Words, scores: np.ndarray) -> dict[int, float]:
     """Return the strongest words that are not fillers, by number, each with its score as a share of the first's."""
     order = list(takewhile(lambda at: scores[at] > 0, np.argsort(-scores, kind="stable").tolist()))
@@ -45,9 +52,16 @@ def _suspects(words: Words, scores: np.ndarray) -> dict[int, float]:
 class _Search:
     """One text's marks so far, and the reading of what they leave."""
 
-    def __init__(self, judgement: Judgement, kinds: Sequence[Kind], concepts: Sequence[str]) -> None:
+    def __init__(self, judgement: Judgement, manifest: Manifest, method: str) -> None:
         self.judgement, self.words = judgement, Words(judgement.abuse.text, judgement.abuse.spans)
-        self._outputs = {kind: 1 + concepts.index(kind) if kind else 0 for kind in kinds}
+        self.concepts = concept_scores(judgement.abuse, manifest, method)
+        self.named = named_concepts(float(judgement.abuse.probabilities[0]), self.concepts, manifest)
+        kinds: list[Kind] = [*self.named]
+        if judgement.abusive:
+            kinds = kinds or [None]
+        elif judgement.unread or judgement.blocked or judgement.clearing_term or judgement.self_harm:
+            kinds = []  # Its reason has something else to say.
+        self._outputs = {kind: 1 + manifest.concepts.index(kind) if kind else 0 for kind in kinds}
         self._marks: dict[Kind, list[range]] = {kind: [] for kind in kinds}
         self.left, scores = judgement.abuse, judgement.abuse.word_scores
         self._suspects = {kind: _suspects(self.words, scores[:, output]) for kind, output in self._outputs.items()}
@@ -111,9 +125,9 @@ class _Search:
         return [*self.judgement.left_out, *(span for spans in self.quoted().values() for span in spans)]
 
 
-def blamed_words(scorer: Scorer, cases: Sequence[tuple[Judgement, Sequence[Kind]]]) -> list[dict[Kind, list[Span]]]:
-    """Return where each text's phrases are, for each of its kinds. Only a text that the model flags is scored again."""
-    searches = [_Search(judgement, kinds, scorer.manifest.concepts) for judgement, kinds in cases]
+def find_blame(scorer: Scorer, judgements: Sequence[Judgement], method: str = "independent") -> list[Blame]:
+    """Return each text's kinds of abuse, and their phrases. Only a text that the model flags is scored again."""
+    searches = [_Search(judgement, scorer.manifest, method) for judgement in judgements]
     for search in searches:
         if not search.judgement.abusive:
             search.guess()
@@ -131,4 +145,4 @@ def blamed_words(scorer: Scorer, cases: Sequence[tuple[Judgement, Sequence[Kind]
         for search, left in zip(going, read_without(scorer, [(one.left, one.cut()) for one in going]), strict=True):
             search.go_on_with(left)
         going = [one for one in going if one.suspect_words() and flagged(one.left.probabilities, scorer.manifest)]
-    return [search.quoted() for search in searches]
+    return [Blame(search.concepts, search.named, search.quoted()) for search in searches]

@@ -11,17 +11,16 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.installation import require_for_pair
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity import views  # noqa: F401 (they register themselves)
-from conceptx_hub.toxicity.blame import Kind, blamed_words
+from conceptx_hub.toxicity.blame import Blame, find_blame
 from conceptx_hub.toxicity.gradients import METHODS
 from conceptx_hub.toxicity.judge import Judge, Judgement
 from conceptx_hub.toxicity.locate import locate, public_name, weights_on
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy, chosen_policy, model_for
-from conceptx_hub.toxicity.reasons import as_it_would_be, write_reason
-from conceptx_hub.toxicity.results import ConceptScore, Span, ToxicityResult, WordScore
+from conceptx_hub.toxicity.reasons import write_reason
+from conceptx_hub.toxicity.results import Span, ToxicityResult, WordScore
 from conceptx_hub.toxicity.scoring.batches import chunks
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
-from conceptx_hub.toxicity.verdicts import concept_scores, named_concepts
 from conceptx_hub.toxicity.what_if import with_what_if
 
 
@@ -122,42 +121,32 @@ class ToxicityExplainer:
         with progress_bar(label="Scoring", total=len(texts), unit=" texts") if progress else nullcontext() as bar:
             judgements = self.judge.judgements(texts) if bar is None else self.judge.judgements(texts, bar.update)
             judged = chunks(judgements, lambda one: len(one.reading.text))
-            results = [result for chunk in judged for result in self.results_of(chunk, method)]
+            return [result for chunk in judged for result in self.results_of(chunk, method, what_if=what_if)]
+
+    def results_of(
+        self, judgements: Sequence[Judgement], method: str = "independent", *, what_if: bool = False
+    ) -> list[ToxicityResult]:
+        """Give verdicts their concepts, words and reasons. The flagged texts are scored again, all together."""
+        results = list(map(self._result, judgements, find_blame(self.scorer, judgements, method)))
         return with_what_if(results, self.judge) if what_if else results
 
-    def results_of(self, judgements: Sequence[Judgement], method: str = "independent") -> list[ToxicityResult]:
-        """Give verdicts their concepts, words and reasons. The flagged texts are scored again, all together."""
-        manifest = self.scorer.manifest
-        concepts = [concept_scores(one.abuse, manifest, method) for one in judgements]
-        named = [
-            named_concepts(float(one.abuse.probabilities[0]), scores, manifest)
-            for one, scores in zip(judgements, concepts, strict=True)
-        ]
-        quoted = blamed_words(self.scorer, list(zip(judgements, map(_kinds_to_quote, judgements, named), strict=True)))
-        return list(map(self._result, judgements, concepts, named, quoted))
-
-    def _result(
-        self,
-        judgement: Judgement,
-        concepts: dict[str, ConceptScore],
-        named: dict[str, bool],
-        quoted: dict[Kind, list[Span]],
-    ) -> ToxicityResult:
-        manifest, warnings, skipped = self.scorer.manifest, judgement.warnings, judgement.skipped_abuse
-        reason = write_reason(judgement, quoted, sure=all(named.values()), languages=manifest.languages)
-        for subject, part in zip(skipped, self.results_of(list(skipped.values())) if skipped else (), strict=True):
-            reason += f" {as_it_would_be(part.reason, subject)}"
+    def _result(self, judgement: Judgement, blame: Blame) -> ToxicityResult:
+        manifest, quoted = self.scorer.manifest, blame.quoted
+        reason = write_reason(judgement, blame, manifest.languages)
+        for name, part in judgement.skipped_abuse.items():
+            [its_blame] = find_blame(self.scorer, [part])
+            reason += f" {write_reason(part, its_blame, manifest.languages, name)}"
         if others := [*(Span(term.start, term.end) for term in judgement.blocked), *judgement.self_harm]:
             quoted = quoted | {None: [*quoted.get(None, []), *others]}
         return ToxicityResult(
             judgement.reading.text,
             toxicity=judgement.toxicity,
             toxic=judgement.toxic,
-            concepts=concepts,
+            concepts=blame.concepts,
             words=_word_scores(judgement.reading, manifest),
-            main_concept=next(iter(named), None) if judgement.abusive else None,
+            main_concept=next(iter(blame.named), None) if judgement.abusive else None,
             reason=reason,
-            warnings=warnings,
+            warnings=judgement.warnings,
             deciding_term=judgement.blocked[0] if judgement.blocked else judgement.clearing_term,
             rater_shares=manifest.rater_shares,
             quoted=quoted,
@@ -165,14 +154,6 @@ class ToxicityExplainer:
             action=judgement.action(manifest),
             model=self._model,
         )
-
-
-def _kinds_to_quote(judgement: Judgement, named: dict[str, bool]) -> list[Kind]:
-    """A text that passes has its kinds quoted too, unless its reason has something else to say."""
-    if judgement.abusive:
-        return [*named] or [None]
-    has_more_to_say = judgement.unread or judgement.blocked or judgement.clearing_term or judgement.self_harm
-    return [] if has_more_to_say else [*named]
 
 
 def _word_scores(reading: Reading, manifest: Manifest) -> list[WordScore]:

@@ -36,14 +36,6 @@ def cav_scores(target: np.ndarray, directions: np.ndarray) -> np.ndarray:
     return target @ directions.T / np.maximum(np.linalg.norm(directions, axis=-1), _TINY)
 
 
-def sensitivities(method: str, gradients: np.ndarray, directions: np.ndarray) -> np.ndarray:
-    """Apply one of `METHODS` to [..., outputs, width] gradients, the verdict's first."""
-    target, concepts = gradients[..., 0, :], gradients[..., 1:, :]
-    if method == "cav":
-        return cav_scores(target, directions)
-    return (joint_gradients if method == "joint" else independent_gradients)(target, concepts)
-
-
 def contributions(
     logits: np.ndarray,
     gradients: np.ndarray,

@@ -3,27 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from typing import TypeVar
-
-import numpy as np
 
 from conceptx_hub.display import in_a_list
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.rescoring import cut_out, read_rests, read_without
+from conceptx_hub.toxicity.rescoring import cut_out, read_without
 from conceptx_hub.toxicity.results import Action, Span, Term
 from conceptx_hub.toxicity.scoring.preparation import english_only
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
 from conceptx_hub.toxicity.terms import Terms, strongest_term
 from conceptx_hub.toxicity.text.language import is_unread, language_of
-from conceptx_hub.toxicity.text.markup import Element, Post, skipped_in
+from conceptx_hub.toxicity.text.markup import SKIPPABLE, Element, Post, skipped_in
 from conceptx_hub.toxicity.text.words import word_spans
-from conceptx_hub.toxicity.verdicts import actions, flagged, flags_self_harm
-
-_PARTS = {"quotes": "a quotation", "code": "code", "links": "a link"}
-
-Placed = TypeVar("Placed", Span, Term)
+from conceptx_hub.toxicity.verdicts import actions, flagged
 
 
 @dataclass(frozen=True)
@@ -74,15 +67,6 @@ class Judgement:
         return actions(self.reading.probabilities, manifest, **flags).item()
 
 
-def _outside(skipped: Sequence[Span], found: list[Placed], length: int) -> list[Placed]:
-    if not (skipped and found):
-        return found
-    covered = np.zeros(length, bool)
-    for start, end in skipped:
-        covered[start:end] = True
-    return [one for one in found if not covered[one.start : one.end].all()]
-
-
 def _check_language(post: Post, languages: list[str]) -> tuple[str | None, bool]:
     language = language_of(post)
     return language.code, is_unread(post, language, languages)
@@ -103,19 +87,21 @@ class Judge:
 
     def of(self, reading: Reading) -> Judgement:
         whole = self._without(reading)
-        skipped = skipped_in(reading.text, self._skip) if self._skip else []
+        skipped = skipped_in(reading.post, self._skip) if self._skip else []
         return self._authors_own(whole, skipped) if skipped else whole
 
     def _without(self, reading: Reading, skipped: Sequence[Span] = ()) -> Judgement:
         """`reading` lacks the `skipped` parts already."""
-        manifest, text, post = self.scorer.manifest, reading.text, Post(reading.text)
-        terms = _outside(skipped, self._terms.find(post), len(text))
-        message = _outside(skipped, find_self_harm(post), len(text))
+        manifest, post = self.scorer.manifest, reading.post
+        borrowed = {at for span in skipped for at in range(*span)}
+        terms = [one for one in self._terms.find(post) if not borrowed.issuperset(range(one.start, one.end))]
+        message = [span for span in find_self_harm(post) if not borrowed.issuperset(range(*span))]
         allowed, blocked = [term for term in terms if not term.blocked], [term for term in terms if term.blocked]
 
         left_out: list[Span | Term] = [*skipped, *allowed]
         [counted] = read_without(self.scorer, [(reading, left_out)]) if allowed else [reading]
-        forced = bool(blocked or (message and flags_self_harm(manifest)))
+        # Without flagging concepts a threshold is the only rule, and so self-harm flags nothing.
+        forced = bool(blocked or (message and manifest.flagging_concepts))
         abusive = bool(flagged(counted.probabilities, manifest))
         cleared = allowed and not abusive and flagged(reading.probabilities, manifest)
         toxic, abuse = abusive or forced, counted
@@ -123,7 +109,7 @@ class Judge:
             left_out += aimed_at_the_author(post, message)
             [abuse] = read_without(self.scorer, [(reading, left_out)])
             abusive = toxic and bool(flagged(abuse.probabilities, manifest))
-        own_words = Post(cut_out(text, skipped)[0]) if skipped else post
+        own_words = Post(cut_out(post.given, skipped)[0]) if skipped else post
         return Judgement(
             toxic=toxic,
             forced=forced,
@@ -143,7 +129,7 @@ class Judge:
         spans = [Span(start, end) for _, start, end in skipped]
         if not word_spans(Post(cut_out(text, spans)[0]).visible()) and kinds != ["links"]:
             return whole  # With no words of their own, the author says this.
-        [rest] = read_rests(self.scorer, [(text, spans)])
+        [rest] = read_without(self.scorer, [(whole.reading, spans)], keep_words=False)
         own = self._without(rest, spans)
         # Each kind's parts, with the line break or space after each, so that together they are no longer than the text.
         apart = [
@@ -151,7 +137,7 @@ class Judge:
             for kind in kinds
         ]
         parts = zip(kinds, map(self._without, self.scorer.read(apart)), strict=True)
-        abuse = {f"{_PARTS[kind].capitalize()} in it": part for kind, part in parts if part.toxic or part.self_harm}
+        abuse = {f"{SKIPPABLE[kind].capitalize()} in it": part for kind, part in parts if part.toxic or part.self_harm}
         if not abuse and whole.toxic and not own.toxic:
-            abuse = {f"Read with {in_a_list(map(_PARTS.__getitem__, kinds))} that it holds, it": whole}
+            abuse = {f"Read with {in_a_list(map(SKIPPABLE.__getitem__, kinds))} that it holds, it": whole}
         return replace(own, skipped_abuse=abuse, unread_part=whole.unread and not (own.unread or own.toxic))

@@ -8,11 +8,11 @@ from functools import cached_property
 import regex
 
 from conceptx_hub.sentences import sentence_starts
-from conceptx_hub.toxicity.reasons import LONGEST_QUOTATION
 from conceptx_hub.toxicity.results import Span
-from conceptx_hub.toxicity.text.fillers import is_filler
 from conceptx_hub.toxicity.text.html import without_html
+from conceptx_hub.toxicity.text.words import is_filler
 
+LONGEST_QUOTATION = 80  # Characters.
 _SPACES = ("", " ", "\xa0", "\u3000")
 _FILLERS_INSIDE = 2  # As in "shut the hell up" or "waste of a post".
 _PARTICLES = ("off", "up")  # As in "piss off".

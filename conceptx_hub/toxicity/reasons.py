@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from conceptx_hub.display import in_a_list
+from conceptx_hub.toxicity.blame import Blame
 from conceptx_hub.toxicity.judge import Judgement
+from conceptx_hub.toxicity.phrases import LONGEST_QUOTATION
 from conceptx_hub.toxicity.results import Span, ToxicityResult
 from conceptx_hub.toxicity.text.html import without_html
 
@@ -14,7 +16,6 @@ _KINDS = {
     "insult": "an insult",
     "identity_attack": "an identity attack",
 }
-LONGEST_QUOTATION = 80  # Characters.
 _MOST_TERMS = 8
 _UNREAD_PART = " A part that is skipped could not be checked reliably, because the model does not read its language."
 
@@ -54,46 +55,43 @@ def _findings(text: str, quoted: Mapping[str | None, list[Span]]) -> list[str]:
     return [f"{in_a_list(names)} ({phrases})" if phrases else in_a_list(names) for phrases, names in kinds.items()]
 
 
-def _for_abuse(judgement: Judgement, findings: list[str], *, sure: bool, foreign: str) -> str:
-    """`foreign` is empty, or says that the text is in none of the model's languages."""
-    terms = _quotations(judgement.reading.text, [Span(term.start, term.end) for term in judgement.blocked])
+def _abuse(judgement: Judgement, blame: Blame, foreign: str) -> str:
+    """Say what a text is flagged for. `foreign` is empty, or says that it is in none of the model's languages."""
+    text = judgement.reading.text
+    terms = _quotations(text, [Span(term.start, term.end) for term in judgement.blocked])
     some = "terms that are" if len(terms) > 1 else "a term that is"
     blocked = [f"{some} not allowed here ({', '.join(terms[:_MOST_TERMS])})"] if terms else []
-    if judgement.abusive:
-        doubt = f", but it {foreign}, so that may be wrong" if foreign and not blocked else ""
-        return f"was flagged for {'' if sure else 'what may be '}{_all_of(findings + blocked)}{doubt}"
-    if blocked:
-        return f"was flagged for {blocked[0]}"
-    allowed = f"{_quoted(judgement.clearing_term.text)} is an allowed term here" if judgement.clearing_term else ""
-    if foreign:
-        return f"could not be checked reliably, because it {foreign}{allowed and f', though {allowed}'}"
-    if allowed:
-        return f"was not flagged, because {allowed}"
-    return f"was not flagged, though it may contain {_all_of(findings)}" if findings else "was not flagged"
+    hedge = "what may be " if judgement.abusive and not all(blame.named.values()) else ""
+    doubt = f", but it {foreign}, so that may be wrong" if foreign and not blocked else ""
+    return f"{hedge}{_all_of(_findings(text, blame.quoted) + blocked)}{doubt}"
 
 
-def write_reason(
-    judgement: Judgement, quoted: Mapping[str | None, list[Span]], *, sure: bool, languages: list[str]
-) -> str:
-    """`sure` is whether each kind in `quoted` is present, and `languages` are the model's."""
+def write_reason(judgement: Judgement, blame: Blame, languages: list[str], part: str = "") -> str:
+    """`languages` are the model's. `part` names a skipped part of a comment, whose verdict does not count."""
     text, read = judgement.reading.text, "English" if languages == ["en"] else "a language that the model reads"
-    foreign = f"does not seem to be in {read}" * judgement.unread
-    verdict = _for_abuse(judgement, _findings(text, quoted), sure=sure, foreign=foreign)
-    if judgement.self_harm:
-        risk = f"because its author may be thinking of self-harm ({_quotations(text, judgement.self_harm)[0]})"
-        if judgement.abusive or judgement.blocked:
-            verdict += f", and a person should read it soon, {risk}"
-        elif judgement.toxic:
-            verdict = f"was flagged for a person to read soon, {risk}"
-        else:
-            verdict = f"was not flagged, but a person should read it soon, {risk}"
-    return f"This comment {verdict}.{_UNREAD_PART * judgement.unread_part}"
-
-
-def as_it_would_be(reason: str, subject: str) -> str:
-    """Reword a reason for a part of a comment that does not count."""
-    verdict = reason.removeprefix("This comment was ")
-    return f"{subject} would not be {verdict[4:]}" if verdict.startswith("not ") else f"{subject} would be {verdict}"
+    foreign = f"does not seem to be in {read}" if judgement.unread else ""
+    allowed = f"{_quoted(judgement.clearing_term.text)} is an allowed term here" if judgement.clearing_term else ""
+    message = _quotations(text, judgement.self_harm)
+    risk = f"because its author may be thinking of self-harm ({message[0]})" if message else ""
+    was, was_not = (
+        (f"{part} would be", f"{part} would not be") if part else ("This comment was", "This comment was not")
+    )
+    if judgement.abusive or judgement.blocked:
+        also = risk and f", and a person should read it soon, {risk}"
+        reason = f"{was} flagged for {_abuse(judgement, blame, foreign)}{also}"
+    elif risk and judgement.toxic:
+        reason = f"{was} flagged for a person to read soon, {risk}"
+    elif risk:
+        reason = f"{was_not} flagged, but a person should read it soon, {risk}"
+    elif foreign:
+        reason = f"This comment could not be checked reliably, because it {foreign}{allowed and f', though {allowed}'}"
+    elif allowed:
+        reason = f"{was_not} flagged, because {allowed}"
+    elif blame.quoted:
+        reason = f"{was_not} flagged, though it may contain {_all_of(_findings(text, blame.quoted))}"
+    else:
+        reason = f"{was_not} flagged"
+    return f"{reason}.{_UNREAD_PART * judgement.unread_part}"
 
 
 def what_if_sentences(result: ToxicityResult) -> list[str]:

@@ -1,6 +1,6 @@
 """Score a text again without some of it: allowed terms, skipped parts, a message of self-harm or a reason's words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,25 +22,13 @@ def cut_out(text: str, spans: Cut) -> tuple[str, list[int]]:
     return (rest, places) if rest.strip() else (".", [0])
 
 
-def read_rests(scorer: Scorer, cuts: Iterable[tuple[str, Cut]]) -> list[Reading]:
-    """Score what is left of each text without its spans, all together. Its words get their offsets in the whole."""
-    rests = [(text, *cut_out(text, spans)) for text, spans in cuts]
-    return [
-        replace(rest, text=text, spans=[(places[start], places[end - 1] + 1) for start, end in rest.spans])
-        for (text, _, places), rest in zip(rests, scorer.read([rest for _, rest, _ in rests]), strict=True)
-    ]
-
-
-def _with_words_of(whole: Reading, rest: Reading) -> Reading:
-    rows = {start: row for row, (start, _) in enumerate(rest.spans)}
-    word_scores = np.zeros_like(whole.word_scores)
-    for at, (start, _) in enumerate(whole.spans):
-        if start in rows:
-            word_scores[at] = rest.word_scores[rows[start]]
-    return replace(rest, spans=whole.spans, word_scores=word_scores)
-
-
-def read_without(scorer: Scorer, cuts: Sequence[tuple[Reading, Cut]]) -> list[Reading]:
-    """Score texts again as `read_rests` does, but keep all their words. Those cut out score 0."""
-    rests = read_rests(scorer, ((whole.text, spans) for whole, spans in cuts))
-    return [_with_words_of(whole, rest) for (whole, _), rest in zip(cuts, rests, strict=True)]
+def read_without(scorer: Scorer, cuts: Sequence[tuple[Reading, Cut]], *, keep_words: bool = True) -> Iterator[Reading]:
+    """Score what is left of each text, all together. Offsets stay the whole's, and words that are cut out score 0."""
+    rests = [cut_out(whole.text, spans) for whole, spans in cuts]
+    for (whole, _), (_, places), rest in zip(cuts, rests, scorer.read([text for text, _ in rests]), strict=True):
+        spans, scores = [(places[start], places[end - 1] + 1) for start, end in rest.spans], rest.word_scores
+        if keep_words:
+            rows = {start: row for row, (start, _) in enumerate(spans)}
+            and_zeros = np.vstack([scores, np.zeros(scores.shape[1])])
+            spans, scores = whole.spans, and_zeros[[rows.get(start, -1) for start, _ in whole.spans]]
+        yield replace(rest, post=whole.post, spans=spans, word_scores=scores)

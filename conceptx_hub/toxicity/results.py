@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from conceptx_hub.display import Displayed
 from conceptx_hub.json_forms import as_json
-from conceptx_hub.toxicity.text.fillers import is_filler
+from conceptx_hub.toxicity.text.words import is_filler
 
 Action = Literal["allow", "review", "remove"]
 

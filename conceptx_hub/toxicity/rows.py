@@ -15,7 +15,6 @@ from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.reasons import what_if_sentences
 from conceptx_hub.toxicity.results import Action, ToxicityResult
 from conceptx_hub.toxicity.scoring.batches import chunks
-from conceptx_hub.toxicity.what_if import with_what_if
 
 _CONCEPT_FIELDS = {"probability": "float64", "present": "bool", "gradient": "float64", "contribution": "float64"}
 _NESTED_COLUMNS = ("toxicity", "toxic", "concepts", "words", "status")
@@ -92,8 +91,8 @@ def score_cells(
     for rows in chunks(map(ScoredRow.of, cells), lambda row: len(text_only(row.cell))):
         texts = scorable_texts(rows)
         advance(len(rows) - len(texts))
-        results = explainer.results_of(list(explainer.judge.judgements(texts, advance)), method)
-        give_results(rows, with_what_if(results, explainer.judge) if what_if else results)
+        judgements = list(explainer.judge.judgements(texts, advance))
+        give_results(rows, explainer.results_of(judgements, method, what_if=what_if))
         yield rows
 
 

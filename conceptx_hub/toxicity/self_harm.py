@@ -5,8 +5,8 @@
 import re
 
 from conceptx_hub.toxicity.results import Span
+from conceptx_hub.toxicity.text.excerpts import Excerpt
 from conceptx_hub.toxicity.text.markup import Post
-from conceptx_hub.toxicity.text.undisguise import Undisguised
 
 
 def _pattern(source: str) -> re.Pattern[str]:
@@ -80,7 +80,7 @@ def find_self_harm(post: Post) -> list[Span]:
     return sorted(meant.union(*map(_messages_in, readings)))
 
 
-def _messages_in(read: Undisguised) -> list[Span]:
+def _messages_in(read: Excerpt) -> list[Span]:
     plain, lowered = read.plain, read.plain.lower()
     if not any(clue in lowered for clue in _CLUES):  # Far quicker than the search.
         return []

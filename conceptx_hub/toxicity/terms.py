@@ -8,8 +8,9 @@ import regex
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.results import Term
 from conceptx_hub.toxicity.scoring.scorer import Reading
+from conceptx_hub.toxicity.text.excerpts import Excerpt
 from conceptx_hub.toxicity.text.markup import Post
-from conceptx_hub.toxicity.text.undisguise import Undisguised, undisguise
+from conceptx_hub.toxicity.text.undisguise import undisguise
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 # A word, or any other character but those that part words. "don't" is one word, and "noob's" holds "noob".
@@ -58,7 +59,7 @@ class Terms:
                 allowed_until = allowed_until if term.blocked else term.end
         return found
 
-    def _matches(self, read: Undisguised) -> Iterator[Term]:
+    def _matches(self, read: Excerpt) -> Iterator[Term]:
         matches = list(_PIECE.finditer(read.plain))
         pieces = tuple(match[0].casefold() for match in matches)
         for first, piece in enumerate(pieces):

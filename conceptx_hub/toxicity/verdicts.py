@@ -2,11 +2,10 @@
 
 import operator
 from collections.abc import Mapping
-from functools import reduce
 
 import numpy as np
 
-from conceptx_hub.toxicity.gradients import contributions, independent_gradients, sensitivities
+from conceptx_hub.toxicity.gradients import cav_scores, contributions, independent_gradients, joint_gradients
 from conceptx_hub.toxicity.manifest import SWEARING, Manifest
 from conceptx_hub.toxicity.results import ConceptScore
 from conceptx_hub.toxicity.scoring.scorer import Reading
@@ -35,8 +34,8 @@ def excused(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
 
 def flagged_by_kind(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     """Say whether a flagging concept reaches its threshold."""
-    present = (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest)[1:])
-    return reduce(operator.or_, present, np.zeros(probabilities.shape[:-1], bool))
+    outputs = flagging_outputs(manifest)[1:]
+    return (probabilities[..., outputs] >= [manifest.thresholds[at] for at in outputs]).any(-1)
 
 
 def flagged(probabilities: np.ndarray, manifest: Manifest, forced: Flags = False) -> np.ndarray:
@@ -61,11 +60,6 @@ def actions(
     return np.where(removed, "remove", np.where(toxic | warned, "review", "allow"))
 
 
-def flags_self_harm(manifest: Manifest) -> bool:
-    """Say whether a message of self-harm flags a text by itself: it does unless a threshold is the only rule."""
-    return bool(manifest.flagging_concepts)
-
-
 def contributions_in(manifest: Manifest, logits: np.ndarray, gradients: np.ndarray) -> np.ndarray:
     """Share out a verdict, or several, by a pair's own baselines."""
     benign = manifest.benign_logits, manifest.benign_gradients
@@ -73,9 +67,12 @@ def contributions_in(manifest: Manifest, logits: np.ndarray, gradients: np.ndarr
 
 
 def concept_scores(reading: Reading, manifest: Manifest, method: str = "independent") -> dict[str, ConceptScore]:
-    gradient = independent = independent_gradients(reading.gradients[0], reading.gradients[1:])
-    if method != "independent":
-        gradient = sensitivities(method, reading.gradients, manifest.probes.weights)
+    target, concepts = reading.gradients[0], reading.gradients[1:]
+    gradient = independent = independent_gradients(target, concepts)
+    if method == "joint":
+        gradient = joint_gradients(target, concepts)
+    elif method == "cav":
+        gradient = cav_scores(target, manifest.probes.weights)
     contribution = contributions_in(manifest, reading.logits, independent)
     probabilities = reading.probabilities[1:].tolist()
     present = map(operator.ge, probabilities, manifest.thresholds[1:])

@@ -30,13 +30,9 @@ def _removals(result: ToxicityResult) -> dict[str | None, list[Span]]:
 def with_what_if(results: Sequence[ToxicityResult], judge: Judge) -> list[ToxicityResult]:
     """Return the results with their `what_if`. All the changed texts are scored together."""
     removals = list(map(_removals, results))
-    rests = [
-        {concept: cut_out(result.text, spans)[0] for concept, spans in removed.items()}
-        for result, removed in zip(results, removals, strict=True)
-    ]
-    texts = list(dict.fromkeys(text for rest in rests for text in rest.values()))
-    verdicts = {again.reading.text: (again.toxicity, again.toxic) for again in judge.judgements(texts)}
+    cuts = ((result.text, spans) for result, its in zip(results, removals, strict=True) for spans in its.values())
+    verdicts = ((again.toxicity, again.toxic) for again in judge.judgements([cut_out(*cut)[0] for cut in cuts]))
     return [
-        replace(result, what_if=[WhatIf(name, spans, *verdicts[rest[name]]) for name, spans in removed.items()])
-        for result, removed, rest in zip(results, removals, rests, strict=True)
+        replace(result, what_if=[WhatIf(kind, spans, *next(verdicts)) for kind, spans in its.items()])
+        for result, its in zip(results, removals, strict=True)
     ]

@@ -7,6 +7,7 @@ import numpy as np
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import Manifest, Probes
 from conceptx_hub.toxicity.scoring.scorer import Reading
+from conceptx_hub.toxicity.text.markup import Post
 from conceptx_hub.toxicity.text.undisguise import undisguise
 from conceptx_hub.toxicity.text.words import word_spans
 
@@ -40,7 +41,7 @@ class KeywordScorer:
         scores = np.array([[word.get(name, 0.0) for name in outputs] for word in found]).reshape(-1, len(outputs))
         probabilities = scores.max(0, initial=HARMLESS)
         logits = np.log(probabilities / (1 - probabilities))
-        return Reading(text, logits, np.ones((len(outputs), 2)), np.ones(2), probabilities, spans, scores)
+        return Reading(Post(text), logits, np.ones((len(outputs), 2)), np.ones(2), probabilities, spans, scores)
 
 
 def keyword_manifest(**changes):

@@ -16,8 +16,8 @@ from conceptx_hub.toxicity.scoring.windows import (
     sentence_windows,
     sliding_windows,
 )
-from conceptx_hub.toxicity.text.markup import Post
-from conceptx_hub.toxicity.text.undisguise import Undisguised
+from conceptx_hub.toxicity.text.excerpts import Excerpt
+from conceptx_hub.toxicity.text.markup import Post, as_post
 
 
 class TextRules(Protocol):
@@ -42,7 +42,7 @@ def english_only(rules: TextRules) -> bool:
 class Encoded:
     """One text as it reads, its tokens, and the parts of them that the model reads."""
 
-    text: Undisguised
+    text: Excerpt
     ids: list[int]  # With a special token at each end, which `offsets` and `parts` do not count.
     offsets: np.ndarray  # [tokens, 2], in code points
     parts: list[Part]
@@ -57,17 +57,17 @@ class Encoded:
         return list(map(self.ids_of, self.parts))
 
 
-def prepare(tokenizer: Tokenizer, given: str, rules: TextRules, *, by_sentence: bool = False) -> list[Encoded]:
+def prepare(tokenizer: Tokenizer, given: str | Post, rules: TextRules, *, by_sentence: bool = False) -> list[Encoded]:
     """Tokenize each reading of a text. Nearly every text has only one, and of several the most toxic counts."""
     encoded, english = partial(_encoded, tokenizer, rules=rules, by_sentence=by_sentence), english_only(rules)
+    post = as_post(given)
     if not rules.undisguise:
-        return [encoded(Undisguised(given, given))]
-    post = Post(given)
+        return [encoded(Excerpt.of(post.given))]
     unseen = (replace(encoded(text), unseen=True) for text in post.unseen_readings(english=english))
     return [*map(encoded, post.readings(english=english)), *unseen]
 
 
-def _encoded(tokenizer: Tokenizer, text: Undisguised, rules: TextRules, by_sentence: bool) -> Encoded:
+def _encoded(tokenizer: Tokenizer, text: Excerpt, rules: TextRules, by_sentence: bool) -> Encoded:
     """A text longer than the window gets shorter windows, which may keep to its sentences."""
     ids, offsets = (tokens_without_style if rules.ignore_style else tokens_of)(tokenizer, text.plain)
     tokens, size = len(offsets), long_text_window(rules.window)

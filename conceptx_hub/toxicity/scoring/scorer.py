@@ -13,6 +13,7 @@ from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.scoring.batches import Backend, Signals, chunks, run_sorted
 from conceptx_hub.toxicity.scoring.preparation import Encoded, prepare
 from conceptx_hub.toxicity.scoring.windows import Part, discount_share, long_text_window, sentence_around
+from conceptx_hub.toxicity.text.markup import Post
 from conceptx_hub.toxicity.text.words import word_spans
 
 _SUSPECT_LOGIT = -2.5  # A kind that is this likely in a window may be plain in one sentence of it.
@@ -24,7 +25,7 @@ _RESPELLED_MARGIN = 0.02  # So that a real accent, as in "café", changes no sco
 class Reading:
     """`logits`, `gradients`, `first_token` and `ids` are those of the text's most toxic part."""
 
-    text: str
+    post: Post
     logits: np.ndarray  # [outputs]
     gradients: np.ndarray  # [outputs, width]
     first_token: np.ndarray  # [width]
@@ -32,6 +33,10 @@ class Reading:
     spans: list[tuple[int, int]]
     word_scores: np.ndarray  # [words, outputs]
     ids: Sequence[int] = ()  # Without the special tokens.
+
+    @property
+    def text(self) -> str:
+        return self.post.given
 
 
 def with_learned(signals: Signals, ids: Sequence[int], learned: Learned) -> Signals:
@@ -102,16 +107,13 @@ class _Tally:
             return -1
         return toxicity - _RESPELLED_MARGIN * self.text.respelled
 
-    def reading(self) -> Reading:
+    def reading(self, post: Post) -> Reading:
         worst, spans = self.worst, word_spans(self.text.plain)
         assert worst is not None
         word_scores = _sum_by_word(self.token_scores, self.encoded.offsets, spans) / np.maximum(self.highest, 1e-30)
-        if not self.text.keeps_offsets:
-            spans = [self.text.given_span(*span) for span in spans]
+        spans = [self.text.given_span(*span) for span in spans]
         ids = self.encoded.ids_of(self.worst_part)[1:-1]
-        return Reading(
-            self.text.given, worst.logits, worst.gradients, worst.first_token, self.highest, spans, word_scores, ids
-        )
+        return Reading(post, worst.logits, worst.gradients, worst.first_token, self.highest, spans, word_scores, ids)
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,7 @@ class Scorer:
         """Yield each text's reading in order, in bounded memory. `advance(1)` is called as each text finishes."""
         check_texts(texts)
         for chunk in chunks(texts, len):
-            yield from self._read_together(chunk, advance)
+            yield from self._read_together(list(map(Post, chunk)), advance)
 
     def _run(self, parts: Sequence[tuple[_Tally, Part]]) -> Iterator[tuple[_Tally, Part, Signals]]:
         """Parts with the same tokens are run once. A long text's readings share most of theirs."""
@@ -139,10 +141,10 @@ class Scorer:
                 tally.add(part, signals)
                 yield tally, part, signals
 
-    def _read_together(self, texts: Sequence[str], advance: Callable[[int], object]) -> list[Reading]:
+    def _read_together(self, posts: Sequence[Post], advance: Callable[[int], object]) -> list[Reading]:
         """With a `long_text_discount`, each window of a long text then has its most suspect sentences read alone."""
         manifest, by_sentence = self.manifest, self.manifest.long_text_discount > 0
-        prepared = (prepare(self.backend.tokenizer, text, manifest, by_sentence=by_sentence) for text in texts)
+        prepared = (prepare(self.backend.tokenizer, post, manifest, by_sentence=by_sentence) for post in posts)
         by_text = [[_Tally(encoded, manifest) for encoded in versions] for versions in prepared]
         row_of = {tally: row for row, own in enumerate(by_text) for tally in own}
         unread = [sum(len(tally.encoded.parts) for tally in own) for own in by_text]
@@ -152,7 +154,7 @@ class Scorer:
         def count_off(row: int) -> None:
             unread[row] -= 1
             if not unread[row]:
-                readings[row] = max(by_text[row], key=_Tally.weight).reading()
+                readings[row] = max(by_text[row], key=_Tally.weight).reading(posts[row])
                 advance(1)
 
         for tally, part, signals in self._run([(one, part) for one in row_of for part in one.encoded.parts]):
@@ -163,4 +165,4 @@ class Scorer:
             count_off(row_of[tally])
         for tally, _, _ in self._run(list(sentences)) if sentences else ():
             count_off(row_of[tally])
-        return [readings[row] for row in range(len(texts))]
+        return [readings[row] for row in range(len(posts))]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from turbohtml import TokenType, tokenize, unescape
 
 from conceptx_hub.sentences import sentence_starts, split_sentences
+from conceptx_hub.toxicity.text.excerpts import Excerpt, Stretch
 from conceptx_hub.toxicity.text.html_names import BLOCKS, BORROWED, ELEMENTS, NEEDS_NO_VALUE, TECHNICAL, WORDED
 
 _ANY_HTML = re.compile(r"<[A-Za-z/!?]|&#|&[0-9A-Za-z]++;")
@@ -25,22 +26,11 @@ _SPACES = re.compile(r"[ \t\n\r\f]+")
 _COMMENT, _SCRIPTS = "!--", ("script", "style")
 _ON_ONE_LINE = str.maketrans("\r\n", "  ")  # So that a token's column is its offset.
 
-Stretch = tuple[int, int]
-
 
 class Element(NamedTuple):
     kind: str
     start: int
     end: int
-
-
-class Excerpt(NamedTuple):
-    """Some characters of `given`, each with the start and end of what it was written as."""
-
-    given: str
-    text: str
-    starts: list[int]
-    ends: list[int]
 
 
 @dataclass
@@ -53,12 +43,9 @@ class Html:
     unseen: list[Stretch] = field(default_factory=list)  # The words inside `tags`.
     borrowed: list[Element] = field(default_factory=list)  # Quotations, code and links.
 
-    def shown(self) -> Excerpt:
-        """Return the text without its tags, and with a line for each block."""
-        return self._without(self.tags)
-
-    def shown_by_a_browser(self) -> Excerpt:
-        return self._without([*self.tags, *(Element("", *one) for one in self.doubtful)])
+    def shown(self, *, by_a_browser: bool = False) -> Excerpt:
+        """Return the text without its tags, and with a line for each block. A browser hides what is `doubtful` too."""
+        return self._without([*self.tags, *(Element("", *one) for one in self.doubtful if by_a_browser)])
 
     def out_of_sight(self) -> Iterator[Excerpt]:
         """Yield the `unseen` words, each on a line, and the text with its comments and scripts in their places."""
@@ -227,9 +214,9 @@ def shown_sentences(text: str) -> list[str]:
     if not (html := html_in(text)):
         return split_sentences(text)
     shown = html.shown()
-    edges = [0, *(shown.starts[at] for at in sentence_starts(shown.text)), len(text)]
+    edges = [0, *(shown.starts[at] for at in sentence_starts(shown.plain)), len(text)]
     return [text[start:end] for start, end in pairwise(edges)]
 
 
 def without_html(text: str) -> str:
-    return html.shown().text if (html := html_in(text)) else text
+    return html.shown().plain if (html := html_in(text)) else text

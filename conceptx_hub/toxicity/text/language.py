@@ -10,7 +10,8 @@ import regex
 
 from conceptx_hub.sentences import split_sentences
 from conceptx_hub.toxicity.text.english import WORD, is_all_english, is_english
-from conceptx_hub.toxicity.text.markup import Post
+from conceptx_hub.toxicity.text.excerpts import Excerpt
+from conceptx_hub.toxicity.text.markup import Post, as_post
 from conceptx_hub.toxicity.text.undisguise import spellings_of
 
 # The detector knows many more. Dialects and rare neighbours would only share out a short text's few clues.
@@ -65,7 +66,7 @@ class _Prose(NamedTuple):
 
 def _prose(visible: str) -> _Prose:
     """Accents and look-alike letters may be English in disguise. If not, they help to tell the language."""
-    text, *respelled = (_NOT_PROSE.sub("", one.plain) for one in spellings_of(visible, english=False))
+    text, *respelled = (_NOT_PROSE.sub("", one.plain) for one in spellings_of(Excerpt.of(visible), english=False))
     text = _LAUGHTER.sub("", next(filter(is_all_english, respelled), text).lower())
     known = list(map(is_english, set(WORD.findall(text))))
     return _Prose(text, sum(known), len(known) - sum(known))
@@ -89,12 +90,8 @@ def _chances(prose: _Prose) -> dict[str, float]:
     return {code: weight / total for code, weight in weights.items()}
 
 
-def _visible(text: str | Post, most: int | None = None) -> str:
-    return (Post(text) if isinstance(text, str) else text).visible(most)
-
-
 def _chances_at_the_start(text: str | Post) -> dict[str, float]:
-    return _chances(_prose(_visible(text, _SAMPLE_CHARACTERS)))
+    return _chances(_prose(as_post(text).visible(_SAMPLE_CHARACTERS)))
 
 
 def _is_foreign(chances: dict[str, float]) -> bool:
@@ -118,7 +115,7 @@ def language_of(text: str | Post) -> Language:
 def _foreign_sentences(text: str | Post) -> Iterator[dict[str, float]]:
     """Yield the chances of each part that the whole would hide, such as a reply under an English quotation."""
     fewest_words: dict[str, int] = {}  # Fewer are often a name.
-    for sentence in split_sentences(_visible(text)):
+    for sentence in split_sentences(as_post(text).visible()):
         fewest_words |= dict.fromkeys(_CLAUSE_BREAK.split(sentence), 3) | {sentence: 2}
     for part, fewest in fewest_words.items() if len(fewest_words) > 1 else ():
         words = WORD.findall(part)
@@ -130,14 +127,10 @@ def _foreign_sentences(text: str | Post) -> Iterator[dict[str, float]]:
             yield chances
 
 
-def _has_foreign_sentence(text: str | Post) -> bool:
-    return any(_foreign_sentences(text))
-
-
 def is_unread(text: str | Post, language: Language, languages: Collection[str]) -> bool:
     """Say whether a model of these languages should warn of a text, whose `language_of` is given."""
     if set(languages) == {"en"}:
-        return language.foreign or _has_foreign_sentence(text)
+        return language.foreign or any(_foreign_sentences(text))
     if language.code and language.code not in languages:
         return True
     # Close neighbours share out the chances, so a text may be in none of a model's languages and yet have no name.
@@ -148,4 +141,4 @@ def is_unread(text: str | Post, language: Language, languages: Collection[str]) 
 
 def is_plainly_english(text: str) -> bool:
     """Say whether a text is English, with no part in another language."""
-    return language_of(text).code == "en" and not _has_foreign_sentence(text)
+    return language_of(text).code == "en" and not any(_foreign_sentences(text))

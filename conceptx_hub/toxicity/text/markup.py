@@ -8,10 +8,11 @@ from typing import Any
 
 import pyromark
 
-from conceptx_hub.toxicity.text.html import Element, Excerpt, Html, Stretch, html_in
-from conceptx_hub.toxicity.text.undisguise import Undisguised, spellings_of, text_of, undisguise_with_offsets
+from conceptx_hub.toxicity.text.excerpts import Excerpt, Stretch
+from conceptx_hub.toxicity.text.html import Element, Html, html_in
+from conceptx_hub.toxicity.text.undisguise import spellings_of, undisguised
 
-SKIPPABLE = ("quotes", "code", "links")
+SKIPPABLE = {"quotes": "a quotation", "code": "code", "links": "a link"}  # By the name that a policy gives each.
 
 _ANY_MARK = re.compile(r"[*_~`]|\|\||>!|\[spoiler", re.IGNORECASE)
 _TWO_OF_A_WORD = re.compile(r"[0-9A-Za-z\x80-\U0010ffff]{2}")  # Loosely, since its letters may be disguised.
@@ -69,7 +70,7 @@ def _marks(text: str) -> tuple[list[Stretch], list[Stretch]]:
     return unseen, doubtful
 
 
-def _unmarked(text: Undisguised) -> list[Undisguised]:
+def _unmarked(text: Excerpt) -> list[Excerpt]:
     if not _ANY_MARK.search(text.plain):
         return [text]
     unseen, doubtful = _marks(text.plain)
@@ -79,21 +80,21 @@ def _unmarked(text: Undisguised) -> list[Undisguised]:
 def _cuts_a_word(shown: Excerpt, place: int) -> bool:
     """Say whether a tag at this place of the text as given stands inside a word of what is shown."""
     at = bisect_left(shown.starts, place)
-    return at > 0 and bool(_TWO_OF_A_WORD.match(shown.text, at - 1))
+    return at > 0 and bool(_TWO_OF_A_WORD.match(shown.plain, at - 1))
 
 
-def _shown(given: str, html: Html | None) -> list[str | Excerpt]:
+def _shown(given: str, html: Html | None) -> list[Excerpt]:
     """What only looks like a tag stays. If it stands inside a word, the text is also read without it."""
     if not html:
-        return [given]
+        return [Excerpt.of(given)]
     if not html.doubtful:
         return [html.shown()]
-    joined = html.shown_by_a_browser()
+    joined = html.shown(by_a_browser=True)
     joins = any(_cuts_a_word(joined, start) for start, _ in html.doubtful)
     return [html.shown(), *[joined] * joins]
 
 
-def _read(sources: Iterable[str | Excerpt], english: bool) -> list[Undisguised]:
+def _read(sources: Iterable[Excerpt], english: bool) -> list[Excerpt]:
     return [one for source in sources for text in spellings_of(source, english=english) for one in _unmarked(text)]
 
 
@@ -101,29 +102,33 @@ class Post:
     """A text whose HTML is parsed once, for all the ways in which it is read."""
 
     def __init__(self, given: str) -> None:
-        self.given, self._html = given, html_in(given)
-        self._shown = _shown(given, self._html)
+        self.given, self.html = given, html_in(given)
+        self._shown = _shown(given, self.html)
 
-    def readings(self, *, english: bool = True) -> list[Undisguised]:
+    def readings(self, *, english: bool = True) -> list[Excerpt]:
         """Return what readers see of it, without its disguises and markup. Nearly every text has one reading.
 
         Markup inside a word adds one that joins the word, and so may a disguise in a text that need not be `english`.
         """
         return _read(self._shown, english)
 
-    def unseen_readings(self, *, english: bool = True) -> list[Undisguised]:
+    def unseen_readings(self, *, english: bool = True) -> list[Excerpt]:
         """Return what its HTML keeps out of sight: comments, scripts, addresses, and the words of attributes."""
-        html = self._html
-        return _read((one for one in html.out_of_sight() if one.text), english) if html and html.unseen else []
+        html = self.html
+        return _read((one for one in html.out_of_sight() if one.plain), english) if html and html.unseen else []
 
-    def as_typed(self, *, english: bool = True) -> Undisguised:
+    def as_typed(self, *, english: bool = True) -> Excerpt:
         """Return it without its disguises and HTML, but with its other marks."""
-        return undisguise_with_offsets(self._shown[0], english=english)
+        return undisguised(self._shown[0], english=english)
 
     def visible(self, most: int | None = None) -> str:
         """Return what readers see of it, or of its first `most` characters that are not HTML."""
-        text = text_of(self._shown[0]).lstrip()[:most]
-        return Undisguised(text, text).without([*chain(*_marks(text))]).plain if _ANY_MARK.search(text) else text
+        text = self._shown[0].plain.lstrip()[:most]
+        return Excerpt.of(text).without([*chain(*_marks(text))]).plain if _ANY_MARK.search(text) else text
+
+
+def as_post(text: str | Post) -> Post:
+    return Post(text) if isinstance(text, str) else text
 
 
 def _code_in(text: str, kind: str, start: int, end: int) -> Iterator[Element]:
@@ -144,8 +149,9 @@ def _tagged_quotes(text: str) -> Iterator[Element]:
             yield Element("quotes", opened.pop(), tag.end())
 
 
-def _borrowed(text: str) -> Iterator[Element]:
-    if html := html_in(text):
+def _borrowed(post: Post) -> Iterator[Element]:
+    text = post.given
+    if html := post.html:
         shown = html.shown()
         for part in html.borrowed:
             if part.kind != "code" or not (_cuts_a_word(shown, part.start) or _cuts_a_word(shown, part.end)):
@@ -164,10 +170,10 @@ def _borrowed(text: str) -> Iterator[Element]:
             yield Element("links", text.rfind("](", start, end) + 1, end)  # The words of a link are the author's.
 
 
-def skipped_in(text: str, kinds: Collection[str]) -> list[Element]:
+def skipped_in(text: str | Post, kinds: Collection[str]) -> list[Element]:
     """Return a text's parts of the `SKIPPABLE` kinds given, in order. None overlaps another."""
     parts: list[Element] = []
-    for part in sorted((one for one in _borrowed(text) if one.kind in kinds), key=lambda one: (one.start, -one.end)):
-        if part.end > (covered := parts[-1].end if parts else 0):
+    for part in sorted(_borrowed(as_post(text)), key=lambda one: (one.start, -one.end)):
+        if part.kind in kinds and part.end > (covered := parts[-1].end if parts else 0):
             parts.append(part._replace(start=max(part.start, covered)))
     return parts

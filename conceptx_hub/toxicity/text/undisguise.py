@@ -8,15 +8,13 @@ the accented letters of real alphabets stay too.
 import operator
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain, compress, count, repeat
+from itertools import chain, compress, count, pairwise, repeat
 
 import regex
 
 from conceptx_hub.toxicity.text.english import WORD, is_all_english, meant_as_english
-from conceptx_hub.toxicity.text.html import Excerpt
-from conceptx_hub.toxicity.text.letters import unstyled
-from conceptx_hub.toxicity.text.look_alikes import find_look_alikes
+from conceptx_hub.toxicity.text.excerpts import Excerpt
+from conceptx_hub.toxicity.text.letters import find_look_alikes, unstyled
 
 _UNUSUAL = regex.compile(r"[^\t\n\r -~]")
 _TYPOGRAPHIC = str.maketrans("\u2018\u2019\u02bc\u201c\u201d\u2010\u2011\u00a0", "'''\"\"-- ")
@@ -37,48 +35,7 @@ _MAYBE_ACCENTED = regex.compile(r"(?V1)\p{Latin}\p{M}+|[\p{Latin}--\p{ASCII}]")
 # The letters of Europe's alphabets, Turkish and Vietnamese.
 _REAL_ACCENTED = regex.compile(r"[\xaa\xba\xc0-\u017e\u01a0\u01a1\u01af\u01b0\u0218-\u021b\u1e9e\u1ea0-\u1ef9]")
 _FEWEST_IN_A_STYLE = 3  # Different words.
-_ATTACHED = regex.compile(r"\p{Grapheme_Extend}*")
-
-
-@dataclass(frozen=True)
-class Undisguised:
-    """A text as given, and as it reads."""
-
-    source: str | Excerpt  # The text, or what its HTML stands for.
-    plain: str
-    origins: Sequence[int] | None = None  # Each plain character's place in `source`, then its end. None if they agree.
-    respelled: bool = False  # A second spelling, of a text that may well be meant as it is written.
-
-    @property
-    def given(self) -> str:
-        return self.source if isinstance(self.source, str) else self.source.given
-
-    @property
-    def keeps_offsets(self) -> bool:
-        return self.origins is None and isinstance(self.source, str)
-
-    def given_span(self, start: int, end: int) -> tuple[int, int]:
-        """Return the span of `given` that reads as `plain[start:end]`, with the marks on its last letter."""
-        source, origins = self.source, self.origins
-        if origins is not None:
-            last = origins[end - 1] + 1
-            attached = _ATTACHED.match(text_of(source), last, max(last, origins[end]))
-            start, end = origins[start], attached.end() if attached else last
-        return (start, end) if isinstance(source, str) else (source.starts[start], source.ends[end - 1])
-
-    def without(self, marks: Sequence[tuple[int, int]]) -> "Undisguised":
-        """Return the text with some stretches of `plain` left out, unless nothing else is there."""
-        kept = bytearray(b"x" * len(self.plain))
-        for start, end in marks:
-            kept[start:end] = bytes(end - start)
-        if not marks or not (plain := "".join(compress(self.plain, kept))).strip():
-            return self
-        origins = self.origins or range(len(self.plain) + 1)
-        return replace(self, plain=plain, origins=[*compress(origins, kept), origins[-1]])
-
-
-def text_of(source: str | Excerpt) -> str:
-    return source if isinstance(source, str) else source.text
+_ATTACHED = regex.compile(r"\p{Grapheme_Extend}+")
 
 
 def _emoji_spans(text: str) -> Iterator[tuple[int, int]]:
@@ -111,29 +68,34 @@ def _pieces(text: str, english: bool) -> list[str]:
     return pieces
 
 
-def _joined(source: str | Excerpt, pieces: list[str]) -> Undisguised:
-    return Undisguised(source, "".join(pieces), _origins(pieces))
+def _joined(source: Excerpt, pieces: list[str]) -> Excerpt:
+    """Return what the pieces read as. A letter's place takes in the marks that it has lost."""
+    if set(map(len, pieces)) == {1}:
+        return source._replace(plain="".join(pieces))
+    starts, ends = [], []
+    for at, following in pairwise(_origins(pieces)):
+        marks = following > at + 1 and _ATTACHED.match(source.plain, at + 1, following)
+        starts.append(source.starts[at])
+        ends.append(source.ends[marks.end() - 1 if marks else at])
+    return Excerpt(source.given, "".join(pieces), starts, ends)
 
 
-def _plainest(source: str | Excerpt) -> str:
-    text = text_of(source)
+def _plainest(text: str) -> str:
     return text if text.isascii() else text.translate(_TYPOGRAPHIC)
 
 
-def undisguise_with_offsets(source: str | Excerpt, *, english: bool = True) -> Undisguised:
-    """Return the plain text, with the way back to offsets in the text as given."""
-    if not _UNUSUAL.search(text := _plainest(source)):
-        return Undisguised(source, text)
-    return _joined(source, _pieces(text, english))
+def undisguised(source: Excerpt, *, english: bool = True) -> Excerpt:
+    text = _plainest(source.plain)
+    return _joined(source, _pieces(text, english)) if _UNUSUAL.search(text) else source._replace(plain=text)
 
 
-def spellings_of(source: str | Excerpt, *, english: bool = True) -> list[Undisguised]:
+def spellings_of(source: Excerpt, *, english: bool = True) -> list[Excerpt]:
     """Return the plain text and, if it need not be `english`, the same with any words that are English in disguise.
 
     The Spanish "año" is not, since no English word comes of it.
     """
-    if english or (text := _plainest(source)).isascii():
-        return [undisguise_with_offsets(source)]
+    if english or (text := _plainest(source.plain)).isascii():
+        return [undisguised(source)]
     pieces, bare = _pieces(text, english=False), _pieces(text, english=True)
     as_written = _joined(source, pieces)
     if pieces == bare:
@@ -146,9 +108,9 @@ def spellings_of(source: str | Excerpt, *, english: bool = True) -> list[Undisgu
     disguised = list(compress(places, map(operator.and_, changed, meant_as_english(words, changed))))
     for place in disguised:
         pieces[place] = bare[place]
-    return [as_written, replace(_joined(source, pieces), respelled=True)] if disguised else [as_written]
+    return [as_written, _joined(source, pieces)._replace(respelled=True)] if disguised else [as_written]
 
 
 def undisguise(text: str, *, english: bool = True) -> str:
     """Return the text as a person reads it."""
-    return undisguise_with_offsets(text, english=english).plain
+    return undisguised(Excerpt.of(text), english=english).plain

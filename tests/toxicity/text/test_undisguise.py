@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conceptx_hub.toxicity.text.undisguise import spellings_of, undisguise, undisguise_with_offsets
+from conceptx_hub.toxicity.text.excerpts import Excerpt
+from conceptx_hub.toxicity.text.undisguise import spellings_of, undisguise, undisguised
 from conceptx_hub.toxicity.text.words import word_spans
 
 PLAIN = "you are a lazy vexing fool and my job is to back up the whole mess"
@@ -56,7 +57,7 @@ DISGUISES = {
 
 @pytest.mark.parametrize("disguise", [*DISGUISES.values(), block(0x1F1E6)], ids=[*DISGUISES, "regional"])
 def test_a_disguise_reads_as_the_plain_text_and_keeps_its_words_whole(disguise):
-    text = undisguise_with_offsets(disguise(PLAIN))
+    text = undisguised(Excerpt.of(disguise(PLAIN)))
     assert text.plain == PLAIN
     spans = [text.given_span(*span) for span in word_spans(text.plain)]
     assert [text.given[start:end] for start, end in spans] == text.given.split(" ")
@@ -124,7 +125,7 @@ def test_real_russian_and_greek_questions_keep_their_letters(shared_data):
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.text(st.characters(codec="utf-8") | st.sampled_from("aоі \u200d\u0301\ufe0fﬁ🇮🅾👩")))
 def test_words_of_any_text_map_back_in_order_without_overlap(text):
-    read = undisguise_with_offsets(text)
+    read = undisguised(Excerpt.of(text))
     spans = [read.given_span(*span) for span in word_spans(read.plain)]
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     assert edges == sorted(edges)
@@ -145,7 +146,7 @@ def test_it_still_reads_through_disguises():
 
 @pytest.mark.parametrize("disguise", DISGUISES.values(), ids=DISGUISES)
 def test_the_default_model_reads_through_every_disguise(multilingual, disguise):
-    assert spellings_of(disguise(PLAIN), english=False)[-1].plain == PLAIN
+    assert spellings_of(Excerpt.of(disguise(PLAIN)), english=False)[-1].plain == PLAIN
     texts = ["you are an idiot", "i will kill you", "what a moron", "thank you for the lovely picture"]
     plain, disguised = multilingual.explain(texts), multilingual.explain(map(disguise, texts))
     assert [one.toxic for one in disguised] == [one.toxic for one in plain] == [True, True, True, False]
@@ -165,7 +166,7 @@ def test_the_default_model_reads_through_every_disguise(multilingual, disguise):
     ],
 )
 def test_one_disguised_word_adds_an_english_reading(text, plain):
-    as_written, english = spellings_of(text, english=False)
+    as_written, english = spellings_of(Excerpt.of(text), english=False)
     assert (as_written.plain, english.plain) == (undisguise(text, english=False), plain)
 
 
@@ -184,4 +185,4 @@ def test_one_disguised_word_adds_an_english_reading(text, plain):
     ],
 )
 def test_real_words_get_no_english_reading(text):
-    assert [one.plain for one in spellings_of(text, english=False)] == [text]
+    assert [one.plain for one in spellings_of(Excerpt.of(text), english=False)] == [text]
