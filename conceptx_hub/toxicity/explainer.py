@@ -1,7 +1,6 @@
 """Score comments for toxicity, and say which concepts and words drive each verdict."""
 
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import overload
@@ -22,6 +21,8 @@ from conceptx_hub.toxicity.results import Span, ToxicityResult, WordScore
 from conceptx_hub.toxicity.scoring.batches import chunks
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.what_if import with_what_if
+
+Progress = bool | Callable[[int], object]
 
 
 def check_method(method: str) -> None:
@@ -100,35 +101,40 @@ class ToxicityExplainer:
 
     @overload
     def explain(  # type: ignore[overload-overlap]
-        self, texts: str, *, method: str = ..., progress: bool = ..., what_if: bool = ...
+        self, texts: str, *, method: str = ..., progress: Progress = ..., what_if: bool = ...
     ) -> ToxicityResult: ...
     @overload
     def explain(
-        self, texts: Iterable[str], *, method: str = ..., progress: bool = ..., what_if: bool = ...
+        self, texts: Iterable[str], *, method: str = ..., progress: Progress = ..., what_if: bool = ...
     ) -> list[ToxicityResult]: ...
     def explain(
-        self, texts: str | Iterable[str], *, method: str = "independent", progress: bool = False, what_if: bool = False
+        self,
+        texts: str | Iterable[str],
+        *,
+        method: str = "independent",
+        progress: Progress = False,
+        what_if: bool = False,
     ) -> ToxicityResult | list[ToxicityResult]:
         """Explain one text, or several in order. `method` is "independent", "joint" or "cav".
 
         `what_if` scores each text again without the words of each kind that its reason names, and without them all.
+        `progress` shows a bar, or is a function that is called with 1 as each text is scored.
         """
         check_method(method)
         if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
             return self.explain([texts], method=method, what_if=what_if)[0]
         texts = list(texts)
-        # Even a hidden bar would be slow to make, beside the rest of a short call.
-        with progress_bar(label="Scoring", total=len(texts), unit=" texts") if progress else nullcontext() as bar:
-            judgements = self.judge.judgements(texts) if bar is None else self.judge.judgements(texts, bar.update)
-            judged = chunks(judgements, lambda one: len(one.reading.text))
-            return [result for chunk in judged for result in self.results_of(chunk, method, what_if=what_if)]
-
-    def results_of(
-        self, judgements: Sequence[Judgement], method: str = "independent", *, what_if: bool = False
-    ) -> list[ToxicityResult]:
-        """Give verdicts their concepts, words and reasons. The flagged texts are scored again, all together."""
-        results = list(map(self._result, judgements, find_blame(self.scorer, judgements, method)))
+        if progress and not callable(progress):
+            with progress_bar(label="Scoring", total=len(texts), unit=" texts") as bar:
+                return self.explain(texts, method=method, progress=bar.update, what_if=what_if)
+        judgements = self.judge.judgements(texts, progress if callable(progress) else None)
+        judged = chunks(judgements, lambda one: len(one.reading.text))
+        results = [result for chunk in judged for result in self.results_of(chunk, method)]
         return with_what_if(results, self.judge) if what_if else results
+
+    def results_of(self, judgements: Sequence[Judgement], method: str = "independent") -> list[ToxicityResult]:
+        """Give verdicts their concepts, words and reasons. The flagged texts are scored again, all together."""
+        return list(map(self._result, judgements, find_blame(self.scorer, judgements, method)))
 
     def _result(self, judgement: Judgement, blame: Blame) -> ToxicityResult:
         manifest, quoted = self.scorer.manifest, blame.quoted

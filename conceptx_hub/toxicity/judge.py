@@ -80,9 +80,7 @@ class Judge:
         self.scorer, self._skip = scorer, policy.skip
         self._terms = Terms(policy.allow, policy.block, english=english_only(scorer.manifest))
 
-    def judgements(
-        self, texts: Sequence[str], advance: Callable[[int], object] = lambda _: None
-    ) -> Iterator[Judgement]:
+    def judgements(self, texts: Sequence[str], advance: Callable[[int], object] | None = None) -> Iterator[Judgement]:
         return map(self.of, self.scorer.read(texts, advance))
 
     def of(self, reading: Reading) -> Judgement:

@@ -62,9 +62,14 @@ def locate(model: str | Path | None, revision: str | None = None) -> Path:
         return Path(snapshot_download(str(model), revision=revision))
 
 
+def pair_folder(folder: Path) -> Path:
+    """Return where a model's torch weights are: for a shipped export, in a folder beside it."""
+    return PAIR_OF.get(folder, folder)
+
+
 def weights_on(device: str | None, folder: Path) -> Path:
     """Return the folder that runs on a device. A shipped export runs on the CPU, and its pair on any other."""
-    return folder if device in (None, "cpu") else PAIR_OF.get(folder, folder)
+    return folder if device in (None, "cpu") else pair_folder(folder)
 
 
 def mismatch(manifest: Manifest) -> ConceptXError:

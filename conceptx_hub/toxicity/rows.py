@@ -91,8 +91,7 @@ def score_cells(
     for rows in chunks(map(ScoredRow.of, cells), lambda row: len(text_only(row.cell))):
         texts = scorable_texts(rows)
         advance(len(rows) - len(texts))
-        judgements = list(explainer.judge.judgements(texts, advance))
-        give_results(rows, explainer.results_of(judgements, method, what_if=what_if))
+        give_results(rows, explainer.explain(texts, method=method, progress=advance, what_if=what_if))
         yield rows
 
 

@@ -65,17 +65,16 @@ class Networks:
     added_concepts: int = 0
 
     @classmethod
-    def build(cls, target: Target, concepts: Sequence[str]) -> "Networks":
+    def build(cls, target: Target, concepts: Sequence[str], added_concepts: int = 0) -> "Networks":
         """Return the target with a concept model that is yet to be trained or loaded."""
         model = target.merged()
         concept = new_concept_model(model, concepts).requires_grad_(False)
-        return cls(model, concept, target.tokenizer(), target.toxic_label)
+        return cls(model, concept, target.tokenizer(), target.toxic_label, added_concepts)
 
     def with_concept_head(self, concepts: Sequence[str], weights: ArrayLike, biases: ArrayLike) -> "Networks":
         """Return the networks with another output layer for the concepts, rounded to its stored precision."""
         networks = replace(self, concept=new_concept_model(self.concept, concepts).requires_grad_(False))
-        name, _ = output_layer(networks.concept)
-        head = {f"{name}.weight": weights, f"{name}.bias": biases}
+        head = dict(zip(self._head_keys(), (weights, biases), strict=True))
         networks.set_concept_top({key: torch.as_tensor(values).half() for key, values in head.items()})
         return networks
 
@@ -85,15 +84,18 @@ class Networks:
 
     def concept_head(self) -> dict[str, Tensor] | None:
         """Return the concept model's output layer if that is all that it has of its own, as after joint training."""
-        name, _ = output_layer(self.concept)
         top, theirs = self.concept_top(), top_parameters(self.target)
-        head = {key: top.pop(key) for key in (f"{name}.weight", f"{name}.bias")}
-        return head if all(weight.equal(theirs[key]) for key, weight in top.items()) else None
+        head = {key: top.pop(key) for key in self._head_keys()}
+        # The concept model's top may have been stored in half precision.
+        return head if all(weight.half().equal(theirs[key].half()) for key, weight in top.items()) else None
+
+    def _head_keys(self) -> tuple[str, str]:
+        name, _ = output_layer(self.concept)
+        return f"{name}.weight", f"{name}.bias"
 
     def set_concept_top(self, weights: Mapping[str, Tensor]) -> None:
         """Set the whole top, or the output layer alone."""
-        top = self.concept_top()
-        head = {key for key in top if key.startswith(f"{output_layer(self.concept)[0]}.")}
+        top, head = self.concept_top(), set(self._head_keys())
         if set(weights) not in (head, set(top)) or any(weights[key].shape != top[key].shape for key in weights):
             raise ConceptXError("The concept model's weights do not fit its target and list of concepts.")
         for key, weight in weights.items():

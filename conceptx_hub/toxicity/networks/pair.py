@@ -13,8 +13,8 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
 from conceptx_hub.errors import ConceptXError, loading
-from conceptx_hub.toxicity.locate import locate_partner, mismatch
-from conceptx_hub.toxicity.manifest import PAIR_OF, Manifest
+from conceptx_hub.toxicity.locate import locate_partner, mismatch, pair_folder
+from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
 from conceptx_hub.toxicity.networks.target import Target, digest_weights
 from conceptx_hub.toxicity.networks.torch_backend import TorchBackend
@@ -24,11 +24,6 @@ from conceptx_hub.toxicity.scoring.scorer import Scorer
 _ADAPTER_FILE = "adapter.safetensors"
 _CONCEPT_FILE = "concept.safetensors"
 _TARGET_FOLDER = "target"
-
-
-def pair_folder(folder: Path) -> Path:
-    """Return where a model's torch weights are: for a packaged export, in a folder beside it."""
-    return PAIR_OF.get(folder, folder)
 
 
 def _digests(networks: Networks) -> dict[str, str]:
@@ -100,7 +95,7 @@ class Pair:
                 source = Target(storage["base"], changes, storage["new_head"], storage["toxic_label"], *pinned)
             else:
                 source = Target(str(folder / _TARGET_FOLDER), new_head=False, toxic_label=storage["toxic_label"])
-        networks = replace(Networks.build(source, manifest.concepts), added_concepts=manifest.added_concepts)
+        networks = Networks.build(source, manifest.concepts, manifest.added_concepts)
         if not manifest.own_tokenizer:
             plain_letters = manifest.undisguise and english_only(manifest)
             tokenizer = scoring_tokenizer(networks.tokenizer, plain_letters=plain_letters, read_as=manifest.read_as)
@@ -115,7 +110,7 @@ class Pair:
         target_folder, concept_folder = (folder, partner) if storage["role"] == "target" else (partner, folder)
         source = Target(str(target_folder), new_head=False, toxic_label=storage["toxic_label"])
         # The published tokenizer has the scoring rules already.
-        networks = replace(Networks.build(source, manifest.concepts), added_concepts=manifest.added_concepts)
+        networks = Networks.build(source, manifest.concepts, manifest.added_concepts)
         with loading(concept_folder), safe_open(concept_folder / "model.safetensors", "pt") as stored:
             networks.set_concept_top({name: stored.get_tensor(name) for name in networks.concept_top()})
         if _digests(networks) != storage["digests"]:

@@ -10,7 +10,7 @@ from torch.nn.functional import softplus
 
 from conceptx_hub.devices import best_device
 from conceptx_hub.errors import ConceptXError, first_line
-from conceptx_hub.toxicity.networks.architecture import Classifier, output_layer, run_top, run_trunk, top_parameters
+from conceptx_hub.toxicity.networks.architecture import Classifier, output_layer, run_top, run_trunk
 from conceptx_hub.toxicity.networks.folded import FoldedTop, can_fold
 from conceptx_hub.toxicity.networks.models import Networks, uncut_copy
 from conceptx_hub.toxicity.networks.target import verdict_weights
@@ -45,15 +45,6 @@ def top_of(model: Classifier, mix: Tensor) -> FoldedTop | AutogradTop:
     return FoldedTop(model, mix) if can_fold(model) else AutogradTop(model, mix)
 
 
-def _differ_only_in_output_layer(target: Classifier, concept: Classifier) -> bool:
-    """Compare the two tops, allowing for the concept model's being stored in half precision."""
-    output, theirs = f"{output_layer(target)[0]}.", top_parameters(concept)
-    return all(
-        name.startswith(output) or torch.equal(weight.half(), theirs[name].half())
-        for name, weight in top_parameters(target).items()
-    )
-
-
 def _stacked_output_layer(*models: Classifier) -> nn.Linear:
     parts = [output_layer(model)[1] for model in models]
     stacked = nn.Linear(parts[0].in_features, sum(part.out_features for part in parts), device="meta")
@@ -62,11 +53,11 @@ def _stacked_output_layer(*models: Classifier) -> nn.Linear:
     return stacked
 
 
-def distinct_tops(networks: Networks) -> list[FoldedTop | AutogradTop]:
+def _distinct_tops(networks: Networks) -> list[FoldedTop | AutogradTop]:
     """Return the tops that give the verdict and the concepts, in order: one where the models share a last layer."""
     target, concept = networks.target, networks.concept
     verdict, each = verdict_weights(target.config, networks.toxic_label)[None], torch.eye(concept.config.num_labels)
-    if can_fold(target) and _differ_only_in_output_layer(target, concept):
+    if can_fold(target) and networks.concept_head():
         return [FoldedTop(target, torch.block_diag(verdict, each), _stacked_output_layer(target, concept))]
     return [top_of(target, verdict), top_of(concept, each)]
 
@@ -85,7 +76,7 @@ class Tops(nn.Module):
 
     def __init__(self, networks: Networks) -> None:
         super().__init__()
-        self.parts: Any = nn.ModuleList(distinct_tops(networks))
+        self.parts: Any = nn.ModuleList(_distinct_tops(networks))
         self.first_outputs = 1 + networks.concept.config.num_labels - networks.added_concepts
 
     def forward(self, hidden: Tensor, ids: Tensor, mask: Tensor) -> tuple[Tensor, ...]:

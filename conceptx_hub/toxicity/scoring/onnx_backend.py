@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -51,10 +50,8 @@ class OnnxBackend:
         return Signals(*self.session.run(self._outputs, {"input_ids": batch[0], "attention_mask": batch[1]}))
 
     def run(self, batches: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[Signals]:
-        batches = iter(batches)
-        first = list(islice(batches, 2))
-        batches = chain(first, batches)
-        if self.threads == 1 or len(first) < 2:
+        batches = list(batches)
+        if self.threads == 1 or len(batches) < 2:
             yield from map(self._run_batch, batches)
             return
         with ThreadPoolExecutor(_BATCHES_AT_ONCE) as pool:

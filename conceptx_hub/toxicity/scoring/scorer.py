@@ -123,11 +123,11 @@ class Scorer:
     backend: Backend
     manifest: Manifest
 
-    def read(self, texts: Sequence[str], advance: Callable[[int], object] = lambda _: None) -> Iterator[Reading]:
+    def read(self, texts: Sequence[str], advance: Callable[[int], object] | None = None) -> Iterator[Reading]:
         """Yield each text's reading in order, in bounded memory. `advance(1)` is called as each text finishes."""
         check_texts(texts)
         for chunk in chunks(texts, len):
-            yield from self._read_together(list(map(Post, chunk)), advance)
+            yield from self._read_together(list(map(Post, chunk)), advance or (lambda _: None))
 
     def _run(self, parts: Sequence[tuple[_Tally, Part]]) -> Iterator[tuple[_Tally, Part, Signals]]:
         """Parts with the same tokens are run once. A long text's readings share most of theirs."""
