@@ -23,6 +23,8 @@ manifest = json.loads((folder / "conceptx.json").read_text("utf-8"))
 tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
 tokenizer.encode_special_tokens = True  # So that a special token typed in a comment is only text.
 session = onnxruntime.InferenceSession(folder / "model.onnx", providers=["CPUExecutionProvider"])
+if manifest.get("learned") and "unlearned_logits" not in (output.name for output in session.get_outputs()):
+    sys.exit("This graph lacks what its model has learned. Score it with `conceptx toxicity`, or learn again.")
 
 encoding = tokenizer.encode(text)
 if len(encoding) > manifest["window"]:

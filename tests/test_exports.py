@@ -24,3 +24,9 @@ def test_the_stand_alone_example_gives_the_librarys_verdicts(threshold, tmp_path
         monkeypatch.setattr(sys, "argv", ["score.py", str(tmp_path), result.text])
         runpy.run_path(str(ROOT / "exports" / "score.py"))
         assert json.loads(capsys.readouterr().out)["toxic"] == result.toxic
+
+
+def test_it_refuses_a_graph_that_lacks_what_its_model_has_learned(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["score.py", str(ROOT / "tests/stored/b53059b/learned-fp32"), "Thanks"])
+    with pytest.raises(SystemExit, match="has learned"):
+        runpy.run_path(str(ROOT / "exports" / "score.py"))
