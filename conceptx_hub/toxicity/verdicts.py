@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Mapping
+from functools import reduce
 
 import numpy as np
 
@@ -34,8 +35,8 @@ def excused(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
 
 def flagged_by_kind(probabilities: np.ndarray, manifest: Manifest) -> np.ndarray:
     """Say whether a flagging concept reaches its threshold."""
-    outputs = flagging_outputs(manifest)[1:]
-    return (probabilities[..., outputs] >= [manifest.thresholds[at] for at in outputs]).any(-1)
+    present = (probabilities.T[at] >= manifest.thresholds[at] for at in flagging_outputs(manifest)[1:])
+    return reduce(operator.or_, present, np.zeros(probabilities.shape[:-1], bool))
 
 
 def flagged(probabilities: np.ndarray, manifest: Manifest, forced: Flags = False) -> np.ndarray:
