@@ -101,7 +101,8 @@ def _evident_script(word: str, among_disguises: bool = False) -> str | None:
 
 def _latest(scripts: Iterable[str | None]) -> list[str | None]:
     """Return the last evident script at or before each word."""
-    return list(accumulate(scripts, lambda latest, script: script or latest))
+    latest: Iterator[str | None] = accumulate(scripts, lambda last, script: script or last)
+    return list(latest)
 
 
 def _is_disguised(word: str, neighbours: tuple[str | None, str | None], counts: Counter[str | None]) -> bool:
