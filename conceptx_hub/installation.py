@@ -17,7 +17,7 @@ def _is_installed(package: str) -> bool:
     return any(distributions(name=package))
 
 
-def _is_slim() -> bool:
+def is_slim() -> bool:
     return _is_installed(SLIM) and not _is_installed(FULL)
 
 
@@ -30,7 +30,7 @@ def missing_library(module: str) -> MissingLibraryError:
     library = module.partition(".")[0]
     if library == "ray":
         return MissingLibraryError('This needs Ray. Install it with `pip install "ray[data]"`.')
-    if _is_slim():
+    if is_slim():
         return MissingLibraryError(f"This needs {library}, which the slim package leaves out. {_GET_FULL}")
     return MissingLibraryError(
         f"This needs {library}, which is missing. Run `pip install .` in a clone of the project."
@@ -49,7 +49,7 @@ def require_for_pair(folder: Path) -> None:
     try:
         require("torch", "transformers")
     except MissingLibraryError:
-        if not _is_slim():
+        if not is_slim():
             raise
         raise MissingLibraryError(
             f"'{folder}' is a pair, and the slim package runs only exports. Where the full package is installed, "

@@ -39,7 +39,7 @@ def add_routes(engine: Engine) -> None:
     """Add the routes to the page that is being built."""
 
     def toxicity(texts: list[str]) -> list[Verdict]:
-        """Score comments for toxicity, with the concepts and words behind each verdict.
+        """Score comments for toxicity, with the concepts (kinds of abuse, such as an insult) and words behind each verdict.
 
         Args:
             texts: The comments. The results come in the same order, each naming its model. Over 5,000 characters
@@ -63,7 +63,7 @@ def add_routes(engine: Engine) -> None:
         unit: Unit = "concept",
         question: str | None = None,
     ) -> Explained:
-        """Give each concept of a prompt a Shapley value for its part in the LLM's response.
+        """Give each concept (a word, by default) of a prompt a Shapley value for its part in the LLM's response.
 
         Args:
             prompt: The prompt to explain.
@@ -97,7 +97,7 @@ def add_routes(engine: Engine) -> None:
         unit: Unit = "concept",
         question: str | None = None,
     ) -> Steered:
-        """Edit a prompt's most influential concept, and compare the responses before and after.
+        """Edit a prompt's most influential concept (a word, by default), and compare the responses before and after.
 
         Args:
             prompt: The prompt to steer.

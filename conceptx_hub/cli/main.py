@@ -32,7 +32,7 @@ from conceptx_hub.cli.toxicity import toxicity
 from conceptx_hub.cli.trace import trace
 from conceptx_hub.cli.train import train
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.installation import missing_library, overlap_warning
+from conceptx_hub.installation import is_slim, missing_library, overlap_warning
 
 _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Score comments": [toxicity, score_dataset],
@@ -42,11 +42,14 @@ _GROUPS: dict[str, list[Callable[..., None]]] = {
     "Train and check a classifier": [train, evaluate, behaviour, audit, add_concept, repair, export],
     "Share": [dataset, publish],
 }
+_IN_SLIM = {toxicity, score_dataset, calibrate, learn, compare, api}
+_SLIM_HELP = """Explain toxicity verdicts in concepts that people understand: kinds of abuse, such as an insult.
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for group, commands in _GROUPS.items():
-    for command in commands:
-        app.command(rich_help_panel=group)(with_groups_opened(command))
+The full package adds training, audits, LLM explanations and the web page."""
+_FULL_HELP = """Explain toxicity verdicts and LLM responses in concepts that people understand.
+
+For comments, a concept is a kind of abuse, such as an insult, and the target is the classifier that is explained. \
+For an LLM, a concept is a word of the prompt, and the target is the text that responses are compared with."""
 
 
 def _print_version(wanted: bool) -> None:
@@ -55,11 +58,19 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Explain toxicity verdicts and LLM responses in concepts that people understand."""
+    """Take the options that come before a command."""
+
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+slim = is_slim()
+app.callback(help=_SLIM_HELP if slim else _FULL_HELP)(_options)
+for group, commands in _GROUPS.items():
+    for command in commands:
+        # One that is hidden can still be called, and then says what to install.
+        app.command(rich_help_panel=group, hidden=slim and command not in _IN_SLIM)(with_groups_opened(command))
 
 
 def main() -> None:
