@@ -39,7 +39,7 @@ def add_routes(engine: Engine) -> None:
     """Add the routes to the page that is being built."""
 
     def toxicity(texts: list[str]) -> list[Verdict]:
-        """Score comments for toxicity, with the concepts (kinds of abuse, such as an insult) and words behind each verdict.
+        """Score comments for toxicity, with the concepts (kinds of abuse) and words behind each verdict.
 
         Args:
             texts: The comments. The results come in the same order, each naming its model. Over 5,000 characters

@@ -11,36 +11,23 @@ from starlette.exceptions import HTTPException
 
 from conceptx_hub import __version__
 from conceptx_hub.service import native, openai
-from conceptx_hub.service.context import Context
-from conceptx_hub.service.error_replies import error_response
-from conceptx_hub.service.hangups import Wakeups
-from conceptx_hub.service.keys import Keys
-from conceptx_hub.service.metrics import Metrics
+from conceptx_hub.service.calls import Service
+from conceptx_hub.service.metrics import Recorder
 from conceptx_hub.service.perspective import routes as perspective
-from conceptx_hub.service.recording import Recorder
 from conceptx_hub.service.refusals import RefusalError
-from conceptx_hub.service.reloading import Load, Reloader
 from conceptx_hub.service.schema import complete_openapi
-from conceptx_hub.service.settings import Settings
 
 
-def build_app(load: Load, wakeups: Wakeups, settings: Settings, keys: Keys) -> FastAPI:
-    """Load the model now, and again for each "reload" that is put in `wakeups`."""
-    metrics = Metrics()
-    reloader = Reloader(load, wakeups, settings, metrics)
-    context = Context(settings, keys, metrics, lambda: reloader.offer.model)
-
+def build_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        reloader.start()
+        service.reloader.start()
         yield
-        await asyncio.to_thread(reloader.close)  # Meanwhile, the requests that were cut off get their replies.
-        if context.feedback:
-            context.feedback.close()
+        await asyncio.to_thread(service.reloader.close)  # Meanwhile, the requests that were cut off get their replies.
 
     app = FastAPI(
         title="ConceptX Hub",
-        summary="Toxicity scores with their reasons, also in the protocols of Perspective and OpenAI.",
+        summary="Toxicity scores with their reasons, also in OpenAI's protocol and in the one that Perspective had.",
         version=__version__,
         lifespan=lifespan,
         redirect_slashes=False,
@@ -48,43 +35,42 @@ def build_app(load: Load, wakeups: Wakeups, settings: Settings, keys: Keys) -> F
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # Traces hold URLs, and so keys.
     )
-    native.add_routes(app, context)
-    perspective.add_routes(app, context, lambda: reloader.offer)
-    openai.add_routes(app, context)
+    app.state.service = service
+    for protocol in (native, perspective, openai):
+        app.include_router(protocol.router)
 
     @app.get("/health")
     async def health() -> dict[str, str | list[str] | None]:
         """Name the model and policy, what they score, and the state of feedback and of the last reload."""
-        last_reload, offer = reloader.last_outcome, reloader.offer
-        manifest = offer.model.manifest
+        last_reload, model = service.reloader.last_outcome, service.reloader.model
         return {
             "status": "ok",
             "version": __version__,
-            **offer.model.decided_by,
+            **model.decided_by,
             "last_reload": last_reload,
-            "languages": manifest.languages,
-            "concepts": manifest.concepts,
-            "perspective_attributes": offer.attributes,
-            "openai_categories": openai.scored_categories(manifest.concepts),
-            "feedback": await context.feedback.state() if context.feedback else "off",
+            "languages": model.manifest.languages,
+            "concepts": model.manifest.concepts,
+            "perspective_attributes": model.scale.attributes,
+            "openai_categories": openai.scored_categories(model.manifest.concepts),
+            "feedback": await service.feedback.state() if service.feedback else "off",
         }
 
     @app.get("/metrics", response_class=PlainTextResponse)
     async def prometheus_metrics() -> Response:
         """Give counts and timings in Prometheus's text format."""
-        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @app.exception_handler(RefusalError)
     async def refuse(request: Request, refusal: RefusalError) -> Response:
-        return error_response(request, refusal)
+        return refusal.response(request.scope["path"])
 
     @app.exception_handler(HTTPException)
     async def refuse_route(request: Request, error: HTTPException) -> Response:
         message = f"{error.detail}. /openapi.json lists the routes and their methods."
-        response = error_response(request, RefusalError(error.status_code, message, "unknown_route"))
+        response = RefusalError(error.status_code, message, "unknown_route").response(request.scope["path"])
         response.headers.update(error.headers or {})
         return response
 
-    app.add_middleware(Recorder, metrics=metrics, access_log=settings.access_log)
+    app.add_middleware(Recorder, metrics=service.metrics, access_log=service.settings.access_log)
     complete_openapi(app)
     return app

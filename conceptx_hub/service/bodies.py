@@ -1,4 +1,4 @@
-"""Read and check a request's JSON, and write a reply's, without holding up other requests."""
+"""Read a request's body within the limits, and check its JSON."""
 
 import asyncio
 import json
@@ -6,58 +6,50 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
-from fastapi import Request, Response
-from pydantic import BaseModel, ValidationError
+from fastapi import Request
+from pydantic import BaseModel, GetPydanticSchema, ValidationError
+from pydantic_core.core_schema import custom_error_schema
 
 from conceptx_hub.service.refusals import RefusalError
-from conceptx_hub.service.settings import Settings
 
-_BYTES_HANDLED_ON_THE_LOOP = 4096
+_BODY_SECONDS = 30
 
 Model = TypeVar("Model", bound=BaseModel)
-Outcome = TypeVar("Outcome")
 
 
 class BodyReader:
-    """Reads bodies, and holds no more bytes at once than so many of the largest."""
+    """Reads bodies of up to `limit` bytes, and holds no more bytes at once than so many of those."""
 
-    def __init__(self, settings: Settings, bodies: int) -> None:
-        self._settings, self._free = settings, bodies * settings.max_body
+    def __init__(self, limit: int, bodies: int) -> None:
+        self._limit, self._free = limit, bodies * limit
 
     def _check_length(self, length: int) -> None:
-        if length > (limit := self._settings.max_body):
-            raise RefusalError(413, f"The body is over the limit of {limit:,} bytes.", "body_too_large")
+        if length > self._limit:
+            raise RefusalError(413, f"The body is over the limit of {self._limit:,} bytes.", "body_too_large")
 
     @asynccontextmanager
-    async def read(self, request: Request) -> AsyncIterator[bytes]:
+    async def read(self, request: Request) -> AsyncIterator[bytearray]:
         """Yield the body, whose bytes count until the block ends. A limit refuses it as soon as that is known."""
         self._check_length(int(request.headers.get("content-length", 0)))
-        pieces, held, seconds = bytearray(), 0, self._settings.body_seconds
+        body = bytearray()
         try:
             try:
-                async with asyncio.timeout(seconds):
+                async with asyncio.timeout(_BODY_SECONDS):
                     async for piece in request.stream():
-                        self._check_length(held + len(piece))
+                        self._check_length(len(body) + len(piece))
                         if len(piece) > self._free:
                             message = "Quota exceeded: too many bodies are in hand. Try again shortly."
                             raise RefusalError(429, message, "rate_limit_exceeded")
-                        pieces += piece
-                        held, self._free = held + len(piece), self._free - len(piece)
+                        body += piece
+                        self._free -= len(piece)
             except TimeoutError:
-                raise RefusalError(408, f"The body did not arrive in {seconds:g} seconds.", "timeout") from None
-            body = bytes(pieces)
-            pieces.clear()
+                raise RefusalError(408, f"The body did not arrive in {_BODY_SECONDS} seconds.", "timeout") from None
             yield body
         finally:
-            self._free += held
+            self._free += len(body)
 
 
-async def in_thread_if_large(body: bytes, work: Callable[[], Outcome]) -> Outcome:
-    """Do work whose cost grows with the body. For a small one, a thread would cost more than the work."""
-    return work() if len(body) <= _BYTES_HANDLED_ON_THE_LOOP else await asyncio.to_thread(work)
-
-
-def parse(body: bytes, model: type[Model], loads: Callable[[str], Any] = json.loads) -> Model:
+def parse(body: bytes | bytearray, model: type[Model], loads: Callable[[str], Any] = json.loads) -> Model:
     """Return the body as `model`. A refusal says where the fault is, and never quotes the value."""
     try:
         content = loads(body.decode("utf-8-sig"))
@@ -84,16 +76,13 @@ def printable_name(name: str) -> str:
     return name if len(name) <= 40 and bare.isascii() and bare.isalnum() else "(not shown)"
 
 
-def check_batch(count: int, settings: Settings) -> None:
-    if count > settings.max_batch:
-        message = f"The batch holds {count:,} items, over the limit of {settings.max_batch:,}."
-        raise RefusalError(413, message, "batch_too_large")
+def refused_with(message: str) -> GetPydanticSchema:
+    """Annotate a field of several forms, for each of which pydantic would have a message of its own."""
+    return GetPydanticSchema(
+        lambda kind, schema: custom_error_schema(schema(kind), "forms", custom_error_message=message)
+    )
 
 
-def whole_characters(text: str) -> str:
-    """Replace each half of an emoji that a JavaScript client cut in two. Offsets in UTF-16 do not move."""
-    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-
-
-def json_response(content: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    return Response(json.dumps(content), status, headers, "application/json")
+def check_batch(count: int, limit: int) -> None:
+    if count > limit:
+        raise RefusalError(413, f"The batch holds {count:,} items, over the limit of {limit:,}.", "batch_too_large")

@@ -42,9 +42,6 @@ class FeedbackStore:
             return "failing"
         return "full" if self._full_at and await asyncio.to_thread(self._still_full) else "ok"
 
-    def close(self) -> None:
-        self._writer.shutdown(wait=False)
-
     def _still_full(self) -> bool:
         """A short verdict may yet fit, so only a smaller file counts as room."""
         full_at = self._full_at

@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.service.refusals import RefusalError
@@ -11,8 +11,11 @@ from conceptx_hub.service.refusals import RefusalError
 KEYS_VARIABLE = "CONCEPTX_SERVICE_KEYS"
 
 
-def _digest(key: str) -> bytes:
-    return hashlib.sha256(key.encode(errors="surrogatepass")).digest()
+def keys_in_environment() -> list[str]:
+    keys = os.environ.get(KEYS_VARIABLE, "").replace(",", " ").split()
+    if KEYS_VARIABLE in os.environ and not keys:
+        raise ConceptXError(f"{KEYS_VARIABLE} is set, but empty. List keys in it, or unset it to let everyone in.")
+    return keys
 
 
 def offered_key(query: Mapping[str, str], headers: Mapping[str, str]) -> str | None:
@@ -22,28 +25,12 @@ def offered_key(query: Mapping[str, str], headers: Mapping[str, str]) -> str | N
     return query.get("key") or headers.get("x-goog-api-key") or bearer or None
 
 
-class Keys:
+def check_key(key: str | None, keys: Sequence[str]) -> None:
     """With no keys, everyone is let in. Digests are compared, so that timing does not even tell a key's length."""
-
-    def __init__(self, keys: Iterable[str] = ()) -> None:
-        self._digests = [_digest(key) for key in keys]
-
-    @classmethod
-    def from_environment(cls) -> "Keys":
-        listed = os.environ.get(KEYS_VARIABLE)
-        keys = cls((listed or "").replace(",", " ").split())
-        if listed is not None and not keys:
-            raise ConceptXError(f"{KEYS_VARIABLE} is set, but empty. List keys in it, or unset it to let everyone in.")
-        return keys
-
-    def __len__(self) -> int:
-        return len(self._digests)
-
-    def check(self, key: str | None) -> None:
-        if not self._digests:
-            return
-        if key is None:
-            raise RefusalError(401, "This service needs an API key, and the request has none.", "missing_api_key")
-        digest = _digest(key)
-        if not sum(hmac.compare_digest(digest, known) for known in self._digests):  # `any` would stop at the match.
-            raise RefusalError(401, "API key not valid. Please pass a valid API key.", "invalid_api_key")
+    if not keys:
+        return
+    if key is None:
+        raise RefusalError(401, "This service needs an API key, and the request has none.", "missing_api_key")
+    offered, *known = (hashlib.sha256(one.encode(errors="surrogatepass")).digest() for one in (key, *keys))
+    if not sum(hmac.compare_digest(offered, one) for one in known):  # `any` would stop at the match.
+        raise RefusalError(401, "API key not valid. Please pass a valid API key.", "invalid_api_key")

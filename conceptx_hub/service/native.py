@@ -1,27 +1,27 @@
 """Our own protocol: a batch of texts in, and each one's explained verdict or status out; and feedback."""
 
 import json
-from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated, Any, get_args
 
-from fastapi import FastAPI, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
-from pydantic_core import PydanticCustomError, to_json
-from pydantic_core.core_schema import ValidatorFunctionWrapHandler
+from fastapi import APIRouter, Response
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictInt
+from pydantic_core import to_json
 
 from conceptx_hub.checks import text_problem
 from conceptx_hub.data.cells import valid_unicode
 from conceptx_hub.data.feedback import MAX_ID_CHARACTERS, Verdict
 from conceptx_hub.json_forms import json_type
-from conceptx_hub.service.bodies import check_batch, in_thread_if_large, json_response, parse
-from conceptx_hub.service.context import Context
+from conceptx_hub.service.bodies import check_batch, parse, refused_with
+from conceptx_hub.service.calls import Admitted, json_response
 from conceptx_hub.service.feedback import NO_ROOM
 from conceptx_hub.service.metrics import Decision
-from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.service.refusals import RefusalError, ToxicityError
 from conceptx_hub.service.schema import described
 from conceptx_hub.toxicity.results import Action, ToxicityResult
 from conceptx_hub.toxicity.rows import ScoredRow
+
+router = APIRouter()
 
 # A text that was not scored has no verdict, and a status that says why.
 TextResult: Any = json_type(
@@ -48,23 +48,22 @@ class ToxicityReply(BaseModel):
     policy: str | None = Field(description="The same for the policy, if there is one.")
 
 
+def _short(given: str | int | None) -> str | int | None:
+    if len(str(given)) > MAX_ID_CHARACTERS:
+        raise ValueError
+    return given
+
+
 class GivenVerdict(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: str | None
     toxic: bool = Field(strict=True)
-    id: Annotated[str, Field(max_length=MAX_ID_CHARACTERS)] | Annotated[int, Field(strict=True)] | None = Field(
-        None, description="Your own id for the comment, stored as given."
-    )
-
-    @field_validator("id", mode="wrap")
-    @classmethod
-    def _one_message_for_both_forms(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        with suppress(ValidationError):
-            if len(str(valid := validate(given))) <= MAX_ID_CHARACTERS:
-                return valid
-        message = "Input should be a string or an integer, of at most {limit} characters"
-        raise PydanticCustomError("id", message, {"limit": MAX_ID_CHARACTERS})
+    id: Annotated[
+        Annotated[str, Field(max_length=MAX_ID_CHARACTERS)] | StrictInt | None,
+        AfterValidator(_short),
+        refused_with(f"Input should be a string or an integer, of at most {MAX_ID_CHARACTERS} characters"),
+    ] = Field(None, description="Your own id for the comment, stored as given.")
 
 
 class FeedbackRequest(BaseModel):
@@ -81,19 +80,6 @@ class FeedbackResult(BaseModel):
 
 class FeedbackReply(BaseModel):
     results: list[FeedbackResult]
-
-
-class Problem(BaseModel):
-    code: str
-    message: str
-
-
-class ToxicityError(BaseModel):
-    error: Problem
-
-
-def error_body(refusal: RefusalError) -> dict[str, Any]:
-    return {"error": {"code": refusal.code, "message": refusal.message}}
 
 
 def _scored(result: ToxicityResult) -> tuple[bytes, Decision]:
@@ -115,31 +101,26 @@ def _checked(given: GivenVerdict) -> tuple[Verdict | None, str]:
     return Verdict(text, float(given.toxic), "feedback", given.id), "stored"
 
 
-def add_routes(app: FastAPI, context: Context) -> None:
-    @app.post("/v1/toxicity", **described(ToxicityRequest, ToxicityReply, ToxicityError))
-    async def toxicity(request: Request) -> Response:
-        """Score texts, and give the concepts, the words and the reason behind each verdict."""
-        async with context.body(request) as body:
-            texts = (await in_thread_if_large(body, lambda: parse(body, ToxicityRequest))).texts
-            check_batch(len(texts), context.settings)
-            checked = [(text, text_problem(text or "")) for text in texts]
-            model, scorable = context.current_model(), [text for text, problem in checked if text and not problem]
-            scored = iter(await context.score(request, model, scorable, _scored))
-            answers = [_not_scored(text, problem) if problem else next(scored) for text, problem in checked]
-            context.metrics.count(decision for _, decision in answers)
-            results, decided_by = b",".join(result for result, _ in answers), json.dumps(model.decided_by).encode()
-            return Response(b'{"results":[%b],%b}' % (results, decided_by[1:-1]), media_type="application/json")
+@router.post("/v1/toxicity", **described(ToxicityRequest, ToxicityReply, ToxicityError))
+async def toxicity(call: Admitted) -> Response:
+    """Score texts, and give the concepts (kinds of abuse), the words and the reason behind each verdict."""
+    texts = (await call.run(parse, call.body, ToxicityRequest)).texts
+    check_batch(len(texts), call.settings.max_batch)
+    checked = [(text, text_problem(text or "")) for text in texts]
+    scored = iter(await call.score([text for text, problem in checked if text and not problem], _scored))
+    answers = [_not_scored(text, problem) if problem else next(scored) for text, problem in checked]
+    call.service.metrics.count(decision for _, decision in answers)
+    results, decided_by = b",".join(result for result, _ in answers), json.dumps(call.model.decided_by).encode()
+    return Response(b'{"results":[%b],%b}' % (results, decided_by[1:-1]), media_type="application/json")
 
-    refusals = NO_ROOM | {404: _FEEDBACK_OFF}
 
-    @app.post("/v1/feedback", **described(FeedbackRequest, FeedbackReply, ToxicityError, more=refusals))
-    async def feedback(request: Request) -> Response:
-        """Keep moderators' verdicts for `conceptx learn`. The model that is running does not change."""
-        async with context.body(request) as body:
-            if not context.feedback:
-                raise RefusalError(404, _FEEDBACK_OFF, "feedback_off")
-            given = (await in_thread_if_large(body, lambda: parse(body, FeedbackRequest))).verdicts
-            check_batch(len(given), context.settings)
-            checked = await in_thread_if_large(body, lambda: [_checked(one) for one in given])
-            await context.feedback.add([verdict for verdict, _ in checked])
-            return json_response({"results": [{"status": status} for _, status in checked]})
+@router.post("/v1/feedback", **described(FeedbackRequest, FeedbackReply, ToxicityError, NO_ROOM | {404: _FEEDBACK_OFF}))
+async def feedback(call: Admitted) -> Response:
+    """Keep moderators' verdicts for `conceptx learn`. The model that is running does not change."""
+    if not call.service.feedback:
+        raise RefusalError(404, _FEEDBACK_OFF, "feedback_off")
+    given = (await call.run(parse, call.body, FeedbackRequest)).verdicts
+    check_batch(len(given), call.settings.max_batch)
+    checked = await call.run(lambda: [_checked(one) for one in given])
+    await call.service.feedback.add([verdict for verdict, _ in checked])
+    return json_response({"results": [{"status": status} for _, status in checked]})

@@ -2,23 +2,23 @@
 
 import uuid
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from fastapi import FastAPI, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
-from pydantic_core import PydanticCustomError
-from pydantic_core.core_schema import ValidatorFunctionWrapHandler
+from fastapi import APIRouter, Response
+from pydantic import BaseModel, ConfigDict, Field
 
 from conceptx_hub.checks import text_problem
-from conceptx_hub.service.bodies import check_batch, in_thread_if_large, json_response, parse, whole_characters
-from conceptx_hub.service.context import Context
+from conceptx_hub.data.cells import valid_unicode
+from conceptx_hub.service.bodies import check_batch, parse, refused_with
+from conceptx_hub.service.calls import Admitted, json_response
 from conceptx_hub.service.metrics import Decision
-from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.service.refusals import OpenAIError, RefusalError
 from conceptx_hub.service.schema import described
 from conceptx_hub.toxicity.manifest import SWEARING
 from conceptx_hub.toxicity.results import ToxicityResult
 
-PATH = "/v1/moderations"
+router = APIRouter()
+
 CATEGORIES = (
     *("harassment", "harassment/threatening", "hate", "hate/threatening", "illicit", "illicit/violent"),
     *("self-harm", "self-harm/instructions", "self-harm/intent", "sexual", "sexual/minors"),
@@ -33,7 +33,6 @@ _CONCEPTS = {
     "violence": {"threat"},
 }
 _SELF_HARM = ("self-harm", "self-harm/intent")  # Only where our narrow check finds a message; it is no screen.
-_ERROR_TYPES = {429: "rate_limit_error", 500: "server_error", 503: "server_error"}
 
 
 class InputPart(BaseModel):
@@ -44,16 +43,10 @@ class InputPart(BaseModel):
 class ModerationRequest(BaseModel):
     model_config = ConfigDict(json_schema_extra={"examples": [{"input": "You idiot."}]})
 
-    input: str | list[str] | list[InputPart]
+    input: Annotated[
+        str | list[str] | list[InputPart], refused_with("Input should be a string, strings, or parts of type text")
+    ]
     model: str | None = Field(None, description="Ignored: the service chooses the model.")
-
-    @field_validator("input", mode="wrap")
-    @classmethod
-    def _one_message_for_all_forms(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        try:
-            return validate(given)
-        except ValidationError:
-            raise PydanticCustomError("input", "Input should be a string, strings, or parts of type text") from None
 
 
 class Moderation(BaseModel):
@@ -70,26 +63,10 @@ class ModerationReply(BaseModel):
     results: list[Moderation]
 
 
-class OpenAIProblem(BaseModel):
-    message: str
-    type: str
-    param: str | None
-    code: str
-
-
-class OpenAIError(BaseModel):
-    error: OpenAIProblem
-
-
 class _Judgement(NamedTuple):
     scores: dict[str, float]  # Of the categories that are scored.
     flagged: set[str]
     warnings: list[str]
-
-
-def error_body(refusal: RefusalError) -> dict[str, Any]:
-    kind, field = _ERROR_TYPES.get(refusal.status, "invalid_request_error"), refusal.details.get("field")
-    return {"error": {"message": refusal.message, "type": kind, "param": field, "code": refusal.code}}
 
 
 def scored_categories(concepts: Sequence[str]) -> list[str]:
@@ -138,39 +115,31 @@ def _moderation(judgements: Sequence[_Judgement]) -> dict[str, Any]:
 
 
 def _text_of(item: str | InputPart, number: int) -> str:
-    def refuse(problem: str) -> RefusalError:
-        return RefusalError(400, f"Input {number} {problem}.", field="input")
-
     if isinstance(item, InputPart) and item.type != "text":
-        raise refuse("is an image, and this service screens only text")
+        raise RefusalError(400, f"Input {number} is an image, and this service screens only text.", field="input")
     if (text := item if isinstance(item, str) else item.text) is None:
-        raise refuse("has no 'text'")
-    text = whole_characters(text)
-    if text.strip() and (problem := text_problem(text)):
-        raise refuse(problem)
+        raise RefusalError(400, f"Input {number} has no 'text'.", field="input")
+    if (text := valid_unicode(text)).strip() and (problem := text_problem(text)):
+        raise RefusalError(400, f"Input {number} {problem}.", field="input")
     return text
 
 
-def add_routes(app: FastAPI, context: Context) -> None:
-    @app.post(PATH, **described(ModerationRequest, ModerationReply, OpenAIError))
-    async def moderations(request: Request) -> Response:
-        """Moderate text as OpenAI's clients expect. /health lists the categories that are scored; self-harm is not."""
-        async with context.body(request) as body:
-            given = (await in_thread_if_large(body, lambda: parse(body, ModerationRequest))).input
-            items: Sequence[str | InputPart] = [given] if isinstance(given, str) else given
-            if not items:
-                raise RefusalError(400, "The input is an empty list.", field="input")
-            check_batch(len(items), context.settings)
-            texts = [_text_of(item, number) for number, item in enumerate(items, 1)]
-            model, scorable = context.current_model(), [text for text in texts if text.strip()]
-            answers = await context.score(request, model, scorable, lambda one: (_judge(one), Decision.of(one)))
-            context.metrics.count(decision for _, decision in answers)
-            judgements = [judgement for judgement, _ in answers]
-            if isinstance(items[0], InputPart):
-                results = [_moderation(judgements)]
-            else:
-                in_order = iter(judgements)
-                results = [_moderation([next(in_order)] if text.strip() else []) for text in texts]
-            return json_response(
-                {"id": f"modr-{uuid.uuid4().hex}", "model": model.decided_by["model"], "results": results}
-            )
+@router.post("/v1/moderations", **described(ModerationRequest, ModerationReply, OpenAIError))
+async def moderations(call: Admitted) -> Response:
+    """Moderate text as OpenAI's clients expect. /health lists the categories that are scored; self-harm is not."""
+    given = (await call.run(parse, call.body, ModerationRequest)).input
+    items: Sequence[str | InputPart] = [given] if isinstance(given, str) else given
+    if not items:
+        raise RefusalError(400, "The input is an empty list.", field="input")
+    check_batch(len(items), call.settings.max_batch)
+    texts = [_text_of(item, number) for number, item in enumerate(items, 1)]
+    answers = await call.score([text for text in texts if text.strip()], lambda one: (_judge(one), Decision.of(one)))
+    call.service.metrics.count(decision for _, decision in answers)
+    judgements = (judgement for judgement, _ in answers)
+    if isinstance(items[0], InputPart):
+        results = [_moderation(list(judgements))]
+    else:
+        results = [_moderation([next(judgements)] if text.strip() else []) for text in texts]
+    return json_response(
+        {"id": f"modr-{uuid.uuid4().hex}", "model": call.model.decided_by["model"], "results": results}
+    )

@@ -3,7 +3,8 @@
 from typing import Any
 
 from fastapi import FastAPI
-from pydantic import BaseModel
+
+from conceptx_hub.service.refusals import GoogleError
 
 _REFUSALS = {
     400: "The request is malformed, or asks for what is not scored.",
@@ -19,20 +20,22 @@ _KEY_SCHEMES = {
 }
 
 
-def described(
-    request: type[BaseModel] | None,
-    reply: Any,
-    error: type[BaseModel],
-    no_key: int = 401,
-    more: dict[int, str] | None = None,
-) -> dict[str, Any]:
-    """Return the arguments that describe a route to FastAPI. `more` has the refusals that are its own."""
-    refusals = _REFUSALS | {no_key: "The service has keys, and the request has none of them."} | (more or {})
+def described(request: Any, reply: Any, error: Any, more: dict[int, str] | None = None) -> dict[str, Any]:
+    """Return the arguments that describe a route to FastAPI. `more` has the refusals that are its own.
+
+    A route with no models of its request and reply takes and gives a multipart batch.
+    """
+    no_key = {403 if error is GoogleError else 401: "The service has keys, and the request has none of them."}
+    refusals = _REFUSALS | no_key | (more or {})
     responses = {status: {"model": error, "description": text} for status, text in sorted(refusals.items())}
-    extra: dict[str, Any] = {"security": [{}, *({name: []} for name in _KEY_SCHEMES)]}
     if request:
         schema = request.model_json_schema(ref_template="#/components/schemas/{model}")
-        extra["requestBody"] = {"required": True, "content": {"application/json": {"schema": schema}}}
+        content = {"application/json": {"schema": schema}}
+    else:
+        content = {"multipart/mixed": {"schema": {"type": "string", "format": "binary"}}}
+        responses[200] = {"content": content}
+    security = [{}, *({name: []} for name in _KEY_SCHEMES)]
+    extra = {"requestBody": {"required": True, "content": content}, "security": security}
     return {"response_model": reply, "responses": responses, "openapi_extra": extra}
 
 

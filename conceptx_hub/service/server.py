@@ -1,19 +1,22 @@
 """Run the service on uvicorn."""
 
+import asyncio
 import gc
 import signal
 import socket
 import sys
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.service.connections import bounded_protocol
-from conceptx_hub.service.settings import Settings
 
 # Longer than load balancers keep an idle connection, so that they never reuse one that is closing.
 _KEEP_ALIVE_SECONDS = 75
+_HEADER_SECONDS = 10  # For a new connection's first headers to arrive.
+_GRACE_SECONDS = 20  # For requests to finish at a shutdown. Kubernetes allows 30.
 _ACCEPTED_AT_ONCE = 100  # Four such rounds can be open before the limit on connections counts them.
 _THREAD_SWITCH_SECONDS = 0.001
 
@@ -34,6 +37,50 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def _bounded_protocol(max_connections: int) -> type[asyncio.Protocol]:
+    """Close connections that send nothing. uvicorn times only the pause after a reply, and its own limit closes none.
+
+    This builds on h11, which bounds the size of headers.
+    """
+    waiting: dict[Any, asyncio.TimerHandle] = {}  # Those with no request in hand, the longest waiting first.
+
+    class Bounded(H11Protocol):
+        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+            super().connection_made(transport)
+            self._wait(_HEADER_SECONDS)
+            if len(self.connections) > max_connections:
+                next(iter(waiting)).drop()  # This very one, if all the others are busy.
+
+        def handle_events(self) -> None:
+            earlier = self.cycle
+            super().handle_events()
+            if self.cycle is not earlier:
+                self._stop_waiting()
+
+        def on_response_complete(self) -> None:
+            self._wait(self.timeout_keep_alive + _HEADER_SECONDS)
+            super().on_response_complete()
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            self._stop_waiting()
+            super().connection_lost(exc)
+
+        def drop(self) -> None:
+            self._stop_waiting()
+            self.connections.discard(self)
+            self.transport.abort()  # Closing would wait until the client has read its last reply.
+
+        def _wait(self, seconds: float) -> None:
+            self._stop_waiting()
+            waiting[self] = self.loop.call_later(seconds, self.drop)
+
+        def _stop_waiting(self) -> None:
+            if timer := waiting.pop(self, None):
+                timer.cancel()
+
+    return Bounded
+
+
 class _Server(uvicorn.Server):
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
@@ -48,17 +95,17 @@ class _Server(uvicorn.Server):
             await self.lifespan.shutdown()
 
 
-def build_server(app: FastAPI, settings: Settings) -> uvicorn.Server:
+def build_server(app: FastAPI, max_connections: int) -> uvicorn.Server:
     config = uvicorn.Config(
         app,
-        http=bounded_protocol(settings),
+        http=_bounded_protocol(max_connections),
         backlog=_ACCEPTED_AT_ONCE,
         ws="none",
-        access_log=False,  # It prints URLs, and Perspective's hold keys.
+        access_log=False,  # It prints URLs, and Perspective's clients put keys in them.
         log_level="error",
         server_header=False,
         timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=settings.grace_seconds,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
     )
     return _Server(config)
 

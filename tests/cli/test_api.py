@@ -157,3 +157,10 @@ def test_sigterm_with_a_request_that_outlasts_the_grace_period_is_quiet(tmp_path
 def test_a_busy_port_is_reported():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(ConceptXError, match="Cannot listen"):
         run("api", "--port", taken.getsockname()[1])
+
+
+def test_a_system_with_no_sighup_still_serves(monkeypatch):
+    monkeypatch.delattr(signal, "SIGHUP")
+    monkeypatch.setattr("conceptx_hub.service.server.tune_process", lambda server: None)
+    monkeypatch.setattr("uvicorn.Server.run", lambda server, sockets: None)
+    assert "The moderation API is at" in run("api", "--port", 0, "--model", "small")

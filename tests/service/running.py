@@ -5,6 +5,7 @@ import socket
 import time
 from contextlib import contextmanager
 from dataclasses import replace
+from queue import SimpleQueue
 from threading import Event, Thread
 
 import httpx
@@ -12,8 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.service.app import build_app
-from conceptx_hub.service.hangups import Wakeups
-from conceptx_hub.service.keys import Keys
+from conceptx_hub.service.calls import Service
 from conceptx_hub.service.perspective.scale import scale_for
 from conceptx_hub.service.server import address_of, build_server, listen
 from conceptx_hub.service.settings import Settings
@@ -65,11 +65,11 @@ class Client(httpx.Client):
 
 
 @contextmanager
-def running(explainer, keys=(), wakeups=None, **settings):
+def running(explainer, keys=(), wakeups=None, workers=1, **settings):
     """Serve an explainer, or whatever a function loads."""
     load = explainer if callable(explainer) else lambda: (explainer, scale_for(explainer.scorer.manifest))
-    settings = Settings(**settings)
-    server = build_server(build_app(load, wakeups or Wakeups(), settings, Keys(keys)), settings)
+    settings = Settings(workers, **settings)
+    server = build_server(build_app(Service(load, wakeups or SimpleQueue(), settings, keys)), settings.max_connections)
     with listen("127.0.0.1", 0) as listener, Client(address_of(listener)) as client:
         thread = Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()

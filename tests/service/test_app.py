@@ -5,7 +5,7 @@ import json
 import pytest
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
-from conceptx_hub.service.keys import KEYS_VARIABLE, Keys
+from conceptx_hub.service.keys import KEYS_VARIABLE, keys_in_environment
 from conceptx_hub.toxicity.policy import Policy
 from tests.service.running import ANALYZE, INSULT, KEY, SPANISH, THANKS, comment, in_each_protocol, running
 
@@ -22,19 +22,20 @@ def test_keys_guard_every_protocol(service, key, statuses):
 
 def test_keys_that_are_set_but_empty_are_taken_for_a_mistake(monkeypatch):
     monkeypatch.setenv(KEYS_VARIABLE, " one, two\n")
-    assert len(Keys.from_environment()) == 2
+    assert keys_in_environment() == ["one", "two"]
     monkeypatch.setenv(KEYS_VARIABLE, " ,")
     with pytest.raises(ConceptXError, match="empty"):
-        Keys.from_environment()
+        keys_in_environment()
 
 
-def test_a_body_is_refused_as_soon_as_it_is_known_to_be_too_large_or_too_slow(small):
+def test_a_body_is_refused_as_soon_as_it_is_known_to_be_too_large_or_too_slow(small, monkeypatch):
     def status_line(rest):
         with service.connect() as connection:
             connection.sendall(b"POST /v1/toxicity HTTP/1.1\r\nHost: x\r\n" + rest)
             return connection.recv(12)
 
-    with running(small, max_body=100, max_batch=2, body_seconds=1) as service:
+    monkeypatch.setattr("conceptx_hub.service.bodies._BODY_SECONDS", 1)
+    with running(small, max_body=100, max_batch=2) as service:
         assert status_line(b"Content-Length: 101\r\n\r\n") == b"HTTP/1.1 413"
         assert status_line(b"Transfer-Encoding: chunked\r\n\r\n65\r\n" + b" " * 101 + b"\r\n") == b"HTTP/1.1 413"
         assert status_line(b"Content-Length: 100\r\n\r\n{") == b"HTTP/1.1 408"

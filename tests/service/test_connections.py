@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 from http.client import HTTPResponse
 from threading import Thread
 
+from conceptx_hub.service import server
 from tests.service.running import KEY, THANKS, in_each_protocol, running, wait_until
 
 PATH = "/v1/toxicity"
@@ -48,9 +49,10 @@ def test_bodies_with_a_key_have_a_total_that_finished_requests_give_back(small):
             assert [connection.recv(12) for connection in answered(connections)] == [b"HTTP/1.1 429"]
 
 
-def test_a_connection_that_sends_no_whole_headers_is_closed_but_not_one_whose_request_is_slow(gate):
+def test_a_connection_that_sends_no_whole_headers_is_closed_but_not_one_whose_request_is_slow(gate, monkeypatch):
+    monkeypatch.setattr(server, "_HEADER_SECONDS", 0.5)
     with (
-        running(gate.explainer, header_seconds=0.5) as service,
+        running(gate.explainer) as service,
         service.start_request(PATH, {"texts": ["hold"]}) as slow,
         service.connect() as silent,
         service.connect() as halting,
@@ -62,8 +64,9 @@ def test_a_connection_that_sends_no_whole_headers_is_closed_but_not_one_whose_re
         assert slow.recv(12) == b"HTTP/1.1 200"
 
 
-def test_past_the_limit_the_longest_idle_connection_makes_room(gate):
-    with running(gate.explainer, max_connections=4, header_seconds=600) as service, ExitStack() as stack:
+def test_past_the_limit_the_longest_idle_connection_makes_room(gate, monkeypatch):
+    monkeypatch.setattr(server, "_HEADER_SECONDS", 600)
+    with running(gate.explainer, max_connections=4) as service, ExitStack() as stack:
         busy = stack.enter_context(service.start_request(PATH, {"texts": ["hold"]}))
         wait_until(lambda: gate.held)
         idle = [stack.enter_context(service.connect()) for _ in range(10)]
@@ -74,13 +77,14 @@ def test_past_the_limit_the_longest_idle_connection_makes_room(gate):
         assert busy.recv(12) == b"HTTP/1.1 200"
 
 
-def test_requests_that_outlast_a_shutdown_get_their_protocols_error_and_no_traceback(gate, capfd):
+def test_requests_that_outlast_a_shutdown_get_their_protocols_error_and_no_traceback(gate, capfd, monkeypatch):
     def open_the_gate_once_answered():
         wait_until(lambda: len(answered(connections)) == 4)
         gate.opened.set()
 
+    monkeypatch.setattr(server, "_GRACE_SECONDS", 1)
     with ExitStack() as stack:
-        with running(gate.explainer, grace_seconds=1) as service:
+        with running(gate.explainer) as service:
             connections = [stalled(service, PATH, 100)]
             connections += [service.start_request(*request) for request in in_each_protocol("hold").items()]
             wait_until(lambda: service.metric("conceptx_queued_requests") == 3)
@@ -95,9 +99,10 @@ def test_requests_that_outlast_a_shutdown_get_their_protocols_error_and_no_trace
     assert len(capfd.readouterr().err.splitlines()) <= 1
 
 
-def test_an_unread_reply_does_not_hold_up_a_shutdown(small):
+def test_an_unread_reply_does_not_hold_up_a_shutdown(small, monkeypatch):
+    monkeypatch.setattr(server, "_GRACE_SECONDS", 1)
     # Texts past the limit come back whole and unscored, so the reply outgrows the sockets' buffers at once.
     request = {"texts": ["x" * 1_000_000] * 20}
-    with ExitStack() as stack, running(small, max_body=2**25, grace_seconds=1) as service:
+    with ExitStack() as stack, running(small, max_body=2**25) as service:
         unread = stack.enter_context(service.start_request(PATH, request))
         assert unread.recv(12, socket.MSG_PEEK) == b"HTTP/1.1 200"

@@ -1,18 +1,17 @@
 """Reloads, shown by holding a model or a load still. tests/cli/test_api.py sends the real signal."""
 
 import shutil
-import signal
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
+from queue import SimpleQueue
 from threading import Semaphore
 
 import numpy as np
 import pytest
 
 from conceptx_hub import ToxicityExplainer
-from conceptx_hub.service.hangups import Wakeups, noting_hangups
 from conceptx_hub.service.loading import Loader
 from conceptx_hub.service.perspective.scale import Scale, scale_for
 from conceptx_hub.toxicity.learned import Learned
@@ -40,7 +39,7 @@ def test_a_request_is_scored_wholly_by_what_its_reply_names(gate, small):
     """The new policy blocks a word that is in every text, and the new scale has another TOXICITY."""
     new = ToxicityExplainer(small.scorer, Policy(block=["answer"], name="strict"), "new")
     loads = iter([with_scale(gate.explainer), (new, Scale.unscaled(small.scorer.manifest))])
-    texts, wakeups = [f"hold {number} {THANKS}" for number in range(400)], Wakeups()
+    texts, wakeups = [f"hold {number} {THANKS}" for number in range(400)], SimpleQueue()
     batch = "".join(part(body=comment(text)) for text in texts) + "--b--"
     with running(loads.__next__, wakeups=wakeups) as service, ThreadPoolExecutor(5) as pool:
         held = [
@@ -72,7 +71,7 @@ def test_a_load_holds_up_no_request_and_wakeups_during_it_bring_one_more(small):
         assert may_finish.acquire(timeout=60)
         return with_scale(ToxicityExplainer(small.scorer, name=name))
 
-    loads, may_finish, wakeups = [], Semaphore(1), Wakeups()
+    loads, may_finish, wakeups = [], Semaphore(1), SimpleQueue()
     wakeups.put("reload")  # As during the start.
     with running(load, wakeups=wakeups) as service:
         wait_until(lambda: len(loads) == 2)
@@ -92,7 +91,7 @@ def test_an_old_model_is_freed_even_after_a_failed_request(small):
         backends.append(weakref.ref(gate))
         return with_scale(explainer)
 
-    backends, wakeups = [], Wakeups()
+    backends, wakeups = [], SimpleQueue()
     with running(load, wakeups=wakeups) as service:
         for text in (INSULT, f"{THANKS} " * 100, "explode"):
             for request in in_each_protocol(text).items():
@@ -107,7 +106,7 @@ def test_a_policy_switches_the_model_and_a_broken_policy_or_scale_changes_nothin
         reply = service.send_json(PATH, {"texts": [SPANISH]}).json()
         return reply["model"].partition("@")[0], reply["results"][0]["action"]
 
-    policy, scale, wakeups = tmp_path / "policy.json", tmp_path / "scale.json", Wakeups()
+    policy, scale, wakeups = tmp_path / "policy.json", tmp_path / "scale.json", SimpleQueue()
     Policy(calibration={"model": "small", "fingerprint": "6cc1e563afa96e6a"}).save(policy)
     Scale.unscaled(small.scorer.manifest).save(scale)
     with running(Loader(None, None, policy, scale), wakeups=wakeups) as service:
@@ -168,14 +167,8 @@ def test_a_replaced_folder_is_another_model_unless_it_is_missing_or_gives_no_num
 
     monkeypatch.chdir(tmp_path)
     save_learned(small.scorer.manifest, tmp_path / "model", 0.0)
-    with running(Loader("model", None, None, None), wakeups=(wakeups := Wakeups())) as service:
+    with running(Loader("model", None, None, None), wakeups=(wakeups := SimpleQueue())) as service:
         first = service.get("/health").json()["model"]
         assert replaced(None) == replaced(np.nan) == ("failed", True, False)
         assert replaced(20.0) == ("ok", False, True)
     assert f"'{tmp_path / 'model'}': there is no such path" in caplog.text
-
-
-def test_a_system_with_no_sighup_still_serves(monkeypatch):
-    monkeypatch.delattr(signal, "SIGHUP")
-    with noting_hangups() as wakeups:
-        assert wakeups.empty()

@@ -1,1 +1,1 @@
-"""Google's Perspective API, v1alpha1."""
+"""The protocol that Google's Perspective API had, v1alpha1."""

@@ -2,17 +2,18 @@
 
 import json
 from contextlib import suppress
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import pyjson5
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from conceptx_hub.service.bodies import parse, whole_characters
+from conceptx_hub.data.cells import valid_unicode
 from conceptx_hub.toxicity.results import Action
 
 VERSION = "v1alpha1"
 _METHODS = {"analyze": "AnalyzeComment", "suggestscore": "SuggestCommentScore"}
+_ALIASES = {"TOXICITY_FAST": "TOXICITY", "OBSCENE": "PROFANITY"}
 _PARAMETERS = ("key", "alt", "quotaUser", "fields", "prettyPrint")  # A client refuses any that is not listed.
 
 
@@ -27,7 +28,8 @@ class Message(BaseModel):
         return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
-Text = Annotated[str, AfterValidator(whole_characters)]
+ScoreType = Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"]
+Text = Annotated[str, AfterValidator(valid_unicode)]  # Offsets in UTF-16 do not move.
 Languages = Annotated[
     list[Annotated[str, Field(pattern=r"^[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8}){0,4}$")]],
     Field(max_length=20),
@@ -41,34 +43,34 @@ class TextEntry(Message):
 
 
 class AttributeParameters(Message):
-    score_type: Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"] = "PROBABILITY"
+    score_type: ScoreType = "PROBABILITY"
     score_threshold: float = Field(0, allow_inf_nan=False)
 
 
-class AnalyzeCommentRequest(Message):
+class CommentRequest(Message):
+    comment: TextEntry = TextEntry()
+    languages: Languages = []
+    client_token: Text = ""
+
+
+class AnalyzeCommentRequest(CommentRequest):
     model_config = ConfigDict(
         json_schema_extra={"examples": [{"comment": {"text": "You idiot."}, "requestedAttributes": {"TOXICITY": {}}}]}
     )
 
-    comment: TextEntry = TextEntry()
     requested_attributes: dict[str, AttributeParameters | None] = Field({}, max_length=50)
-    languages: Languages = []
     span_annotations: bool = False
     drop_unsupported_attributes: bool = False
-    client_token: Text = ""
 
 
-class SuggestCommentScoreRequest(Message):
-    comment: TextEntry = TextEntry()
+class SuggestCommentScoreRequest(CommentRequest):
     attribute_scores: dict[str, Any] = {}
     do_not_store: bool = False
-    languages: Languages = []
-    client_token: Text = ""
 
 
 class Score(Message):
     value: float = Field(ge=0, le=1)
-    type: Literal["PROBABILITY"]
+    type: ScoreType = "PROBABILITY"
 
 
 class SpanScore(Message):
@@ -77,8 +79,11 @@ class SpanScore(Message):
     score: Score
 
 
-class AttributeScores(Message):
+class Summary(Message):
     summary_score: Score | None = None
+
+
+class AttributeScores(Summary):
     span_scores: list[SpanScore] = []
 
 
@@ -101,21 +106,20 @@ class SuggestCommentScoreResponse(Message):
     client_token: str = ""
 
 
-Request = TypeVar("Request", bound=Message)
+def standing_for(attribute: str) -> str:
+    """Return the attribute that a client's name for it stands for."""
+    name = attribute.partition("@")[0].removesuffix("_EXPERIMENTAL")
+    return _ALIASES.get(name, name)
 
 
-def _loads(source: str) -> Any:
-    # Google takes unquoted keys, as JSON5 does. That parser refuses half an emoji, so plain JSON is tried first.
+def loads(source: str) -> Any:
+    """Google took unquoted keys, as JSON5 does. That parser refuses half an emoji, so plain JSON is tried first."""
     try:
         return json.loads(source)
     except json.JSONDecodeError:
         with suppress(pyjson5.Json5Exception):
             return pyjson5.decode(source)
         raise
-
-
-def parse_message(body: bytes, message: type[Request]) -> Request:
-    return parse(body, message, _loads)
 
 
 def discovery_document(root_url: str) -> dict[str, Any]:
@@ -140,7 +144,7 @@ def discovery_document(root_url: str) -> dict[str, Any]:
         "id": f"commentanalyzer:{VERSION}",
         "name": "commentanalyzer",
         "version": VERSION,
-        "title": "ConceptX Hub, in Perspective's protocol",
+        "title": "ConceptX Hub, in the protocol that Perspective had",
         "protocol": "rest",
         "rootUrl": root_url,
         "baseUrl": root_url,

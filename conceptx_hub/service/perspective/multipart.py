@@ -12,10 +12,11 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from fastapi import Response
+
 from conceptx_hub.service.bodies import check_batch
 from conceptx_hub.service.keys import offered_key
 from conceptx_hub.service.refusals import RefusalError
-from conceptx_hub.service.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def _read_part(content: bytes) -> Part:
     return Part(content_id, method, unquote(url.path), key, stream.read())
 
 
-def read_parts(content_type: str, body: bytes, settings: Settings) -> list[Part]:
+def read_parts(content_type: str, body: bytearray, limit: int) -> list[Part]:
     header = Message()
     header["content-type"] = content_type
     boundary = header.get_boundary()
@@ -55,12 +56,11 @@ def read_parts(content_type: str, body: bytes, settings: Settings) -> list[Part]
     parts = re.split(delimiter + rb"[ \t]*\r?\n", inside)[1:]
     if not parts or not after:
         raise RefusalError(400, "A batch must have at least one part, and end with its closing boundary.")
-    check_batch(len(parts), settings)
+    check_batch(len(parts), limit)
     return [_read_part(part) for part in parts]
 
 
-def write_parts(parts: list[Part], replies: Iterable[dict[str, Any]]) -> tuple[str, bytes]:
-    """Return the content type and the body of the reply to a batch."""
+def write_parts(parts: list[Part], replies: Iterable[dict[str, Any]]) -> Response:
     boundary, lines = f"batch_{uuid.uuid4().hex}", []
     for part, reply in zip(parts, replies, strict=True):
         status, body = HTTPStatus(reply["error"]["code"] if "error" in reply else 200), json.dumps(reply)
@@ -68,4 +68,5 @@ def write_parts(parts: list[Part], replies: Iterable[dict[str, Any]]) -> tuple[s
         lines += [f"Content-ID: <response-{part.content_id}>"] if part.content_id else []
         lines += ["", f"HTTP/1.1 {status.value} {status.phrase}", "Content-Type: application/json; charset=UTF-8"]
         lines += [f"Content-Length: {len(body)}", "", body]
-    return f"multipart/mixed; boundary={boundary}", "\r\n".join([*lines, f"--{boundary}--", ""]).encode()
+    lines += [f"--{boundary}--", ""]
+    return Response("\r\n".join(lines), media_type=f"multipart/mixed; boundary={boundary}")

@@ -5,16 +5,17 @@ object, taking "yes" and "no" as equally likely beforehand.
 """
 
 import logging
-import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
 
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.files import StoredFormat
+from conceptx_hub.toxicity.gradients import log_odds, sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.scoring.preparation import english_only
@@ -41,12 +42,6 @@ SOURCES = {
     "THREAT": "threat",
     "SEXUALLY_EXPLICIT": "sexual_explicit",
 }
-_NEAREST_TO_CERTAIN = 1e-7
-
-
-def log_odds(probability: float) -> float:
-    probability = min(max(probability, _NEAREST_TO_CERTAIN), 1 - _NEAREST_TO_CERTAIN)
-    return math.log(probability / (1 - probability))
 
 
 def outputs_of(result: ToxicityResult) -> dict[str, float]:
@@ -61,8 +56,8 @@ class Curve:
     weights: dict[str, Annotated[FiniteFloat, Field(ge=0)]]
 
     def __call__(self, outputs: Mapping[str, float]) -> float:
-        total = self.bias + sum(weight * log_odds(outputs[name]) for name, weight in self.weights.items())
-        return (1 + math.tanh(total / 2)) / 2
+        total = self.bias + log_odds(np.array([outputs[name] for name in self.weights])) @ list(self.weights.values())
+        return float(sigmoid(total))
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,16 @@
 """What a client's suggested scores say about whether a comment is toxic."""
 
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field, ValidationError
+from pydantic import ValidationError
 
 from conceptx_hub.data.feedback import MAX_ID_CHARACTERS, Verdict
-from conceptx_hub.service.perspective.messages import Message
-from conceptx_hub.service.perspective.offer import standing_for
+from conceptx_hub.service.perspective.messages import Summary, standing_for
 from conceptx_hub.service.perspective.scale import SEVERE
 from conceptx_hub.service.refusals import RefusalError
 
 # Each makes a comment toxic, but its absence clears nothing. Swearing and sexual content need not be abuse.
 _ABUSE = (SEVERE, "INSULT", "THREAT", "IDENTITY_ATTACK")
-
-
-class _Score(Message):
-    value: float = Field(ge=0, le=1)
-    type: Literal["PROBABILITY", "SCORE_TYPE_UNSPECIFIED"] = "PROBABILITY"
-
-
-class _Scores(Message):
-    summary_score: _Score | None = None
 
 
 def _summaries(attribute_scores: dict[str, Any]) -> dict[str, float]:
@@ -30,7 +20,7 @@ def _summaries(attribute_scores: dict[str, Any]) -> dict[str, float]:
         if (name := standing_for(attribute)) not in ("TOXICITY", *_ABUSE) or given is None:
             continue
         try:
-            summary = _Scores.model_validate(given).summary_score
+            summary = Summary.model_validate(given).summary_score
         except ValidationError:
             message = f"Invalid value at 'attributeScores.{name}': summaryScore.value must be a probability, 0 to 1."
             raise RefusalError(400, message) from None
