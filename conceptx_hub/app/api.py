@@ -45,11 +45,8 @@ def add_routes(engine: Engine) -> None:
             texts: The comments. The results come in the same order, each naming its model. Over 5,000 characters
                 in all are scored as an uploaded file is, by one model.
         """
-        with _refusing():
-            if not checked_texts(texts):
-                return []
-            with engine.score(texts) as job:
-                return [result.to_dict() | {"model": result.model} for result in job.result()]
+        results = engine.score(texts).result() if checked_texts(texts) else []
+        return [result.to_dict() | {"model": result.model} for result in results]
 
     def explain(
         prompt: str,
@@ -77,12 +74,10 @@ def add_routes(engine: Engine) -> None:
             unit: What gets a value: each concept (a content word or a negation), word or sentence.
             question: A user's message, which stays fixed. The prompt is then scored as the system prompt.
         """
-        with _refusing():
-            if not isinstance(evidence, bool):
-                raise ConceptXError("evidence must be true or false.")
-            plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed, unit, question)
-            with engine.explain(plan) as job:
-                return job.result().to_dict(evidence=evidence)
+        if not isinstance(evidence, bool):
+            raise ConceptXError("evidence must be true or false.")
+        plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed, unit, question)
+        return engine.explain(plan).result().to_dict(evidence=evidence)
 
     def steer(
         prompt: str,
@@ -112,11 +107,9 @@ def add_routes(engine: Engine) -> None:
             unit: What gets a value: each concept (a content word or a negation), word or sentence.
             question: A user's message, which stays fixed. The prompt is then scored as the system prompt.
         """
-        with _refusing():
-            change = checked_edit(edit, to, unit)
-            plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed, unit, question)
-            with engine.steer(plan, *change) as job:
-                return job.result().to_dict()
+        change = checked_edit(edit, to, unit)
+        plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed, unit, question)
+        return engine.steer(plan, *change).result().to_dict()
 
     def trace(
         messages: list[dict[str, Any]],
@@ -134,11 +127,9 @@ def add_routes(engine: Engine) -> None:
             max_new_tokens: The longest reply that the LLM writes.
             evidence: The roles that can support a claim. By default: system, tool, and pasted passages.
         """
-        with _refusing():
-            chat = json.loads(cast(str, messages))  # As `request_checks` passes it on.
-            plan = checked_trace(chat, response, statement, max_new_tokens, evidence=evidence)
-            with engine.trace(plan) as job:
-                return job.result()[0].to_dict()
+        chat = json.loads(cast(str, messages))  # As `request_checks` passes it on.
+        [traced] = engine.trace(checked_trace(chat, response, statement, max_new_tokens, evidence=evidence)).result()
+        return traced.to_dict()
 
     for route in (toxicity, explain, steer, trace):
-        gr.api(route, api_name=route.__name__)
+        gr.api(_refusing()(route), api_name=route.__name__)

@@ -5,9 +5,8 @@ from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Any
 
-from conceptx_hub.app.serving.gpu import GpuWork, explaining_seconds, steering_seconds, tracing_seconds
+from conceptx_hub.app.serving.gpu import Gpu, explaining_seconds, on_gpu, steering_seconds, tracing_seconds
 from conceptx_hub.app.serving.limits import AS_A_FILE_OVER, MAX_TEXT_CHARACTERS
 from conceptx_hub.app.serving.queues import Job, JobQueue, Progress, Steps, as_steps, awaiting
 from conceptx_hub.audit import Audit
@@ -32,9 +31,6 @@ from conceptx_hub.tracing.checking.checker import load_models
 from conceptx_hub.tracing.plan import TracePlan
 from conceptx_hub.tracing.results import Trace
 
-Gpu = Callable[..., Any]
-"""`spaces.GPU`, or a function like it."""
-
 Report = Callable[[int, int], None]
 
 
@@ -56,10 +52,10 @@ class Engine:
     ) -> None:
         self.explainer, self.english, self.llm_name = explainer, english, public_name(conceptx.llm.name)
         self._cpu_embedder = cpu_embedder
-        work = GpuWork(conceptx)
-        self._explain = _on_gpu(gpu, work.explain, explaining_seconds)
-        self._steer = _on_gpu(gpu, work.steer, steering_seconds)
-        self._trace = _on_gpu(gpu, work.trace, lambda plan: tracing_seconds(conceptx.tracer.cost(plan)))
+        self._explain = on_gpu(gpu, "Generating responses", conceptx.run, explaining_seconds)
+        self._steer = on_gpu(gpu, "Generating responses", partial(_steer, conceptx), steering_seconds)
+        tracer = conceptx.tracer
+        self._trace = on_gpu(gpu, "Reading tokens", tracer.run, lambda plan: tracing_seconds(tracer.cost(plan)))
         batch_bytes = max(BATCH_BYTES, 8 * (english or explainer).scorer.backend.batch_tokens)  # For a GPU.
         self._comment_batcher = Batcher(self._explain_comments, batch_bytes=batch_bytes)
         # An export leaves cores idle at the end of each short batch, which a second batch fills. torch uses them all.
@@ -108,7 +104,6 @@ class Engine:
         self, texts: list[str], *, brief: bool = False, what_if: bool = False, of_a_file: bool = False
     ) -> Job[list[ToxicityResult]]:
         """Explain comments. `brief` is for a whole file: it keeps the top words, which is all that a table shows."""
-
         characters = sum(map(len, texts))
 
         def convert(result: ToxicityResult) -> ToxicityResult:
@@ -150,5 +145,9 @@ class Engine:
         return self.bulk_queue.submit(as_steps("Auditing", work))
 
 
-def _on_gpu(gpu: Gpu | None, work: Callable[..., Steps[Any]], seconds: Callable[..., int]) -> Callable[..., Steps[Any]]:
-    return gpu(work, duration=seconds) if gpu else work
+def _steer(
+    conceptx: ConceptX, start: Plan | Explanation, edit: str | None, to: str | None, on_progress: Report
+) -> Steering:
+    """Steer from an explanation, making it first if there is only its plan."""
+    explanation = conceptx.run(start, on_progress=on_progress) if isinstance(start, Plan) else start
+    return conceptx.steer(explanation, edit=edit, to=to, on_progress=on_progress)

@@ -12,7 +12,6 @@ from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.serving import limits
 from conceptx_hub.app.serving.request_checks import Gate
 from conceptx_hub.app.tabs.audit import add_audit
-from conceptx_hub.app.tabs.comment_files import add_comment_files
 from conceptx_hub.app.tabs.comments import add_comments
 from conceptx_hub.app.tabs.prompts import add_prompts
 from conceptx_hub.app.tabs.trace import add_trace
@@ -36,8 +35,7 @@ def build_page(engine: Engine, source: Source | None = None) -> gr.Blocks:
         fixed_html("header")
         with gr.Tabs(overflow_behavior="wrap", elem_id="tabs"):
             with gr.Tab("Comments", id="comments"):
-                add_comments(engine)
-                add_comment_files(engine, page.upload_file_set)
+                add_comments(engine, page.upload_file_set)
             with gr.Tab("Prompts", id="prompts"):
                 add_prompts(engine)
             with gr.Tab("Trace", id="trace"):

@@ -4,15 +4,16 @@ On ZeroGPU each function runs in a forked process: what goes in and comes out is
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from conceptx_hub.app.serving.queues import Steps, as_steps
-from conceptx_hub.prompts.explainer import ConceptX
 from conceptx_hub.prompts.plan import Plan
-from conceptx_hub.prompts.results import Explanation, Steering
+from conceptx_hub.prompts.results import Explanation
 from conceptx_hub.tracing.cost import Cost
-from conceptx_hub.tracing.plan import TracePlan
-from conceptx_hub.tracing.results import Trace
+
+Gpu = Callable[..., Any]
+"""`spaces.GPU`, or a function like it."""
 
 # Cautious guesses, not measurements. A visitor's quota must cover the booking, but pays only for the time used.
 _START_SECONDS = 8
@@ -24,24 +25,15 @@ _PROMPTS_A_BATCH = 32
 _LONGEST_SECONDS = 80
 
 
-class GpuWork:
-    def __init__(self, conceptx: ConceptX) -> None:
-        self._conceptx = conceptx
+def on_gpu(
+    gpu: Gpu | None, label: str, work: Callable[..., Any], seconds: Callable[..., int]
+) -> Callable[..., Steps[Any]]:
+    """Return `work` as steps. With `gpu` they are one call, which is booked for `seconds` of the same arguments."""
 
-    def explain(self, plan: Plan) -> Steps[Explanation]:
-        yield from as_steps("Generating responses", lambda report: self._conceptx.run(plan, on_progress=report))
+    def steps(*given: Any) -> Steps[Any]:
+        yield from as_steps(label, lambda report: work(*given, on_progress=report))
 
-    def steer(self, start: Plan | Explanation, edit: str | None, to: str | None) -> Steps[Steering]:
-        """Steer from an explanation, making it first if there is only its plan."""
-
-        def work(report: Any) -> Steering:
-            explanation = self._conceptx.run(start, on_progress=report) if isinstance(start, Plan) else start
-            return self._conceptx.steer(explanation, edit=edit, to=to, on_progress=report)
-
-        yield from as_steps("Generating responses", work)
-
-    def trace(self, plan: TracePlan) -> Steps[list[Trace]]:
-        yield from as_steps("Reading tokens", lambda report: self._conceptx.tracer.run(plan, on_progress=report))
+    return gpu(steps, duration=seconds) if gpu else steps
 
 
 def explaining_seconds(plan: Plan) -> int:

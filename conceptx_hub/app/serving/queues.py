@@ -4,12 +4,12 @@ Gradio's own queue has one limit for every route, and makes bad input wait its t
 starts each request at once, and the request joins a queue only after its checks.
 """
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from contextvars import copy_context
 from threading import BoundedSemaphore, Event
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from conceptx_hub.cancelling import StoppedError, check_stopped, stopped_by
 from conceptx_hub.errors import ConceptXError
@@ -30,7 +30,7 @@ Steps = Generator[Progress | ConceptXError | Result, None, None]
 
 
 class Job(Generic[Result]):
-    """Work in a queue. Leaving its `with` block stops it."""
+    """Work in a queue."""
 
     def __init__(self, steps: Steps[Result], workers: ThreadPoolExecutor) -> None:
         self._progress = Progress("Waiting in the queue")
@@ -48,11 +48,6 @@ class Job(Generic[Result]):
                     self._progress = last
         return last
 
-    def watch(self) -> Iterator[Progress]:
-        """Yield the progress a few times a second until the work ends. Quick work yields nothing."""
-        while wait([self.future], _REPORT_SECONDS).not_done:
-            yield self._progress
-
     def result(self) -> Result:
         result = self.future.result()
         if isinstance(result, ConceptXError):
@@ -60,17 +55,14 @@ class Job(Generic[Result]):
         return result
 
     def follow(self) -> Generator[Progress, None, Result]:
-        """Yield the progress, and return the result. Closing this stops the work."""
-        with self:
-            yield from self.watch()
+        """Yield the progress a few times a second, and return the result. Closing this stops the work."""
+        try:
+            while wait([self.future], _REPORT_SECONDS).not_done:
+                yield self._progress
             return self.result()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stopped.set()
-        self.future.cancel()
+        finally:
+            self._stopped.set()
+            self.future.cancel()
 
 
 class JobQueue:

@@ -113,17 +113,19 @@ class Panel:
         if not replaced() and fields is not None:
             with closing(_messages(self._work, fields)) as messages:
                 for count, message in enumerate(messages):
+                    reply = {"progress": message._asdict()} if isinstance(message, Progress) else message
                     # The count makes each reply differ from the last, so that the browser hears of it.
-                    yield json.dumps({"run": number, "count": count} | message)
-                    if replaced() and "progress" in message:
+                    yield json.dumps({"run": number, "count": count} | reply)
+                    if replaced() and "progress" in reply:
                         break
         yield gr.skip()  # Gradio sends its last value twice, and a result may be megabytes.
 
 
-def _messages(work: Work, fields: Fields) -> Generator[dict[str, Any], None, None]:
+def _messages(work: Work, fields: Fields) -> Generator[Any, None, None]:
+    """Yield the progress, and last the result or a refusal."""
     try:
         run = work(fields)
-        yield {"html": run if isinstance(run, str) else (yield from _reporting(run))}
+        yield {"html": run if isinstance(run, str) else (yield from run)}
     except ConceptXError as error:
         yield {"refusal": str(error)}
     except gr.Error as error:  # From ZeroGPU, which says how to get more quota.
@@ -131,15 +133,6 @@ def _messages(work: Work, fields: Fields) -> Generator[dict[str, Any], None, Non
     except Exception:
         yield {"refusal": "The server could not finish this."}
         raise
-
-
-def _reporting(run: Run) -> Generator[dict[str, Any], None, str]:
-    with closing(run):
-        try:
-            while True:
-                yield {"progress": next(run)._asdict()}
-        except StopIteration as end:
-            return end.value
 
 
 def _request_of(event: gr.EventData) -> tuple[int, Fields | None]:

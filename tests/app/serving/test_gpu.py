@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import time
+from contextlib import closing
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -125,8 +126,8 @@ def test_progress_and_stop_cross_the_fork(engine, conceptx, plan, monkeypatch):
             stopped.set()
 
     monkeypatch.setattr(conceptx.llm, "script", slow)
-    with engine.explain(plan) as job:
-        assert Progress("Generating responses", 1, plan.generations) in job.watch()
+    with closing(engine.explain(plan).follow()) as progress:
+        assert Progress("Generating responses", 1, plan.generations) in progress
     assert stopped.wait(30)
 
 

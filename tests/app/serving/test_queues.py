@@ -1,4 +1,5 @@
 import time
+from contextlib import closing
 from threading import Event, Thread
 
 import pytest
@@ -18,10 +19,10 @@ def waiting_for(event, ran):
 
 def test_stopping_a_job_frees_its_place_and_a_waiting_one_never_runs():
     queue, never, ready, ran = JobQueue("tests", capacity=2), Event(), Event(), []
-    with queue.submit(waiting_for(never, ran)) as running:
-        assert Progress("Working", 1, 2) in running.watch()
-        with queue.submit(waiting_for(Event(), ran)) as waiting:
-            assert next(waiting.watch()).label == "Waiting in the queue"
+    with closing(queue.submit(waiting_for(never, ran)).follow()) as running:
+        assert Progress("Working", 1, 2) in running
+        with closing(queue.submit(waiting_for(Event(), ran)).follow()) as waiting:
+            assert next(waiting).label == "Waiting in the queue"
             with pytest.raises(ConceptXError, match="queue for tests is full"):
                 queue.submit(waiting_for(Event(), ran))
         later = queue.submit(waiting_for(ready, ran))

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 
 from conceptx_hub.app.serving.checks import checked_plan
-from conceptx_hub.app.tabs.comment_files import _table_row
+from conceptx_hub.app.tabs.comments import _table_row
 from conceptx_hub.app.tabs.prompts import explanation_card
 from conceptx_hub.app.tabs.widgets import render
 from conceptx_hub.toxicity.views import html_view
