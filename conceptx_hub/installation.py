@@ -46,16 +46,13 @@ def require(*modules: str) -> None:
 
 def require_for_pair(folder: Path) -> None:
     """Require what runs a pair. The slim package can run its export, so there the remedy is to make one."""
-    try:
-        require("torch", "transformers")
-    except MissingLibraryError:
-        if not is_slim():
-            raise
+    if not (find_spec("torch") and find_spec("transformers")) and is_slim():
         raise MissingLibraryError(
             f"'{folder}' is a pair, and the slim package runs only exports. Where the full package is installed, "
             f"run `conceptx export --model {shlex.quote(str(folder))} --output DIR`, and use DIR as the model here. "
             + _GET_FULL
-        ) from None
+        )
+    require("torch", "transformers")
 
 
 def overlap_warning() -> str | None:

@@ -15,7 +15,7 @@ from conceptx_hub.app.tabs.audit import add_audit
 from conceptx_hub.app.tabs.comments import add_comments
 from conceptx_hub.app.tabs.prompts import add_prompts
 from conceptx_hub.app.tabs.trace import add_trace
-from conceptx_hub.app.tabs.use_it import add_use_it
+from conceptx_hub.app.tabs.use_it import snippets
 from conceptx_hub.app.tabs.widgets import fixed_html
 from conceptx_hub.source import Source
 
@@ -43,7 +43,7 @@ def build_page(engine: Engine, source: Source | None = None) -> gr.Blocks:
             with gr.Tab("Audit", id="audit"):
                 add_audit(engine, page.upload_file_set)
             with gr.Tab("Use it", id="use-it"):
-                add_use_it(source or Source.from_environment())
+                fixed_html("use_it", snippets=snippets(), source=source or Source.from_environment())
         fixed_html("footer", engine=engine)
         page.load(None, js=(_BROWSER / "tab_address.js").read_text("utf-8"), api_visibility="private")
         add_routes(engine)

@@ -32,7 +32,8 @@ class Service:
     """What all requests share."""
 
     def __init__(self, load: Load, wakeups: SimpleQueue[str], settings: Settings, keys: Sequence[str]) -> None:
-        self.settings, self.keys, self.metrics = settings, keys, (metrics := Metrics())
+        metrics = Metrics()
+        self.settings, self.keys, self.metrics = settings, keys, metrics
         self.reloader = Reloader(load, wakeups, settings.workers, metrics)
         self.feedback = FeedbackStore(settings.feedback, settings.max_feedback, metrics) if settings.feedback else None
         self.in_hand: dict[str, set[Scoring]] = {"small": set(), "large": set()}  # Touched only on the event loop.
@@ -41,6 +42,8 @@ class Service:
 
 
 class Call:
+    """A request with its whole body, and the model that scores all of it."""
+
     def __init__(self, service: Service, request: Request, body: bytearray) -> None:
         self.service, self.request, self.body = service, request, body
         self.settings, self.model = service.settings, service.reloader.model

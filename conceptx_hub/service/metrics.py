@@ -1,4 +1,4 @@
-"""Count and log requests. No label or line is a client's own words, which could be a text or a key, or be endless."""
+"""Count and log requests. Nothing here is in a client's words, so it holds no text or key, and has a bound."""
 
 import asyncio
 import logging

@@ -88,8 +88,8 @@ def test_acknowledged_feedback_outlives_a_kill_and_a_service_without_keys_warns(
 
 
 @contextmanager
-def started(log, *arguments):
-    command = [sys.executable, "-m", "conceptx_hub", "api", "--port", "0", *arguments]
+def started(log, *arguments, program=("-m", "conceptx_hub")):
+    command = [sys.executable, *program, "api", "--port", "0", *arguments]
     with log.open("w") as errors, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, text=True) as server:
         try:
             yield server
@@ -143,7 +143,13 @@ def test_sighup_follows_a_link_under_load_and_keeps_the_model_if_the_next_is_bro
 
 @pytest.mark.slow
 def test_sigterm_with_a_request_that_outlasts_the_grace_period_is_quiet(tmp_path):
-    with started(tmp_path / "log") as server, client_of(server) as service, service.connect() as stalled:
+    hurried = "from conceptx_hub.service import server; server._GRACE_SECONDS = 1\n"
+    hurried += "from conceptx_hub.cli.main import main; main()"
+    with (
+        started(tmp_path / "log", program=("-c", hurried)) as server,
+        client_of(server) as service,
+        service.connect() as stalled,
+    ):
         stalled.sendall(b"POST /v1/moderations HTTP/1.1\r\nHost: x\r\nContent-Length: 100\r\n\r\n{")
         service.get("/health")
         server.terminate()

@@ -1,12 +1,9 @@
-"""The Use it tab: each kind of user's way in, and snippets that call this very server."""
+"""The Use it tab's snippets, which call this very server."""
 
 import os
 from pathlib import Path
 
 from jinja2 import Template
-
-from conceptx_hub.app.tabs.widgets import fixed_html
-from conceptx_hub.source import Source
 
 _SNIPPETS = Path(__file__).parents[1] / "resources" / "snippets"
 _FILES = {"Python": "client.py", "JavaScript": "client.js", "curl": "curl.sh", "Embed in a page": "embed.html"}
@@ -17,7 +14,3 @@ def snippets() -> dict[str, str]:
     texts = {label: (_SNIPPETS / f"{name}.jinja").read_text("utf-8") for label, name in _FILES.items()}
     space = os.environ.get("SPACE_ID")
     return {label: Template(text, trim_blocks=True).render(space=space) for label, text in texts.items()}
-
-
-def add_use_it(source: Source) -> None:
-    fixed_html("use_it", snippets=snippets(), source=source)
