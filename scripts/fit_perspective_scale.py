@@ -16,7 +16,7 @@ from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.sources import source_name
-from conceptx_hub.service.perspective.scale import SEVERE, SHIPPED_FOR, SOURCES, Curve, Scale, outputs_of
+from conceptx_hub.service.scale import SEVERE, SHIPPED_FOR, SOURCES, Curve, Scale, outputs_of
 from conceptx_hub.toxicity.gradients import log_odds
 from conceptx_hub.toxicity.scoring.batches import chunks
 

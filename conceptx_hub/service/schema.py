@@ -34,7 +34,7 @@ def described(request: Any, reply: Any, error: Any, more: dict[int, str] | None 
     else:
         content = {"multipart/mixed": {"schema": {"type": "string", "format": "binary"}}}
         responses[200] = {"content": content}
-    security = [{}, *({name: []} for name in _KEY_SCHEMES)]
+    security: list[Any] = [{}, *({name: []} for name in _KEY_SCHEMES)]
     extra = {"requestBody": {"required": True, "content": content}, "security": security}
     return {"response_model": reply, "responses": responses, "openapi_extra": extra}
 

@@ -14,7 +14,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.service.app import build_app
 from conceptx_hub.service.calls import Service
-from conceptx_hub.service.perspective.scale import scale_for
+from conceptx_hub.service.scale import scale_for
 from conceptx_hub.service.server import address_of, build_server, listen
 from conceptx_hub.service.settings import Settings
 

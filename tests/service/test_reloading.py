@@ -13,7 +13,7 @@ import pytest
 
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.service.loading import Loader
-from conceptx_hub.service.perspective.scale import Scale, scale_for
+from conceptx_hub.service.scale import Scale, scale_for
 from conceptx_hub.toxicity.learned import Learned
 from conceptx_hub.toxicity.manifest import SMALL
 from conceptx_hub.toxicity.policy import Policy

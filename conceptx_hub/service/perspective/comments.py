@@ -13,9 +13,9 @@ from conceptx_hub.service.perspective.messages import (
     loads,
     standing_for,
 )
-from conceptx_hub.service.perspective.scale import Scale, outputs_of
 from conceptx_hub.service.perspective.verdicts import suggested_verdict
 from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.service.scale import Scale, outputs_of
 from conceptx_hub.toxicity.results import ToxicityResult
 from conceptx_hub.toxicity.text.html import shown_sentences
 from conceptx_hub.toxicity.text.language import language_of

@@ -6,7 +6,7 @@ import numpy as np
 
 from conceptx_hub.adapting.false_alarms import ScoredRows, allowed_false_alarms
 from conceptx_hub.adapting.verdicts import BLOCKED_TERM
-from conceptx_hub.service.perspective.scale import shipped_scale
+from conceptx_hub.service.scale import shipped_scale
 from conceptx_hub.toxicity.policy import THRESHOLD_STEPS
 
 

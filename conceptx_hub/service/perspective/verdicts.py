@@ -6,8 +6,8 @@ from pydantic import ValidationError
 
 from conceptx_hub.data.feedback import MAX_ID_CHARACTERS, Verdict
 from conceptx_hub.service.perspective.messages import Summary, standing_for
-from conceptx_hub.service.perspective.scale import SEVERE
 from conceptx_hub.service.refusals import RefusalError
+from conceptx_hub.service.scale import SEVERE
 
 # Each makes a comment toxic, but its absence clears nothing. Swearing and sexual content need not be abuse.
 _ABUSE = (SEVERE, "INSULT", "THREAT", "IDENTITY_ATTACK")

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
-from conceptx_hub.service.perspective.scale import SEVERE, SHIPPED, SOURCES, Scale, scale_for
+from conceptx_hub.service.scale import SEVERE, SHIPPED, SOURCES, Scale, scale_for
 from conceptx_hub.toxicity.manifest import Manifest
 from tests.service.running import ANALYZE, INSULT, comment, running
 

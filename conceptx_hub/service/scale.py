@@ -23,7 +23,7 @@ from conceptx_hub.toxicity.scoring.preparation import english_only
 logger = logging.getLogger(__name__)
 
 FORMAT = StoredFormat("conceptx-perspective-scale", 1)
-SHIPPED = Path(__file__).parent / "scale.json"
+SHIPPED = Path(__file__).parent / "perspective" / "scale.json"
 SHIPPED_FOR = {"small": SHIPPED, "multilingual": SHIPPED.with_name("scale_multilingual.json")}
 # A model that learned from an earlier shipped one has that one's outputs, and so keeps its scale.
 _EARLIER = SHIPPED.with_name("earlier_scales")
