@@ -19,9 +19,7 @@ Kind = Literal["remove", "neutral", "antonym"]
 Unit = Literal["concept", "word", "sentence"]
 # Gradio writes the replies' schemas from these.
 Verdict: Any = json_type(ToxicityResult, "Toxicity", model=str)
-Explained: Any = json_type(
-    Explanation, total=False, main_concept=str | None, coalitions=list[Coalition], skipped=list[str]
-)
+Explained: Any = json_type(Explanation, total=False, main_concept=str | None, coalitions=list[Coalition])
 Steered: Any = json_type(Steering)
 Traced: Any = json_type(Trace)
 
@@ -70,7 +68,7 @@ def add_routes(engine: Engine) -> None:
             budget: The most responses to generate.
             max_new_tokens: The length of each response.
             seed: Picks the coalitions when the budget does not cover them all.
-            evidence: Also return every coalition's response, and the concepts that the budget left unscored.
+            evidence: Also return every coalition's response.
             unit: What gets a value: each concept (a content word or a negation), word or sentence.
             question: A user's message, which stays fixed. The prompt is then scored as the system prompt.
         """
