@@ -17,7 +17,7 @@ def _is_installed(package: str) -> bool:
     return any(distributions(name=package))
 
 
-def _is_slim() -> bool:
+def is_slim() -> bool:
     return _is_installed(SLIM) and not _is_installed(FULL)
 
 
@@ -30,7 +30,7 @@ def missing_library(module: str) -> MissingLibraryError:
     library = module.partition(".")[0]
     if library == "ray":
         return MissingLibraryError('This needs Ray. Install it with `pip install "ray[data]"`.')
-    if _is_slim():
+    if is_slim():
         return MissingLibraryError(f"This needs {library}, which the slim package leaves out. {_GET_FULL}")
     return MissingLibraryError(
         f"This needs {library}, which is missing. Run `pip install .` in a clone of the project."
@@ -46,16 +46,13 @@ def require(*modules: str) -> None:
 
 def require_for_pair(folder: Path) -> None:
     """Require what runs a pair. The slim package can run its export, so there the remedy is to make one."""
-    try:
-        require("torch", "transformers")
-    except MissingLibraryError:
-        if not _is_slim():
-            raise
+    if not (find_spec("torch") and find_spec("transformers")) and is_slim():
         raise MissingLibraryError(
             f"'{folder}' is a pair, and the slim package runs only exports. Where the full package is installed, "
             f"run `conceptx export --model {shlex.quote(str(folder))} --output DIR`, and use DIR as the model here. "
             + _GET_FULL
-        ) from None
+        )
+    require("torch", "transformers")
 
 
 def overlap_warning() -> str | None:

@@ -19,9 +19,7 @@ Kind = Literal["remove", "neutral", "antonym"]
 Unit = Literal["concept", "word", "sentence"]
 # Gradio writes the replies' schemas from these.
 Verdict: Any = json_type(ToxicityResult, "Toxicity", model=str)
-Explained: Any = json_type(
-    Explanation, total=False, main_concept=str | None, coalitions=list[Coalition], skipped=list[str]
-)
+Explained: Any = json_type(Explanation, total=False, main_concept=str | None, coalitions=list[Coalition])
 Steered: Any = json_type(Steering)
 Traced: Any = json_type(Trace)
 
@@ -39,17 +37,14 @@ def add_routes(engine: Engine) -> None:
     """Add the routes to the page that is being built."""
 
     def toxicity(texts: list[str]) -> list[Verdict]:
-        """Score comments for toxicity, with the concepts and words behind each verdict.
+        """Score comments for toxicity, with the concepts (kinds of abuse) and words behind each verdict.
 
         Args:
             texts: The comments. The results come in the same order, each naming its model. Over 5,000 characters
                 in all are scored as an uploaded file is, by one model.
         """
-        with _refusing():
-            if not checked_texts(texts):
-                return []
-            with engine.score(texts) as job:
-                return [result.to_dict() | {"model": result.model} for result in job.result()]
+        results = engine.score(texts).result() if checked_texts(texts) else []
+        return [result.to_dict() | {"model": result.model} for result in results]
 
     def explain(
         prompt: str,
@@ -63,7 +58,7 @@ def add_routes(engine: Engine) -> None:
         unit: Unit = "concept",
         question: str | None = None,
     ) -> Explained:
-        """Give each concept of a prompt a Shapley value for its part in the LLM's response.
+        """Give each concept (a word, by default) of a prompt a Shapley value for its part in the LLM's response.
 
         Args:
             prompt: The prompt to explain.
@@ -73,16 +68,14 @@ def add_routes(engine: Engine) -> None:
             budget: The most responses to generate.
             max_new_tokens: The length of each response.
             seed: Picks the coalitions when the budget does not cover them all.
-            evidence: Also return every coalition's response, and the concepts that the budget left unscored.
+            evidence: Also return every coalition's response.
             unit: What gets a value: each concept (a content word or a negation), word or sentence.
             question: A user's message, which stays fixed. The prompt is then scored as the system prompt.
         """
-        with _refusing():
-            if not isinstance(evidence, bool):
-                raise ConceptXError("evidence must be true or false.")
-            plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed, unit, question)
-            with engine.explain(plan) as job:
-                return job.result().to_dict(evidence=evidence)
+        if not isinstance(evidence, bool):
+            raise ConceptXError("evidence must be true or false.")
+        plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed, unit, question)
+        return engine.explain(plan).result().to_dict(evidence=evidence)
 
     def steer(
         prompt: str,
@@ -97,7 +90,7 @@ def add_routes(engine: Engine) -> None:
         unit: Unit = "concept",
         question: str | None = None,
     ) -> Steered:
-        """Edit a prompt's most influential concept, and compare the responses before and after.
+        """Edit a prompt's most influential concept (a word, by default), and compare the responses before and after.
 
         Args:
             prompt: The prompt to steer.
@@ -112,11 +105,9 @@ def add_routes(engine: Engine) -> None:
             unit: What gets a value: each concept (a content word or a negation), word or sentence.
             question: A user's message, which stays fixed. The prompt is then scored as the system prompt.
         """
-        with _refusing():
-            change = checked_edit(edit, to, unit)
-            plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed, unit, question)
-            with engine.steer(plan, *change) as job:
-                return job.result().to_dict()
+        change = checked_edit(edit, to, unit)
+        plan = checked_plan(prompt, aspect, reference, replace, budget, max_new_tokens, seed, unit, question)
+        return engine.steer(plan, *change).result().to_dict()
 
     def trace(
         messages: list[dict[str, Any]],
@@ -134,11 +125,9 @@ def add_routes(engine: Engine) -> None:
             max_new_tokens: The longest reply that the LLM writes.
             evidence: The roles that can support a claim. By default: system, tool, and pasted passages.
         """
-        with _refusing():
-            chat = json.loads(cast(str, messages))  # As `request_checks` passes it on.
-            plan = checked_trace(chat, response, statement, max_new_tokens, evidence=evidence)
-            with engine.trace(plan) as job:
-                return job.result()[0].to_dict()
+        chat = json.loads(cast(str, messages))  # As `request_checks` passes it on.
+        [traced] = engine.trace(checked_trace(chat, response, statement, max_new_tokens, evidence=evidence)).result()
+        return traced.to_dict()
 
     for route in (toxicity, explain, steer, trace):
-        gr.api(route, api_name=route.__name__)
+        gr.api(_refusing()(route), api_name=route.__name__)

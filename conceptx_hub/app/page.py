@@ -12,11 +12,10 @@ from conceptx_hub.app.engine import Engine
 from conceptx_hub.app.serving import limits
 from conceptx_hub.app.serving.request_checks import Gate
 from conceptx_hub.app.tabs.audit import add_audit
-from conceptx_hub.app.tabs.comment_files import add_comment_files
 from conceptx_hub.app.tabs.comments import add_comments
 from conceptx_hub.app.tabs.prompts import add_prompts
 from conceptx_hub.app.tabs.trace import add_trace
-from conceptx_hub.app.tabs.use_it import add_use_it
+from conceptx_hub.app.tabs.use_it import snippets
 from conceptx_hub.app.tabs.widgets import fixed_html
 from conceptx_hub.source import Source
 
@@ -36,8 +35,7 @@ def build_page(engine: Engine, source: Source | None = None) -> gr.Blocks:
         fixed_html("header")
         with gr.Tabs(overflow_behavior="wrap", elem_id="tabs"):
             with gr.Tab("Comments", id="comments"):
-                add_comments(engine)
-                add_comment_files(engine, page.upload_file_set)
+                add_comments(engine, page.upload_file_set)
             with gr.Tab("Prompts", id="prompts"):
                 add_prompts(engine)
             with gr.Tab("Trace", id="trace"):
@@ -45,7 +43,7 @@ def build_page(engine: Engine, source: Source | None = None) -> gr.Blocks:
             with gr.Tab("Audit", id="audit"):
                 add_audit(engine, page.upload_file_set)
             with gr.Tab("Use it", id="use-it"):
-                add_use_it(source or Source.from_environment())
+                fixed_html("use_it", snippets=snippets(), source=source or Source.from_environment())
         fixed_html("footer", engine=engine)
         page.load(None, js=(_BROWSER / "tab_address.js").read_text("utf-8"), api_visibility="private")
         add_routes(engine)
