@@ -2,13 +2,11 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise
+from itertools import chain, islice, pairwise, tee
 from pathlib import Path
 
-from conceptx_hub.data.cells import is_number
 from conceptx_hub.data.columns import TextNames
 from conceptx_hub.data.formats.grid import (
     ROWS_TO_INSPECT,
@@ -20,6 +18,7 @@ from conceptx_hub.data.formats.grid import (
     signs_of_header,
 )
 from conceptx_hub.data.formats.lines import unfenced
+from conceptx_hub.data.formats.stray_quotes import check_quotes
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.text_files import LONGEST_LINE, TextFile, too_long
@@ -28,7 +27,6 @@ _SEPARATORS = (",", "\t", ";", "|")
 _WHOLE_LINE = "\x1f"  # A separator that text does not hold, for a file with one column.
 _NOTE_FOR_EXCEL = re.compile(r'"?sep=.?"?\s*')  # It names the separator, and is not shown as a row.
 _MARKDOWN_RULE = re.compile(r"[\s:|]*-[\s:|-]*")
-_LINE_ENDS = re.compile(r"[\r\n]+")
 _SPACES_AFTER_A_QUOTE = re.compile(r'(?<=") +(?=[\r\n]*$)')
 
 csv.field_size_limit(LONGEST_LINE)
@@ -51,6 +49,7 @@ class _Dialect:
         source: Iterable[str] = unfenced(self.file.lines())
         if self.trailing_spaces:
             source = (_SPACES_AFTER_A_QUOTE.sub("", line) for line in source)
+        source, written = tee(source)
         reader = csv.reader(
             source,
             delimiter=self.separator,
@@ -62,11 +61,12 @@ class _Dialect:
         finished = hidden = 0
         try:
             for row, cells in enumerate(reader, 1):
+                raw = "".join(islice(written, reader.line_num - finished))
                 if row == 1 and _NOTE_FOR_EXCEL.fullmatch(self.separator.join(cells)):
                     hidden = 1
                 # A lone "" is how one-column files spell an empty cell; other blank rows are only spacing.
                 elif any(map(str.strip, cells)) or (cells == [""] and self.separator == _WHOLE_LINE):
-                    yield Line(finished + 1, reader.line_num, row - hidden, cells)
+                    yield Line(finished + 1, reader.line_num, row - hidden, cells, raw)
                 finished = reader.line_num
         except csv.Error as error:
             if "field limit" in str(error):
@@ -151,48 +151,11 @@ def _without_header(file: TextFile, names: TextNames) -> _Opening:
     return _Opening(dialect, absent_header(lines, names), lines, titled=False)
 
 
-def _may_be_several_rows(line: Line, separator: str) -> bool:
-    """Tell whether each line of a multi-line row would be a row like the others, were its quote marks only text."""
-    width = len(line.cells)
-    parts = [part.split(separator) for part in _LINE_ENDS.split(separator.join(line.cells))]
-    if width == 1 or any(len(cells) < width for cells in parts):
-        return False
-    # A text may hold separators of its own, so the cells that follow it are counted from the end.
-    text = next((at for at, cell in enumerate(line.cells) if _LINE_ENDS.search(cell)), 0)
-    around = [*range(text), *range(text + 1 - width, 0)]
-    if numbers := [at for at in around if is_number(line.cells[at])]:
-        # A blank one proves nothing, but the first line must have its own: "Hi Sam," only ends in a comma.
-        return all(is_number(cells[at]) or (row and not cells[at]) for row, cells in enumerate(parts) for at in numbers)
-    # A space or a line's end follows the commas of a sentence, and not those between cells.
-    starts = [at + (at >= 0) for at in around]
-    return separator == "\t" or all(cells[at][:1].strip() for cells in parts for at in starts)
-
-
 def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Table:
-    multi_line: Counter[bool] = Counter()
-    doubts: list[Line] = []
-
-    def body() -> Iterator[Line]:
-        for line in dialect.body(header):
-            if line.last > line.first:
-                doubtful = _may_be_several_rows(line, dialect.separator)
-                multi_line[doubtful] += 1
-                # With one column, nothing tells a stray mark from a comment of several lines.
-                if (doubtful or len(header.cells) == 1) and not doubts:
-                    doubts.append(line)
-            yield line
-
-    table = grid_table(header, body, titled=titled)
-    notes = [*dialect.file.notes, *table.notes]
-    if doubts:
-        lines = f"lines {doubts[0].first} to {doubts[0].last}"
-        if not multi_line[False]:
-            raise ConceptXError(
-                f"'{dialect.file.path.name}', {lines}: a quote mark joins these lines into one row, but each looks "
-                'like a row of its own. If they are, put each text in quotes and write the mark as ""; if not, save '
-                "the file as .xlsx or .jsonl."
-            )
-        notes.append(f"Quote marks join {lines} into one row; check that they are one text.")
+    table = grid_table(header, lambda: dialect.body(header), titled=titled)
+    separator = dialect.separator + " " * dialect.spaced if len(header.cells) > 1 else None
+    doubts = check_quotes(dialect.file.path.name, dialect.body(header), separator)
+    notes = [*dialect.file.notes, *table.notes, *doubts]
     return replace(table, notes=notes, separator=dialect.separator if dialect.separator in ";\t" else ",")
 
 

@@ -22,6 +22,7 @@ class Line(NamedTuple):
     last: int
     row: int
     cells: list[str]
+    raw: str = ""  # As a text file has it, with its quote marks and line ends.
 
     @property
     def filled(self) -> list[str]:
@@ -101,7 +102,7 @@ def grid_table(header: Line, body: Callable[[], Iterable[Line]], *, titled: bool
     unnamed = {at for at, cell in enumerate(header.cells) if not cell.strip()}
     length = repeats = 0
     repeated_header = header.cells if width > 1 and header.row else None  # As in files that were joined end to end.
-    for *_, cells in body():
+    for cells in (line.cells for line in body()):
         if cells == repeated_header:
             repeats += 1
             continue
@@ -116,7 +117,7 @@ def grid_table(header: Line, body: Callable[[], Iterable[Line]], *, titled: bool
         return (line for line in body() if line.cells != repeated_header)
 
     def rows() -> Iterator[Row]:
-        for *_, cells in lines():
+        for cells in (line.cells for line in lines()):
             yield {name: cells[at] if at < len(cells) else None for name, at in positions.items()}
 
     def gaps() -> Iterator[int]:

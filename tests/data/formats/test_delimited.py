@@ -111,7 +111,9 @@ def test_a_quote_mark_never_swallows_rows_in_silence(tmp_path, separator):
     content = 'id,text\n1,"Fine he said\n2,You fool\n3,A pipe of 5"\n'.replace(",", separator)
     with pytest.raises(ConceptXError, match="lines 2 to 4: a quote mark joins"):
         texts_in(tmp_path, content)
-    assert "lines 2 to 4" in table_of(tmp_path, f'{content}4{separator}"Two\nlines"\n').notes[0]
+    for real in (1, 50):
+        with pytest.raises(ConceptXError, match="lines 2 to 4: a quote mark joins"):
+            texts_in(tmp_path, content + f'4{separator}"Two\nlines"\n' * real)
 
 
 @pytest.mark.parametrize("content", [TABS, CLEAN, "Comments\n\n" + TABS, "text\n" + LINES, "\n\n".join(TEXTS)])
@@ -223,6 +225,12 @@ def test_unquoted_commas_do_not_split_a_lone_column(tmp_path, texts):
         'id,text\n1,"Fine, he said\n2,You fool\n3,A pipe of 5"\n',
         'author,text\nann,"Fine he said\nbob,You fool\ncat,A pipe of 5"\n',
         'text,label\n"Fine, he said,keep\nYou fool,remove\nA pipe of 5",keep\n',
+        'id,text,label\n1,"Fine,0\n2,You fool\n3,A pipe of 5",1\n',
+        'author, text\nann, "Fine he said\nbob, You fool\ncat, A pipe of 5"\n',
+        'author,text\nann,"Fine he said\nbob,You fool\ncat,A pipe of 5"\ndan,"Two\nlines"\n',
+        'text\n"Fine he said\nYou fool\nA pipe of 5"\n',
+        'text\r\n"Fine, he said\r\nYou fool\r\nA pipe of 5"\r\nThanks\r\n',
+        'text\n"Fine he said\nYou fool\nA pipe of 5"\n"A saying"\nWell, well\n',
         'id;text;likes\n1;"Fine;3\n2;You fool;\n3;A pipe of 5";0\n',
     ],
 )
@@ -232,9 +240,24 @@ def test_rows_that_a_stray_quote_joins_are_refused_whatever_their_columns(tmp_pa
 
 
 @pytest.mark.parametrize(
-    "row", ['author,text\nann,"{}"', 'text,label\n"{}",keep', 'text,label\n"{}",1', 'id,text\n1,"{}"', 'text\n"{}"']
+    "row",
+    ['author,text\nann,"{}"', 'text,label\n"{}",keep', 'text,label\n"{}",1', 'id,text\n1,"{}"', 'text\r\n"{}"\r\n'],
 )
 @pytest.mark.parametrize("text", ["Well, hello\nThanks, and bye", "Hi Sam,\nthanks"])
 def test_a_comment_of_several_lines_with_commas_is_one_row(tmp_path, row, text):
     assert texts_in(tmp_path, row.format(text)) == [text]
-    assert bool(table_of(tmp_path, None).notes) == row.startswith("text\n")  # A lone column leaves a doubt.
+    assert not table_of(tmp_path, None).notes
+
+
+@pytest.mark.parametrize(
+    ("content", "last", "rows"),
+    [
+        ('text\n"Hi, Sam"\nFine\n"Two\nlines"\n', "Two\nlines", 3),
+        ('text\n"One\nmore"\n"Two\nlines"\n', "Two\nlines", 2),
+        ("id,text\n" + '1,"Two\nlines"\n' * 10 + '2,"It cost\n3,000 euros"\n', "It cost\n3,000 euros", 11),
+    ],
+)
+def test_a_doubtful_text_is_one_row_in_a_file_that_a_program_quoted(tmp_path, content, last, rows):
+    texts = texts_in(tmp_path, content)
+    assert (texts[-1], len(texts)) == (last, rows)
+    assert "check that they are one text" in table_of(tmp_path, None).notes[0]
