@@ -18,13 +18,13 @@ from dataclasses import dataclass
 from itertools import count, cycle, islice
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import psutil
 import pyarrow as pa
 from pyarrow import compute, parquet
 
-from conceptx_hub.bulk.cluster import without_outside_calls
 from conceptx_hub.data.labels import load_corpus
 
 
@@ -80,9 +80,12 @@ def score_alone(file: Path, model: str) -> tuple[object, ...]:
 
 @contextmanager
 def loopback_cluster(*nodes: dict[str, int]) -> Iterator[Any]:
-    """Start a Ray node, as a child of this process, for each set of resources."""
+    """Start a Ray node, as a child of this process, for each set of resources. None of them calls the outside."""
     os.environ.setdefault("RAY_AUTH_TOKEN", secrets.token_hex(32))
-    with without_outside_calls():
+    # On Linux too, the second keeps Ray on loopback. Otherwise it finds its address by a route to a public DNS server.
+    os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
+    # Whatever the settings, the dashboard's process asks three clouds' metadata services where it runs.
+    with mock.patch("ray._private.node.Node.start_api_server"):
         from ray.cluster_utils import Cluster
 
         cluster = Cluster()
@@ -106,7 +109,9 @@ def score_with_a_kill(folder: Path, model: str, *, whole_node: bool = False) -> 
             return
         (node,) = cluster.worker_nodes
         raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
-        for worker in [child for child in raylet.children(recursive=True) if "MapWorker" in " ".join(child.cmdline())]:
+        for worker in [
+            child for child in raylet.children(recursive=True) if "ray::_Actor" in " ".join(child.cmdline())
+        ]:
             worker.kill()
             killed_at.append(written)
         if whole_node and killed_at:

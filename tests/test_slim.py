@@ -156,8 +156,8 @@ def test_a_command_that_needs_more_says_what_to_install(conceptx, command, tmp_p
     assert not (tmp_path / "new").exists()
 
 
-def test_bulk_scoring_asks_for_ray(conceptx):
-    done = conceptx("score-dataset . --output new", check=False)
+def test_a_cluster_asks_for_ray(conceptx):
+    done = conceptx("score-dataset . --output new --address auto", check=False)
     assert done.stderr == 'Error: This needs Ray. Install it with `pip install "ray[data]"`.\n'
 
 

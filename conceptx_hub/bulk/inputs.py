@@ -4,17 +4,21 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import pyarrow as pa
 
-from conceptx_hub.bulk import json_lines, tables
+from conceptx_hub.bulk import json_lines
 from conceptx_hub.bulk.parts import RECORD_FILE, Batch, Part, Survey, cuts_by_row, stamp_of
+from conceptx_hub.bulk.records import batches_of, kinds_in
 from conceptx_hub.data.columns import TEXT_COLUMNS, TextNames
 from conceptx_hub.data.formats.parquet import cells_of, parquet_batches, parquet_layout
-from conceptx_hub.data.opening import READERS, format_suffix, is_table_name
+from conceptx_hub.data.opening import READERS, format_suffix, is_table_name, open_table
+from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError, first_line
-from conceptx_hub.text_files import named_encoding
+from conceptx_hub.text_files import named_encoding, naming_encoding
 
 logger = logging.getLogger(__name__)
 
@@ -98,29 +102,42 @@ def _survey_parquet(path: Path, part_bytes: int) -> Survey:
     return Survey(stamp, {name: [] for name in schema.names}, cuts_by_row(path, groups, part_bytes))
 
 
+def _survey_table(path: Path, part_bytes: int, column: str | None) -> Survey:
+    stamp, table = stamp_of(path), open_table(path, column=column)
+    return Survey(stamp, kinds_in(table.rows()), cuts_by_row(path, [table.length], part_bytes), as_table=column or "")
+
+
 def _survey_json(path: Path, part_bytes: int, column: str | None) -> Survey:
     """Only flat JSON lines can be cut by byte, and go on past a bad line. Any other shape is a table."""
-    if named_encoding() and is_table_name(path):
-        return tables.survey(path, part_bytes, column)
-    try:
-        lines = json_lines.survey(path, part_bytes)
-    except ConceptXError:
-        if not is_table_name(path):
-            raise
-        return tables.survey(path, part_bytes, column)
-    names = TextNames([column] if column else TEXT_COLUMNS)
+    if not is_table_name(path):
+        return json_lines.survey(path, part_bytes)
+    lines, names = None, TextNames([column] if column else TEXT_COLUMNS)
+    with suppress(ConceptXError):
+        lines = None if named_encoding() else json_lines.survey(path, part_bytes)
+    if not lines:
+        return _survey_table(path, part_bytes, column)
     one_document = format_suffix(path) == ".json" and sum(rows for _, rows, _ in lines.cuts) == 1
     if one_document or not any(name in names for name in lines.columns):
         with suppress(ConceptXError):
-            return tables.survey(path, part_bytes, column)
+            return _survey_table(path, part_bytes, column)
     return lines
 
 
-def survey(root: Path, name: str, part_bytes: int, column: str | None = None) -> Survey:
-    with _reading(name):
-        if is_parquet(name):
-            return _survey_parquet(root / name, part_bytes)
-        return (_survey_json if is_json_lines(name) else tables.survey)(root / name, part_bytes, column)
+def survey(root: Path, name: str, part_bytes: int, column: str | None, encoding: str | None) -> Survey | str:
+    """Return what a file holds, or a sentence on why it cannot be read."""
+    try:
+        with _reading(name), naming_encoding(encoding):
+            if is_parquet(name):
+                return _survey_parquet(root / name, part_bytes)
+            return (_survey_json if is_json_lines(name) else _survey_table)(root / name, part_bytes, column)
+    except UnreadableFileError as error:
+        return str(error)
+
+
+@lru_cache(maxsize=1)
+def _table(path: Path, _stamp: str, column: str) -> Table:
+    """Opening reads the whole file, and a worker's next part is likely to be of the same one."""
+    return open_table(path, column=column or None, quiet=True)
 
 
 def read_part(root: Path, part: Part, column: str, json_types: Mapping[str, str]) -> Iterator[Batch]:
@@ -133,9 +150,12 @@ def read_part(root: Path, part: Part, column: str, json_types: Mapping[str, str]
 
     with _reading(part.file):
         check_unchanged()
-        if not is_parquet(part.file):
-            yield from (json_lines if part.as_table is None else tables).read(path, part, column, json_types)
-        else:
+        if is_parquet(part.file):
             batches = parquet_batches(path, part.start, part.start + part.rows)
             yield from (Batch(rows, cells_of(rows[column]), {}) for rows in batches)
+        elif part.as_table is None:
+            yield from batches_of(json_lines.read(path, part), column, json_types)
+        else:
+            rows = islice(_table(path, part.stamp, part.as_table).rows(), part.start, part.start + part.rows)
+            yield from batches_of(((row, None) for row in rows), column, json_types)
         check_unchanged()

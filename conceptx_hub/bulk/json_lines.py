@@ -3,18 +3,16 @@
 import codecs
 import io
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
-from conceptx_hub.bulk.parts import Batch, Part, Survey, stamp_of
-from conceptx_hub.bulk.records import as_arrow, note_kinds
-from conceptx_hub.data.cells import valid_unicode
+from conceptx_hub.bulk.parts import Part, Survey, stamp_of
+from conceptx_hub.bulk.records import kinds_in
+from conceptx_hub.data.cells import Row, valid_unicode
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.scoring.batches import chunks
 
 COMPRESSED = (".gz", ".zst", ".bz2")
 _LONGEST_LINE = 64 << 20
@@ -37,7 +35,7 @@ def _lines(path: Path, start: int = 0, line: int = 1) -> Iterator[tuple[int, int
             start += len(content)
 
 
-def _parse(line: bytes) -> tuple[dict[str, Any], str | None]:
+def _parse(line: bytes) -> tuple[Row, str | None]:
     """Return as much of a record as can be read, and what is wrong with the line."""
     try:
         text, problem = line.decode(), None
@@ -53,29 +51,26 @@ def _parse(line: bytes) -> tuple[dict[str, Any], str | None]:
 
 
 def survey(path: Path, part_bytes: int) -> Survey:
-    """Read the whole file, since any line may bring a new column."""
-    stamp, unreadable = stamp_of(path), 0
     if path.suffix in COMPRESSED:  # Each part must unpack all that comes before it, so there are only a few dozen.
         part_bytes = max(part_bytes, path.stat().st_size // 8)
-    kinds: dict[str, set[str]] = {}
     cuts: list[list[int]] = []
-    for offset, number, line in _lines(path):
-        if not cuts or offset - cuts[-1][0] >= part_bytes:
-            cuts.append([offset, 0, number])
-        cuts[-1][1] += 1
-        record, _ = _parse(line)
-        unreadable += not record
-        note_kinds(kinds, record)
-    if 2 * unreadable > sum(rows for _, rows, _ in cuts):
-        raise ConceptXError("most of its lines are not JSON objects in UTF-8, one on each line.")
-    return Survey(stamp, {name: sorted(found) for name, found in kinds.items()}, cuts)
+
+    def records() -> Iterator[Row]:
+        unreadable = 0
+        for offset, number, line in _lines(path):
+            if not cuts or offset - cuts[-1][0] >= part_bytes:
+                cuts.append([offset, 0, number])
+            cuts[-1][1] += 1
+            record, _ = _parse(line)
+            unreadable += not record
+            yield record
+        if 2 * unreadable > sum(rows for _, rows, _ in cuts):
+            raise ConceptXError("most of its lines are not JSON objects in UTF-8, one on each line.")
+
+    return Survey(stamp_of(path), kinds_in(records()), cuts)
 
 
-def read(path: Path, part: Part, column: str, types: Mapping[str, str]) -> Iterator[Batch]:
-    for lines in chunks(islice(_lines(path, part.start, part.line), part.rows), lambda line: len(line[2])):
-        records, problems = zip(*(_parse(content) for _, _, content in lines), strict=True)
-        yield Batch(
-            as_arrow(records, types),
-            [None if problem else record.get(column) for record, problem in zip(records, problems, strict=True)],
-            {at: f"line {lines[at][1]} of {part.file} {problem}" for at, problem in enumerate(problems) if problem},
-        )
+def read(path: Path, part: Part) -> Iterator[tuple[Row, str | None]]:
+    for _, number, line in islice(_lines(path, part.start, part.line), part.rows):
+        record, problem = _parse(line)
+        yield record, problem and f"line {number} of {part.file} {problem}"

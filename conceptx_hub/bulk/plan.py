@@ -88,11 +88,11 @@ def make_plan(
     column: str | None,
     concepts: Sequence[str],
     surveyor: Surveyor,
-    weights: Callable[[], str],
+    weights: str,
 ) -> Plan:
     """Bring the folder's record up to date. Nothing in the folder changes unless every check passes.
 
-    `weights` gives the digest of what the workers will run. That takes Ray, so it is asked only if parts are waiting.
+    `weights` is the digest of what the workers will run, which matters only if parts are waiting.
     """
     before = Record.load(output)
     before.require_same(settings, output)
@@ -120,7 +120,7 @@ def make_plan(
     waiting = [part for part in parts if part.file in stale or not (output / part.output).is_file()]
     settings = settings | {"text column": columns.text, "set of columns": [columns.json_types, columns.results]}
     if waiting:
-        settings["form of the model (CPUs run its export, and GPUs its pair)"] = weights()
+        settings["form of the model (CPUs run its export, and GPUs its pair)"] = weights
     if any(before.finished(output, name) for name in before.files if name not in stale):
         before.require_same(settings, output)
         settings = before.settings | settings

@@ -1,13 +1,15 @@
-"""Rows that come with no Arrow types, as JSON's and CSV's do: the type that each column needs, and a batch of them."""
+"""Rows that come with no Arrow types, as JSON's and CSV's do: the type that each column needs, and batches of them."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
 
+from conceptx_hub.bulk.parts import Batch
 from conceptx_hub.data.cells import Row, valid_unicode
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.toxicity.scoring.batches import chunks
 
 _MOST_COLUMNS = 1000
 _ARROW_TYPES = {"bool": {"bool"}, "int64": {"int", "long"}, "float64": {"int", "float"}}
@@ -19,11 +21,15 @@ def _kind(value: object) -> str:
     return type(value).__name__
 
 
-def note_kinds(kinds: dict[str, set[str]], record: Row) -> None:
-    for name, value in record.items():
-        kinds.setdefault(name, set()).add(_kind(value))
-    if len(kinds) > _MOST_COLUMNS:
-        raise ConceptXError(f"its objects have over {_MOST_COLUMNS:,} different keys.")
+def kinds_in(records: Iterable[Row]) -> dict[str, list[str]]:
+    """Return each column's kinds of value. Any row may bring a new column."""
+    kinds: dict[str, set[str]] = {}
+    for record in records:
+        for name, value in record.items():
+            kinds.setdefault(valid_unicode(name), set()).add(_kind(value))
+        if len(kinds) > _MOST_COLUMNS:
+            raise ConceptXError(f"its objects have over {_MOST_COLUMNS:,} different keys.")
+    return {name: sorted(found) for name, found in kinds.items()}
 
 
 def arrow_type(kinds: Iterable[str]) -> str:
@@ -38,9 +44,12 @@ def _as_text(value: Any) -> str | None:
     return valid_unicode(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 
-def as_arrow(records: Sequence[Row], types: Mapping[str, str]) -> pa.RecordBatch:
-    columns = {}
-    for name, kind in types.items():
-        values = [record.get(name) for record in records]
-        columns[name] = pa.array(list(map(_as_text, values)) if kind == "string" else values, kind)
-    return pa.record_batch(columns)
+def batches_of(rows: Iterable[tuple[Row, str | None]], column: str, types: Mapping[str, str]) -> Iterator[Batch]:
+    """Batch rows, each of which comes with the problem, if any, that keeps it from being scored."""
+    for chunk in chunks(rows, lambda row: len(str(row[0]))):
+        columns = {}
+        for name, kind in types.items():
+            values = [record.get(name) for record, _ in chunk]
+            columns[name] = pa.array(list(map(_as_text, values)) if kind == "string" else values, kind)
+        cells = [None if problem else record.get(column) for record, problem in chunk]
+        yield Batch(pa.record_batch(columns), cells, {at: why for at, (_, why) in enumerate(chunk) if why})

@@ -1,24 +1,21 @@
-"""Score a dataset: plan the parts, hand them to Ray's actors, and sum up."""
+"""Score a dataset: plan the parts, hand them to the workers, and sum up."""
 
-import json
 import logging
 import shutil
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import asdict
-from functools import cache, partial
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, closing, nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from conceptx_hub.bulk import cluster
 from conceptx_hub.bulk.inputs import UnreadableFileError, find_inputs, is_parquet, survey
+from conceptx_hub.bulk.part_scorer import PartScorer
 from conceptx_hub.bulk.parts import DRAFTS_FOLDER, SUCCESS_FILE, Survey, claimed
 from conceptx_hub.bulk.plan import Plan, make_plan
-from conceptx_hub.bulk.worker import Job, PartScorer
-from conceptx_hub.errors import ConceptXError
+from conceptx_hub.bulk.workers import Pool, WorkerDiedError, this_machine
+from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.package_digest import package_digest
 from conceptx_hub.progress import progress_bar
-from conceptx_hub.text_files import named_encoding, naming_encoding
+from conceptx_hub.text_files import named_encoding
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate, model_digest, weights_on
 from conceptx_hub.toxicity.manifest import Manifest
@@ -29,78 +26,62 @@ logger = logging.getLogger(__name__)
 SURVEY_HERE_BYTES = 64 << 20  # Less text than this is read sooner than more workers start.
 
 
-class _FileSurveyor:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+def _pool_at(address: str | None) -> AbstractContextManager[Pool]:
+    if not address:
+        return nullcontext(this_machine())
+    from conceptx_hub.bulk.cluster import joined
 
-    def __call__(self, item: dict[str, Any]) -> dict[str, str]:
-        try:
-            with naming_encoding(item["encoding"]):
-                found = survey(self.root, item["name"], item["part_bytes"], item["column"])
-            return {"name": item["name"], "found": json.dumps(asdict(found))}
-        except UnreadableFileError as error:
-            return {"name": item["name"], "found": json.dumps(str(error))}
+    return joined(address)
 
 
 def _survey_files(
-    root: Path, column: str | None, cpus: Callable[[], int], names: list[str], part_bytes: int
+    pool: Pool, workers: int, root: Path, column: str | None, names: list[str], part_bytes: int
 ) -> dict[str, Survey | str]:
-    shared = {"part_bytes": part_bytes, "column": column or "", "encoding": named_encoding() or ""}
-    items = [{"name": name, **shared} for name in names]
+    task = partial(survey, root, part_bytes=part_bytes, column=column, encoding=named_encoding())
     text_bytes = sum((root / name).stat().st_size for name in names if not is_parquet(name) and (root / name).is_file())
     long = text_bytes > SURVEY_HERE_BYTES
-    if long and len(names) > 1:
-        answers = cluster.map_on_actors(_FileSurveyor, root, items, workers=cpus())
-    else:
-        answers = (_FileSurveyor(root)(item) for item in items)
-    bar = progress_bar(answers, label="Finding the columns", total=len(names), show=long, unit=" files")
-    found = {answer["name"]: json.loads(answer["found"]) for answer in bar}
-    return {name: Survey(**one) if isinstance(one, dict) else one for name, one in sorted(found.items())}
+    answers = pool.map(task, names, workers) if long and len(names) > 1 else ((name, task(name)) for name in names)
+    with closing(answers):
+        found = dict(progress_bar(answers, label="Finding the columns", total=len(names), show=long, unit=" files"))
+    died = {name: f"Cannot read '{name}': {one}." for name, one in found.items() if isinstance(one, WorkerDiedError)}
+    return dict(sorted((found | died).items()))
 
 
-class _Pool(NamedTuple):
-    workers: int
-    device: str
-    digest: str  # Of the weights that they run.
-
-
-def _runs_on_gpus(folder: Path) -> bool:
+def _device(pool: Pool, folder: Path) -> str:
+    if not pool.gpus:
+        return "cpu"
     weights = weights_on("cuda", folder)  # The slim package has no pairs.
-    return weights.is_dir() and Manifest.load(weights).storage["layout"] != "onnx"
+    if weights.is_dir() and Manifest.load(weights).storage["layout"] != "onnx":
+        return "cuda"
+    logger.info("The GPUs stay idle: this model is an ONNX export with no pair installed.")
+    return "cpu"
 
 
-def choose_workers(resources: Mapping[str, float], runs_on_gpus: bool, wanted: int | None) -> tuple[int, bool]:
-    """Return how many actors to run, and whether each gets a GPU."""
-    gpus = int(resources.get("GPU", 0))
-    if gpus and not runs_on_gpus:
-        logger.info("The cluster's GPUs stay idle: this model is an ONNX export with no pair installed.")
-    on_gpus = bool(gpus) and runs_on_gpus
-    return wanted or (gpus if on_gpus else max(1, int(resources.get("CPU", 0)))), on_gpus
-
-
-def _score_parts(plan: Plan, job: Job, workers: int) -> list[str]:
+def _score_parts(plan: Plan, scorer: PartScorer, pool: Pool, workers: int | None) -> list[str]:
     """Score the waiting parts, and return a sentence for each file that failed."""
-    on_gpus, failures, rows, unscored = job.device == "cuda", [], 0, 0
-    count = min(workers, len(plan.waiting))
-    logger.info(
-        "Parts to score: %d. Workers: %d, each on a %s.", len(plan.waiting), count, "GPU" if on_gpus else "core"
-    )
+    on_gpus, failures, rows, unscored = scorer.device == "cuda", [], 0, 0
+    count = min(workers or (pool.gpus if on_gpus else pool.cpus), len(plan.waiting))
+    logger.info(f"Parts to score: {len(plan.waiting)}. Workers: {count}, each on a {'GPU' if on_gpus else 'core'}.")
     total = plan.finished_rows + sum(part.rows for part in plan.waiting)
-    with progress_bar(label="Scoring", total=total, initial=plan.finished_rows, unit=" rows") as bar:
-        parts = [asdict(part) for part in plan.waiting]
-        for report in cluster.map_on_actors(PartScorer, job, parts, workers=workers, on_gpus=on_gpus):
-            if report["fatal"]:
-                raise ConceptXError(report["failure"])
-            if report["failure"]:
-                failures.append(report["failure"])
+    with (
+        progress_bar(label="Scoring", total=total, initial=plan.finished_rows, unit=" rows") as bar,
+        closing(pool.map(scorer, plan.waiting, count, on_gpus=on_gpus)) as answers,
+    ):
+        for part, answer in answers:
+            if isinstance(answer, int):
+                rows, unscored = rows + part.rows, unscored + answer
+            elif isinstance(answer, WorkerDiedError):
+                failures.append(f"Cannot score '{part.file}' from row {part.line:,} on: {answer}.")
+            elif isinstance(answer, UnreadableFileError):
+                failures.append(str(answer))
             else:
-                rows, unscored = rows + report["rows"], unscored + report["unscored"]
-            bar.update(report["rows"])
+                raise ConceptXError(first_line(answer))
+            bar.update(part.rows)
     if unscored:
         logger.warning(
             f"{unscored:,} of {rows:,} rows were not scored; `{plan.columns.results['status']}` gives the reason."
         )
-    logger.info(f"Wrote {rows:,} rows to {job.output}")
+    logger.info(f"Wrote {rows:,} rows to {scorer.output}")
     return failures
 
 
@@ -117,17 +98,15 @@ def score_files(
 ) -> None:
     """Write every input row, with its results, under `output`. The same call finishes an interrupted run."""
     root, names = find_inputs(inputs)
-    output = output.absolute()
-    cluster.check_address(address)
-    rules = chosen_policy(policy, threshold)
-    with ExitStack() as stack:
-        stack.enter_context(claimed(output))
+    output, rules = output.absolute(), chosen_policy(policy, threshold)
+    with claimed(output), _pool_at(address) as pool:
         folder = locate(model := model_for(rules, model))
         if model and Path(model).is_dir():
             model = str(folder.absolute())
+        weights = weights_on(device := _device(pool, folder), folder)
         # Loaded here too, so that a mistake is reported before the workers start, and a base model is downloaded once.
         load = partial(ToxicityExplainer.from_pretrained, device="cpu", threads=1, threshold=threshold, policy=policy)
-        concepts = load(folder).concepts
+        concepts, digest = load(weights).concepts, model_digest(weights)
         settings = {
             "release": package_digest(),
             "input folder": str(root),
@@ -135,31 +114,9 @@ def score_files(
             "model": model_digest(folder),
             "policy or threshold": rules and rules.fingerprint,
         }
-
-        @cache
-        def resources() -> Mapping[str, float]:
-            """Ray starts only once there is work for it."""
-            stack.enter_context(cluster.connected(address, workers))
-            return cluster.cluster_resources()
-
-        @cache
-        def pool() -> _Pool:
-            count, on_gpus = choose_workers(resources(), _runs_on_gpus(folder), workers)
-            device = "cuda" if on_gpus else "cpu"
-            if (weights := weights_on(device, folder)) != folder:
-                load(weights)
-            return _Pool(count, device, model_digest(weights))
-
-        surveyor = partial(_survey_files, root, column, lambda: workers or max(1, int(resources().get("CPU", 0))))
+        surveyor = partial(_survey_files, pool, workers or pool.cpus, root, column)
         plan = make_plan(
-            root,
-            names,
-            output,
-            settings=settings,
-            column=column,
-            concepts=concepts,
-            surveyor=surveyor,
-            weights=lambda: pool().digest,
+            root, names, output, settings=settings, column=column, concepts=concepts, surveyor=surveyor, weights=digest
         )
         failures = plan.failures
         for failure in failures:
@@ -170,8 +127,8 @@ def score_files(
         if plan.waiting:
             shutil.rmtree(output / DRAFTS_FOLDER, ignore_errors=True)
             (output / DRAFTS_FOLDER).mkdir(exist_ok=True)
-            job = Job(root, output, plan.columns, model, pool().digest, rules, pool().device)
-            failures = list(dict.fromkeys(failures + _score_parts(plan, job, pool().workers)))
+            scorer = PartScorer(root, output, plan.columns, model, digest, rules, device)
+            failures = list(dict.fromkeys(failures + _score_parts(plan, scorer, pool, workers)))
         shutil.rmtree(output / DRAFTS_FOLDER, ignore_errors=True)
         if failures:
             listed = "".join(f"\n  {failure}" for failure in failures)

@@ -1,23 +1,19 @@
-from contextlib import nullcontext
-
 import pytest
 
-from conceptx_hub.bulk import cluster, plan
+from conceptx_hub.bulk import plan, workers
 
 
 @pytest.fixture
 def scored_parts(monkeypatch):
-    """Stand in for Ray with a loop in this process, with small parts. Returns the parts that it is handed."""
+    """Stand in for the workers with a loop in this process, with small parts. Returns the parts that it is handed."""
     handed = []
 
-    def map_here(actor, argument, items, **_):
-        one = actor(argument)
+    def map_here(_, task, items, *__, **___):
         for item in reversed(items):
-            handed.extend([(item["file"], item["number"])] if "file" in item else [])
-            yield one(item)
+            handed.extend([] if isinstance(item, str) else [(item.file, item.number)])
+            yield item, task(item)
 
-    monkeypatch.setattr(cluster, "connected", lambda *_: nullcontext())
-    monkeypatch.setattr(cluster, "cluster_resources", lambda: {"CPU": 2})
-    monkeypatch.setattr(cluster, "map_on_actors", map_here)
+    monkeypatch.setattr(workers.Pool, "map", map_here)
+    monkeypatch.setattr(workers, "_gpus", list)
     monkeypatch.setattr(plan, "_PART_BYTES", (1000, 1000))
     return handed

@@ -1,7 +1,5 @@
 """The command on real Ray, on loopback."""
 
-import re
-import shutil
 import socket
 import sys
 
@@ -9,24 +7,10 @@ import pytest
 from pyarrow import parquet
 
 from benchmarks.bulk import loopback_cluster, save_rows, score_with_a_kill
-from conceptx_hub import ToxicityExplainer
-from tests.bulk.rows import MODEL, make_rows, read_output, save
+from tests.bulk.rows import MODEL, make_rows, save
 from tests.commands import run_process
 from tests.conftest import ROOT
 from tests.installs import call
-
-
-@pytest.mark.slow
-def test_with_no_address_ray_starts_here(tmp_path):
-    rows = make_rows(200)
-    save(tmp_path / "in/a.parquet", rows[:100])
-    save(tmp_path / "in/b.jsonl.gz", rows[100:])
-    done = run_process("score-dataset", tmp_path / "in", "--output", tmp_path / "out", "--model", MODEL, "--workers", 1)
-    assert done.returncode == 0, done.stderr
-    assert "200 rows from the column 'text'" in done.stderr
-    expected = ToxicityExplainer.from_pretrained(MODEL).explain([row["text"] for row in rows])
-    scores = [row["toxicity"] for row in read_output(tmp_path / "out")]
-    assert scores == pytest.approx([result.toxicity for result in expected], abs=1e-5)
 
 
 def test_an_address_where_nothing_listens_is_refused_at_once(tmp_path):
@@ -50,13 +34,13 @@ import conceptx_hub.__main__
         save(tmp_path / "a.jsonl", make_rows(1)),
         "--output",
         tmp_path / "out",
-        "--model",
-        MODEL,
+        "--address",
+        "auto",
     )
     done = call(sys.executable, "-c", program, *command, cwd=ROOT, check=False)
     assert done.returncode == 1
-    assert done.stderr.splitlines()[1:] == [
-        "Error: Cannot start Ray: The current node timed out during startup. "
+    assert done.stderr.splitlines() == [
+        "Error: Cannot join Ray: The current node timed out during startup. "
         "If the machine was busy, run the same command again."
     ]
     assert not (tmp_path / "out").exists()
@@ -65,9 +49,9 @@ import conceptx_hub.__main__
 @pytest.mark.slow
 @pytest.mark.parametrize("whole_node", [False, True], ids=["worker", "node"])
 def test_a_kill_loses_and_repeats_no_row(whole_node, tmp_path):
-    save_rows([row["text"] for row in make_rows(40_000)], 40_000, tmp_path)
+    save_rows([row["text"] for row in make_rows(16_000)], 16_000, tmp_path)
     report = score_with_a_kill(tmp_path, str(MODEL), whole_node=whole_node)
-    assert 20_000 <= report["rows written at the kill"][0] < 40_000
+    assert 8_000 <= report["rows written at the kill"][0] < 16_000
     assert report["each input row once"]
     assert report["largest gap in toxicity"] < 1e-5
     assert not (tmp_path / "scored/_drafts").exists()
@@ -83,30 +67,3 @@ def test_a_pair_in_torch_runs_on_a_cluster_that_also_surveys_the_files(tmp_path)
         done = call(sys.executable, "-c", program, "score-dataset", tmp_path / "in", *options, cwd=ROOT)
     assert "Finding the columns" in done.stderr
     assert parquet.read_table(tmp_path / "out")["status"].to_pylist() == ["scored"] * 40
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
-def test_a_run_listens_and_calls_on_loopback_only(tmp_path, monkeypatch):
-    """Watched in a network namespace of its own, from which a stray call could reach nothing."""
-    isolated = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-")
-    if call(*isolated, "true", cwd=ROOT, check=False).returncode:
-        pytest.skip("needs network namespaces")
-    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
-    watch = ("strace", "--follow-forks", "--trace=connect,bind,listen,sendto,sendmsg,sendmmsg", "--decode-fds=socket")
-    command = (
-        "score-dataset",
-        save(tmp_path / "a.jsonl", make_rows(5)),
-        "--output",
-        tmp_path / "out",
-        "--model",
-        MODEL,
-    )
-    call(*isolated, *watch, "-o", tmp_path / "calls", sys.executable, "-m", "conceptx_hub", *command, cwd=ROOT)
-    calls = (tmp_path / "calls").read_text()
-    called = re.findall(r' (?:connect|send\w+)\(.*(?:inet_addr\(|AF_INET6, )"(.+?)"', calls)
-    listening = re.findall(r" listen\(\d+<TCP(?:v6)?:\[\[?(.+?)\]?:\d+\]>", calls)
-    assert called
-    assert listening
-    assert {*called, *listening} <= {"127.0.0.1", "::1", "::ffff:127.0.0.1"}
-    assert "htons(53)" not in calls

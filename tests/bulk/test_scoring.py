@@ -1,4 +1,4 @@
-"""Planning, reading and writing, with a loop standing in for Ray."""
+"""Planning, reading and writing, with a loop standing in for the workers."""
 
 import datetime
 import gzip
@@ -13,8 +13,7 @@ import pytest
 from pyarrow import parquet
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
-from conceptx_hub.bulk import cluster, scoring
-from conceptx_hub.bulk.scoring import choose_workers
+from conceptx_hub.bulk import scoring, workers
 from conceptx_hub.toxicity import explainer
 from conceptx_hub.toxicity.manifest import PAIR_OF
 from conceptx_hub.toxicity.policy import Policy
@@ -242,9 +241,9 @@ def test_another_release_adds_nothing_to_a_folder_and_takes_nothing_away(source,
 
 STALLED_RUN = """
 import sys
-from conceptx_hub.bulk import cluster
+from conceptx_hub.bulk import scoring
 from conceptx_hub.cli.main import main
-cluster.connected = lambda *_: print("Starting Ray", flush=True) or sys.stdin.read()
+scoring.this_machine = lambda: print("Starting", flush=True) or sys.stdin.read()
 main()
 """
 
@@ -253,7 +252,7 @@ def test_a_second_run_is_refused_until_the_first_is_killed(source, score, output
     save(source / "a.jsonl", make_rows(5))
     command = [sys.executable, "-c", STALLED_RUN, "score-dataset", source, "--output", output, "--model", MODEL]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as first:
-        assert first.stdout.readline() == "Starting Ray\n"
+        assert first.stdout.readline() == "Starting\n"
         for _ in range(2):  # A refused run leaves the lock in place.
             with pytest.raises(ConceptXError, match="Another run is writing"):
                 score()
@@ -284,17 +283,23 @@ def test_mistakes_are_refused_before_anything_is_written(source, score, output):
     assert not output.exists()
 
 
-def test_a_pair_gets_the_gpus_and_an_export_the_cpus():
-    assert choose_workers({"CPU": 16.0, "GPU": 2.0}, True, None) == (2, True)
-    assert choose_workers({"CPU": 16.0, "GPU": 2.0}, False, None) == (16, False)
-    assert choose_workers({"CPU": 16.0}, True, 3) == (3, False)
+@pytest.mark.parametrize(
+    ("model", "options", "said"),
+    [("standalone", (), "1, each on a GPU"), ("fp32", (), "4, each on a core"), ("fp32", ("--workers", 3), "3, each")],
+)
+def test_a_pair_gets_the_gpus_and_an_export_the_cpus(source, score, loaded, monkeypatch, caplog, model, options, said):
+    monkeypatch.setattr(workers, "cpu_count", lambda: 4)
+    save(source / "a.jsonl", make_rows(100))
+    with caplog.at_level("INFO"):
+        score(*options, model=MODEL.with_name(model))
+    assert f"Workers: {said}" in caplog.text
 
 
 @pytest.fixture
 def loaded(monkeypatch):
-    """A cluster that claims a GPU, while the CPU does the work. Returns each folder that is run, with its device."""
+    """A machine that claims a GPU, while the CPU does the work. Returns each folder that is run, with its device."""
     runs, load = [], explainer._scorer
-    monkeypatch.setattr(cluster, "cluster_resources", lambda: {"CPU": 2, "GPU": 1})
+    monkeypatch.setattr(workers, "_gpus", lambda: ["0"])
     monkeypatch.setattr(explainer, "_scorer", lambda at, on, threads: runs.append((at, on)) or load(at, "cpu", threads))
     return runs
 
@@ -306,7 +311,7 @@ def test_gpus_run_an_exports_pair_and_cpus_do_not_finish_its_work(source, score,
     assert loaded[-1] == (pair, "cuda")
     expected = ToxicityExplainer.from_pretrained(pair).explain([row["text"] for row in rows])
     assert [row["toxicity"] for row in rows] == pytest.approx([one.toxicity for one in expected], abs=1e-4)
-    monkeypatch.setattr(cluster, "cluster_resources", lambda: {"CPU": 2})
+    monkeypatch.setattr(workers, "_gpus", list)
     assert score() == rows
     (output / "a.jsonl.00002.parquet").unlink()
     with pytest.raises(ConceptXError, match="another form of the model"):
