@@ -125,6 +125,20 @@ class StoredFormat(NamedTuple):
     def write(self, path: str | Path, content: Mapping[str, Any]) -> None:
         write_json(path, {**self.stamp, **content})
 
+    @property
+    def opening(self) -> bytes:
+        """How a JSON line with this stamp starts, in any version."""
+        return json.dumps({"format": self.name}).removesuffix("}").encode()
+
+    def check_version(self, found: object, path: str | Path) -> None:
+        if not isinstance(found, int) or found < 1:
+            raise ConceptXError(
+                f"'{path}' is not a {self.name} file, or it lacks the line {json.dumps(self.stamp)[1:-1]}."
+            )
+        if found > self.version:
+            newer = f"has format version {found}, and this release reads up to {self.version}"
+            raise ConceptXError(f"'{path}' {newer}. Upgrade conceptx-hub.")
+
     def read(self, path: str | Path, *, keep_stamp: bool = False) -> dict[str, Any]:
         """Return a file's content, refusing another kind of file or a newer version."""
         try:
@@ -135,12 +149,5 @@ class StoredFormat(NamedTuple):
             raise ConceptXError(f"Cannot read '{path}': {error}") from error
         if not isinstance(content, dict) or content.get("format", self.name) != self.name:
             raise ConceptXError(f"'{path}' is not a {self.name} file.")
-        found = content.get("format_version")
-        if "format" not in content or not isinstance(found, int) or found < 1:
-            raise ConceptXError(
-                f"'{path}' is not a {self.name} file, or it lacks the line {json.dumps(self.stamp)[1:-1]}."
-            )
-        if found > self.version:
-            newer = f"has format version {found}, and this release reads up to {self.version}"
-            raise ConceptXError(f"'{path}' {newer}. Upgrade conceptx-hub.")
+        self.check_version(content.get("format_version") if "format" in content else None, path)
         return {key: value for key, value in content.items() if keep_stamp or key not in self.stamp}

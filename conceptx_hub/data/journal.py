@@ -1,28 +1,20 @@
 """Finished work, kept beside an output so that a killed run can go on from there."""
 
-import json
 import logging
 import os
-import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.files import naming, remove_drafts
+from conceptx_hub.files import StoredFormat, naming, remove_drafts
+from conceptx_hub.line_files import append, encoded, lines_of, locked, mend, value_of
 from conceptx_hub.package_digest import package_digest
 
 logger = logging.getLogger(__name__)
 
-_STAMP = {"format": "conceptx-resume", "format_version": 1}
-_OPENING = json.dumps({"format": _STAMP["format"]}).removesuffix("}").encode()
-
-
-def _whole(line: bytes) -> Any:
-    """Return a line's JSON, or None if a kill cut it short."""
-    with suppress(ValueError):
-        return json.loads(line) if line.endswith(b"\n") else None
+FORMAT = StoredFormat("conceptx-resume", 1)
 
 
 class Journal:
@@ -32,53 +24,39 @@ class Journal:
         self._file = file
 
     def entries(self) -> Iterator[Any]:
-        """Yield all that was kept, and then drop a last line that a kill cut short."""
-        self._file.seek(0)
-        end = len(self._file.readline())
-        for line in self._file:
-            if (entries := _whole(line)) is None:
+        """Yield all that was kept, and drop the rest from the first line that a crash has damaged."""
+        lines = lines_of(self._file)
+        end = len(next(lines))
+        for line in lines:
+            if (entries := value_of(line)) is None:
                 break
             end += len(line)
             yield from entries
         self._file.truncate(end)
 
     def add(self, entries: list[Any]) -> None:
-        self._file.write(json.dumps(entries, separators=(",", ":")).encode() + b"\n")
-        self._file.flush()
+        append(self._file, encoded([entries]))
 
     def clear(self) -> None:
         self._file.truncate(0)
 
 
-def _lock(file: BinaryIO, output: Path) -> None:
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise ConceptXError(f"Another run is writing '{output}'. Wait for it, or name another file.") from None
-        except OSError:
-            pass  # Some network drives have no locks.
-
-
 def _start(file: BinaryIO, path: Path, depends_on: Mapping[str, Any]) -> int:
     """Keep the file's entries if this code made them from the same things. Return the length of its first line."""
-    wanted = json.loads(json.dumps(_STAMP | {"release": package_digest()} | dict(depends_on)))
-    file.seek(0)
-    line = file.readline()
-    if not (line.startswith(_OPENING) or _OPENING.startswith(line)):
+    header = encoded([FORMAT.stamp | {"release": package_digest()} | dict(depends_on)])
+    line = next(lines_of(file), b"")
+    if not (line.startswith(FORMAT.opening) or FORMAT.opening.startswith(line)):
         raise ConceptXError(f"'{path}' is in the way: a run keeps its progress under that name. Move it.")
-    if (found := _whole(line)) == wanted:
-        return len(line)
+    if (found := value_of(line)) == (wanted := value_of(header)):
+        mend(file)
+        return len(header)
     if found:
         same_release = found.keys() == wanted.keys() and found["release"] == wanted["release"]
         changed = [name for name in depends_on if same_release and found[name] != wanted[name]] or ["release"]
         logger.warning("Starting again, since the unfinished run had another %s.", " and ".join(changed))
     file.truncate(0)
-    length = file.write(json.dumps(wanted).encode() + b"\n")
-    file.flush()
-    return length
+    append(file, header)
+    return len(header)
 
 
 @contextmanager
@@ -87,19 +65,17 @@ def journal_for(output: Path, depends_on: Mapping[str, Any]) -> Iterator[Journal
     if output.is_dir():
         raise ConceptXError(f"'{output}' is a folder; name a file.")
     path = output.with_name(f"{output.name}.resume")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    keep = True
-    try:
-        with naming(path), path.open("a+b") as file:
-            _lock(file, output)
-            empty_length = _start(file, path, depends_on)
-            remove_drafts(output)
-            try:
-                yield Journal(file)
-            except BaseException:
-                keep = os.fstat(file.fileno()).st_size > empty_length
-                raise
-            keep = False
-    finally:
-        if not keep:
-            path.unlink(missing_ok=True)
+    with naming(path), ExitStack() as stack:
+        try:
+            file = stack.enter_context(locked(path, wait=False))
+        except BlockingIOError:
+            raise ConceptXError(f"Another run is writing '{output}'. Wait for it, or name another file.") from None
+        empty_length = _start(file, path, depends_on)
+        remove_drafts(output)
+        try:
+            yield Journal(file)
+            file.truncate(0)
+        finally:
+            if file.seek(0, os.SEEK_END) <= empty_length:
+                file.close()  # Windows deletes no open file.
+                path.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from conceptx_hub.errors import ConceptXError
+from conceptx_hub.line_files import append, encoded, locked, mend, value_of
 from conceptx_hub.llm.responses import Response, ending_of
 
 HEADER = {"format": "conceptx-responses", "format_version": 2}
@@ -22,7 +23,7 @@ def fingerprint(*request: object) -> str:
 class ResponseStore:
     """An append-only JSON Lines file: a header, then one `[key, response, ending]` a line.
 
-    Version 1 had no endings. A file of that version takes new lines too, which its own release passes over.
+    Version 1 has no endings.
     """
 
     def __init__(self, path: str | Path) -> None:
@@ -34,11 +35,7 @@ class ResponseStore:
 
     def _read(self) -> None:
         with self.path.open("rb") as lines:
-            try:
-                header = json.loads(lines.readline(1000))
-            except ValueError:
-                header = None
-            if header not in READABLE:
+            if value_of(lines.readline(1000)) not in READABLE:
                 raise ConceptXError(f"'{self.path}' is not a response cache that this release reads; name a new file.")
             for line in lines:
                 # A line that a crash cut short is asked for again.
@@ -48,10 +45,8 @@ class ResponseStore:
 
     def add(self, key: str, response: str) -> None:
         """Keep one response. Safe to call from several threads."""
-        with self._lock:
+        with self._lock, locked(self.path) as file:
             self.responses[key] = response
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with open(self.path, "a", encoding="ascii", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                header = "" if file.tell() else json.dumps(HEADER)
-                # The line break comes first, so that a torn line cannot swallow the next one.
-                file.write(f"{header}\n{json.dumps([key, response, ending_of(response)])}")
+            mend(file)
+            header = [] if file.seek(0, os.SEEK_END) else [HEADER]
+            append(file, encoded([*header, [key, response, ending_of(response)]]))
