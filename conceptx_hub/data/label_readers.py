@@ -5,9 +5,9 @@ import math
 import shlex
 from array import array
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -35,88 +35,73 @@ _VALUES_TO_LIST = 12
 _MOST_CODES = 3  # Surveys have a few negative codes, such as -1 and -99, for kinds of missing answer.
 
 
-@dataclass(frozen=True)
-class Labels:
-    values: NDArray[np.float64]  # NaN for none.
-    written: NDArray[np.object_]
-    rule: str
-
-
 class LabelReader:
-    """Collects the toxicity labels. Each spelling is kept, and read, once."""
+    """Reads the toxicity labels, each spelling once. None stands for a row that is skipped."""
 
-    def __init__(self, table: Table, column: str, rule: LabelRule) -> None:
-        self.table, self.column, self.rule = table, column, rule
-        self._codes = array("i")
-        self._spellings: dict[str, int] = {}
+    def __init__(self, table: Table, column: str, labels: Sequence[str | None]) -> None:
+        self.table, self.column, self.labels = table, column, labels
+        self.counts = Counter(label for label in labels if label is not None)
 
-    def add(self, cell: Any) -> None:
-        self._codes.append(self._spellings.setdefault(written(cell), len(self._spellings)))
-
-    def skip(self) -> None:
-        self._codes.append(-1)
-
-    def labels(self) -> Labels:
-        codes = np.array(self._codes, dtype=np.int32)
-        counts = Counter(dict(zip(self._spellings, np.bincount(codes[codes >= 0]).tolist(), strict=True)))
-        rule, read = self._fitting_rule(counts), {}
+    def read(self, given: LabelRule) -> tuple[NDArray[np.float64], str]:
+        """Return each row's label, NaN for none, and the rule that was used as a sentence."""
+        counts = self.counts
+        rule, read = self._fitting_rule(given), {}
         for label in counts:
             with suppress(ValueError):
                 read[label] = rule.read(label)
         if unknown := [label for label in counts if label not in read]:
             raise ConceptXError(
-                f"'{self.table.name}', data row {self._codes.index(self._spellings[unknown[0]]) + 1}: "
+                f"'{self.table.name}', data row {self.labels.index(unknown[0]) + 1}: "
                 f"{unknown[0][:40]!r} in column '{self.column}' is not a label. The column holds {_listed(counts)}. "
                 + _remedy(rule, counts, unknown)
             )
-        self._check_doubtful(rule, counts, read)
+        self._check_doubtful(rule, read)
         self.table.note(sentence := rule.sentence(read))
-        # A skipped row's code, -1, picks the last item.
-        return Labels(np.array([*read.values(), math.nan])[codes], np.array([*read, ""], object)[codes], sentence)
+        return np.array([math.nan if label is None else read[label] for label in self.labels]), sentence
 
-    def _fitting_rule(self, counts: Counter[str]) -> LabelRule:
+    def _fitting_rule(self, rule: LabelRule) -> LabelRule:
         """Drop toxic values that are all absent, as one command may read files with different labels."""
-        toxic = self.rule.toxic
+        toxic, counts = rule.toxic, self.counts
         labels = [one for label in counts for one in (label, *(items_of(label) or ()))] if toxic else []
         held = {*map(meaning_of, labels), *map(rating_of, labels)}
         absent = [value for meaning, value in toxic.items() if meaning not in held and meaning != meaning_of(NOTHING)]
         if absent:
             self.table.note(f"No row has the label {' or '.join(map(repr, absent))}.", logging.WARNING)
         if len(absent) < len(toxic) or not toxic:
-            return self.rule
+            return rule
         if any(label_or_none(value) == 0 for value in absent):  # The usual meanings would be the very opposite.
-            raise self._refusal(counts, f"Name those that mean toxic, or give --toxic-values {NOTHING}.")
-        return replace(self.rule, toxic={})
+            raise self._refusal(f"Name those that mean toxic, or give --toxic-values {NOTHING}.")
+        return replace(rule, toxic={})
 
-    def _check_doubtful(self, rule: LabelRule, counts: Counter[str], read: dict[str, float]) -> None:
+    def _check_doubtful(self, rule: LabelRule, read: dict[str, float]) -> None:
         """Speak up wherever rows would be harmless, or lost, without the user having meant it."""
         rated = [label for label, value in read.items() if label and not math.isnan(value)]
         doubted = [label for label in seemingly_unrated(rated) if read[label] == 0 or rule.cutoff is not None]
         if rule.cutoff is not None:
             if doubted:
-                raise self._refusal(counts, f"{_leave_out(doubted)} If not, use --toxic-values in place of --cutoff.")
+                raise self._refusal(f"{_leave_out(doubted)} If not, use --toxic-values in place of --cutoff.")
             negative = distinct(one for one in rated if not read[one] and one.startswith("-"))
             if 0 < len(negative) <= _MOST_CODES:
                 self.table.note(f"Negative ratings count as harmless. {_leave_out(negative)}", logging.WARNING)
-            self._check_cutoff(rule.cutoff, counts, {label: read[label] for label in rated})
+            self._check_cutoff(rule.cutoff, {label: read[label] for label in rated})
         elif doubted:
-            listed = _listed(Counter({label: counts[label] for label in doubted}))
+            listed = _listed(Counter({label: self.counts[label] for label in doubted}))
             self.table.note(f"Counted as harmless: {listed}. {_leave_out(doubted)}", logging.WARNING)
         if rated and math.isnan(read.get("", 0)) and all(read[label] == 1 for label in rated):
             advice = f"If an empty cell means harmless, add --unrated {NOT_BLANK}."
             self.table.note(f"Every label is toxic or empty. {advice}", logging.WARNING)
 
-    def _check_cutoff(self, cutoff: float, counts: Counter[str], read: dict[str, float]) -> None:
+    def _check_cutoff(self, cutoff: float, read: dict[str, float]) -> None:
         """Refuse a cut-off that was meant for another scale."""
         sides, ratings = set(read.values()), {rating for label in read for rating in ratings_in(label) or ()}
         if sides == {0}:
             remedy = f"Give a lower --cutoff or, if none is toxic, --toxic-values {NOTHING} in its place."
-            raise self._refusal(counts, f"No rating reaches {cutoff:g}. {remedy}")
+            raise self._refusal(f"No rating reaches {cutoff:g}. {remedy}")
         if sides == {1} and cutoff <= 1 < max(ratings, default=0):
-            raise self._refusal(counts, f"Every rating reaches {cutoff:g}. Give a higher --cutoff.")
+            raise self._refusal(f"Every rating reaches {cutoff:g}. Give a higher --cutoff.")
 
-    def _refusal(self, counts: Counter[str], remedy: str) -> ConceptXError:
-        return ConceptXError(f"'{self.table.name}': the column '{self.column}' holds {_listed(counts)}. {remedy}")
+    def _refusal(self, remedy: str) -> ConceptXError:
+        return ConceptXError(f"'{self.table.name}': the column '{self.column}' holds {_listed(self.counts)}. {remedy}")
 
 
 def _listed(counts: Counter[str]) -> str:
@@ -166,27 +151,20 @@ class ConceptReader:
     def __init__(self, table: Table, column: str, rule: LabelRule) -> None:
         self.table, self.column, self._unrated = table, column, rule.unrated
         self._labels = array("d")
-        self._first_unknown: tuple[int, str] | None = None
+        self.first_unknown: tuple[int, str] | None = None
 
     def add(self, cell: Any) -> None:
         try:
             self._labels.append(parse_label(cell))
         except ValueError:
             self._labels.append(math.nan)
-            if not self._first_unknown and meaning_of(cell) not in self._unrated:
-                self._first_unknown = (len(self._labels), written(cell))
-
-    def skip(self) -> None:
-        self._labels.append(math.nan)
-
-    @property
-    def all_known(self) -> bool:
-        return self._first_unknown is None
+            if not self.first_unknown and meaning_of(cell) not in self._unrated:
+                self.first_unknown = (len(self._labels), written(cell))
 
     def values(self) -> NDArray[np.float64]:
         """Return the label of each cell that was added, NaN for none."""
-        if self._first_unknown:
-            number, cell = self._first_unknown
+        if self.first_unknown:
+            number, cell = self.first_unknown
             raise ConceptXError(
                 f"'{self.table.name}', data row {number}: {cell[:40]!r} in column '{self.column}' is not a label. "
                 "A concept takes 0 and 1, fractions, or true and false. Name a value that means no verdict with "

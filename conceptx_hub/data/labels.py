@@ -1,6 +1,7 @@
 """Labelled tables as a corpus."""
 
 import logging
+import sys
 from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
@@ -13,7 +14,7 @@ from conceptx_hub.data.columns import column_key
 from conceptx_hub.data.corpus import Corpus, Origin
 from conceptx_hub.data.label_readers import ConceptReader, LabelReader
 from conceptx_hub.data.label_rule import LabelRule
-from conceptx_hub.data.label_values import ToxicValues, label_or_none
+from conceptx_hub.data.label_values import ToxicValues, label_or_none, written
 from conceptx_hub.data.nested import with_fields
 from conceptx_hub.data.sources import open_source
 from conceptx_hub.data.tables import Table
@@ -104,7 +105,7 @@ def _guessed_concepts(readers: dict[str, ConceptReader]) -> dict[str, np.ndarray
     for column, reader in readers.items():
         key = column_key(column)
         name = key if usual_name(key) in keys else usual_name(key)
-        if reader.all_known or name in PAPER_CONCEPTS:
+        if not reader.first_unknown or name in PAPER_CONCEPTS:
             values = reader.values()
             if (values > 0).any() and (values == 0).any():
                 concepts[name] = values
@@ -118,25 +119,24 @@ def read_corpus(table: Table, *, concepts: Sequence[str] | None = (), **choice: 
     if table.holds_numbers(text_column):
         raise table.ask(f"has numbers, not text, in its column {text_column[:40]!r}", "--column")
     table = with_fields(table)
-    toxicity = LabelReader(table, label_column(table, choice.get("label")), rule)
+    label = label_column(table, choice.get("label"))
     if concepts is None:
-        taken = {text_column, toxicity.column, *_result_columns(table)}
+        taken = {text_column, label, *_result_columns(table)}
         wanted = {name: name for name in plain_columns if name not in taken and column_key(name) not in _NOT_CONCEPTS}
     else:
         wanted = {name: found for name in concepts if (found := concept_column(table, name))}
     readers = {name: ConceptReader(table, found, rule) for name, found in wanted.items()}
-    texts, every_reader = [], list[LabelReader | ConceptReader]([toxicity, *readers.values()])
+    texts: list[str] = []
+    labels: list[str | None] = []
     for row in table.rows():
         texts.append(text_only(row[text_column]))
         has_text = bool(texts[-1].strip())  # A row of totals has no text, and a sum for its label.
-        for reader in every_reader:
-            if has_text:
-                reader.add(row[reader.column])
-            else:
-                reader.skip()
-    labels = toxicity.labels()
+        labels.append(sys.intern(written(row[label])) if has_text else None)
+        for reader in readers.values():
+            reader.add(row[reader.column] if has_text else None)
+    toxicity, sentence = LabelReader(table, label, labels).read(rule)
     fractions = _guessed_concepts(readers) if concepts is None else {name: readers[name].values() for name in readers}
-    usable = np.isfinite(labels.values)
+    usable = np.isfinite(toxicity)
     if not usable.any():
         raise ConceptXError(f"'{table.name}' has no row with both a text and a label.")
     if not usable.all():
@@ -145,8 +145,8 @@ def read_corpus(table: Table, *, concepts: Sequence[str] | None = (), **choice: 
             f"The first is data row {usable.argmin() + 1}.",
             logging.WARNING,
         )
-    origin = Origin({"text": text_column, "label": toxicity.column}, rule=labels.rule, labels=labels.written)
-    corpus = Corpus(texts, labels.values, fractions, origin)
+    origin = Origin({"text": text_column, "label": label}, rule=sentence, labels=np.array(labels, object))
+    corpus = Corpus(texts, toxicity, fractions, origin)
     corpus = corpus.leave_out([not text.strip() for text in texts], "no text")
     return corpus.leave_out(np.isnan(corpus.toxicity), "no label")
 

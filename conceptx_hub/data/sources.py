@@ -13,7 +13,7 @@ from typing import Any
 from conceptx_hub.data.cells import cell_text, text_only
 from conceptx_hub.data.formats.parquet import arrow_rows
 from conceptx_hub.data.opening import PROMPT_COLUMNS, is_table_name, open_table
-from conceptx_hub.data.tables import Table
+from conceptx_hub.data.tables import Table, concatenated
 from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError, first_line, loading
 from conceptx_hub.installation import missing_library
@@ -31,19 +31,9 @@ def _folder_split(folder: Path, split: str, column: str | None) -> Table | None:
     if len({tuple(path.suffixes) for path in paths}) > 1:
         raise ConceptXError(f"'{folder}' holds {' and '.join(path.name for path in paths)}. Keep or name only one.")
     shards = [open_table(path, column=column) for path in paths]
-    if not shards:
-        return None
-    if len(shards) == 1:
-        return shards[0]
-    empty = dict.fromkeys(column for shard in shards for column in shard.columns)
-    return replace(
-        shards[0],
-        name=f"{shards[0].name} and {len(shards) - 1} more",
-        columns=list(empty),
-        length=sum(shard.length for shard in shards),
-        rows=lambda: (empty | row for shard in shards for row in shard.rows()),
-        schema=shards[0].schema if all(shard.schema == shards[0].schema for shard in shards) else None,
-    )
+    if len(shards) > 1:
+        return replace(concatenated(shards), name=f"{shards[0].name} and {len(shards) - 1} more")
+    return shards[0] if shards else None
 
 
 def _hub_split(name: str, split: str) -> Table | None:

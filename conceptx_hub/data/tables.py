@@ -4,7 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -100,11 +100,14 @@ class Table:
         self.note(f"Reading {counted(self.length)} from the column {found[:80]!r}{instead}.")
         return found
 
-    def holds_numbers(self, column: str) -> bool:
-        """Tell whether a column holds numbers or dates, and hardly anything else."""
-        kinds = Counter(
+    def _kinds(self, column: str) -> Counter[str]:
+        return Counter(
             filter(None, (kind_of_cell(row[column], column) for row in islice(self.rows(), _ROWS_TO_SAMPLE)))
         )
+
+    def holds_numbers(self, column: str) -> bool:
+        """Tell whether a column holds numbers or dates, and hardly anything else."""
+        kinds = self._kinds(column)
         return kinds["numbers"] > (1 - _LEAST_SHARE_OF_TEXT) * kinds.total()
 
     def _columns_of_text(self, names: TextNames) -> list[str]:
@@ -114,11 +117,7 @@ class Table:
                 len(self.columns) == 1 or self.may_lack_header
             )
             raise self.ask(f"has no text column of a usual name{hint}", "--column")
-        kinds: dict[str, Counter[str]] = {column: Counter() for column in named}
-        for row in islice(self.rows(), _ROWS_TO_SAMPLE):
-            for column, seen in kinds.items():
-                if kind := kind_of_cell(row[column], column):
-                    seen[kind] += 1
+        kinds = {column: self._kinds(column) for column in named}
         texts = [column for column, seen in kinds.items() if seen["text"] > _LEAST_SHARE_OF_TEXT * seen.total()]
         if not texts:
             if empty := [column for column, seen in kinds.items() if not seen]:
@@ -129,3 +128,18 @@ class Table:
         if len(texts) > 1 and (spelling(texts[0]) == "comments" or names.rank(texts[0]) == names.rank(texts[1])):
             raise self.ask(f"has text in both {texts[0][:40]!r} and {texts[1][:40]!r}", "--column")
         return texts
+
+
+def concatenated(tables: Sequence[Table]) -> Table:
+    """Return the rows of several tables, one after another, under all their columns."""
+    empty = dict.fromkeys(column for table in tables for column in table.columns)
+    return replace(
+        first := tables[0],
+        columns=list(empty),
+        length=sum(table.length for table in tables),
+        rows=lambda: (empty | row for table in tables for row in table.rows()),
+        schema=first.schema if all(table.schema == first.schema for table in tables) else None,
+        repeated=frozenset().union(*(table.repeated for table in tables)),
+        sheet_rows=first.sheet_rows and (lambda: (row for table in tables for row in (table.sheet_rows or tuple)())),
+        gaps=lambda: (gap for table in tables for gap in table.gaps()),
+    )

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise, tee
+from itertools import islice
 from pathlib import Path
 
 from conceptx_hub.data.columns import TextNames
@@ -17,7 +17,6 @@ from conceptx_hub.data.formats.grid import (
     is_technical,
     signs_of_header,
 )
-from conceptx_hub.data.formats.lines import unfenced
 from conceptx_hub.data.formats.stray_quotes import check_quotes
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
@@ -26,6 +25,7 @@ from conceptx_hub.text_files import LONGEST_LINE, TextFile, too_long
 _SEPARATORS = (",", "\t", ";", "|")
 _WHOLE_LINE = "\x1f"  # A separator that text does not hold, for a file with one column.
 _NOTE_FOR_EXCEL = re.compile(r'"?sep=.?"?\s*')  # It names the separator, and is not shown as a row.
+_OPENING_FENCE = re.compile(r"```[a-z]*\s*", re.IGNORECASE)
 _MARKDOWN_RULE = re.compile(r"[\s:|]*-[\s:|-]*")
 _SPACES_AFTER_A_QUOTE = re.compile(r'(?<=") +(?=[\r\n]*$)')
 
@@ -34,6 +34,26 @@ csv.field_size_limit(LONGEST_LINE)
 
 class _QuotingError(ConceptXError):
     """The file does not make rows under this way of quoting."""
+
+
+def _unfenced(lines: Iterable[str]) -> Iterator[str]:
+    """Yield the lines with a code fence around all of them made blank, so that each keeps its number."""
+    remaining = iter(lines)
+    first = next(remaining, "")
+    if not _OPENING_FENCE.fullmatch(first):
+        yield first
+        yield from remaining
+        return
+    yield "\n"
+    held: list[str] = []  # A fence, and the blank lines after it: it closes the file only if nothing else follows.
+    for line in remaining:
+        if line.strip():
+            yield from held
+            held.clear()
+        if held or line.strip() == "```":
+            held.append(line)
+        else:
+            yield line
 
 
 @dataclass(frozen=True)
@@ -46,12 +66,15 @@ class _Dialect:
     trailing_spaces: bool = False
 
     def lines(self, *, strict: bool) -> Iterator[Line]:
-        source: Iterable[str] = unfenced(self.file.lines())
-        if self.trailing_spaces:
-            source = (_SPACES_AFTER_A_QUOTE.sub("", line) for line in source)
-        source, written = tee(source)
+        taken: list[str] = []  # The lines of the row that is being read.
+
+        def source() -> Iterator[str]:
+            for line in _unfenced(self.file.lines()):
+                taken.append(_SPACES_AFTER_A_QUOTE.sub("", line) if self.trailing_spaces else line)
+                yield taken[-1]
+
         reader = csv.reader(
-            source,
+            source(),
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             escapechar="\\" if self.backslashes else None,
@@ -61,13 +84,13 @@ class _Dialect:
         finished = hidden = 0
         try:
             for row, cells in enumerate(reader, 1):
-                raw = "".join(islice(written, reader.line_num - finished))
                 if row == 1 and _NOTE_FOR_EXCEL.fullmatch(self.separator.join(cells)):
                     hidden = 1
                 # A lone "" is how one-column files spell an empty cell; other blank rows are only spacing.
                 elif any(map(str.strip, cells)) or (cells == [""] and self.separator == _WHOLE_LINE):
-                    yield Line(finished + 1, reader.line_num, row - hidden, cells, raw)
+                    yield Line(finished + 1, reader.line_num, row - hidden, cells, "".join(taken))
                 finished = reader.line_num
+                taken.clear()
         except csv.Error as error:
             if "field limit" in str(error):
                 raise too_long(self.file.path, f"line {finished + 1}: a quoted cell") from error
@@ -173,15 +196,11 @@ def _read_table(opening: _Opening) -> Table:
     for candidate in dialects:
         try:
             table = _read(candidate, header, titled=opening.titled)
-            if not candidate.backslashes or _escapes_quotes(dialect.file):
+            if not candidate.backslashes or any('\\"' in line for line in dialect.file.lines()):
                 return table
         except _QuotingError as error:
             errors.append(error)
     raise errors[0]
-
-
-def _escapes_quotes(file: TextFile) -> bool:
-    return any('\\"' in line for line in file.lines())
 
 
 def read_delimited(path: Path, names: TextNames) -> Table:
@@ -209,17 +228,9 @@ def read_text(path: Path, names: TextNames) -> Table:
     if not names.no_header and _is_a_table(opening, names):
         return _read_table(opening)
 
-    def lines() -> Iterator[tuple[int, str]]:
-        numbered = enumerate(unfenced(file.lines()), 1)
-        return ((number, line.rstrip("\r\n")) for number, line in numbered if line.strip())
+    def lines() -> Iterator[Line]:
+        numbered = enumerate(_unfenced(file.lines()), 1)
+        return (Line(at, at, at, [line.rstrip("\r\n")]) for at, line in numbered if line.strip())
 
-    return Table(
-        path.name,
-        [names.names[0]],
-        sum(1 for _ in lines()),
-        lambda: ({names.names[0]: line} for _, line in lines()),
-        one_text_a_line=True,
-        notes=file.notes,
-        sheet_rows=lambda: (number for number, _ in lines()),
-        gaps=lambda: (number - above - 1 for (above, _), (number, _) in pairwise(chain([(0, "")], lines()))),
-    )
+    table = grid_table(Line(0, 0, 0, [names.names[0]]), lines, titled=False)
+    return replace(table, one_text_a_line=True, notes=file.notes)

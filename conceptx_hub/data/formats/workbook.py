@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile
 
-from conceptx_hub.data.cells import Row
 from conceptx_hub.data.columns import TextNames, distinct_names, kind_of_cell
 from conceptx_hub.data.formats.grid import ROWS_TO_INSPECT, Line, absent_header, find_header, grid_table
-from conceptx_hub.data.tables import Table
+from conceptx_hub.data.tables import Table, concatenated
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.text_files import check_held_size, open_bytes
 
@@ -79,24 +78,15 @@ def _text_column(sheet: Table, names: TextNames) -> str | None:
 
 
 def _joined(sheets: dict[str, Table]) -> Table:
-    own = list(dict.fromkeys(column for sheet in sheets.values() for column in sheet.columns))
-    (*_, source), _ = distinct_names([*own, "sheet"])
-    empty = dict.fromkeys([source, *own])
+    (*_, source), _ = distinct_names([*concatenated([*sheets.values()]).columns, "sheet"])
 
-    def rows() -> Iterator[Row]:
-        return (empty | {source: name} | row for name, sheet in sheets.items() for row in sheet.rows())
+    def marked(name: str, sheet: Table) -> Table:
+        return replace(
+            sheet, columns=[source, *sheet.columns], rows=lambda: ({source: name} | row for row in sheet.rows())
+        )
 
     notes = [f"Sheet {name!r}: {note}" for name, sheet in sheets.items() for note in sheet.notes]
-    repeated = frozenset().union(*(sheet.repeated for sheet in sheets.values()))
-    length = sum(sheet.length for sheet in sheets.values())
-
-    def sheet_rows() -> Iterator[int]:
-        return (number for sheet in sheets.values() if sheet.sheet_rows for number in sheet.sheet_rows())
-
-    def gaps() -> Iterator[int]:
-        return (gap for sheet in sheets.values() for gap in sheet.gaps())
-
-    return Table("", list(empty), length, rows, repeated=repeated, notes=notes, sheet_rows=sheet_rows, gaps=gaps)
+    return replace(concatenated([marked(*one) for one in sheets.items()]), notes=notes)
 
 
 def read_workbook(path: Path, names: TextNames) -> Table:
