@@ -103,7 +103,7 @@ class _Dialect:
         """Return the first rows, and fewer of them if they are huge."""
         lines, size = [], 0
         for line in islice(self.lines(strict=False), ROWS_TO_INSPECT):
-            lines.append(line)
+            lines.append(line._replace(raw=""))
             if (size := size + len(line.cells) + sum(map(len, line.cells))) > LONGEST_LINE:
                 break
         return lines
