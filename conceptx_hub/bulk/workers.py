@@ -7,7 +7,7 @@ import signal
 import subprocess
 from collections import Counter, deque
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from multiprocessing import Pipe, get_context, parent_process
 from threading import Thread
@@ -40,7 +40,7 @@ class Pool(NamedTuple):
         """Yield each item with its answer, in any order. If it kills every worker that tries, that is an error."""
         waiting, deaths = deque(items), Counter[Any]()
         workers: dict[int, Worker] = {}
-        busy = {}
+        busy: dict[Future, tuple[int, Any]] = {}
 
         def give(place: int) -> None:
             if place not in workers:
