@@ -89,7 +89,7 @@ def _end_with_the_command() -> None:
 
 def _serve(pipe: Any, task: Task, gpu: int | None) -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = "" if gpu is None else _gpus()[gpu]
-    logging.disable()  # The command has said it all.
+    logging.getLogger("conceptx_hub.toxicity").setLevel(logging.ERROR)  # The command has given these warnings.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_end_with_the_command, daemon=True).start()
     with suppress(EOFError, ConnectionError):
