@@ -2,13 +2,11 @@
 
 import csv
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise
+from itertools import islice
 from pathlib import Path
 
-from conceptx_hub.data.cells import is_number
 from conceptx_hub.data.columns import TextNames
 from conceptx_hub.data.formats.grid import (
     ROWS_TO_INSPECT,
@@ -19,7 +17,7 @@ from conceptx_hub.data.formats.grid import (
     is_technical,
     signs_of_header,
 )
-from conceptx_hub.data.formats.lines import unfenced
+from conceptx_hub.data.formats.stray_quotes import check_quotes
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.text_files import LONGEST_LINE, TextFile, too_long
@@ -27,8 +25,8 @@ from conceptx_hub.text_files import LONGEST_LINE, TextFile, too_long
 _SEPARATORS = (",", "\t", ";", "|")
 _WHOLE_LINE = "\x1f"  # A separator that text does not hold, for a file with one column.
 _NOTE_FOR_EXCEL = re.compile(r'"?sep=.?"?\s*')  # It names the separator, and is not shown as a row.
+_OPENING_FENCE = re.compile(r"```[a-z]*\s*", re.IGNORECASE)
 _MARKDOWN_RULE = re.compile(r"[\s:|]*-[\s:|-]*")
-_LINE_ENDS = re.compile(r"[\r\n]+")
 _SPACES_AFTER_A_QUOTE = re.compile(r'(?<=") +(?=[\r\n]*$)')
 
 csv.field_size_limit(LONGEST_LINE)
@@ -36,6 +34,26 @@ csv.field_size_limit(LONGEST_LINE)
 
 class _QuotingError(ConceptXError):
     """The file does not make rows under this way of quoting."""
+
+
+def _unfenced(lines: Iterable[str]) -> Iterator[str]:
+    """Yield the lines with a code fence around all of them made blank, so that each keeps its number."""
+    remaining = iter(lines)
+    first = next(remaining, "")
+    if not _OPENING_FENCE.fullmatch(first):
+        yield first
+        yield from remaining
+        return
+    yield "\n"
+    held: list[str] = []  # A fence, and the blank lines after it: it closes the file only if nothing else follows.
+    for line in remaining:
+        if line.strip():
+            yield from held
+            held.clear()
+        if held or line.strip() == "```":
+            held.append(line)
+        else:
+            yield line
 
 
 @dataclass(frozen=True)
@@ -48,11 +66,15 @@ class _Dialect:
     trailing_spaces: bool = False
 
     def lines(self, *, strict: bool) -> Iterator[Line]:
-        source: Iterable[str] = unfenced(self.file.lines())
-        if self.trailing_spaces:
-            source = (_SPACES_AFTER_A_QUOTE.sub("", line) for line in source)
+        taken: list[str] = []  # The lines of the row that is being read.
+
+        def source() -> Iterator[str]:
+            for line in _unfenced(self.file.lines()):
+                taken.append(_SPACES_AFTER_A_QUOTE.sub("", line) if self.trailing_spaces else line)
+                yield taken[-1]
+
         reader = csv.reader(
-            source,
+            source(),
             delimiter=self.separator,
             quoting=csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE,
             escapechar="\\" if self.backslashes else None,
@@ -66,8 +88,9 @@ class _Dialect:
                     hidden = 1
                 # A lone "" is how one-column files spell an empty cell; other blank rows are only spacing.
                 elif any(map(str.strip, cells)) or (cells == [""] and self.separator == _WHOLE_LINE):
-                    yield Line(finished + 1, reader.line_num, row - hidden, cells)
+                    yield Line(finished + 1, reader.line_num, row - hidden, cells, "".join(taken))
                 finished = reader.line_num
+                taken.clear()
         except csv.Error as error:
             if "field limit" in str(error):
                 raise too_long(self.file.path, f"line {finished + 1}: a quoted cell") from error
@@ -80,7 +103,7 @@ class _Dialect:
         """Return the first rows, and fewer of them if they are huge."""
         lines, size = [], 0
         for line in islice(self.lines(strict=False), ROWS_TO_INSPECT):
-            lines.append(line)
+            lines.append(line._replace(raw=""))
             if (size := size + len(line.cells) + sum(map(len, line.cells))) > LONGEST_LINE:
                 break
         return lines
@@ -151,48 +174,11 @@ def _without_header(file: TextFile, names: TextNames) -> _Opening:
     return _Opening(dialect, absent_header(lines, names), lines, titled=False)
 
 
-def _may_be_several_rows(line: Line, separator: str) -> bool:
-    """Tell whether each line of a multi-line row would be a row like the others, were its quote marks only text."""
-    width = len(line.cells)
-    parts = [part.split(separator) for part in _LINE_ENDS.split(separator.join(line.cells))]
-    if width == 1 or any(len(cells) < width for cells in parts):
-        return False
-    # A text may hold separators of its own, so the cells that follow it are counted from the end.
-    text = next((at for at, cell in enumerate(line.cells) if _LINE_ENDS.search(cell)), 0)
-    around = [*range(text), *range(text + 1 - width, 0)]
-    if numbers := [at for at in around if is_number(line.cells[at])]:
-        # A blank one proves nothing, but the first line must have its own: "Hi Sam," only ends in a comma.
-        return all(is_number(cells[at]) or (row and not cells[at]) for row, cells in enumerate(parts) for at in numbers)
-    # A space or a line's end follows the commas of a sentence, and not those between cells.
-    starts = [at + (at >= 0) for at in around]
-    return separator == "\t" or all(cells[at][:1].strip() for cells in parts for at in starts)
-
-
 def _read(dialect: _Dialect, header: Line, *, titled: bool) -> Table:
-    multi_line: Counter[bool] = Counter()
-    doubts: list[Line] = []
-
-    def body() -> Iterator[Line]:
-        for line in dialect.body(header):
-            if line.last > line.first:
-                doubtful = _may_be_several_rows(line, dialect.separator)
-                multi_line[doubtful] += 1
-                # With one column, nothing tells a stray mark from a comment of several lines.
-                if (doubtful or len(header.cells) == 1) and not doubts:
-                    doubts.append(line)
-            yield line
-
-    table = grid_table(header, body, titled=titled)
-    notes = [*dialect.file.notes, *table.notes]
-    if doubts:
-        lines = f"lines {doubts[0].first} to {doubts[0].last}"
-        if not multi_line[False]:
-            raise ConceptXError(
-                f"'{dialect.file.path.name}', {lines}: a quote mark joins these lines into one row, but each looks "
-                'like a row of its own. If they are, put each text in quotes and write the mark as ""; if not, save '
-                "the file as .xlsx or .jsonl."
-            )
-        notes.append(f"Quote marks join {lines} into one row; check that they are one text.")
+    table = grid_table(header, lambda: dialect.body(header), titled=titled)
+    separator = dialect.separator + " " * dialect.spaced if len(header.cells) > 1 else None
+    doubts = check_quotes(dialect.file.path.name, dialect.body(header), separator)
+    notes = [*dialect.file.notes, *table.notes, *doubts]
     return replace(table, notes=notes, separator=dialect.separator if dialect.separator in ";\t" else ",")
 
 
@@ -210,15 +196,11 @@ def _read_table(opening: _Opening) -> Table:
     for candidate in dialects:
         try:
             table = _read(candidate, header, titled=opening.titled)
-            if not candidate.backslashes or _escapes_quotes(dialect.file):
+            if not candidate.backslashes or any('\\"' in line for line in dialect.file.lines()):
                 return table
         except _QuotingError as error:
             errors.append(error)
     raise errors[0]
-
-
-def _escapes_quotes(file: TextFile) -> bool:
-    return any('\\"' in line for line in file.lines())
 
 
 def read_delimited(path: Path, names: TextNames) -> Table:
@@ -246,17 +228,9 @@ def read_text(path: Path, names: TextNames) -> Table:
     if not names.no_header and _is_a_table(opening, names):
         return _read_table(opening)
 
-    def lines() -> Iterator[tuple[int, str]]:
-        numbered = enumerate(unfenced(file.lines()), 1)
-        return ((number, line.rstrip("\r\n")) for number, line in numbered if line.strip())
+    def lines() -> Iterator[Line]:
+        numbered = enumerate(_unfenced(file.lines()), 1)
+        return (Line(at, at, at, [line.rstrip("\r\n")]) for at, line in numbered if line.strip())
 
-    return Table(
-        path.name,
-        [names.names[0]],
-        sum(1 for _ in lines()),
-        lambda: ({names.names[0]: line} for _, line in lines()),
-        one_text_a_line=True,
-        notes=file.notes,
-        sheet_rows=lambda: (number for number, _ in lines()),
-        gaps=lambda: (number - above - 1 for (above, _), (number, _) in pairwise(chain([(0, "")], lines()))),
-    )
+    table = grid_table(Line(0, 0, 0, [names.names[0]]), lines, titled=False)
+    return replace(table, one_text_a_line=True, notes=file.notes)
