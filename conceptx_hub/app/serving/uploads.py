@@ -17,6 +17,7 @@ from threading import Semaphore
 from typing import Any
 
 from conceptx_hub.app.serving import limits
+from conceptx_hub.data.formats.json_tables import SeveralListsError
 from conceptx_hub.data.opening import format_suffix, open_table
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
@@ -103,6 +104,8 @@ def _as_probe(path: str, column: str, no_header: str) -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
     try:
         _check(Path(path), column or None, no_header == str(True))
+    except SeveralListsError:
+        pass  # It is within the limits so far, and the server's own reading asks which list is meant.
     except ConceptXError as error:
         print(_TOO_LARGE if isinstance(error.__cause__, MemoryError) else error)
 

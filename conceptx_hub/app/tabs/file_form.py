@@ -12,13 +12,11 @@ from conceptx_hub.app.serving.uploads import read_upload, uploaded_path
 from conceptx_hub.app.tabs.panel import Fields, Panel
 from conceptx_hub.app.tabs.widgets import render
 from conceptx_hub.data.cells import cell_text
+from conceptx_hub.data.formats.json_tables import SeveralListsError
 from conceptx_hub.data.label_values import written
 from conceptx_hub.data.nested import with_fields
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
-
-# How the library's refusal ends when only the name of the text column would tell it where the rows are.
-_ASKS_FOR_NAME = " with --column."
 
 
 @dataclass(frozen=True)
@@ -61,9 +59,9 @@ class FileForm:
         asking = {"given": given, "panel": f"{self.runs}-form"}
         try:
             table = self.table(fields)
+        except SeveralListsError as error:
+            return render("name_column", question=error.question, **asking)
         except ConceptXError as error:
-            if str(error).endswith(_ASKS_FOR_NAME):
-                return render("name_column", question=str(error).removesuffix(_ASKS_FOR_NAME), **asking)
             if self._reads_the_other_way(given):
                 return render("first_row", problem=str(error), **asking)
             raise

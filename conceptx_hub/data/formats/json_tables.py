@@ -18,6 +18,14 @@ Records = Callable[[], Iterable[Row]]
 _ROWS_TO_SEARCH = 5000
 
 
+class SeveralListsError(ConceptXError):
+    """Only the name of the text column can tell which of a document's lists holds the rows."""
+
+    def __init__(self, question: str) -> None:
+        super().__init__(f"{question} with --column.")
+        self.question = question
+
+
 def _top_records(file: TextFile, names: TextNames, *, by_line: bool) -> tuple[Records, bool]:
     """Return the outermost records, and whether they are one document rather than rows."""
     opening = list(islice(json_values(file), 2))
@@ -59,7 +67,7 @@ def _route_to_rows(name: str, records: Sequence[Row], names: TextNames, *, docum
     routes = list(shapes.routes_to_text(records, names))
     if len(routes) > 1:
         choices = " or ".join(repr(_column_at(route, records, names)) for route in routes[:10])
-        raise ConceptXError(f"'{name}' holds several lists of texts. Name {choices} with --column.")
+        raise SeveralListsError(f"'{name}' holds several lists of texts. Name {choices}")
     if routes:
         return routes[0]
     if document and not shapes.holds_text(flat := shapes.flattened(records[0]), names):
