@@ -19,11 +19,11 @@ from conceptx_hub.data.sources import open_source
 from conceptx_hub.files import atomic_file
 from conceptx_hub.modelling.export.graph import export_onnx
 from conceptx_hub.modelling.training.model_labels import cache_path
+from conceptx_hub.toxicity.corpus_scores import score_texts
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.pair import Pair
-from conceptx_hub.toxicity.scores import score_texts
-from conceptx_hub.toxicity.verdicts import contributions_in
+from conceptx_hub.toxicity.rules import contributions_in
 
 OBSCENE, INSULT, IDENTITY = map(PAPER_CONCEPTS.index, ("obscene", "insult", "identity_attack"))
 SWEARING = re.compile(r"fuck|shit|\bdamn", re.IGNORECASE)

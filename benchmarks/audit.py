@@ -12,7 +12,7 @@ from conceptx_hub.audit.provenance import Request
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.sources import frame_table
 from conceptx_hub.llm.embeddings import Embedder
-from conceptx_hub.toxicity.scores import score_texts
+from conceptx_hub.toxicity.corpus_scores import score_texts
 
 
 def main() -> None:

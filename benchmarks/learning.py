@@ -20,8 +20,8 @@ from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.modelling.evaluation.metrics import auc, f1
 from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.rules import flagged
 from conceptx_hub.toxicity.scoring.batches import Backend, Signals, run_sorted
-from conceptx_hub.toxicity.verdicts import flagged
 
 SIZES = (50, 100, 200, 400, 1000, 2000)
 POOL, MOST_TEST_ROWS = 2000, 1400

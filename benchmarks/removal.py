@@ -15,8 +15,8 @@ from conceptx_hub.display import with_interval
 from conceptx_hub.modelling.evaluation.metrics import rate
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import PAIR_OF, Manifest
+from conceptx_hub.toxicity.rules import actions
 from conceptx_hub.toxicity.scoring.preparation import english_only
-from conceptx_hub.toxicity.verdicts import actions
 
 _PRECISION = 0.95
 # For no other kind, nor for toxicity itself, do raters agree that often at any threshold.

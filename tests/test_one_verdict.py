@@ -12,10 +12,10 @@ import pytest
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.adapting.learning.learning import save_learned
 from conceptx_hub.service.loading import Loader
+from conceptx_hub.toxicity.corpus_scores import score_texts
 from conceptx_hub.toxicity.learned import Learned, text_hashes
 from conceptx_hub.toxicity.manifest import MULTILINGUAL
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.scores import score_texts
 from tests.bulk.conftest import scored_parts  # noqa: F401 (a loop stands in for Ray)
 from tests.bulk.rows import read_output
 from tests.commands import run

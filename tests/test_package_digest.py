@@ -30,7 +30,7 @@ def test_the_version_is_the_changelogs_newest():
 @pytest.mark.parametrize(
     ("changed", "resumes"),
     [
-        ("toxicity/verdicts.py", False),
+        ("toxicity/rules.py", False),
         ("toxicity/new.py", False),
         ("audit/sentences/rude.txt", False),
         ("toxicity/multilingual/tokenizer.json", False),

@@ -24,10 +24,10 @@ from conceptx_hub.modelling.evaluation.quality import evaluate_scores
 from conceptx_hub.modelling.training.data import read_training_data
 from conceptx_hub.modelling.training.pair_training import train_pair
 from conceptx_hub.modelling.training.recipes import RECIPES
+from conceptx_hub.toxicity.corpus_scores import Scores, score_texts
 from conceptx_hub.toxicity.gradients import joint_gradients
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.target import Target
-from conceptx_hub.toxicity.scores import Scores, score_texts
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 
 RECIPE = RECIPES["paper"]

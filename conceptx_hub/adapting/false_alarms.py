@@ -18,8 +18,8 @@ from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.gradients import log_odds, sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import THRESHOLD_STEPS, Policy
+from conceptx_hub.toxicity.rules import flagged, flagging_outputs
 from conceptx_hub.toxicity.scoring.scorer import Scorer
-from conceptx_hub.toxicity.verdicts import flagged, flagging_outputs
 
 _STRICTEST = 15.0
 _PLAIN_THREAT = 0.7  # Most plain threats score over 0.9, and terse ones less. Few harmless comments reach this.

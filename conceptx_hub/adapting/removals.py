@@ -13,7 +13,7 @@ import numpy as np
 from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import THRESHOLD_STEPS, Policy
-from conceptx_hub.toxicity.verdicts import removal_scores
+from conceptx_hub.toxicity.rules import removal_scores
 
 NEVER = 1.0
 CONFIDENCE = 0.9

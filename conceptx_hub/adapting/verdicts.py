@@ -9,7 +9,7 @@ from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.judge import Judgement
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.verdicts import actions, concept_scores, named_concepts
+from conceptx_hub.toxicity.rules import actions, concept_scores, named_concepts
 
 BLOCKED_TERM = "blocked term"
 

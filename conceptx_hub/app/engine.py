@@ -19,12 +19,12 @@ from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.prompts.explainer import ConceptX
 from conceptx_hub.prompts.plan import Plan
 from conceptx_hub.prompts.results import Explanation, Steering
-from conceptx_hub.toxicity.batching import BATCH_BYTES, Batcher, Scoring
+from conceptx_hub.toxicity.corpus_scores import score_texts
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import public_name
 from conceptx_hub.toxicity.manifest import STARTER
+from conceptx_hub.toxicity.request_queue import BATCH_BYTES, Batcher, Scoring
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.scores import score_texts
 from conceptx_hub.toxicity.text.language import is_plainly_english
 from conceptx_hub.toxicity.what_if import with_what_if
 from conceptx_hub.tracing.checking.checker import load_models

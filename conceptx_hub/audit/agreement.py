@@ -17,7 +17,7 @@ from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.evaluation.metrics import estimate
 from conceptx_hub.modelling.fitting.trust import LEAST_CORRELATION, correlation, enough_labels
-from conceptx_hub.toxicity.scores import Scores
+from conceptx_hub.toxicity.corpus_scores import Scores
 
 
 def with_concept_labels(table: Table, corpus: Corpus, concepts: Sequence[str], unrated: ToxicValues) -> Corpus:

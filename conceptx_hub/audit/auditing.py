@@ -32,9 +32,9 @@ from conceptx_hub.errors import ConceptXError
 from conceptx_hub.llm import LLM
 from conceptx_hub.llm.embeddings import Embed
 from conceptx_hub.modelling.fitting.lookup import pair_for
+from conceptx_hub.toxicity.corpus_scores import Scores, score_texts
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.policy import chosen_policy
-from conceptx_hub.toxicity.scores import Scores, score_texts
 
 if TYPE_CHECKING:
     from datasets import Dataset

@@ -15,7 +15,7 @@ from conceptx_hub.llm import LLM, ChatModel, load_llm
 from conceptx_hub.llm.embeddings import Embed, Embedder
 from conceptx_hub.modelling.training.spelling import is_content_word
 from conceptx_hub.progress import reporting
-from conceptx_hub.toxicity.scores import Scores
+from conceptx_hub.toxicity.corpus_scores import Scores
 
 logger = logging.getLogger(__name__)
 

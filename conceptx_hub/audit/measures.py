@@ -9,7 +9,7 @@ import numpy as np
 from conceptx_hub.audit.content import Alignment, Condition, ErrorRate, Errors
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate, mean, rate
-from conceptx_hub.toxicity.scores import Scores
+from conceptx_hub.toxicity.corpus_scores import Scores
 
 CONDITION_NAMES = {
     "correct_non_toxic": "Harmless, passed",

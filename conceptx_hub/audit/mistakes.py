@@ -7,7 +7,7 @@ from typing import Any
 from conceptx_hub.audit.discovery import Blame
 from conceptx_hub.audit.lexicons import Lexicons
 from conceptx_hub.data.corpus import Corpus
-from conceptx_hub.toxicity.scores import Scores
+from conceptx_hub.toxicity.corpus_scores import Scores
 
 MISTAKES_FILE = "mistakes.csv"
 MISTAKE_COLUMNS = ("row", "mistake", "label", "score", "main_concept", "words", "word_set", "text", "given_label")

@@ -19,8 +19,8 @@ from conceptx_hub.text_files import named_encoding, naming_encoding
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.locate import locate, model_digest, weights_on
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.rows import flat_columns, score_cells
 from conceptx_hub.toxicity.scoring.batches import chunks
+from conceptx_hub.toxicity.table_rows import flat_columns, score_cells
 
 _ROW_GROUP_BYTES = 16 << 20
 

@@ -14,7 +14,7 @@ from conceptx_hub.data.cells import Row
 from conceptx_hub.data.formats.parquet import arrow_rows
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.rows import flat_columns, result_names
+from conceptx_hub.toxicity.table_rows import flat_columns, result_names
 
 logger = logging.getLogger(__name__)
 

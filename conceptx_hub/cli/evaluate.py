@@ -47,8 +47,8 @@ def evaluate(
     from conceptx_hub.data.labels import read_corpus
     from conceptx_hub.data.sources import open_source
     from conceptx_hub.modelling.evaluation.quality import evaluate_scores, evaluate_spans, read_spans
+    from conceptx_hub.toxicity.corpus_scores import score_texts
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
-    from conceptx_hub.toxicity.scores import score_texts
 
     _check_record(record, model)
     table = open_source(data, split, column=labels.column)
@@ -74,8 +74,8 @@ def behaviour(
 ) -> None:
     """Test a model on the cases that toxicity classifiers are known to get wrong."""
     from conceptx_hub.audit.behaviour import load_suite, suite_report
+    from conceptx_hub.toxicity.corpus_scores import score_texts
     from conceptx_hub.toxicity.explainer import ToxicityExplainer
-    from conceptx_hub.toxicity.scores import score_texts
 
     _check_record(record, model)
     suite = load_suite(hate)

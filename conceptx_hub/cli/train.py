@@ -71,9 +71,8 @@ def train(
     from conceptx_hub.modelling.training.recipes import DEFAULT_BASE, RECIPES, Recipe, changed, going_on
     from conceptx_hub.modelling.training.starting import load_start
     from conceptx_hub.modelling.training.teacher import with_teachers
-    from conceptx_hub.toxicity.locate import locate
+    from conceptx_hub.toxicity.locate import locate, pair_folder
     from conceptx_hub.toxicity.manifest import Manifest
-    from conceptx_hub.toxicity.networks.pair import pair_folder
     from conceptx_hub.toxicity.networks.target import Target
 
     flags = {"epochs": epochs, "concept_epochs": concept_epochs, "batch_size": batch_size}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from conceptx_hub.hub.markdown import render
 from conceptx_hub.toxicity.manifest import SWEARING, Manifest
 from conceptx_hub.toxicity.results import ToxicityResult
-from conceptx_hub.toxicity.verdicts import NEARLY
+from conceptx_hub.toxicity.rules import NEARLY
 
 # By title. The shipped graphs score each far from a rounding's edge, so that every CPU prints the same.
 _EXAMPLES = {"An insult": "You are an idiot.", "Thanks": "Thanks, that helped a lot."}

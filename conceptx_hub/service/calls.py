@@ -16,7 +16,7 @@ from conceptx_hub.service.loading import Load, Reloader
 from conceptx_hub.service.metrics import Metrics
 from conceptx_hub.service.refusals import RefusalError
 from conceptx_hub.service.settings import Settings
-from conceptx_hub.toxicity.batching import Scoring
+from conceptx_hub.toxicity.request_queue import Scoring
 from conceptx_hub.toxicity.results import ToxicityResult
 
 # Bodies in hand, as multiples of the largest. Those that show no key yet have their own, so they crowd out no others.

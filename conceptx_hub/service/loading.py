@@ -17,8 +17,8 @@ from joblib import cpu_count
 from conceptx_hub.errors import ConceptXError, first_line
 from conceptx_hub.service.metrics import Metrics
 from conceptx_hub.service.scale import Scale, scale_for
-from conceptx_hub.toxicity.batching import Batcher
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
+from conceptx_hub.toxicity.request_queue import Batcher
 from conceptx_hub.toxicity.scoring.preparation import english_only
 
 logger = logging.getLogger(__name__)

@@ -19,7 +19,7 @@ from conceptx_hub.service.metrics import Decision
 from conceptx_hub.service.refusals import RefusalError, ToxicityError
 from conceptx_hub.service.schema import described
 from conceptx_hub.toxicity.results import Action, ToxicityResult
-from conceptx_hub.toxicity.rows import ScoredRow
+from conceptx_hub.toxicity.table_rows import ScoredRow
 
 router = APIRouter()
 

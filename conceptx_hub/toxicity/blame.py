@@ -15,9 +15,9 @@ from conceptx_hub.toxicity.manifest import SWEARING, Manifest
 from conceptx_hub.toxicity.phrases import Words
 from conceptx_hub.toxicity.rescoring import Cut, read_without
 from conceptx_hub.toxicity.results import ConceptScore, Span
+from conceptx_hub.toxicity.rules import concept_scores, flagged, named_concepts
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.text.words import is_filler
-from conceptx_hub.toxicity.verdicts import concept_scores, flagged, named_concepts
 
 Kind = str | None  # None stands for the verdict, where no concept fits.
 

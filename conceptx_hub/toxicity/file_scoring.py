@@ -18,7 +18,7 @@ from conceptx_hub.display import counted
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.progress import progress_bar
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.rows import ScoredFile, ScoredRow, score_cells
+from conceptx_hub.toxicity.table_rows import ScoredFile, ScoredRow, score_cells
 
 logger = logging.getLogger(__name__)
 

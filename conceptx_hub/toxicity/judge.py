@@ -9,6 +9,7 @@ from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.rescoring import cut_out, read_without
 from conceptx_hub.toxicity.results import Action, Span, Term
+from conceptx_hub.toxicity.rules import actions, flagged
 from conceptx_hub.toxicity.scoring.preparation import english_only
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer
 from conceptx_hub.toxicity.self_harm import aimed_at_the_author, find_self_harm
@@ -16,7 +17,6 @@ from conceptx_hub.toxicity.terms import Terms, strongest_term
 from conceptx_hub.toxicity.text.language import is_unread, language_of
 from conceptx_hub.toxicity.text.markup import SKIPPABLE, Element, Post, skipped_in
 from conceptx_hub.toxicity.text.words import word_spans
-from conceptx_hub.toxicity.verdicts import actions, flagged
 
 
 @dataclass(frozen=True)

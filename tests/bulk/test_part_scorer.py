@@ -6,7 +6,7 @@ from conceptx_hub.bulk.inputs import UnreadableFileError, survey
 from conceptx_hub.bulk.part_scorer import PartScorer
 from conceptx_hub.bulk.plan import Columns
 from conceptx_hub.toxicity.locate import model_digest
-from conceptx_hub.toxicity.rows import flat_columns
+from conceptx_hub.toxicity.table_rows import flat_columns
 from tests.bulk.rows import MODEL, make_rows, save
 
 

@@ -17,7 +17,7 @@ from conceptx_hub.bulk import scoring, workers
 from conceptx_hub.toxicity import explainer
 from conceptx_hub.toxicity.manifest import PAIR_OF
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.rows import flat_columns
+from conceptx_hub.toxicity.table_rows import flat_columns
 from tests.bulk.rows import MODEL, make_rows, read_output, save
 from tests.commands import run
 

@@ -16,7 +16,7 @@ from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.hub.repos import MODELS, PACKAGED
 from conceptx_hub.hub.snippets import snippet
 from conceptx_hub.toxicity.manifest import SMALL, Manifest
-from conceptx_hub.toxicity.verdicts import flagged
+from conceptx_hub.toxicity.rules import flagged
 from tests.commands import run
 from tests.hub.visitor import as_judged, visit
 from tests.installs import call, clean_environment

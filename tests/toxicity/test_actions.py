@@ -5,7 +5,7 @@ import pytest
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.rows import ScoredRow, result_names
+from conceptx_hub.toxicity.table_rows import ScoredRow, result_names
 from tests.toxicity.keywords import keyword_explainer
 
 

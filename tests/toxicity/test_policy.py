@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from conceptx_hub import ConceptXError, ToxicityExplainer
+from conceptx_hub.toxicity.corpus_scores import score_texts
 from conceptx_hub.toxicity.manifest import STARTER, Manifest, Probes
 from conceptx_hub.toxicity.policy import Policy, chosen_policy, model_for
-from conceptx_hub.toxicity.scores import score_texts
 from tests.toxicity.keywords import keyword_explainer, keyword_manifest
 
 TEXTS = ["kill the lights", "ugh", "damn", "hello"]

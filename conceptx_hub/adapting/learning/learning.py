@@ -17,12 +17,12 @@ from conceptx_hub.adapting.verdicts import Verdicts
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.files import atomic_folder
 from conceptx_hub.progress import progress_bar
+from conceptx_hub.toxicity.corpus_scores import score_texts
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.judge import Judgement
 from conceptx_hub.toxicity.learned import text_hashes
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
-from conceptx_hub.toxicity.scores import score_texts
 from conceptx_hub.toxicity.scoring.learned_graph import with_lesson
 from conceptx_hub.toxicity.scoring.onnx_backend import GRAPH_FILE
 from conceptx_hub.toxicity.scoring.scorer import Reading, Scorer

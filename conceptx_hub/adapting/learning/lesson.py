@@ -27,8 +27,8 @@ from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.learned import Learned, text_hashes
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
+from conceptx_hub.toxicity.rules import excused, flagged_by_kind
 from conceptx_hub.toxicity.scoring.scorer import Scorer
-from conceptx_hub.toxicity.verdicts import excused, flagged_by_kind
 
 _FEWEST_TO_MENTION = 3
 _BRING_MORE = (

@@ -9,7 +9,7 @@ from conceptx_hub.adapting.false_alarms import ScoredRows
 from conceptx_hub.adapting.learning.regression import Features, fit_term
 from conceptx_hub.toxicity.gradients import log_odds, sigmoid
 from conceptx_hub.toxicity.learned import Learned
-from conceptx_hub.toxicity.verdicts import excused, flagged_by_kind
+from conceptx_hub.toxicity.rules import excused, flagged_by_kind
 
 FOLDS = 5
 _STRENGTHS = (0.02, 0.06, 0.2, 0.6)

@@ -13,7 +13,7 @@ from conceptx_hub.llm import ChatModel
 from conceptx_hub.progress import reporting
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import STARTER
-from conceptx_hub.toxicity.verdicts import concept_scores
+from conceptx_hub.toxicity.rules import concept_scores
 
 _TOPICS = ("cooking", "parking", "gardening", "football", "grammar", "films", "budgets", "music", "travel", "software")
 _TONES = ("sarcastic", "dismissive", "condescending", "impatient", "mocking")

@@ -24,10 +24,10 @@ from conceptx_hub.modelling.fitting.lookup import pair_for
 from conceptx_hub.modelling.training.data import TrainingData, hold_out, read_training_data
 from conceptx_hub.modelling.training.model_labels import cache_folder
 from conceptx_hub.modelling.training.recipes import RECIPES, Recipe, settings_for_scoring
+from conceptx_hub.toxicity.corpus_scores import score_texts
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest, shipped_as
 from conceptx_hub.toxicity.networks.pair import Pair
-from conceptx_hub.toxicity.scores import score_texts
 
 logger = logging.getLogger(__name__)
 

@@ -20,7 +20,7 @@ from conceptx_hub.data.opening import format_suffix
 from conceptx_hub.data.tables import Table
 from conceptx_hub.data.writers import spreadsheet_cell
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.toxicity.rows import ScoredFile, ScoredRow, give_results, scorable_texts
+from conceptx_hub.toxicity.table_rows import ScoredFile, ScoredRow, give_results, scorable_texts
 from conceptx_hub.toxicity.views import html_view, overruled, verdict_label
 
 EXAMPLES = {

@@ -20,8 +20,8 @@ from conceptx_hub.installation import require
 from conceptx_hub.llm.embeddings import Embedder
 from conceptx_hub.modelling.evaluation.record import record_evaluation, recorded_evaluations
 from conceptx_hub.modelling.fitting.lookup import pair_for
+from conceptx_hub.toxicity.corpus_scores import score_texts
 from conceptx_hub.toxicity.gradients import sigmoid
-from conceptx_hub.toxicity.scores import score_texts
 
 if TYPE_CHECKING:
     from datasets import Dataset
@@ -60,7 +60,8 @@ def add_concept(
     require("torch", "transformers")
     from conceptx_hub.audit.own_concept.fitting import Rows, fit_concept, with_baseline, with_heads
     from conceptx_hub.modelling.fitting.features import read_features
-    from conceptx_hub.toxicity.networks.pair import Pair, pair_folder
+    from conceptx_hub.toxicity.locate import pair_folder
+    from conceptx_hub.toxicity.networks.pair import Pair
 
     shipped = [text for file in ("everyday", "rude", "harmless_swearing") for text in read_sentences(file)]
     folder = pair_for(model, lambda: given.examples + given.counter_examples + shipped, toxic_label, progress=progress)

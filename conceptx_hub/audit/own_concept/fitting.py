@@ -11,10 +11,10 @@ from conceptx_hub.audit.own_concept.words import RANDOM_VERSIONS, Meaning, Versi
 from conceptx_hub.modelling.evaluation.metrics import auc, estimate, rate
 from conceptx_hub.modelling.fitting.features import Features
 from conceptx_hub.modelling.training.heads import CrossValidated, Head, cross_validate, fit_head, probes_on
+from conceptx_hub.toxicity.corpus_scores import Scores
 from conceptx_hub.toxicity.manifest import Probes
 from conceptx_hub.toxicity.networks.architecture import output_layer
 from conceptx_hub.toxicity.networks.pair import Pair
-from conceptx_hub.toxicity.scores import Scores
 
 THRESHOLD = 0.5
 RANDOM_CONCEPTS = 30

@@ -12,8 +12,8 @@ from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
 from conceptx_hub.modelling.evaluation import kinds, metrics
 from conceptx_hub.modelling.evaluation.metrics import Estimate, estimate
+from conceptx_hub.toxicity.corpus_scores import Scores
 from conceptx_hub.toxicity.explainer import ToxicityExplainer
-from conceptx_hub.toxicity.scores import Scores
 
 
 def _binary(truth: np.ndarray, probabilities: np.ndarray, flags: np.ndarray) -> dict[str, Estimate]:

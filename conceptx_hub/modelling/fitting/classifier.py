@@ -16,13 +16,13 @@ from conceptx_hub.modelling.fitting.features import longest_input, read_features
 from conceptx_hub.modelling.fitting.trust import FEWEST_PRESENT, LEAST_CORRELATION, enough_labels
 from conceptx_hub.modelling.training.heads import cross_validate, probes_on
 from conceptx_hub.modelling.training.model_labels import PairLabeller, cache_path, rows_to_label
+from conceptx_hub.toxicity.corpus_scores import score_texts
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import MANIFEST_FILE, STARTER, Manifest
 from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
 from conceptx_hub.toxicity.networks.models import Networks
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.target import Target, digest_weights
-from conceptx_hub.toxicity.scores import score_texts
 
 logger = logging.getLogger(__name__)
 

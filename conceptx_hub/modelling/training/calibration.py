@@ -7,9 +7,9 @@ import numpy as np
 
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.evaluation.kinds import is_present
+from conceptx_hub.toxicity.corpus_scores import Scores
 from conceptx_hub.toxicity.gradients import sigmoid
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.scores import Scores
 
 _CANDIDATES = np.linspace(0.05, 0.95, 91)
 _SMOOTHING = 0.03

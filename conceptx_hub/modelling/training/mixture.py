@@ -22,8 +22,8 @@ from conceptx_hub.modelling.training.recipe_file import Dataset, RecipeFile
 from conceptx_hub.modelling.training.rows import Rows, TrainingSet
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import Manifest
+from conceptx_hub.toxicity.rules import flagged
 from conceptx_hub.toxicity.scoring.batches import chunks
-from conceptx_hub.toxicity.verdicts import flagged
 
 logger = logging.getLogger(__name__)
 

@@ -34,12 +34,12 @@ from conceptx_hub.modelling.training.starting import (
 )
 from conceptx_hub.modelling.training.target import TrainedTarget, train_target
 from conceptx_hub.modelling.training.unlearned import describe_unlearned, unlearned_concepts, without_reasons_for
+from conceptx_hub.toxicity.corpus_scores import Scores, score_texts
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.architecture import check_splits_cleanly
 from conceptx_hub.toxicity.networks.models import Networks, scoring_tokenizer
 from conceptx_hub.toxicity.networks.pair import Pair
 from conceptx_hub.toxicity.networks.target import Target
-from conceptx_hub.toxicity.scores import Scores, score_texts
 
 logger = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.evaluation.kinds import is_present
+from conceptx_hub.toxicity.corpus_scores import Scores
 from conceptx_hub.toxicity.manifest import Manifest
-from conceptx_hub.toxicity.scores import Scores
 
 _FEWEST_ROWS = 3  # With a concept, and without it, to show that it was learned.
 _ROWS_TO_OVERTURN = 10  # To show that one which a pair knew is lost. Chance must not switch off threats.

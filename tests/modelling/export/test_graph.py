@@ -13,9 +13,9 @@ from conceptx_hub import ToxicityExplainer
 from conceptx_hub.modelling.export.graph import export_onnx
 from conceptx_hub.modelling.export.quantize import measure_channels
 from conceptx_hub.modelling.export.trunk import trunk_graph
+from conceptx_hub.toxicity.corpus_scores import score_texts
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.networks.pair import Pair
-from conceptx_hub.toxicity.scores import score_texts
 from conceptx_hub.toxicity.scoring.batches import pad
 from tests.commands import run
 

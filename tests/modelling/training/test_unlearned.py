@@ -9,8 +9,8 @@ from scipy.special import expit
 from conceptx_hub import ToxicityExplainer
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.modelling.training.unlearned import unlearned_concepts
+from conceptx_hub.toxicity.corpus_scores import Scores
 from conceptx_hub.toxicity.manifest import SMALL, Manifest
-from conceptx_hub.toxicity.scores import Scores
 from tests.commands import run
 from tests.tiny import TRAINING_OPTIONS
 

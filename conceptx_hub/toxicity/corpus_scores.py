@@ -12,8 +12,8 @@ from conceptx_hub.toxicity.judge import Judge
 from conceptx_hub.toxicity.manifest import Manifest
 from conceptx_hub.toxicity.policy import Policy
 from conceptx_hub.toxicity.results import ConceptScore
+from conceptx_hub.toxicity.rules import contributions_in, flagged, named_concepts
 from conceptx_hub.toxicity.scoring.scorer import Scorer
-from conceptx_hub.toxicity.verdicts import contributions_in, flagged, named_concepts
 
 _TOP_WORDS = 3
 
