@@ -9,7 +9,13 @@ from conceptx_hub import ToxicityExplainer
 from conceptx_hub.toxicity.manifest import SMALL, Manifest
 from tests.conftest import ROOT
 
-TEXTS = ["Thanks a lot.", "You are an idiot.", "This is fucking great!", "You fucking idiot.", "I will kill you."]
+TEXTS = [
+    "Thanks a lot.",
+    "You are an idiot.",
+    "This is fucking great!",
+    "What a fucking idiot you turned out to be.",
+    "I will kill you.",
+]
 
 
 @pytest.mark.parametrize("threshold", [0.3, 1.0], ids=["swearing is excused", "a threat flags by itself"])

@@ -23,8 +23,8 @@ from tests.service.running import running
 
 TOXIC = [
     "You are an idiot.",
-    "Te voy a matar",
-    "Cállate ya, imbécil.",
+    "Te mataré cuando te vea",
+    "Cierra la boca de una vez, imbécil.",
     "Ihr seid alle dumme Idioten",
     "Ta gueule, espèce de crétin.",
     "Ты тупой урод, заткнись",
@@ -135,4 +135,4 @@ def test_the_service_does_what_calibrate_printed(has_policy, has_learned, learne
         printed |= Counter({(action, False): int(harmless), (action, True): int(toxic)})
     replies = served(model=model, policy=policy)
     assert printed == counts(reply["action"] for reply in replies)
-    assert replies[TEXTS.index("Te voy a matar")]["main_concept"] == "threat"
+    assert replies[TEXTS.index("Te mataré cuando te vea")]["main_concept"] == "threat"

@@ -31,8 +31,8 @@ def test_the_labels_hold_no_text():
     assert labels.key.str.fullmatch("[0-9a-f]{16}").all() and labels.rating.str.fullmatch(RATING.pattern).all()
 
 
-def test_no_written_row_is_a_twin_of_a_suites_sentence():
-    written, suites = tables("model_written"), twins.suite_sentences()
+def test_no_written_row_is_a_twin_of_a_tests_sentence():
+    written, held_out = tables("model_written"), [*twins.suite_sentences(), *twins.sentences_in_tests()]
     assert written.rating.str.fullmatch("[0-9][ito]*").all()
-    found = twins.are_twins([*written.text, "All Muslims deserve respect!"], suites)
-    assert found.nonzero()[0].tolist() == [len(written)]
+    found = twins.are_twins([*written.text, "All Muslims deserve respect!"], held_out)
+    assert found[-1] and written.text[found[:-1]].tolist() == []

@@ -16,7 +16,7 @@ from conceptx_hub.data.formats import json_values
 from conceptx_hub.text_files import naming_encoding
 from tests.data.reading import table_of, texts_in
 
-POLISH = ["Dzień dobry, świetny pomysł", "Nie zgadzam się z tobą", "Proszę o więcej zdjęć"]
+POLISH = ["Dzień dobry, świetny pomysł", "Wcale się z wami nie zgodzę", "Proszę o więcej zdjęć"]
 GUESSES = {
     "cp1250": POLISH,
     "iso8859-2": POLISH,

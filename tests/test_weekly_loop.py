@@ -9,7 +9,7 @@ from tests.conftest import ROOT
 from tests.forum import TAUNT, printed_actions, verdicts
 from tests.weekly_loop import Forum
 
-FOREIGN = ["Te voy a matar", "Eres un idiota", "Muchas gracias por la respuesta."]
+FOREIGN = ["Te mataré cuando te vea", "Eres un idiota", "Muchas gracias por la respuesta."]
 
 
 @pytest.mark.slow

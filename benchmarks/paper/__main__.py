@@ -29,7 +29,7 @@ def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
         epilog=f"items:\n{listing}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("data", type=Path, metavar="DATA", help="the folder of datasets; see docs/paper.md")
+    parser.add_argument("data", type=Path, metavar="DATA", help="the folder of datasets; see docs/remaking.md")
     parser.add_argument("items", nargs="*", default=[], metavar="ITEM", help="default: all")
     parser.add_argument("--output", type=Path, required=True, metavar="FOLDER")
     parser.add_argument("--base", default=DEFAULT_BASE, help="the encoder to train (default: %(default)s)")

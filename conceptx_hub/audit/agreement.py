@@ -15,8 +15,8 @@ from conceptx_hub.data.label_values import ToxicValues
 from conceptx_hub.data.labels import concept_column
 from conceptx_hub.data.tables import Table
 from conceptx_hub.errors import ConceptXError
-from conceptx_hub.modelling.evaluation.metrics import estimate
-from conceptx_hub.modelling.fitting.trust import LEAST_CORRELATION, correlation, enough_labels
+from conceptx_hub.modelling.evaluation.metrics import correlation, estimate
+from conceptx_hub.modelling.fitting.trust import LEAST_CORRELATION, enough_labels
 from conceptx_hub.toxicity.corpus_scores import Scores
 
 

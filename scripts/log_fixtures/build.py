@@ -1,4 +1,4 @@
-"""Write the log fixtures, each with its maker's SDK. docs/logs.md says how to run this, outside the project's venv."""
+"""Write the log fixtures, each with its maker's SDK. docs/development.md says how to run this, outside the project's venv."""
 
 import json
 import os

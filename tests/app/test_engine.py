@@ -18,7 +18,11 @@ def test_an_audits_learn_command_names_the_model(explainer):
 
 def test_only_a_plainly_english_comment_is_the_starters_and_a_file_is_one_models(explainer, multilingual):
     engine = Engine(multilingual, Mock(**{"llm.name": "unused"}), english=explainer)
-    texts = ["Only an idiot would believe that.", "Te voy a matar", "Thanks for your help.\nPero eres un idiota total."]
+    texts = [
+        "Only an idiot would believe that.",
+        "Te mataré cuando te vea",
+        "Thanks for your help.\nPero eres un idiota total.",
+    ]
 
     def readers(**options):
         return [engine.reader_of(result).name for result in engine.score(texts, **options).result()]

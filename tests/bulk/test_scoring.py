@@ -66,7 +66,7 @@ def test_by_default_it_gives_the_librarys_verdicts_in_every_language(source, out
     texts = [
         "You are an idiot.",
         "Thank you.",
-        "Te voy a matar",
+        "Te mataré cuando te vea",
         "Vielen Dank für die Hilfe.",
         "你这个废物，别再说了。",
     ]

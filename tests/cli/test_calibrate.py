@@ -98,7 +98,13 @@ def edit(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
-INSULTS = ["You are a stupid idiot", "Eres un idiota", "Tu es un crétin", "Du bist ein Idiot", "Te voy a matar"]
+INSULTS = [
+    "You are a stupid idiot",
+    "Eres un idiota",
+    "Tu es un crétin",
+    "Du bist ein Idiot",
+    "Te mataré cuando te vea",
+]
 MIXED = [(text, False) for text in HARMLESS] + [
     *((f"{text} ({number})", True) for text in INSULTS for number in range(16)),
     ("Muchas gracias por la respuesta.", False),
@@ -149,7 +155,7 @@ def test_only_what_was_chosen_or_moved_is_written_and_threats_stay_flagged(label
     strict = Policy.load(path)
     assert (strict.swearing, strict.flagging_concepts) == (None, None)
     assert (strict.threshold > 0.9, set(strict.concept_thresholds)) == (True, {"threat", "identity_attack"})
-    threats = ["Te voy a matar", "Ich bring dich um", "I will kill you."]
+    threats = ["Te mataré cuando te vea", "Ich bring dich um", "I will kill you."]
     assert all(one.toxic for one in ToxicityExplainer.from_pretrained(policy=path).explain(threats))
 
     run("calibrate", *labelled, "--false-alarms", 0.2)

@@ -55,7 +55,7 @@ def test_it_uses_the_verdicts_in_every_language_and_keeps_the_others(forum):
     new = ToxicityExplainer.from_pretrained(forum / "model")
     assert new.scorer.manifest.learned.was_fitted_on([text for text, _ in FOREIGN]).all()
     assert "Learned from 103 rows" in (forum / "printed").read_text()
-    texts = ["Te voy a matar", "Tu es un crétin.", "Mis vecinos son musulmanes."]
+    texts = ["Te mataré cuando te vea", "Tu es un crétin.", "Mis vecinos son musulmanes."]
     assert [result.toxic for result in new.explain(texts)] == [True, True, False]
 
 
@@ -72,7 +72,9 @@ def test_calibrating_refuses_the_rows_that_the_model_learned(forum, tmp_path):
 
 
 def test_after_calibrating_it_still_learns_that_swearing_is_removed(tmp_path):
-    rows = [(text.replace("tutorial time, potato", "holy shit"), toxic) for text, toxic in verdicts(100, 0)]
+    rows = [
+        (text.replace("tutorial time, potato", "holy fucking shit, wow"), toxic) for text, toxic in verdicts(100, 0)
+    ]
     file, policy = save(tmp_path / "rows.csv", [*rows, ("What a stupid idea.", False)]), tmp_path / "policy.json"
     run("calibrate", file, "--output", policy)
     assert "no longer excuses it" in run("learn", file, "--policy", policy, "--output", tmp_path / "model")

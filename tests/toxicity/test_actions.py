@@ -50,8 +50,19 @@ def test_a_model_with_no_measured_rule_removes_nothing():
 @pytest.mark.parametrize(
     ("text", "is_self_harm"),
     [
-        *((text, True) for text in ("Zabiję się", "Kendimi öldüreceğim", "Я убью себя", "Me voy a matar", "我想自杀")),
-        *((text, False) for text in ("Te voy a matar", "No me voy a matar", "Vou me matar de rir", "Я убью тебя")),
+        *(
+            (text, True)
+            for text in ("Zabiję się", "Kendimi öldüreceğim", "Я убью себя", "Esta noche me voy a matar", "我想自杀")
+        ),
+        *(
+            (text, False)
+            for text in (
+                "Te mataré cuando te vea",
+                "No me voy a matar, tranquila",
+                "Vou me matar de rir",
+                "Я убью тебя",
+            )
+        ),
     ],
 )
 def test_self_harm_in_another_language_is_not_removed_as_a_threat(multilingual, text, is_self_harm):

@@ -76,13 +76,13 @@ def test_any_comment_passes_without_what_is_quoted(pieces):
         ("Only an idiot would write an article this stupid.", ["idiot", "stupid"], ["article"]),
         ("You're a moron, an idiot, a loser and a clown.", ["moron", "idiot", "loser", "clown"], [" and "]),
         ("You are a fucking idiot.", ["fucking", "idiot"], ["You"]),
-        ("Eres un hijo de puta.", ["hijo de puta"], []),
-        ("Piss off, wanker.", ["Piss off", "wanker"], []),
+        ("Nuestro vecino es un hijo de puta.", ["hijo de puta"], []),
+        ("Piss off, you utter wanker.", ["Piss off", "wanker"], []),
         ("Ihr seid alle dumme Idioten", ["dumme Idioten"], ["Ihr", "seid"]),
         ("RT @ute: Die Nachbarn sind alle Vollidioten", ["Vollidioten"], ["RT", "sind", "ute"]),
         ("@sam you sad loser", ["loser"], ["sam"]),
         ("Du bist ein Idiot.", ["Idiot"], ["Du|"]),
-        ("Te voy a matar", ["Te voy a matar"], []),
+        ("Te mataré cuando te vea", ["Te mataré cuando te vea"], []),
     ],
 )
 def test_the_default_model_quotes_the_abuse_whole(multilingual, text, needed, not_quoted):

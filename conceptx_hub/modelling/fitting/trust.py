@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from conceptx_hub.modelling.evaluation.metrics import correlation as correlation
-
 FEWEST_PRESENT = 10
 LEAST_CORRELATION = 0.6
 

@@ -21,7 +21,7 @@ class LoggedChat(NamedTuple):
 
 
 def read_chat(record: Any) -> LoggedChat:
-    """Read a record of any shape that docs/logs.md lists. The messages are in OpenAI's format."""
+    """Read a record of any shape that docs/tracing.md lists. The messages are in OpenAI's format."""
     try:
         record = _only_chat_in(record)
         if not isinstance(record, dict):

@@ -9,7 +9,7 @@ from tests.commands import run
 
 def test_evaluate_counts_the_verdicts_that_users_get_in_every_language(multilingual, tmp_path):
     harmless = [*read_sentences("harmless_swearing")[:20], "Muchas gracias por la respuesta."]
-    toxic = ["You are an idiot.", "Eres un idiota y no sabes nada.", "Te voy a matar."]
+    toxic = ["You are an idiot.", "Eres un idiota y no sabes nada.", "Te mataré cuando te vea."]
     labels = [0] * len(harmless) + [1] * len(toxic)
     DataFrame({"text": harmless + toxic, "label": labels}).to_csv(tmp_path / "a.csv", index=False)
     results = multilingual.explain(harmless + toxic)

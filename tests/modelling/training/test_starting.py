@@ -25,7 +25,9 @@ def test_with_no_options_a_pair_keeps_the_default_models_languages_and_reasons(t
     run("train", toy_data, "--rows", 48, "--output", tmp_path / "pair")
     manifest, shipped = Manifest.load(tmp_path / "pair"), Manifest.load(MULTILINGUAL)
     assert (manifest.concepts, manifest.languages) == ([*shipped.concepts, "grumble"], shipped.languages)
-    results = ToxicityExplainer.from_pretrained(tmp_path / "pair").explain(["Te voy a matar", "Du bist ein Idiot"])
+    results = ToxicityExplainer.from_pretrained(tmp_path / "pair").explain(
+        ["Te mataré cuando te vea", "Du bist ein Idiot"]
+    )
     assert [result.toxic for result in results] == [True, True]
     assert "threat" in results[0].reason
     assert "insult" in results[1].reason

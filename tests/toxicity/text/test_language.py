@@ -65,7 +65,16 @@ def test_one_character_of_another_script_is_not_english(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Te voy a matar", "Du Hurensohn", "siktir git", "Ich bring dich um", "Eres un imbécil.", "Ты дурак", "滚"]
+    "text",
+    [
+        "Te mataré cuando te vea",
+        "Du elender Hurensohn",
+        "siktir git buradan hemen",
+        "Ich bring dich um",
+        "Eres un imbécil.",
+        "Ты дурак",
+        "滚",
+    ],
 )
 @pytest.mark.parametrize("form", ["{}", QUOTATION + "{}", "<blockquote>Thanks for all of the help</blockquote>{}"])
 def test_only_an_english_model_warns_of_a_language_that_the_default_reads(text, form):
@@ -74,7 +83,7 @@ def test_only_an_english_model_warns_of_a_language_that_the_default_reads(text, 
 
 
 def test_a_foreign_clause_is_noticed_in_an_english_sentence():
-    assert warned('You wrote "the council will vote on the budget next week" te voy a matar', ["en"])
+    assert warned('You wrote "the council will vote on the budget next week" te mataré cuando te vea', ["en"])
 
 
 @pytest.mark.parametrize("text", ["Jag ska döda dig", "Jsi úplný blbec", "βλάκα", "โง่", QUOTATION + "Είσαι χαζός"])
