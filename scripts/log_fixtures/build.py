@@ -1,4 +1,4 @@
-"""Write the log fixtures, each with its maker's SDK. docs/development.md says how to run this, outside the project's venv."""
+"""Write the log fixtures, each with its maker's SDK. Run it outside the venv, as docs/development.md says."""
 
 import json
 import os
