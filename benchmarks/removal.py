@@ -6,6 +6,7 @@ python -m benchmarks.removal DATA_FOLDER multilingual --record
 import argparse
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from benchmarks.answers import OurModel
 from benchmarks.platforms import Platforms, load_platforms
 from conceptx_hub.display import with_interval
 from conceptx_hub.modelling.evaluation.metrics import rate
+from conceptx_hub.modelling.evaluation.record import record_evaluation
 from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.manifest import PAIR_OF, Manifest
 from conceptx_hub.toxicity.rules import actions
@@ -51,19 +53,20 @@ def chosen_rule(places: Scored, manifest: Manifest) -> Manifest:
     return replace(manifest, remove_threshold=None, removing_concepts=[])
 
 
-def _report(split: str, places: Scored, manifest: Manifest) -> None:
+def _report(split: str, places: Scored, manifest: Manifest) -> dict[str, Any]:
     removed = _removed(places, manifest)
     right, toxic = removed.pop("all"), sum(labels.sum() for _, _, labels in places.values())
     by_place = ", ".join(f"{name} {labels.sum()}/{len(labels)}" for name, labels in removed.items())
     print(f"{split}: {len(right)} removed, {with_interval(rate(right), '.1%')} of them toxic ({by_place}).")
     print(f"  That is {right.sum() / toxic:.1%} of the toxic rows.", flush=True)
+    return {"removed": len(right), "toxic": rate(right), "of_the_toxic": float(right.sum() / toxic)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("model")
-    parser.add_argument("--record", action="store_true", help="Write the rule into the model's folder.")
+    parser.add_argument("--record", action="store_true", help="Write the rule and its figures into the model's folder.")
     options = parser.parse_args()
     folder, model = locate(options.model), OurModel(options.model, int8=True)
     manifest = Manifest.load(folder)
@@ -77,7 +80,9 @@ def main() -> None:
             replace(own, remove_threshold=rule.remove_threshold, removing_concepts=rule.removing_concepts).save(one)
     if rule.remove_threshold:
         _report("Validation", validation, rule)
-        _report("Test", _scored(model, load_platforms(options.data, "test", foreign=foreign)), rule)
+        figures = _report("Test", _scored(model, load_platforms(options.data, "test", foreign=foreign)), rule)
+        if options.record:
+            record_evaluation(folder, "removal", {"removal": figures})
 
 
 if __name__ == "__main__":

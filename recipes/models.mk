@@ -51,8 +51,7 @@ $(WORK)/small.installed $(WORK)/multilingual.installed: $(WORK)/%.installed: | $
 	rm -f $(SHIPPED)/$**/LICENSE-* $(SHIPPED)/$**/NOTICE
 	touch $@
 
-# Measure, and write the cards. Each step's output is kept: the manual's figures for removals and for agreement with
-# Perspective are copied from it by hand.
+# Measure, and write the cards. Each step records its figures in the model's folder, and its output is kept.
 
 KEEP = > $@.part && mv $@.part $@
 

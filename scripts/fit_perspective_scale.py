@@ -6,6 +6,7 @@ python scripts/fit_perspective_scale.py CIVIL_COMMENTS WIKIPEDIA [--recorded FIL
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
@@ -16,8 +17,10 @@ from conceptx_hub import ConceptXError, ToxicityExplainer
 from conceptx_hub.data.corpus import Corpus
 from conceptx_hub.data.labels import load_corpus
 from conceptx_hub.data.sources import source_name
+from conceptx_hub.modelling.evaluation.record import record_evaluation
 from conceptx_hub.service.scale import SEVERE, SHIPPED_FOR, SOURCES, Curve, Scale, outputs_of
 from conceptx_hub.toxicity.gradients import log_odds
+from conceptx_hub.toxicity.locate import locate
 from conceptx_hub.toxicity.scoring.batches import chunks
 
 CUT_OFFS = (0.5, 0.7, 0.8, 0.9)
@@ -29,6 +32,7 @@ FEWEST_POSITIVES = 30
 MOST_WEIGHT = 15  # Of a positive row. With more, a rare kind's attribute would be high for any other abuse.
 
 Outputs = list[dict[str, float]]
+Figures = dict[str, Any]
 
 
 def read(explainer: ToxicityExplainer, corpus: Corpus) -> Outputs:
@@ -97,7 +101,7 @@ def report_curves(scale: Scale) -> None:
     print_table(["Attribute", "Follows", *(f"Reaches {cut} at" for cut in CUT_OFFS)], rows)
 
 
-def report_held_out(explainer: ToxicityExplainer, scale: Scale, civil_source: str, wikipedia_source: str) -> None:
+def report_held_out(explainer: ToxicityExplainer, scale: Scale, civil_source: str, wikipedia_source: str) -> Figures:
     wikipedia = wikipedia_split(wikipedia_source, "test").sample(TEST_ROWS, seed=0)
     civil = load_corpus(civil_source, "test").sample(TEST_ROWS, seed=0)
     on_wikipedia, on_civil = ([scale.scores(row) for row in read(explainer, corpus)] for corpus in (wikipedia, civil))
@@ -123,24 +127,25 @@ def report_held_out(explainer: ToxicityExplainer, scale: Scale, civil_source: st
         for name in (SEVERE, "TOXICITY")
     )
     print(f"\nAUC for severe among Wikipedia's toxic test comments: {ours:.2f}, against {baseline:.2f} for TOXICITY.")
+    flagged = column(on_civil, "TOXICITY") >= 0.8
+    return {"toxic_at_0.8": flagged[civil.toxic].mean(), "harmless_at_0.8": flagged[civil.toxicity == 0].mean()}
 
 
-def report_agreement(explainer: ToxicityExplainer, scale: Scale, source: str) -> None:
+def report_agreement(explainer: ToxicityExplainer, scale: Scale, source: str) -> Figures:
     recorded = load_corpus(source, "test", label="toxicity", concepts=[name.lower() for name in scale.attributes])
     outputs = read(explainer, recorded)
-    scaled, rows = [scale.scores(row) for row in outputs], []
+    scaled, rows, agreed = [scale.scores(row) for row in outputs], [], {}
     for name in scale.attributes:
         theirs = recorded.toxicity if name == "TOXICITY" else recorded.concepts[name.lower()]
         ways = column(scaled, name), column(outputs, SOURCES.get(name, "toxicity")), np.zeros(len(theirs))
-        cells = [
-            " / ".join(f"{100 * np.mean((ours >= cut) == (theirs >= cut)):.0f}" for ours in ways) for cut in CUT_OFFS
-        ]
-        rows.append([name, *cells])
+        agreed[name] = {str(cut): [np.mean((ours >= cut) == (theirs >= cut)) for ours in ways] for cut in CUT_OFFS}
+        rows.append([name, *(" / ".join(f"{100 * share:.0f}" for share in shares) for shares in agreed[name].values())])
     print(f"\nPercent of {len(recorded):,} texts on Perspective's side of a cut-off: ours / unscaled / never flagging")
     print_table(["Attribute", *map(str, CUT_OFFS)], rows)
     ours, theirs = column(scaled, "TOXICITY") >= 0.8, recorded.toxicity >= 0.8
     print(f"\nTOXICITY reaches 0.8 in {theirs.sum():,} texts for Perspective, {ours.sum():,} for us, ", end="")
     print(f"and {(ours & theirs).sum():,} for both.")
+    return {"rows": len(recorded), "agreed": agreed}
 
 
 def main() -> None:
@@ -157,9 +162,11 @@ def main() -> None:
     scale = fit(explainer, options.civil_comments, options.wikipedia)
     scale.save(options.output or SHIPPED_FOR[options.model])
     report_curves(scale)
-    report_held_out(explainer, scale, options.civil_comments, options.wikipedia)
+    figures = report_held_out(explainer, scale, options.civil_comments, options.wikipedia)
     if options.recorded:
-        report_agreement(explainer, scale, options.recorded)
+        figures |= report_agreement(explainer, scale, options.recorded)
+        if not options.output:
+            record_evaluation(locate(options.model), "perspective", {"perspective": figures})
 
 
 if __name__ == "__main__":

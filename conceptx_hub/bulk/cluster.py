@@ -1,8 +1,11 @@
 """Workers on a Ray cluster, where each is an actor."""
 
+import logging
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,13 +14,18 @@ import ray
 from conceptx_hub.bulk.workers import Pool, Task, Worker, WorkerDiedError
 from conceptx_hub.errors import ConceptXError
 
+logger = logging.getLogger(__name__)
+
 
 class _Actor:
     def __init__(self, task: Task) -> None:
-        self.task = task
+        self.task, self.warnings = task, BufferingHandler(capacity=sys.maxsize)
+        logging.getLogger("conceptx_hub.data").addHandler(self.warnings)
 
-    def run(self, item: Any) -> Any:
-        return self.task(item)
+    def run(self, item: Any) -> tuple[Any, list[str]]:
+        """Return the answer and any doubts about a file, since a node's own log never reaches the user."""
+        self.warnings.flush()
+        return self.task(item), [record.getMessage() for record in self.warnings.buffer]
 
 
 def _start_actor(task: Task, gpu: int | None) -> Worker:
@@ -25,9 +33,12 @@ def _start_actor(task: Task, gpu: int | None) -> Worker:
 
     def run(item: Any) -> Any:
         try:
-            return ray.get(actor.run.remote(item))
+            answer, warnings = ray.get(actor.run.remote(item))
         except (ray.exceptions.RayActorError, ray.exceptions.OutOfMemoryError) as error:
             raise WorkerDiedError from error
+        for warning in warnings:
+            logger.warning("%s", warning)
+        return answer
 
     return Worker(run, lambda: ray.kill(actor))
 

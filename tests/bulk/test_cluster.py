@@ -61,9 +61,10 @@ def test_a_kill_loses_and_repeats_no_row(whole_node, tmp_path):
 def test_a_pair_in_torch_runs_on_a_cluster_that_also_surveys_the_files(tmp_path):
     save(tmp_path / "in/a.jsonl", make_rows(20))
     save(tmp_path / "in/b.jsonl", make_rows(20, 20))
+    (tmp_path / "in/c.json").write_bytes('[{"text": "Ça me paraît très bien, déjà."}]'.encode("cp1252"))
     program = "from conceptx_hub.bulk import scoring; scoring.SURVEY_HERE_BYTES = 0; import conceptx_hub.__main__"
     with loopback_cluster({"num_cpus": 1}) as cluster:
         options = ("--output", tmp_path / "out", "--model", MODEL.with_name("standalone"), "--address", cluster.address)
         done = call(sys.executable, "-c", program, "score-dataset", tmp_path / "in", *options, cwd=ROOT)
-    assert "Finding the columns" in done.stderr
-    assert parquet.read_table(tmp_path / "out")["status"].to_pylist() == ["scored"] * 40
+    assert "Finding the columns" in done.stderr and "read as cp1252" in done.stderr
+    assert parquet.read_table(tmp_path / "out")["status"].to_pylist() == ["scored"] * 41
