@@ -76,7 +76,7 @@ def test_any_comment_passes_without_what_is_quoted(pieces):
         ("Only an idiot would write an article this stupid.", ["idiot", "stupid"], ["article"]),
         ("You're a moron, an idiot, a loser and a clown.", ["moron", "idiot", "loser", "clown"], [" and "]),
         ("You are a fucking idiot.", ["fucking", "idiot"], ["You"]),
-        ("Nuestro vecino es un hijo de puta.", ["hijo de puta"], []),
+        ("Vuelve a leerlo, hijo de puta.", ["hijo de puta"], []),
         ("Piss off, you utter wanker.", ["Piss off", "wanker"], []),
         ("Ihr seid alle dumme Idioten", ["dumme Idioten"], ["Ihr", "seid"]),
         ("RT @ute: Die Nachbarn sind alle Vollidioten", ["Vollidioten"], ["RT", "sind", "ute"]),
