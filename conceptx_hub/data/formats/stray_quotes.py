@@ -9,6 +9,7 @@ from conceptx_hub.errors import ConceptXError
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _LINE_ENDS = re.compile(r"[\r\n]+")
+_THOUSANDS = re.compile(r"[^\d,]\d{1,3},\d{3}\b")
 _ENOUGH_PROOFS = 10  # By chance, about one real text of several lines in 200 looks like rows.
 
 
@@ -56,9 +57,9 @@ def check_quotes(name: str, lines: Iterable[Line], separator: str | None) -> lis
         by_hand |= not quoted and ('"' in line.raw or (not separator and "," in line.raw))
         # It doubles a mark inside quotes, and Excel ends a text's lines otherwise than its rows.
         proven = quoted and ('""' in line.raw or len(set(_LINE_END.findall(line.raw))) > 1)
-        if line.last > line.first and not proven:
+        if line.last > line.first and (separator or not proven):
             doubtful, certain = _looks_like_rows(line, separator) if separator else (True, False)
-            if certain:
+            if certain and not _THOUSANDS.search(line.raw):
                 raise _refusal(name, line)
             if doubtful and not doubt:
                 doubt = line

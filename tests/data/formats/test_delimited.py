@@ -231,6 +231,8 @@ def test_unquoted_commas_do_not_split_a_lone_column(tmp_path, texts):
         'text\n"Fine he said\nYou fool\nA pipe of 5"\n',
         'text\r\n"Fine, he said\r\nYou fool\r\nA pipe of 5"\r\nThanks\r\n',
         'text\n"Fine he said\nYou fool\nA pipe of 5"\n"A saying"\nWell, well\n',
+        'id,user,text\na1,bob,"you idiot\na2,al,he said ""no""\na3,cy,5 feet 2"\na4,d,ok\n',
+        'id,text\n1,"you idiot\r\n2,nice\n3,5 feet 2"\n4,ok\n',
         'id;text;likes\n1;"Fine;3\n2;You fool;\n3;A pipe of 5";0\n',
     ],
 )
@@ -255,6 +257,11 @@ def test_a_comment_of_several_lines_with_commas_is_one_row(tmp_path, row, text):
         ('text\n"Hi, Sam"\nFine\n"Two\nlines"\n', "Two\nlines", 3),
         ('text\n"One\nmore"\n"Two\nlines"\n', "Two\nlines", 2),
         ("id,text\n" + '1,"Two\nlines"\n' * 10 + '2,"It cost\n3,000 euros"\n', "It cost\n3,000 euros", 11),
+        (
+            "text,label\n" + '"Two\nlines",0\n' * 10 + '"I paid 1,000\nthen 2,000\nwhat a scam",1\n',
+            "I paid 1,000\nthen 2,000\nwhat a scam",
+            11,
+        ),
     ],
 )
 def test_a_doubtful_text_is_one_row_in_a_file_that_a_program_quoted(tmp_path, content, last, rows):
