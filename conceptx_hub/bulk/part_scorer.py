@@ -90,7 +90,7 @@ class PartScorer:
                 unscored = self._write(part, draft)
             path.parent.mkdir(parents=True, exist_ok=True)
             draft.replace(path)
-        except (ConceptXError, OSError) as error:
+        except Exception as error:  # Another worker would meet it too, so it must not pass for this one's death.
             draft.unlink(missing_ok=True)
-            return error
+            return error if isinstance(error, ConceptXError | OSError) else ConceptXError(f"Scoring failed: {error!r}")
         return unscored

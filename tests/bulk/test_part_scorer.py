@@ -38,3 +38,12 @@ def test_a_file_that_changes_during_the_run_is_not_scored(scorer, part, tmp_path
     save(tmp_path / "a.parquet", make_rows(9))
     assert "changed during the run" in str(scorer(part))
     assert [path.name for path in scorer.output.rglob("*")] == ["_drafts"]
+
+
+def test_a_models_own_failure_ends_the_run_and_not_the_worker(scorer, part, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("no kernel")
+
+    monkeypatch.setattr(PartScorer, "_write", fail)
+    error = scorer(part)
+    assert "no kernel" in str(error) and not isinstance(error, UnreadableFileError)
