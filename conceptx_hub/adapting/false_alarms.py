@@ -114,7 +114,8 @@ def check_enough_rows(corpus: Corpus, accepted: float) -> list[str]:
     if harmless < fewest_harmless_rows(accepted):
         raise ConceptXError(
             f"Too few rows: a false-alarm rate of {percent} takes at least {fewest_harmless_rows(accepted):,} harmless "
-            f"rows, and {enough:,} to measure well, but there are {harmless:,}. Label more, or accept a higher rate."
+            f"rows, and {enough:,} to measure well, but there are {harmless:,}. Label more, or accept a higher rate "
+            "with --false-alarms."
         )
     cautions = []
     if harmless < enough:

@@ -134,7 +134,7 @@ def repair_pair(repair: Repair, output: Path, policy: Policy | None = None) -> J
     def save(folder: Path) -> None:
         repaired.save(folder)
         results = {name: comparison.to_dict() for name, (comparison, _) in judged.tests.items()}
-        _FORMAT.write(folder / "repair.json", summary | {"against_original": results})
+        _FORMAT.write(folder / "repair.json", summary | {"against_original": results, "forgotten": judged.forgotten})
         save_lexicons(folder / LEXICONS_FILE, repair.lexicons)
         parquet.write_table(as_table(added), folder / "augmented.parquet")
 
