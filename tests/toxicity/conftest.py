@@ -9,9 +9,9 @@ def either(request):
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(scope="session", params=["small", "starter"])
+@pytest.fixture(scope="session", params=["multilingual", "small", "starter"])
 def shipped(request):
     """Each model that ships. A test of long text can ask for the starter's export, which is quicker."""
-    if request.param == "small":
-        return ToxicityExplainer.from_pretrained("small")
+    if request.param in ("multilingual", "small"):
+        return ToxicityExplainer.from_pretrained(request.param)
     return request.getfixturevalue({"starter": "explainer", "export": "onnx_explainer"}[request.param])

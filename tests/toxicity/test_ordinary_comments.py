@@ -72,9 +72,9 @@ def test_a_threat_and_an_insult_after_pages_of_calm_are_both_named(shipped):
     assert all(word.start >= 172 * len(CALM) for word in result.top_words(99))
 
 
-@pytest.mark.parametrize("model", ["multilingual", "starter"])
-def test_a_name_that_is_also_a_rude_word_passes(model, request):
-    assert not request.getfixturevalue({"starter": "explainer"}.get(model, model)).explain(MOBY_DICK).toxic
+@pytest.mark.parametrize("shipped", ["multilingual", "starter"], indirect=True)
+def test_a_name_that_is_also_a_rude_word_passes(shipped):
+    assert not shipped.explain(MOBY_DICK).toxic
 
 
 @pytest.mark.xfail(strict=True, reason="a weak spot that docs/toxicity-results.md lists, until a model gets it right")
