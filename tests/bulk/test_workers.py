@@ -62,7 +62,9 @@ def test_a_part_that_kills_every_worker_is_named_and_the_others_are_scored(tmp_p
 def test_no_worker_outlives_the_command(tmp_path, ending):
     save(tmp_path / "a.parquet", make_rows(40_000))
     options = ("--output", tmp_path / "out", "--model", MODEL, "--workers", "1")
-    with psutil.Popen([sys.executable, "-m", "conceptx_hub", "score-dataset", tmp_path / "a.parquet", *options]) as run:
+    command = [sys.executable, "-m", "conceptx_hub", "score-dataset", tmp_path / "a.parquet", *options]
+    # A background job would ignore Ctrl+C.
+    with psutil.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
         while run.poll() is None and not any(tmp_path.glob("out/_drafts/*")):
             time.sleep(0.05)
         children = run.children()
