@@ -3,8 +3,6 @@
 What stands between `<!-- figures:NAME -->` and `<!-- end -->` there is the macro NAME of figures.md.jinja.
 """
 
-import json
-import math
 import operator
 import re
 from pathlib import Path
@@ -12,32 +10,31 @@ from typing import Any
 
 from jinja2 import Environment, StrictUndefined
 
+from conceptx_hub.modelling.evaluation.record import recorded_evaluations
+from conceptx_hub.service.scale import SHIPPED_FOR, Curve, Scale
+from conceptx_hub.toxicity.gradients import log_odds, sigmoid
+from conceptx_hub.toxicity.locate import locate
+from conceptx_hub.toxicity.manifest import Manifest
+
 ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "toxicity-results.md"
 TEMPLATE = Path(__file__).with_name("figures.md.jinja")
-SHIPPED = ROOT / "conceptx_hub" / "toxicity"
-SCALE = ROOT / "conceptx_hub" / "service" / "perspective" / "scale_multilingual.json"
 MODELS = ("multilingual", "small", "starter")
 _MARKED = re.compile(r"<!-- figures:(\w+) -->.*?<!-- end -->", re.DOTALL)
-
-
-def _read(path: Path) -> Any:
-    return json.loads(path.read_text("utf-8"))
 
 
 def recorded() -> dict[str, Any]:
     """Return each shipped model's reports and settings, and the default model's curve for TOXICITY."""
     return {
-        "reports": {name: _read(SHIPPED / name / "evaluation.json")["reports"] for name in MODELS},
-        "settings": {name: _read(SHIPPED / name / "conceptx.json") for name in MODELS},
-        "curve": _read(SCALE)["curves"]["TOXICITY"],
+        "reports": {name: recorded_evaluations(locate(name)) for name in MODELS},
+        "settings": {name: Manifest.load(locate(name)) for name in MODELS},
+        "curve": Scale.load(SHIPPED_FOR["multilingual"]).curves["TOXICITY"],
     }
 
 
-def toxicity_at(curve: dict[str, Any], score: float) -> float:
+def toxicity_at(curve: Curve, score: float) -> float:
     """Return the `toxicity` at which a curve of Perspective's scale reaches a score."""
-    log_odds = (math.log(score / (1 - score)) - curve["bias"]) / curve["weights"]["toxicity"]
-    return 1 / (1 + math.exp(-log_odds))
+    return float(sigmoid((log_odds(score) - curve.bias) / curve.weights["toxicity"]))
 
 
 def with_figures(page: str, figures: dict[str, Any]) -> str:
