@@ -26,7 +26,8 @@ def _looks_like_rows(line: Line, separator: str) -> tuple[bool, bool]:
 
     numbers = [at for at in around if is_number(line.cells[at])]
     if any(all(stands_apart(cells, at) and is_number(cells[at]) for cells in parts) for at in numbers):
-        return True, sum(bool(cells[0]) for cells in parts) > 2
+        # Amounts such as "1,000" line up as a column of numbers does.
+        return True, sum(bool(cells[0]) for cells in parts) > 2 and not _THOUSANDS.search(line.raw)
     if any(len(cells) < len(line.cells) for cells in parts):
         return False, False
     # A blank cell proves nothing, but the first line must have its own: "Hi Sam," only ends in a comma.
@@ -59,7 +60,7 @@ def check_quotes(name: str, lines: Iterable[Line], separator: str | None) -> lis
         proven = quoted and ('""' in line.raw or len(set(_LINE_END.findall(line.raw))) > 1)
         if line.last > line.first and (separator or not proven):
             doubtful, certain = _looks_like_rows(line, separator) if separator else (True, False)
-            if certain and not _THOUSANDS.search(line.raw):
+            if certain:
                 raise _refusal(name, line)
             if doubtful and not doubt:
                 doubt = line
