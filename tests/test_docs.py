@@ -53,7 +53,9 @@ def anchors(page):
     "page", [*PAGES, ROOT / "CHANGELOG.md", ROOT / "exports/README.md"], ids=lambda page: page.name
 )
 def test_links_lead_to_files_and_headings(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+    assert links or page.name == "rubric.md"  # The one page that links nowhere.
+    for path, anchor in links:
         linked = page.parent / path if path else page
         assert linked.exists(), path
         assert not anchor or anchor in anchors(linked), f"{path}#{anchor}"
